@@ -1,0 +1,180 @@
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// AddonSpec says which chart to run, and how to keep it.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName) || self.releaseName == oldSelf.releaseName)",message="releaseName is immutable"
+type AddonSpec struct {
+	// Namespace is the release's namespace. It is created if it is missing, and cannot be changed.
+	// +kubebuilder:default=kube-system
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="namespace is immutable"
+	Namespace string `json:"namespace,omitempty"`
+	// ReleaseName is the chart's .Release.Name. It defaults to the Addon's name, and cannot be changed.
+	// +kubebuilder:validation:MaxLength=53
+	ReleaseName string `json:"releaseName,omitempty"`
+	// Chart says where the chart comes from.
+	Chart Chart `json:"chart"`
+	// ValuesFrom lists Secrets and ConfigMaps that hold values. They are watched, and merged in order.
+	ValuesFrom []ValuesSource `json:"valuesFrom,omitempty"`
+	// Values are merged over valuesFrom.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Values *runtime.RawExtension `json:"values,omitempty"`
+	// ValuesYAML is a values file, merged last. It keeps the nulls that a merge patch drops from values.
+	ValuesYAML string `json:"valuesYAML,omitempty"`
+	// Patches change the rendered objects, in order.
+	Patches []Patch `json:"patches,omitempty"`
+	// Ignore lists fields that are set when an object is created, and then left to others.
+	Ignore []IgnoreRule `json:"ignore,omitempty"`
+	// Recreate lists the objects that may be deleted and made again when an immutable field changes.
+	Recreate []Target `json:"recreate,omitempty"`
+	// DependsOn lists the Addons that must be Ready before a new revision starts. Repairs never wait.
+	DependsOn []Dependency `json:"dependsOn,omitempty"`
+	// Adopt takes over existing objects that no other Addon holds.
+	Adopt bool `json:"adopt,omitempty"`
+	// Replaces lists a former installer's objects that the chart has under other names.
+	// With adopt, they are pruned once the first revision is healthy.
+	Replaces []ObjectRef `json:"replaces,omitempty"`
+	// Drift says whether an edit by someone else is repaired, or only reported.
+	// +kubebuilder:default=Repair
+	Drift DriftPolicy `json:"drift,omitempty"`
+	// OnFailure says whether a failed upgrade is rolled back, or held as it is.
+	// +kubebuilder:default=Rollback
+	OnFailure FailurePolicy `json:"onFailure,omitempty"`
+	// Timeout is how long a revision may go without progress before it fails, such as 90s or 10m.
+	// +kubebuilder:default="5m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+	// DeletionPolicy says whether deleting the Addon leaves its objects running, or deletes them.
+	// +kubebuilder:default=Orphan
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Suspend stops every write to the addon's objects.
+	Suspend bool `json:"suspend,omitempty"`
+}
+
+// Chart locates a chart. With neither repository nor from, it is a built-in one.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.from) && has(self.repository) && size(self.repository) > 0)",message="give repository or from, not both"
+type Chart struct {
+	// Name is the chart's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Repository is an https://, http:// or oci:// address.
+	Repository string `json:"repository,omitempty"`
+	// From is a Secret or ConfigMap that holds the chart's archive.
+	From *ChartSource `json:"from,omitempty"`
+	// Version is an exact version. Without one, the addon gets the newest and then keeps it.
+	Version string `json:"version,omitempty"`
+	// Digest pins the archive, as sha256:HEX.
+	// +kubebuilder:validation:Pattern=`^(sha256:[a-f0-9]{64})?$`
+	Digest string `json:"digest,omitempty"`
+	// SecretRef is a Secret with username and password, .dockerconfigjson, or ca.crt.
+	SecretRef *SecretRef `json:"secretRef,omitempty"`
+	// PlainHTTP reaches an oci:// registry without TLS.
+	PlainHTTP bool `json:"plainHTTP,omitempty"`
+}
+
+// ChartSource is one key of a Secret or ConfigMap that holds a chart archive.
+type ChartSource struct {
+	// Kind is Secret or ConfigMap.
+	// +kubebuilder:validation:Enum=Secret;ConfigMap
+	Kind string `json:"kind"`
+	// Namespace defaults to spec.namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Key defaults to chart.tgz.
+	Key string `json:"key,omitempty"`
+}
+
+// SecretRef names a Secret.
+type SecretRef struct {
+	// Namespace defaults to spec.namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the Secret's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+}
+
+// ValuesSource is one key of a Secret or ConfigMap that holds values.
+type ValuesSource struct {
+	// Kind is Secret or ConfigMap.
+	// +kubebuilder:validation:Enum=Secret;ConfigMap
+	Kind string `json:"kind"`
+	// Namespace defaults to spec.namespace.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the object's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Key defaults to values.yaml.
+	Key string `json:"key,omitempty"`
+	// TargetPath, such as auth.password, takes the key's content as one string instead of a values file.
+	TargetPath string `json:"targetPath,omitempty"`
+	// Optional lets the object or the key be missing.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Patch changes rendered objects, as in kustomize.
+type Patch struct {
+	// Target selects the objects. A strategic merge patch without one names its own object.
+	Target *Target `json:"target,omitempty"`
+	// Patch is a strategic merge patch or a JSON patch, in YAML or JSON.
+	Patch string `json:"patch"`
+}
+
+// IgnoreRule leaves fields to others.
+type IgnoreRule struct {
+	// Target selects the objects.
+	// +optional
+	Target Target `json:"target,omitzero"`
+	// Paths are made of .field, ["any.key"] and [key=value,...].
+	// +kubebuilder:validation:MinItems=1
+	Paths []string `json:"paths"`
+}
+
+// Dependency names another Addon.
+type Dependency struct {
+	// Name is the Addon's name.
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+}
+
+// DriftPolicy says what happens after someone edits a managed field.
+//
+// +kubebuilder:validation:Enum=Repair;Report
+type DriftPolicy string
+
+// The drift policies.
+const (
+	DriftRepair DriftPolicy = "Repair"
+	DriftReport DriftPolicy = "Report"
+)
+
+// FailurePolicy says what happens after an upgrade fails.
+//
+// +kubebuilder:validation:Enum=Rollback;Hold
+type FailurePolicy string
+
+// The failure policies.
+const (
+	FailureRollback FailurePolicy = "Rollback"
+	FailureHold     FailurePolicy = "Hold"
+)
+
+// DeletionPolicy says what happens to the objects of a deleted Addon.
+//
+// +kubebuilder:validation:Enum=Orphan;Delete
+type DeletionPolicy string
+
+// The deletion policies.
+const (
+	DeletionOrphan DeletionPolicy = "Orphan"
+	DeletionDelete DeletionPolicy = "Delete"
+)

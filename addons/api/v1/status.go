@@ -1,0 +1,123 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// The condition types. Ready is always present; the others only while they are True.
+const (
+	// ConditionReady is True when the current spec and sources are live and healthy.
+	ConditionReady = "Ready"
+	// ConditionReconciling is True while Ballast is working towards Ready.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is True when the addon cannot become Ready until something changes.
+	ConditionStalled = "Stalled"
+	// ConditionContested is True while a field is being fought over.
+	ConditionContested = "Contested"
+	// ConditionDrifted is True while drift is reported and not repaired.
+	ConditionDrifted = "Drifted"
+	// ConditionSuspended is True once Ballast has stopped writing to the addon's objects.
+	ConditionSuspended = "Suspended"
+)
+
+// AddonStatus sums up an addon, and holds what must outlive the event log.
+type AddonStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +kubebuilder:default=-1
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration"`
+	// Revision is the newest revision. A rollback is a new revision too.
+	Revision int64 `json:"revision,omitempty"`
+	// Phase is how far that revision has come: PreHooks, Applying, PostHooks, Waiting, Pruning or Complete.
+	Phase string `json:"phase,omitempty"`
+	// HooksDone lists that revision's hooks that have finished, and will not run again.
+	HooksDone []string `json:"hooksDone,omitempty"`
+	// Failure says why that revision failed.
+	Failure *Failure `json:"failure,omitempty"`
+	// HealthyRevision is the last revision that became healthy.
+	HealthyRevision *int64 `json:"healthyRevision,omitempty"`
+	// RolledBackTo is the revision whose objects the newest one restores.
+	RolledBackTo *int64 `json:"rolledBackTo,omitempty"`
+	// Chart is the newest revision's chart.
+	Chart *ChartStatus `json:"chart,omitempty"`
+	// KubeVersion is the server version that the revision is right for.
+	KubeVersion string `json:"kubeVersion,omitempty"`
+	// Sources lists each valuesFrom and chart.from object as it was seen. Editing one bumps no generation.
+	Sources []SourceStatus `json:"sources,omitempty"`
+	// Yielded lists the fields that are left to someone else.
+	Yielded []YieldedField `json:"yielded,omitempty"`
+	// Contested lists the fields that are being fought over.
+	Contested []ContestedField `json:"contested,omitempty"`
+	// Acknowledged holds the last value of each request annotation that was acted on.
+	// +optional
+	Acknowledged Requests `json:"acknowledged,omitzero"`
+	// Conditions are Ready, Reconciling, Stalled, Contested, Drifted and Suspended.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Failure says why a revision failed.
+type Failure struct {
+	// Reason is one word, as in a condition.
+	Reason string `json:"reason"`
+	// Message names the object and the cause.
+	Message string `json:"message"`
+}
+
+// ChartStatus identifies the chart that a revision was rendered from.
+type ChartStatus struct {
+	// Name is the chart's name.
+	Name string `json:"name"`
+	// Version is the chart's version.
+	Version string `json:"version,omitempty"`
+	// AppVersion is the version of the program that the chart runs.
+	AppVersion string `json:"appVersion,omitempty"`
+	// Digest is the archive's, as sha256:HEX.
+	Digest string `json:"digest,omitempty"`
+	// NewerVersion is set when the operator has a newer version of this built-in chart.
+	NewerVersion string `json:"newerVersion,omitempty"`
+}
+
+// SourceStatus is a Secret or ConfigMap as it was seen. A missing one has no UID.
+type SourceStatus struct {
+	// Kind is Secret or ConfigMap.
+	Kind string `json:"kind"`
+	// Namespace is the object's namespace.
+	Namespace string `json:"namespace"`
+	// Name is the object's name.
+	Name string `json:"name"`
+	// UID is the object's UID.
+	UID string `json:"uid,omitempty"`
+	// ResourceVersion is the object's resourceVersion.
+	ResourceVersion string `json:"resourceVersion,omitempty"`
+}
+
+// YieldedField is a field that Ballast leaves to someone else.
+type YieldedField struct {
+	// Object holds the field.
+	Object ObjectRef `json:"object"`
+	// Path is the field.
+	Path string `json:"path"`
+	// To names who has the field.
+	To string `json:"to"`
+	// Reason is the evidence: HorizontalPodAutoscaler, ScaledObject, ProportionalAutoscaler,
+	// ScaleSubresource, VerticalAutoscaler, Ignored, or Lapsed once the autoscaler has gone.
+	Reason string `json:"reason"`
+}
+
+// ContestedField is a field that is being fought over.
+type ContestedField struct {
+	// Object holds the field.
+	Object ObjectRef `json:"object"`
+	// Path is the field.
+	Path string `json:"path"`
+	// Managers are the field managers, other than Ballast, that keep writing it.
+	Managers []string `json:"managers"`
+}
+
+// Requests holds values of the request annotations.
+type Requests struct {
+	// Retry is a value of ballast.sh/retry.
+	Retry string `json:"retry,omitempty"`
+	// Rollback is a value of ballast.sh/rollback.
+	Rollback string `json:"rollback,omitempty"`
+}

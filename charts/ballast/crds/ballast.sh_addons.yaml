@@ -1,0 +1,623 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: addons.ballast.sh
+spec:
+  group: ballast.sh
+  names:
+    kind: Addon
+    listKind: AddonList
+    plural: addons
+    shortNames:
+    - ballast
+    singular: addon
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.revision
+      name: Revision
+      type: integer
+    - jsonPath: .spec.chart.name
+      name: Chart
+      type: string
+    - jsonPath: .status.chart.version
+      name: Version
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Addon is a Helm chart that Ballast keeps at its declared state.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what should run.
+            properties:
+              adopt:
+                description: Adopt takes over existing objects that no other Addon
+                  holds.
+                type: boolean
+              chart:
+                description: Chart says where the chart comes from.
+                properties:
+                  digest:
+                    description: Digest pins the archive, as sha256:HEX.
+                    pattern: ^(sha256:[a-f0-9]{64})?$
+                    type: string
+                  from:
+                    description: From is a Secret or ConfigMap that holds the chart's
+                      archive.
+                    properties:
+                      key:
+                        description: Key defaults to chart.tgz.
+                        type: string
+                      kind:
+                        description: Kind is Secret or ConfigMap.
+                        enum:
+                        - Secret
+                        - ConfigMap
+                        type: string
+                      name:
+                        description: Name is the object's name.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: Namespace defaults to spec.namespace.
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                  name:
+                    description: Name is the chart's name.
+                    minLength: 1
+                    type: string
+                  plainHTTP:
+                    description: PlainHTTP reaches an oci:// registry without TLS.
+                    type: boolean
+                  repository:
+                    description: Repository is an https://, http:// or oci:// address.
+                    type: string
+                  secretRef:
+                    description: SecretRef is a Secret with username and password,
+                      .dockerconfigjson, or ca.crt.
+                    properties:
+                      name:
+                        description: Name is the Secret's name.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: Namespace defaults to spec.namespace.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  version:
+                    description: Version is an exact version. Without one, the addon
+                      gets the newest and then keeps it.
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: give repository or from, not both
+                  rule: '!(has(self.from) && has(self.repository) && size(self.repository)
+                    > 0)'
+              deletionPolicy:
+                default: Orphan
+                description: DeletionPolicy says whether deleting the Addon leaves
+                  its objects running, or deletes them.
+                enum:
+                - Orphan
+                - Delete
+                type: string
+              dependsOn:
+                description: DependsOn lists the Addons that must be Ready before
+                  a new revision starts. Repairs never wait.
+                items:
+                  description: Dependency names another Addon.
+                  properties:
+                    name:
+                      description: Name is the Addon's name.
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              drift:
+                default: Repair
+                description: Drift says whether an edit by someone else is repaired,
+                  or only reported.
+                enum:
+                - Repair
+                - Report
+                type: string
+              ignore:
+                description: Ignore lists fields that are set when an object is created,
+                  and then left to others.
+                items:
+                  description: IgnoreRule leaves fields to others.
+                  properties:
+                    paths:
+                      description: Paths are made of .field, ["any.key"] and [key=value,...].
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                    target:
+                      description: Target selects the objects.
+                      properties:
+                        group:
+                          description: Group is the API group.
+                          type: string
+                        kind:
+                          description: Kind is the objects' kind.
+                          type: string
+                        name:
+                          description: Name is the objects' name.
+                          type: string
+                        namespace:
+                          description: Namespace is the objects' namespace.
+                          type: string
+                      type: object
+                  required:
+                  - paths
+                  type: object
+                type: array
+              namespace:
+                default: kube-system
+                description: Namespace is the release's namespace. It is created if
+                  it is missing, and cannot be changed.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+                x-kubernetes-validations:
+                - message: namespace is immutable
+                  rule: self == oldSelf
+              onFailure:
+                default: Rollback
+                description: OnFailure says whether a failed upgrade is rolled back,
+                  or held as it is.
+                enum:
+                - Rollback
+                - Hold
+                type: string
+              patches:
+                description: Patches change the rendered objects, in order.
+                items:
+                  description: Patch changes rendered objects, as in kustomize.
+                  properties:
+                    patch:
+                      description: Patch is a strategic merge patch or a JSON patch,
+                        in YAML or JSON.
+                      type: string
+                    target:
+                      description: Target selects the objects. A strategic merge patch
+                        without one names its own object.
+                      properties:
+                        group:
+                          description: Group is the API group.
+                          type: string
+                        kind:
+                          description: Kind is the objects' kind.
+                          type: string
+                        name:
+                          description: Name is the objects' name.
+                          type: string
+                        namespace:
+                          description: Namespace is the objects' namespace.
+                          type: string
+                      type: object
+                  required:
+                  - patch
+                  type: object
+                type: array
+              recreate:
+                description: Recreate lists the objects that may be deleted and made
+                  again when an immutable field changes.
+                items:
+                  description: Target selects objects. What is left out matches anything.
+                  properties:
+                    group:
+                      description: Group is the API group.
+                      type: string
+                    kind:
+                      description: Kind is the objects' kind.
+                      type: string
+                    name:
+                      description: Name is the objects' name.
+                      type: string
+                    namespace:
+                      description: Namespace is the objects' namespace.
+                      type: string
+                  type: object
+                type: array
+              releaseName:
+                description: ReleaseName is the chart's .Release.Name. It defaults
+                  to the Addon's name, and cannot be changed.
+                maxLength: 53
+                type: string
+              replaces:
+                description: |-
+                  Replaces lists a former installer's objects that the chart has under other names.
+                  With adopt, they are pruned once the first revision is healthy.
+                items:
+                  description: ObjectRef identifies one object, in whichever API version.
+                  properties:
+                    group:
+                      description: Group is the API group, empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+              suspend:
+                description: Suspend stops every write to the addon's objects.
+                type: boolean
+              timeout:
+                default: 5m
+                description: Timeout is how long a revision may go without progress
+                  before it fails, such as 90s or 10m.
+                pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                type: string
+              values:
+                description: Values are merged over valuesFrom.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: ValuesFrom lists Secrets and ConfigMaps that hold values.
+                  They are watched, and merged in order.
+                items:
+                  description: ValuesSource is one key of a Secret or ConfigMap that
+                    holds values.
+                  properties:
+                    key:
+                      description: Key defaults to values.yaml.
+                      type: string
+                    kind:
+                      description: Kind is Secret or ConfigMap.
+                      enum:
+                      - Secret
+                      - ConfigMap
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Namespace defaults to spec.namespace.
+                      type: string
+                    optional:
+                      description: Optional lets the object or the key be missing.
+                      type: boolean
+                    targetPath:
+                      description: TargetPath, such as auth.password, takes the key's
+                        content as one string instead of a values file.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+              valuesYAML:
+                description: ValuesYAML is a values file, merged last. It keeps the
+                  nulls that a merge patch drops from values.
+                type: string
+            required:
+            - chart
+            type: object
+            x-kubernetes-validations:
+            - message: releaseName is immutable
+              rule: has(self.releaseName) == has(oldSelf.releaseName) && (!has(self.releaseName)
+                || self.releaseName == oldSelf.releaseName)
+          status:
+            default: {}
+            description: Status is what runs.
+            properties:
+              acknowledged:
+                description: Acknowledged holds the last value of each request annotation
+                  that was acted on.
+                properties:
+                  retry:
+                    description: Retry is a value of ballast.sh/retry.
+                    type: string
+                  rollback:
+                    description: Rollback is a value of ballast.sh/rollback.
+                    type: string
+                type: object
+              chart:
+                description: Chart is the newest revision's chart.
+                properties:
+                  appVersion:
+                    description: AppVersion is the version of the program that the
+                      chart runs.
+                    type: string
+                  digest:
+                    description: Digest is the archive's, as sha256:HEX.
+                    type: string
+                  name:
+                    description: Name is the chart's name.
+                    type: string
+                  newerVersion:
+                    description: NewerVersion is set when the operator has a newer
+                      version of this built-in chart.
+                    type: string
+                  version:
+                    description: Version is the chart's version.
+                    type: string
+                required:
+                - name
+                type: object
+              conditions:
+                description: Conditions are Ready, Reconciling, Stalled, Contested,
+                  Drifted and Suspended.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              contested:
+                description: Contested lists the fields that are being fought over.
+                items:
+                  description: ContestedField is a field that is being fought over.
+                  properties:
+                    managers:
+                      description: Managers are the field managers, other than Ballast,
+                        that keep writing it.
+                      items:
+                        type: string
+                      type: array
+                    object:
+                      description: Object holds the field.
+                      properties:
+                        group:
+                          description: Group is the API group, empty for the core
+                            group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    path:
+                      description: Path is the field.
+                      type: string
+                  required:
+                  - managers
+                  - object
+                  - path
+                  type: object
+                type: array
+              failure:
+                description: Failure says why that revision failed.
+                properties:
+                  message:
+                    description: Message names the object and the cause.
+                    type: string
+                  reason:
+                    description: Reason is one word, as in a condition.
+                    type: string
+                required:
+                - message
+                - reason
+                type: object
+              healthyRevision:
+                description: HealthyRevision is the last revision that became healthy.
+                format: int64
+                type: integer
+              hooksDone:
+                description: HooksDone lists that revision's hooks that have finished,
+                  and will not run again.
+                items:
+                  type: string
+                type: array
+              kubeVersion:
+                description: KubeVersion is the server version that the revision is
+                  right for.
+                type: string
+              observedGeneration:
+                default: -1
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              phase:
+                description: 'Phase is how far that revision has come: PreHooks, Applying,
+                  PostHooks, Waiting, Pruning or Complete.'
+                type: string
+              revision:
+                description: Revision is the newest revision. A rollback is a new
+                  revision too.
+                format: int64
+                type: integer
+              rolledBackTo:
+                description: RolledBackTo is the revision whose objects the newest
+                  one restores.
+                format: int64
+                type: integer
+              sources:
+                description: Sources lists each valuesFrom and chart.from object as
+                  it was seen. Editing one bumps no generation.
+                items:
+                  description: SourceStatus is a Secret or ConfigMap as it was seen.
+                    A missing one has no UID.
+                  properties:
+                    kind:
+                      description: Kind is Secret or ConfigMap.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is the object's namespace.
+                      type: string
+                    resourceVersion:
+                      description: ResourceVersion is the object's resourceVersion.
+                      type: string
+                    uid:
+                      description: UID is the object's UID.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - namespace
+                  type: object
+                type: array
+              yielded:
+                description: Yielded lists the fields that are left to someone else.
+                items:
+                  description: YieldedField is a field that Ballast leaves to someone
+                    else.
+                  properties:
+                    object:
+                      description: Object holds the field.
+                      properties:
+                        group:
+                          description: Group is the API group, empty for the core
+                            group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    path:
+                      description: Path is the field.
+                      type: string
+                    reason:
+                      description: |-
+                        Reason is the evidence: HorizontalPodAutoscaler, ScaledObject, ProportionalAutoscaler,
+                        ScaleSubresource, VerticalAutoscaler, Ignored, or Lapsed once the autoscaler has gone.
+                      type: string
+                    to:
+                      description: To names who has the field.
+                      type: string
+                  required:
+                  - object
+                  - path
+                  - reason
+                  - to
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name becomes a label value, so it can have at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,112 @@
+// Package store is Ballast's event log: every decision, in order, in one bbolt file.
+// The controller's memory is the fold of these events.
+package store
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Type says what an event records.
+type Type string
+
+// The types that tell an addon's story.
+const (
+	RevisionStarted Type = "RevisionStarted"
+	Applied         Type = "Applied"
+	Adopted         Type = "Adopted"
+	Pruned          Type = "Pruned"
+	HookStarted     Type = "HookStarted"
+	HookFinished    Type = "HookFinished"
+	Yielded         Type = "Yielded"
+	Reclaimed       Type = "Reclaimed"
+	Scaled          Type = "Scaled"
+	Repaired        Type = "Repaired"
+	Drifted         Type = "Drifted"
+	Suppressed      Type = "Suppressed"
+	Contested       Type = "Contested"
+	Uncontested     Type = "Uncontested"
+	Healthy         Type = "Healthy"
+	Unhealthy       Type = "Unhealthy"
+	Stalled         Type = "Stalled"
+	Failed          Type = "Failed"
+	RolledBack      Type = "RolledBack"
+	Retried         Type = "Retried"
+	Suspended       Type = "Suspended"
+	Resumed         Type = "Resumed"
+	Recovered       Type = "Recovered"
+	Deleted         Type = "Deleted"
+	// Gap belongs to no addon: events are missing between Memo.Since and its own time.
+	Gap Type = "Gap"
+)
+
+// The types that keep the controller's books.
+const (
+	// Started belongs to no addon: an operator began to write to this log.
+	Started Type = "Started"
+	// Intended is synced before writes. One with no outcome after it is history, never a lock.
+	Intended Type = "Intended"
+	// Verified records that something was checked and needed no write.
+	Verified Type = "Verified"
+	// Progressed records a revision's next phase, or a request that was acknowledged.
+	Progressed Type = "Progressed"
+	// Reported records a status that was written.
+	Reported Type = "Reported"
+)
+
+// Bookkeeping reports whether events of this type are left out of the story unless asked for.
+func (t Type) Bookkeeping() bool {
+	return t == Started || t == Intended || t == Verified || t == Progressed || t == Reported
+}
+
+// Event is one decision or observation. Append sets Version, LogID, Seq and Time.
+type Event struct {
+	Version  int       `json:"version"`
+	LogID    string    `json:"logID"`
+	Seq      uint64    `json:"seq"`
+	Time     time.Time `json:"time"`
+	Addon    string    `json:"addon"`
+	Type     Type      `json:"type"`
+	Revision int64     `json:"revision"`
+	Message  string    `json:"message"`
+	Cause    string    `json:"cause,omitempty"`
+	Object   Object    `json:"object,omitzero"`
+	Changes  []Change  `json:"changes,omitempty"`
+	Memo     Memo      `json:"memo,omitzero"`
+}
+
+// Object identifies a Kubernetes object.
+type Object struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Change is one field's move. From and To are JSON values, already masked; an absent one is left out.
+type Change struct {
+	Path    string          `json:"path"`
+	From    json.RawMessage `json:"from,omitempty"`
+	To      json.RawMessage `json:"to,omitempty"`
+	Manager string          `json:"manager,omitempty"`
+}
+
+// Memo is what an event adds to the controller's memory. Fold says how each part is used.
+type Memo struct {
+	// UID is the Addon's. An event with a new one starts that addon's state afresh.
+	UID      string    `json:"uid,omitempty"`
+	Progress *Progress `json:"progress,omitempty"`
+	Record   *Record   `json:"record,omitempty"`
+	Yields   []Yield   `json:"yields,omitempty"`
+	Fights   []Fight   `json:"fights,omitempty"`
+	// Status is the Addon's status as it was written.
+	Status json.RawMessage `json:"status,omitempty"`
+	// Generation is the object's, after the last change that a Scaled event lists.
+	Generation int64 `json:"generation,omitempty"`
+	// Passes counts the no-op passes that a Suppressed event stands for.
+	Passes int64 `json:"passes,omitempty"`
+	// Term is the leader's, in a Started event.
+	Term int64 `json:"term,omitempty"`
+	// Since is when a Gap began; zero if that is not known.
+	Since time.Time `json:"since,omitzero"`
+}

@@ -1,0 +1,211 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// FightWindow is how soon a field must be undone again to count as the same fight.
+	FightWindow = time.Hour
+	// keptRepairs bounds the times that a Record keeps.
+	keptRepairs = 20
+)
+
+// memory is the fold of a whole log.
+type memory struct {
+	Term   int64            `json:"term,omitempty"`
+	Addons map[string]State `json:"addons,omitempty"`
+}
+
+func (m *memory) fold(e Event) {
+	switch {
+	case e.Type == Started:
+		m.Term = e.Memo.Term
+	case e.Type == Gap && e.Addon == "":
+		for name, state := range m.Addons {
+			m.Addons[name] = state.Fold(e)
+		}
+	case e.Type == Deleted:
+		delete(m.Addons, e.Addon)
+	case e.Addon != "" && e.Type != Suppressed:
+		if m.Addons == nil {
+			m.Addons = map[string]State{}
+		}
+		m.Addons[e.Addon] = m.Addons[e.Addon].Fold(e)
+	}
+}
+
+// Fold returns the state after one more event.
+func (s State) Fold(e Event) State {
+	if e.Memo.UID != "" && e.Memo.UID != s.UID {
+		s = State{UID: e.Memo.UID}
+	}
+	if e.Memo.Progress != nil {
+		s.Progress = *e.Memo.Progress
+	}
+	if e.Memo.Status != nil {
+		s.Status = e.Memo.Status
+	}
+	if e.Memo.Record != nil {
+		s = s.withRecord(*e.Memo.Record, e)
+	}
+	switch e.Type {
+	case Gap:
+		s.Stale = true
+	case Recovered:
+		s.Stale, s.Yields, s.Fights = false, e.Memo.Yields, e.Memo.Fights
+	case RevisionStarted, RolledBack, Retried:
+		s.Fights = due(s.Fights)
+	case Pruned:
+		s = s.without(e.Object)
+	case Yielded, Reclaimed:
+		s.Yields = foldYields(s.Yields, e)
+	case Scaled:
+		s = s.scaled(e)
+	case Repaired:
+		s.Fights = repaired(s.Fights, e)
+	case Contested, Uncontested:
+		s.Fights = contested(s.Fights, e)
+	case Healthy, Unhealthy:
+		s.Unhealthy = e.Type == Unhealthy
+	case Suspended, Resumed:
+		s.Suspended = e.Type == Suspended
+	}
+	return s
+}
+
+// Record returns what was last seen of an object; one that was never seen has no digests.
+func (s State) Record(object Object) Record {
+	if i, found := s.findRecord(object); found {
+		return s.Records[i]
+	}
+	return Record{Object: object}
+}
+
+func (s State) findRecord(o Object) (int, bool) {
+	return slices.BinarySearchFunc(s.Records, o, func(r Record, o Object) int {
+		return cmp.Or(cmp.Compare(r.Object.Kind, o.Kind), cmp.Compare(r.Object.Name, o.Name),
+			cmp.Compare(r.Object.Namespace, o.Namespace), cmp.Compare(r.Object.Group, o.Group))
+	})
+}
+
+// withRecord takes an event's digests. The times of repairs come from the events themselves.
+func (s State) withRecord(record Record, e Event) State {
+	old := s.Record(record.Object)
+	record.Repairs, record.Recreated = old.Repairs, old.Recreated
+	if e.Type == Repaired {
+		record.Repairs = stamp(record.Repairs, e.Time)
+		if record.UID != old.UID {
+			record.Recreated = stamp(record.Recreated, e.Time)
+		}
+	}
+	s.Records = slices.Clone(s.Records)
+	if i, found := s.findRecord(record.Object); found {
+		s.Records[i] = record
+	} else {
+		s.Records = slices.Insert(s.Records, i, record)
+	}
+	return s
+}
+
+func stamp(times []time.Time, now time.Time) []time.Time {
+	return append(slices.Clone(times[max(0, len(times)-keptRepairs+1):]), now)
+}
+
+func (s State) without(o Object) State {
+	s.Records = dropped(s.Records, func(r Record) bool { return r.Object == o })
+	s.Yields = dropped(s.Yields, func(y Yield) bool { return y.Object == o })
+	s.Fights = dropped(s.Fights, func(f Fight) bool { return f.Object == o })
+	return s
+}
+
+// dropped is slices.DeleteFunc on a copy. Nothing left is nil, as it is after a snapshot.
+func dropped[T any](items []T, drop func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if !drop(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func foldYields(yields []Yield, e Event) []Yield {
+	for _, next := range e.Memo.Yields {
+		yields = dropped(yields, func(y Yield) bool { return y.Object == next.Object && y.Path == next.Path })
+		if e.Type == Yielded {
+			yields = append(yields, next)
+		}
+	}
+	return yields
+}
+
+// scaled follows a yielded field, and counts a round whenever one writer reverses another.
+func (s State) scaled(e Event) State {
+	s.Yields = slices.Clone(s.Yields)
+	for _, change := range e.Changes {
+		i := slices.IndexFunc(s.Yields, func(y Yield) bool { return y.Object == e.Object && y.Path == change.Path })
+		if i < 0 {
+			continue
+		}
+		yield := &s.Yields[i]
+		if last := yield.Last; last.Manager != "" && last.Manager != change.Manager && bytes.Equal(last.From, change.To) {
+			s.Fights = round(s.Fights, e, change.Path, last.Manager, change.Manager)
+		}
+		yield.Last, yield.Moved, yield.Generation = change, e.Time, e.Memo.Generation
+	}
+	return s
+}
+
+func repaired(fights []Fight, e Event) []Fight {
+	for _, change := range e.Changes {
+		fights = round(fights, e, change.Path, change.Manager)
+	}
+	return fights
+}
+
+// round counts one more round over a field, and forgets the fights that have died down.
+func round(fights []Fight, e Event, path string, managers ...string) []Fight {
+	fights = dropped(fights, func(f Fight) bool { return !f.Contested && e.Time.Sub(f.Last) > FightWindow })
+	fights, fight := withFight(fights, e.Object, path)
+	slices.Sort(managers)
+	fight.Managers, fight.Rounds, fight.Last = managers, fight.Rounds+1, e.Time
+	if fight.Contested {
+		fight.Tries, fight.Waiting = fight.Tries+1, e.Time
+	}
+	return fights
+}
+
+func contested(fights []Fight, e Event) []Fight {
+	for _, next := range e.Memo.Fights {
+		if e.Type == Uncontested {
+			fights = dropped(fights, func(f Fight) bool { return f.Object == next.Object && f.Path == next.Path })
+			continue
+		}
+		var fight *Fight
+		fights, fight = withFight(slices.Clone(fights), next.Object, next.Path)
+		fight.Managers, fight.Contested, fight.Waiting = next.Managers, true, e.Time
+	}
+	return fights
+}
+
+// withFight finds or adds a field's fight, in a slice that the caller owns.
+func withFight(fights []Fight, o Object, path string) ([]Fight, *Fight) {
+	i := slices.IndexFunc(fights, func(f Fight) bool { return f.Object == o && f.Path == path })
+	if i < 0 {
+		i, fights = len(fights), append(fights, Fight{Object: o, Path: path})
+	}
+	return fights, &fights[i]
+}
+
+// due makes every contested field's next try due now.
+func due(fights []Fight) []Fight {
+	fights = slices.Clone(fights)
+	for i := range fights {
+		fights[i].Waiting = time.Time{}
+	}
+	return fights
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// State is what the controller remembers of one addon. It is a value: Fold never changes
+// one in place, so a State can be kept and read without a lock.
+type State struct {
+	UID string `json:"uid,omitempty"`
+	// Stale is set by a Gap, until the addon's status has been read back in.
+	Stale    bool     `json:"stale,omitempty"`
+	Progress Progress `json:"progress,omitzero"`
+	// Records is sorted by object.
+	Records []Record `json:"records,omitempty"`
+	Yields  []Yield  `json:"yields,omitempty"`
+	Fights  []Fight  `json:"fights,omitempty"`
+	// Unhealthy and Suspended are what the story last said.
+	Unhealthy bool            `json:"unhealthy,omitempty"`
+	Suspended bool            `json:"suspended,omitempty"`
+	Status    json.RawMessage `json:"status,omitempty"`
+}
+
+// Progress is how far the newest revision has come.
+type Progress struct {
+	Revision  int64    `json:"revision,omitempty"`
+	Phase     string   `json:"phase,omitempty"`
+	HooksDone []string `json:"hooksDone,omitempty"`
+	// FailureReason and FailureMessage are set once the revision has failed.
+	FailureReason  string `json:"failureReason,omitempty"`
+	FailureMessage string `json:"failureMessage,omitempty"`
+	// Healthy is the last revision that became healthy.
+	Healthy *int64 `json:"healthy,omitempty"`
+	// Cluster is a digest of the server version and APIs that the revision was last checked against.
+	Cluster string `json:"cluster,omitempty"`
+	// Retry and Rollback are the last requests that were acted on.
+	Retry    string `json:"retry,omitempty"`
+	Rollback string `json:"rollback,omitempty"`
+}
+
+// Record is what was last seen of one managed object. Its digests are keyed.
+type Record struct {
+	Object Object `json:"object"`
+	UID    string `json:"uid,omitempty"`
+	// Sent is the digest of what was sent, and Seen of the fields that Ballast owned in the answer.
+	Sent string `json:"sent,omitempty"`
+	Seen string `json:"seen,omitempty"`
+	// Drift lists the paths that were reported and not repaired.
+	Drift []string `json:"drift,omitempty"`
+	// Repairs holds the times of the latest repairs, oldest first, and Recreated of those that made the object again.
+	Repairs   []time.Time `json:"repairs,omitempty"`
+	Recreated []time.Time `json:"recreated,omitempty"`
+}
+
+// Yield is a field that is left to someone else.
+type Yield struct {
+	Object Object `json:"object"`
+	Path   string `json:"path"`
+	To     string `json:"to"`
+	Reason string `json:"reason"`
+	// Last is the field's latest logged change, made at Moved, in the object's Generation.
+	Last       Change    `json:"last,omitzero"`
+	Moved      time.Time `json:"moved,omitzero"`
+	Generation int64     `json:"generation,omitempty"`
+}
+
+// Fight counts how often one field has been put back, by Ballast or between two other writers.
+type Fight struct {
+	Object   Object   `json:"object"`
+	Path     string   `json:"path"`
+	Managers []string `json:"managers,omitempty"`
+	// Rounds counts the repairs or reversals, of which the latest was at Last.
+	Rounds int       `json:"rounds,omitempty"`
+	Last   time.Time `json:"last,omitzero"`
+	// Contested is set while the field is left to the rival. Tries counts the repairs since then.
+	Contested bool `json:"contested,omitempty"`
+	Tries     int  `json:"tries,omitempty"`
+	// Waiting is when the wait for the next try began; zero means that it is due.
+	Waiting time.Time `json:"waiting,omitzero"`
+}

@@ -1,0 +1,75 @@
+# No public image exists: `make image` builds one.
+image:
+  repository: ""
+  # Helm needs a tag or a digest. Given neither, addonctl uses its own version as the tag.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+# Secrets in the operator's namespace, as [{name: regcred}].
+imagePullSecrets: []
+
+# A second replica stands by on another node, with a log of its own.
+replicas: 1
+# How many addons are worked on at once. 0 keeps the operator's default.
+concurrency: 0
+
+# Where the event log lives. A hostPath needs no storage class, but is lost with its node.
+storage:
+  hostPath: /var/lib/ballast
+  pvc:
+    enabled: false
+    # Empty means the cluster's default class.
+    storageClassName: ""
+    size: 1Gi
+    # A claim of your own, used instead of making one.
+    existingClaim: ""
+
+# The node's network and resolver work before any CNI or cluster DNS does.
+hostNetwork: true
+dnsPolicy: Default
+ports:
+  history: 19471
+  metrics: 19472
+  health: 19473
+
+# The API server's own address, for clusters where the `kubernetes` Service only works once an addon runs.
+apiServer:
+  host: ""
+  port: 6443
+
+# Proxies for chart repositories. The API server is always reached directly.
+proxy:
+  http: ""
+  https: ""
+  noProxy: ""
+# A ConfigMap in the operator's namespace whose keys hold more CA certificates to trust, in PEM.
+caConfigMap: ""
+# More environment variables, as in a container. One of these replaces the chart's of the same name.
+env: []
+
+metrics:
+  # The IP address to listen on. Empty means all.
+  address: ""
+  # These two need the Prometheus operator's CRDs.
+  podMonitor:
+    enabled: false
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+
+# There is no memory limit: the operator itself stops a render that grows too large.
+resources:
+  requests:
+    cpu: 20m
+    memory: 128Mi
+
+priorityClassName: system-cluster-critical
+nodeSelector: {}
+affinity: {}
+# Added to the chart's own, which let the operator start on a node that is not ready.
+tolerations: []
+podLabels: {}
+podAnnotations: {}
+# Where SELinux is enforced, writing to a hostPath takes {type: spc_t}.
+seLinuxOptions: {}

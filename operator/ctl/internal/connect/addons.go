@@ -1,0 +1,101 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/gentype"
+	"k8s.io/client-go/rest"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+)
+
+// ErrNotInstalled means that the server does not serve the Addon resource.
+var ErrNotInstalled = errors.New("the cluster does not serve Addons; `addonctl install` installs Ballast")
+
+// AddonClient is a typed client for Addons.
+type AddonClient = gentype.ClientWithList[*v1.Addon, *v1.AddonList]
+
+func newAddonClient(config *rest.Config, httpClient *http.Client) (*AddonClient, error) {
+	scheme := runtime.NewScheme()
+	if err := v1.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	config.APIPath, config.GroupVersion = "/apis", &v1.GroupVersion
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	client, err := rest.RESTClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	return gentype.NewClientWithList("addons", client, runtime.NewParameterCodec(scheme), "",
+		func() *v1.Addon { return &v1.Addon{} }, func() *v1.AddonList { return &v1.AddonList{} }), nil
+}
+
+// ListAddons returns every Addon, sorted by name.
+func (c *Cluster) ListAddons(ctx context.Context) ([]v1.Addon, error) {
+	list, err := c.Addons.List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, ErrNotInstalled
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing Addons: %w", err)
+	}
+	for i := range list.Items {
+		list.Items[i].SetGroupVersionKind(v1.GroupVersion.WithKind("Addon"))
+	}
+	slices.SortFunc(list.Items, func(a, b v1.Addon) int { return strings.Compare(a.Name, b.Name) })
+	return list.Items, nil
+}
+
+// Addon returns one Addon. An unknown name is a usage error.
+func (c *Cluster) Addon(ctx context.Context, name string) (*v1.Addon, error) {
+	// A list tells an absent Addon from a 404 for the whole resource, and has the names to suggest.
+	addons, err := c.ListAddons(ctx)
+	if err != nil {
+		return nil, err
+	}
+	picked, err := Pick(addons, name)
+	if err != nil {
+		return nil, err
+	}
+	return &picked[0], nil
+}
+
+// Pick returns the Addons with these names, in the list's order, or with no names all of them.
+// An unknown name is a usage error.
+func Pick(addons []v1.Addon, names ...string) ([]v1.Addon, error) {
+	if len(names) == 0 {
+		return addons, nil
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(addons, func(a v1.Addon) bool { return a.Name == name }) {
+			return nil, exit.Usage.Errorf("there is no Addon named %q; %s", name, whatExists(addons))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(addons), func(a v1.Addon) bool { return !slices.Contains(names, a.Name) }), nil
+}
+
+func whatExists(addons []v1.Addon) string {
+	const few = 6
+	if len(addons) == 0 {
+		return "the cluster has none"
+	}
+	if len(addons) > few {
+		return "`addonctl status` lists them"
+	}
+	var names []string
+	for _, addon := range addons {
+		names = append(names, addon.Name)
+	}
+	return "the cluster has " + strings.Join(names, ", ")
+}

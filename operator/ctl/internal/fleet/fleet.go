@@ -1,0 +1,120 @@
+// Package fleet asks one question of several clusters at once.
+package fleet
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+)
+
+// Flags are --contexts and --all-contexts.
+type Flags struct {
+	cmd      *cobra.Command
+	conn     *connect.Flags
+	contexts []string
+	all      bool
+}
+
+// AddFlags gives a command --contexts and --all-contexts.
+func AddFlags(cmd *cobra.Command, conn *connect.Flags) *Flags {
+	f := &Flags{cmd: cmd, conn: conn}
+	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "Ask these kubeconfig contexts, in parallel")
+	cmd.Flags().BoolVar(&f.all, "all-contexts", false, "Ask every kubeconfig context, in parallel")
+	cmd.MarkFlagsMutuallyExclusive("contexts", "all-contexts")
+	_ = cmd.RegisterFlagCompletionFunc("contexts", conn.CompleteContexts) // the flag was just added
+	return f
+}
+
+// Many reports whether a fleet was asked for, even a fleet of one. Its table has a CONTEXT column.
+func (f *Flags) Many() bool {
+	return f.all || f.cmd.Flags().Changed("contexts")
+}
+
+// Result is one cluster's answer, or the reason why there is none.
+type Result[T any] struct {
+	// Context is empty unless a fleet was asked for.
+	Context string
+	Value   T
+	Err     error
+}
+
+// Run asks every cluster in parallel, or without the flags just the current one, and returns the
+// results in order. Its error is about the flags: a cluster that fails is a Result with an Err.
+func Run[T any](ctx context.Context, f *Flags, ask func(context.Context, *connect.Cluster) (T, error)) ([]Result[T], error) {
+	if !f.Many() {
+		cluster, err := f.conn.Connect()
+		if err != nil {
+			return nil, err
+		}
+		value, err := ask(ctx, cluster)
+		return []Result[T]{{Value: value, Err: err}}, nil
+	}
+	contexts, err := f.Contexts()
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result[T], len(contexts))
+	var group sync.WaitGroup
+	for i, name := range contexts {
+		result := &results[i]
+		result.Context = name
+		group.Go(func() {
+			cluster, err := f.conn.ConnectTo(name)
+			if err != nil {
+				result.Err = exit.Unknown.Errorf("%w", err)
+				return
+			}
+			result.Value, result.Err = ask(ctx, cluster)
+		})
+	}
+	group.Wait()
+	return results, nil
+}
+
+// Code is the fleet's one exit code: the highest of its clusters'. judge sees only the answers.
+func Code[T any](results []Result[T], judge func(T) exit.Code) exit.Code {
+	code := exit.Yes
+	for _, result := range results {
+		if result.Err != nil {
+			code = max(code, exit.CodeOf(result.Err))
+		} else {
+			code = max(code, judge(result.Value))
+		}
+	}
+	return code
+}
+
+// Contexts returns the contexts that the flags name, each once.
+func (f *Flags) Contexts() ([]string, error) {
+	for _, flag := range []string{"context", "cluster", "server"} {
+		if f.cmd.Flags().Changed(flag) {
+			return nil, exit.Usage.Errorf("--%s names one cluster, so it cannot go with --contexts or --all-contexts", flag)
+		}
+	}
+	known, err := f.conn.Contexts()
+	if err != nil {
+		return nil, err
+	}
+	wanted := f.contexts
+	if f.all {
+		wanted = known
+	}
+	if len(wanted) == 0 {
+		return nil, exit.Usage.Errorf("there are no contexts to ask")
+	}
+	var contexts []string
+	for _, name := range wanted {
+		if !slices.Contains(known, name) {
+			return nil, exit.Usage.Errorf("the kubeconfig has no context named %q", name)
+		}
+		if !slices.Contains(contexts, name) {
+			contexts = append(contexts, name)
+		}
+	}
+	return contexts, nil
+}

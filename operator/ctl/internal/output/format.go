@@ -1,0 +1,112 @@
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+)
+
+// Format is a value of -o.
+type Format string
+
+// The formats.
+const (
+	Human    Format = ""
+	JSON     Format = "json"
+	YAML     Format = "yaml"
+	Markdown Format = "markdown"
+)
+
+// List is how every list prints: {"items": [...]}.
+type List[T any] struct {
+	Items []T `json:"items"`
+}
+
+// Items makes a List in which no items print as [], not as null.
+func Items[T any](items []T) List[T] {
+	if items == nil {
+		items = []T{}
+	}
+	return List[T]{items}
+}
+
+// Flag gives a command -o, which takes json, yaml and any extra formats.
+func Flag(cmd *cobra.Command, extra ...Format) *Format {
+	flag := &formatFlag{allowed: []string{string(JSON), string(YAML)}}
+	for _, format := range extra {
+		flag.allowed = append(flag.allowed, string(format))
+	}
+	cmd.Flags().VarP(flag, "output", "o", "Print as "+strings.Join(flag.allowed, " or "))
+	// Registering fails only for a flag that does not exist, or a second time.
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(flag.allowed, cobra.ShellCompDirectiveNoFileComp))
+	return &flag.format
+}
+
+type formatFlag struct {
+	format  Format
+	allowed []string
+}
+
+func (f *formatFlag) String() string { return string(f.format) }
+func (f *formatFlag) Type() string   { return "format" }
+
+func (f *formatFlag) Set(value string) error {
+	if !slices.Contains(f.allowed, value) {
+		return fmt.Errorf("use %s", strings.Join(f.allowed, " or "))
+	}
+	f.format = Format(value)
+	return nil
+}
+
+// Structured reports whether the format is one that Encode writes.
+func (f Format) Structured() bool { return f == JSON || f == YAML }
+
+// Encode writes one value as YAML or as indented JSON.
+func (f Format) Encode(out io.Writer, value any) error {
+	return f.encode(out, value, "  ", "")
+}
+
+// Stream writes one of a series of values: a line of JSON, or a YAML document after "---".
+func (f Format) Stream(out io.Writer, value any) error {
+	return f.encode(out, value, "", "---\n")
+}
+
+func (f Format) encode(out io.Writer, value any, indent, separator string) error {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Errorf("encoding the answer: %w", err)
+	}
+	data := escapeJSON(buffer.String())
+	if f == YAML {
+		document, err := yaml.JSONToYAML(data)
+		if err != nil {
+			return fmt.Errorf("encoding the answer: %w", err)
+		}
+		data = append([]byte(separator), document...)
+	}
+	_, err := out.Write(data)
+	return err
+}
+
+// escapeJSON escapes what encoding/json lets through and a terminal obeys, such as U+009B.
+func escapeJSON(text string) []byte {
+	data := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r >= 0x7f && r <= 0xffff && !unicode.IsGraphic(r) {
+			data = fmt.Appendf(data, `\u%04x`, r)
+		} else {
+			data = append(data, string(r)...)
+		}
+	}
+	return data
+}

@@ -1,0 +1,119 @@
+// Package ctl is addonctl. Its files declare the commands, and the packages under internal do the work.
+package ctl
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+)
+
+// Main runs addonctl with the arguments that follow the program's name, and returns its exit code.
+func Main(args []string) int {
+	// The client libraries log the errors that they also return.
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	return int(run(ctx, args, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
+	root := newRoot(stdout, stderr)
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	started := false
+	onStart(root, func() { started = true })
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exit.Yes
+	}
+	p := output.New(stderr)
+	printError(p, err)
+	if !started {
+		p.Linef("See `%s --help`.", cmd.CommandPath())
+		return exit.Usage
+	}
+	return exit.CodeOf(err)
+}
+
+func newRoot(stdout, stderr io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "addonctl",
+		Short: "Inspect and steer the addons that Ballast manages",
+		Long: `Inspect and steer the addons that Ballast manages.
+
+Exit codes:
+  0  yes
+  1  no: not ready, stalled, rolled back, suspended, differences, blockers, or no Addons at all
+  2  wrong usage, or an unknown name
+  3  timed out
+  4  could not find out`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	conn := connect.AddFlags(root.PersistentFlags())
+	_ = root.RegisterFlagCompletionFunc("context", conn.CompleteContexts) // the flag was just added
+
+	addGroup(root, "See what is happening:", statusCommands(conn), historyCommands(conn))
+	addGroup(root, "Review a change:", reviewCommands(conn))
+	addGroup(root, "Step in:", requestCommands(conn))
+	addGroup(root, "Set up:", installCommands(conn), catalogCommands(conn), migrateCommands(conn))
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...[]*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range slices.Concat(commands...) {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// onStart calls notify before any command's work. Cobra's own errors have no type, so
+// one that comes before that is how wrong usage is known.
+func onStart(cmd *cobra.Command, notify func()) {
+	if !cmd.Runnable() && cmd.HasParent() {
+		// Cobra answers a misspelt subcommand with help and success, unless its parent can run.
+		cmd.Args = cobra.NoArgs
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	if work := cmd.RunE; work != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			notify()
+			return work(cmd, args)
+		}
+	}
+	for _, child := range cmd.Commands() {
+		onStart(child, notify)
+	}
+}
+
+func printError(p *output.Printer, err error) {
+	message := strings.TrimSpace(strings.ReplaceAll(err.Error(), "\n\t", "\n  "))
+	if message == "" {
+		return
+	}
+	lines := strings.Split(message, "\n")
+	p.Linef("%s %s", p.Paint(output.Red, "Error:"), lines[0])
+	for _, line := range lines[1:] {
+		p.Linef("%s", line)
+	}
+}

@@ -1,0 +1,11 @@
+package ctl
+
+import (
+	"github.com/spf13/cobra"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+)
+
+func statusCommands(_ *connect.Flags) []*cobra.Command {
+	return nil
+}

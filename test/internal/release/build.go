@@ -1,0 +1,70 @@
+// Package release builds the static binaries and the archives that users receive.
+package release
+
+import (
+	"context"
+	"debug/buildinfo"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+const module = "ballast.sh/ballast"
+
+// Platform is a GOOS and a GOARCH.
+type Platform struct{ OS, Arch string }
+
+func (p Platform) String() string { return p.OS + "/" + p.Arch }
+
+// ParsePlatforms reads a list such as "linux/amd64,darwin/arm64".
+func ParsePlatforms(list string) ([]Platform, error) {
+	var platforms []Platform
+	for _, item := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		parts := strings.Split(item, "/")
+		if len(parts) != 2 || parts[0] == "" || parts[1] == "" {
+			return nil, fmt.Errorf("platform %q is not OS/ARCH, such as linux/arm64", item)
+		}
+		platforms = append(platforms, Platform{OS: parts[0], Arch: parts[1]})
+	}
+	if len(platforms) == 0 {
+		return nil, fmt.Errorf("%q lists no platform", list)
+	}
+	return platforms, nil
+}
+
+// Binary is a built program.
+type Binary struct {
+	Platform Platform
+	// Version is what the program says of itself.
+	Version string
+	Data    []byte
+}
+
+// Build compiles cmd/PROGRAM, static and stripped. With no version, the program reports the one that Go recorded.
+// It sets no compiler flag, so that the host's platform shares its cache with a plain build; GOFLAGS can add some.
+func Build(ctx context.Context, program string, platform Platform, version string) (Binary, error) {
+	dir, err := os.MkdirTemp("", "ballast-release-")
+	if err != nil {
+		return Binary{}, err
+	}
+	defer os.RemoveAll(dir)
+
+	path := filepath.Join(dir, program)
+	ldflags := "-ldflags=-s -w -X " + module + "/operator/internal/version.version=" + version
+	build := exec.CommandContext(ctx, "go", "build", ldflags, "-o", path, module+"/cmd/"+program)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Arch)
+	if output, err := build.CombinedOutput(); err != nil {
+		return Binary{}, fmt.Errorf("building %s for %s: %w\n%s", program, platform, err, output)
+	}
+	if version == "" {
+		info, err := buildinfo.ReadFile(path)
+		if err != nil {
+			return Binary{}, err
+		}
+		version = strings.Replace(info.Main.Version, "(devel)", "dev", 1)
+	}
+	data, err := os.ReadFile(path)
+	return Binary{Platform: platform, Version: strings.ReplaceAll(version, "+", "-"), Data: data}, err
+}

@@ -13,7 +13,7 @@ import (
 
 // Without "all:", embed leaves out the templates whose names start with an underscore.
 //
-//go:embed all:ballast all:coredns
+//go:embed all:ballast all:cluster-autoscaler all:coredns all:metrics-server
 var files embed.FS
 
 //go:embed ballast/crds/ballast.sh_addons.yaml
@@ -21,7 +21,9 @@ var crd []byte
 
 // releases lists every released version, newest first within a name. Each dir must be embedded in files.
 var releases = []struct{ name, version, dir string }{
+	{"cluster-autoscaler", "1.0.0", "cluster-autoscaler"},
 	{"coredns", "1.0.0", "coredns"},
+	{"metrics-server", "1.0.0", "metrics-server"},
 }
 
 // Chart is one released version of a built-in chart.

@@ -1,0 +1,11 @@
+{{- if eq .Values.cloud "azure" }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: cluster-autoscaler-cloud
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    app: cluster-autoscaler
+data:
+  {{- include "cluster-autoscaler.azure" .Values | indent 2 }}
+{{- end }}

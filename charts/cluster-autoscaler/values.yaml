@@ -3,7 +3,7 @@ cloud: ""
 # Groups and their limits, as [{name: workers, min: 1, max: 10}]. A name is that of an Auto Scaling
 # group on AWS or a scale set on Azure, and an instance group's URL on GCE.
 nodeGroups: []
-# Finds groups by their tags, which then also hold or imply their limits.
+# Finds groups by their tags. The limits are then the group's own on AWS, and two more tags on Azure.
 #   aws:   k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/NAME
 #   azure: cluster-autoscaler-enabled=true and cluster-autoscaler-name=NAME, with min and max
 clusterName: ""
@@ -34,6 +34,8 @@ serviceAccount:
 extraEnv: []
 # More arguments, such as --expander=least-waste.
 extraArgs: []
+# Set by "addonctl adopt": the live command and args, used until a value changes the chart's own.
+adoptedCommand: {}
 
 image:
   repository: registry.k8s.io/autoscaling/cluster-autoscaler
@@ -94,6 +96,7 @@ resizer:
   # How many percent the resources may be off. Each resize restarts the pod.
   threshold: 5
   pollPeriodSeconds: 300
+  adoptedCommand: {}
   image:
     repository: registry.k8s.io/autoscaling/addon-resizer
     tag: 1.8.23

@@ -90,6 +90,10 @@ autoscaler:
   pollPeriodSeconds: 300
   # The ConfigMap that holds these parameters.
   configMap: dns-autoscaler
+  # More arguments, such as --nodelabels=pool=workers.
+  extraArgs: []
+  # Set by "addonctl adopt": the live command and args, used until a value changes the chart's own.
+  adoptedCommand: {}
   image:
     repository: registry.k8s.io/cpa/cluster-proportional-autoscaler
     tag: v1.11.0

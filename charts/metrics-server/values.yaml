@@ -16,6 +16,7 @@ kubelet:
   insecureTLS: false
 # For an API server that cannot reach pod addresses. Change port too: the kubelet has 10250.
 hostNetwork: false
+# Below 1024 it needs a patch that grants the right to bind it.
 port: 10250
 tls:
   # A kubernetes.io/tls Secret for metrics-server.NAMESPACE.svc. Without one, the pod makes its
@@ -25,6 +26,8 @@ tls:
   caBundle: ""
 # More arguments, such as --v=2. They come last, so they win.
 extraArgs: []
+# Set by "addonctl adopt": the live command and args, used until a value changes the chart's own.
+adoptedCommand: {}
 
 replicas: 1
 resources:
@@ -69,6 +72,7 @@ resizer:
   # How many percent the resources may be off. Each resize restarts the pod.
   threshold: 5
   pollPeriodSeconds: 300
+  adoptedCommand: {}
   image:
     repository: registry.k8s.io/autoscaling/addon-resizer
     tag: 1.8.23

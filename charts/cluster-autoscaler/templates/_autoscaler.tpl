@@ -1,7 +1,7 @@
 {{/* The image's tag: the one given, or a release for the cluster's minor version. One that is newer than this chart gets its first. */}}
 {{- define "cluster-autoscaler.tag" -}}
 {{- $minor := (semver .Capabilities.KubeVersion.Version).Minor | toString }}
-{{- $patches := dict "24" 3 "25" 3 "26" 8 "27" 8 "28" 7 "29" 5 "30" 7 "31" 5 "32" 7 "33" 4 "34" 3 "35" 2 }}
+{{- $patches := dict "24" 0 "25" 3 "26" 6 "27" 8 "28" 7 "29" 5 "30" 7 "31" 5 "32" 7 "33" 5 "34" 3 "35" 2 }}
 {{- .Values.image.tag | default (printf "v1.%s.%d" $minor (get $patches $minor | default 0)) }}
 {{- end }}
 
@@ -31,11 +31,12 @@
 {{- end }}
 {{- end }}
 
-{{/* Azure's settings as a Secret's data, in YAML. */}}
+{{/* Azure's settings as a Secret's data, in YAML. Empty if they all come from elsewhere. */}}
 {{- define "cluster-autoscaler.azure" -}}
 {{- $azure := .azure }}
 {{- $needs := dict "servicePrincipal" (list "tenantID" "clientID" "clientSecret") "managed" list "workload" (list "clientID") }}
-{{- if not .envFromSecret }}
+{{- $elsewhere := or .envFromSecret (list .extraEnv .extraArgs | toJson | regexMatch "\"(ARM_|--cloud-config)") }}
+{{- if not $elsewhere }}
   {{- range concat (list "subscriptionID" "resourceGroup") (get $needs $azure.identity) }}
     {{- if not (get $azure .) }}
       {{- fail (printf "azure.%s is required, unless envFromSecret supplies it" .) }}
@@ -50,8 +51,10 @@
 {{- else }}
   {{- $env = merge $env (dict "ARM_CLIENT_ID" $azure.clientID "ARM_CLIENT_SECRET" $azure.clientSecret) }}
 {{- end }}
+{{- $given := omit $azure "identity" "vmType" | values | compact }}
+{{- $given = or $given (ne $azure.identity "servicePrincipal") (ne $azure.vmType "vmss") }}
 {{- range $name, $value := $env }}
-{{- if $value }}
+{{- if and $given $value }}
 {{ $name }}: {{ b64enc $value | quote }}
 {{- end }}
 {{- end }}

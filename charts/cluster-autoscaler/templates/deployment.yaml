@@ -1,3 +1,16 @@
+{{- define "cluster-autoscaler.ownCommand" -}}
+# Older images have no entrypoint.
+command: [/cluster-autoscaler]
+args:
+  - --cloud-provider={{ .Values.cloud }}
+  - --namespace={{ .Release.Namespace }}
+  - --logtostderr=true
+  {{- include "cluster-autoscaler.groups" .Values | indent 2 }}
+  {{- range .Values.extraArgs }}
+  - {{ quote . }}
+  {{- end }}
+{{- end }}
+
 {{- $cloud := required "cloud is required: aws, azure or gce" .Values.cloud }}
 {{- $labels := merge (dict "app" "cluster-autoscaler") (.Values.podLabels | default dict) }}
 {{- $annotations := merge (dict) (.Values.podAnnotations | default dict) }}
@@ -6,7 +19,7 @@
 {{- if and (eq $cloud "aws") .Values.aws.region }}
   {{- $env = prepend $env (dict "name" "AWS_REGION" "value" .Values.aws.region) }}
 {{- end }}
-{{- if eq $cloud "azure" }}
+{{- if and (eq $cloud "azure") (include "cluster-autoscaler.azure" .Values) }}
   {{- $secrets = prepend $secrets "cluster-autoscaler-cloud" }}
   {{- $_ := set $annotations "checksum/cloud" (include "cluster-autoscaler.azure" .Values | sha256sum) }}
   {{- if eq .Values.azure.identity "workload" }}
@@ -51,16 +64,7 @@ spec:
         - name: cluster-autoscaler
           image: {{ include "cluster-autoscaler.image" (dict "repository" .Values.image.repository "tag" (include "cluster-autoscaler.tag" .)) }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          # Older images have no entrypoint.
-          command: [/cluster-autoscaler]
-          args:
-            - --cloud-provider={{ $cloud }}
-            - --namespace={{ .Release.Namespace }}
-            - --logtostderr=true
-            {{- include "cluster-autoscaler.groups" .Values | indent 12 }}
-            {{- range .Values.extraArgs }}
-            - {{ quote . }}
-            {{- end }}
+          {{- include "cluster-autoscaler.command" (list (include "cluster-autoscaler.ownCommand" .) .Values.adoptedCommand) | nindent 10 }}
           {{- with $env }}
           env: {{ toJson . }}
           {{- end }}

@@ -1,4 +1,4 @@
-{{- if eq .Values.cloud "azure" }}
+{{- if and (eq .Values.cloud "azure") (include "cluster-autoscaler.azure" .Values) }}
 apiVersion: v1
 kind: Secret
 metadata:

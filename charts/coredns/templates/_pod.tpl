@@ -16,3 +16,16 @@
 {{- end }}
 {{- end }}
 {{- end }}
+
+{{/*
+A container's command and args, from (list YAML ADOPTED). An adopted container keeps its own
+spelling of them until the values ask for something else.
+*/}}
+{{- define "coredns.command" -}}
+{{- $line := fromYaml (first .) }}
+{{- $adopted := last . | default dict }}
+{{- if eq (concat ($line.command | default list) ($line.args | default list) | join "\n" | sha256sum) (toString $adopted.replaces) }}
+  {{- $line = omit $adopted "replaces" }}
+{{- end }}
+{{- toYaml $line }}
+{{- end }}

@@ -1,3 +1,17 @@
+{{- /* No --default-params: with them it would recreate the ConfigMap, as a second writer. */}}
+{{- define "coredns.autoscalerCommand" -}}
+command:
+  - /cluster-proportional-autoscaler
+  - --namespace={{ .Release.Namespace }}
+  - --configmap={{ .Values.autoscaler.configMap }}
+  - --target=deployment/coredns
+  - --poll-period-seconds={{ int .Values.autoscaler.pollPeriodSeconds }}
+  - --logtostderr=true
+  {{- range .Values.autoscaler.extraArgs }}
+  - {{ quote . }}
+  {{- end }}
+{{- end }}
+
 {{- with .Values.autoscaler }}
 {{- if .enabled }}
 apiVersion: v1
@@ -52,14 +66,7 @@ spec:
         - name: autoscaler
           image: {{ include "coredns.image" .image }}
           imagePullPolicy: {{ .image.pullPolicy }}
-          # No --default-params: with them it would recreate the ConfigMap, as a second writer.
-          command:
-            - /cluster-proportional-autoscaler
-            - --namespace={{ $.Release.Namespace }}
-            - --configmap={{ .configMap }}
-            - --target=deployment/coredns
-            - --poll-period-seconds={{ int .pollPeriodSeconds }}
-            - --logtostderr=true
+          {{- include "coredns.command" (list (include "coredns.autoscalerCommand" $) .adoptedCommand) | nindent 10 }}
           # Not /last-poll: restarting cures no outage of the API server.
           livenessProbe:
             httpGet: {path: /healthz, port: 8080}

@@ -14,31 +14,15 @@
 {{- end }}
 {{- end }}
 
-{{/* The addon-resizer container, from the values under resizer. Ballast reads its target from these arguments. */}}
-{{- define "metrics-server.resizer" -}}
-- name: metrics-server-nanny
-  image: {{ include "metrics-server.image" .image }}
-  imagePullPolicy: {{ .image.pullPolicy }}
-  command:
-    - /pod_nanny
-    - --deployment=metrics-server
-    - --container=metrics-server
-    - --cpu={{ toJson .baseCPU | trimAll "\"" }}
-    - --extra-cpu={{ toJson .cpuPerNode | trimAll "\"" }}
-    - --memory={{ toJson .baseMemory | trimAll "\"" }}
-    - --extra-memory={{ toJson .memoryPerNode | trimAll "\"" }}
-    - --estimator=exponential
-    - --minClusterSize={{ int .minClusterSize }}
-    - --threshold={{ int .threshold }}
-    - --poll-period={{ mul .pollPeriodSeconds 1000 }}
-  env:
-    - {name: MY_POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-    - {name: MY_POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
-  {{- with .resources }}
-  resources: {{ toJson . }}
-  {{- end }}
-  securityContext:
-    allowPrivilegeEscalation: false
-    readOnlyRootFilesystem: true
-    capabilities: {drop: [ALL]}
+{{/*
+A container's command and args, from (list YAML ADOPTED). An adopted container keeps its own
+spelling of them until the values ask for something else.
+*/}}
+{{- define "metrics-server.command" -}}
+{{- $line := fromYaml (first .) }}
+{{- $adopted := last . | default dict }}
+{{- if eq (concat ($line.command | default list) ($line.args | default list) | join "\n" | sha256sum) (toString $adopted.replaces) }}
+  {{- $line = omit $adopted "replaces" }}
+{{- end }}
+{{- toYaml $line }}
 {{- end }}

@@ -1,3 +1,23 @@
+{{- define "metrics-server.ownCommand" -}}
+args:
+  - --secure-port={{ int .Values.port }}
+  {{- if .Values.tls.secretName }}
+  - --tls-cert-file=/etc/metrics-server/tls.crt
+  - --tls-private-key-file=/etc/metrics-server/tls.key
+  {{- else }}
+  - --cert-dir=/tmp
+  {{- end }}
+  - --metric-resolution={{ .Values.metricResolution }}
+  - --kubelet-preferred-address-types={{ join "," .Values.kubelet.addressTypes }}
+  - --kubelet-use-node-status-port
+  {{- if .Values.kubelet.insecureTLS }}
+  - --kubelet-insecure-tls
+  {{- end }}
+  {{- range .Values.extraArgs }}
+  - {{ quote . }}
+  {{- end }}
+{{- end }}
+
 {{- if and .Values.hostNetwork (eq (int .Values.port) 10250) }}
   {{- fail "with hostNetwork, port 10250 is the kubelet's: set port to another, such as 4443" }}
 {{- end }}
@@ -35,23 +55,7 @@ spec:
         - name: metrics-server
           image: {{ include "metrics-server.image" (dict "repository" .Values.image.repository "tag" (include "metrics-server.tag" .)) }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args:
-            - --secure-port={{ int .Values.port }}
-            {{- if .Values.tls.secretName }}
-            - --tls-cert-file=/etc/metrics-server/tls.crt
-            - --tls-private-key-file=/etc/metrics-server/tls.key
-            {{- else }}
-            - --cert-dir=/tmp
-            {{- end }}
-            - --metric-resolution={{ .Values.metricResolution }}
-            - --kubelet-preferred-address-types={{ join "," .Values.kubelet.addressTypes }}
-            - --kubelet-use-node-status-port
-            {{- if .Values.kubelet.insecureTLS }}
-            - --kubelet-insecure-tls
-            {{- end }}
-            {{- range .Values.extraArgs }}
-            - {{ quote . }}
-            {{- end }}
+          {{- include "metrics-server.command" (list (include "metrics-server.ownCommand" .) .Values.adoptedCommand) | nindent 10 }}
           ports:
             - {name: https, containerPort: {{ int .Values.port }}, protocol: TCP}
           readinessProbe:

@@ -1,0 +1,211 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+	"ballast.sh/ballast/store/internal/probe"
+)
+
+const (
+	// wholeCheckBytes is the largest file that is read in full before it is used.
+	wholeCheckBytes = 8 << 20
+	checkTimeout    = time.Minute
+	// unwrittenSuffix names an empty file which says that events did not reach the log. A full disk
+	// usually still has room for a name, and so the loss is known after a restart.
+	unwrittenSuffix = ".unwritten"
+)
+
+// start takes the state from the file. Without one, the state begins empty.
+func (w *writer) start() {
+	state, err := w.attach()
+	w.mu.Lock()
+	w.memory = state.memory
+	if err == nil && w.owed != nil {
+		owed := *w.owed
+		w.owed = nil
+		w.addGap(owed)
+	}
+	if err != nil {
+		w.addGap(gap{message: "The log cannot be opened, so Ballast carries on from the cluster.", cause: err.Error()})
+	}
+	w.mu.Unlock()
+	w.note(err)
+	w.report(w.failure)
+}
+
+// ensureFile replaces a file that is damaged or gone. The state in memory stays as it is.
+func (w *writer) ensureFile() error {
+	if w.file != nil {
+		w.mu.RLock()
+		damage, bytes := w.damage, w.bytes
+		w.mu.RUnlock()
+		size, err := w.file.Size(w.path)
+		if err == nil && size < bytes {
+			damage = fmt.Errorf("%w: it shrank from %d to %d bytes", journal.ErrDamaged, bytes, size)
+		}
+		if err == nil && damage == nil {
+			return nil
+		}
+		if err == nil {
+			if err := w.setAside(damage); err != nil {
+				return err
+			}
+		}
+		w.detach()
+	}
+	if _, err := w.attach(); err != nil {
+		return err
+	}
+	return w.file.View(func(v journal.View) error {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.owe(gap{lost: true, since: v.Time, message: "The log could not be used for a while."})
+		return nil
+	})
+}
+
+// attach opens the file, or a new one in place of a missing or damaged one, and returns its state.
+func (w *writer) attach() (replayed, error) {
+	state, err := w.load()
+	if errors.Is(err, journal.ErrDamaged) {
+		if err := w.setAside(err); err != nil {
+			return replayed{}, err
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return state, err
+	}
+	if err := os.MkdirAll(filepath.Dir(w.path), 0o700); err != nil {
+		return replayed{}, err
+	}
+	if err := journal.Create(w.path, newID()); err != nil {
+		return replayed{}, err
+	}
+	return w.open()
+}
+
+func (w *writer) load() (replayed, error) {
+	if _, err := os.Stat(w.path); err != nil {
+		return replayed{}, err
+	}
+	ctx, cancel := context.WithTimeout(w.closing, checkTimeout)
+	defer cancel()
+	err := probe.Check(ctx, w.path, wholeCheckBytes)
+	if errors.Is(err, journal.ErrNewer) {
+		err = fmt.Errorf("%w. It is left untouched: upgrade Ballast, or move the file away", err)
+	}
+	if err != nil {
+		return replayed{}, err
+	}
+	return w.open()
+}
+
+func (w *writer) open() (replayed, error) {
+	file, err := journal.Open(w.path, int(min(w.options.MaxBytes, math.MaxInt32/2)*2))
+	if err != nil {
+		return replayed{}, err
+	}
+	var head journal.Head
+	var state replayed
+	err = file.View(func(v journal.View) (err error) {
+		head = v.Head
+		state, err = replay(v, v.SnapshotAt(v.Last), v.Last)
+		return err
+	})
+	if err != nil {
+		_ = file.Close()
+		return replayed{}, err
+	}
+	w.snapshotBytes, w.tailBytes = state.snapshotBytes, state.tailBytes
+	w.adopt(file, head)
+	return state, nil
+}
+
+// adopt makes an open file the log's, and owes a Gap if the file is known to lack events.
+func (w *writer) adopt(file *journal.File, head journal.Head) {
+	size, _ := file.Size(w.path)
+	_, err := os.Stat(w.path + unwrittenSuffix)
+	w.marked = err == nil
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.file, w.damage, w.bytes, w.id, w.lastTime = file, nil, size, head.ID, head.Time
+	switch {
+	case head.Last == 0:
+		w.owe(gap{lost: true, message: "This log is new: what happened before is not in it."})
+	case head.Incomplete:
+		// The original of a backup has used the next numbers for other events.
+		w.id = newID()
+		w.owe(gap{lost: true, since: head.Time, message: "This log was restored from a backup, or stopped while it caught up."})
+	case w.marked:
+		w.owe(gap{lost: true, since: head.Time, message: "The log could not be written for a while."})
+	}
+	w.last = w.queue.renumber(w.id, head.Last)
+}
+
+// detach closes the file. A fault can leave one of bbolt's locks held, so it does not wait for ever.
+func (w *writer) detach() {
+	w.mu.Lock()
+	file := w.file
+	w.file = nil
+	w.mu.Unlock()
+	if file == nil {
+		return
+	}
+	done := make(chan error, 1)
+	go func() { done <- file.Close() }()
+	select {
+	case <-done:
+	case <-time.After(diskPatience):
+	}
+}
+
+// setAside renames a damaged file. It never takes the name of an earlier one.
+func (w *writer) setAside(damage error) error {
+	stem := w.path + ".damaged-" + w.now().Format("20060102T150405Z")
+	aside := stem
+	for n := 2; exists(aside); n++ {
+		aside = fmt.Sprintf("%s-%d", stem, n)
+	}
+	if err := os.Rename(w.path, aside); err != nil {
+		return fmt.Errorf("%w, and cannot be set aside: %w", damage, err)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.owed = &gap{lost: true, cause: damage.Error(), message: "The log was damaged, and is set aside as " + filepath.Base(aside) + "."}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// suspect has the writer replace a file in which damage was met.
+func (l *Log) suspect(file *journal.File, damage error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file == file && l.damage == nil {
+		l.damage = damage
+		wake(l.urgent)
+	}
+}
+
+func (w *writer) mark() {
+	if !w.marked {
+		w.marked = os.WriteFile(w.path+unwrittenSuffix, nil, 0o600) == nil
+	}
+}
+
+func (w *writer) unmark() {
+	if w.marked {
+		_ = os.Remove(w.path + unwrittenSuffix)
+		w.marked = false
+	}
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+// ErrUnauthorized means that the history server did not accept the token.
+var ErrUnauthorized = errors.New("the history server refused the token")
+
+// Client reads a running operator's log.
+type Client struct {
+	// URL is the history server's, such as http://127.0.0.1:19471.
+	URL   string
+	Token string
+	// HTTP is nil for http.DefaultClient.
+	HTTP *http.Client
+}
+
+// Query returns the first page of an answer.
+func (c Client) Query(ctx context.Context, query Query) (Page, error) {
+	return ask[Page](ctx, c, eventsPath, encodeQuery(query))
+}
+
+// At returns the state as it was at a time.
+func (c Client) At(ctx context.Context, t time.Time) (Moment, error) {
+	return ask[Moment](ctx, c, statePath, url.Values{"at": {formatTime(t)}})
+}
+
+// Backup saves a copy of the log at path, which it replaces only once the copy has passed Verify.
+// An operator that is started on the copy logs a Gap from its last event on.
+func (c Client) Backup(ctx context.Context, path string) (Summary, error) {
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return Summary{}, fmt.Errorf("saving %s: %w", path, err)
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	if err := errors.Join(c.download(ctx, draft), draft.Close()); err != nil {
+		return Summary{}, err
+	}
+	summary, err := Verify(ctx, draft.Name())
+	if err != nil {
+		return Summary{}, fmt.Errorf("checking the copy: %w", err)
+	}
+	file, err := journal.Open(draft.Name(), 0)
+	if err != nil {
+		return Summary{}, err
+	}
+	// That commit also syncs the copy.
+	if err := errors.Join(file.MarkIncomplete(), file.Close()); err != nil {
+		return Summary{}, fmt.Errorf("saving %s: %w", path, err)
+	}
+	return summary, os.Rename(draft.Name(), path)
+}
+
+func (c Client) download(ctx context.Context, w io.Writer) error {
+	body, err := c.get(ctx, backupPath, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = body.Close() }()
+	if _, err := io.Copy(w, body); err != nil {
+		return fmt.Errorf("copying the log: %w", err)
+	}
+	return nil
+}
+
+func ask[T Page | Moment](ctx context.Context, c Client, path string, values url.Values) (T, error) {
+	var answer T
+	body, err := c.get(ctx, path, values)
+	if err != nil {
+		return answer, err
+	}
+	defer func() { _ = body.Close() }()
+	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		return answer, fmt.Errorf("reading the history server's answer: %w", err)
+	}
+	return answer, nil
+}
+
+func (c Client) get(ctx context.Context, path string, values url.Values) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(c.URL, "/")+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.URL.RawQuery = values.Encode()
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	client := c.HTTP
+	if client == nil {
+		client = http.DefaultClient
+	}
+	response, err := client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("reaching the history server: %w", failed.Err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode == http.StatusUnauthorized {
+		return nil, ErrUnauthorized
+	}
+	said, _ := io.ReadAll(io.LimitReader(response.Body, 1024))
+	return nil, fmt.Errorf("the history server answered %s: %s", response.Status, strings.TrimSpace(string(said)))
+}

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"ballast.sh/ballast/store/internal/journal"
+	"ballast.sh/ballast/store/internal/record"
+)
+
+// body is an Event without what its entry or the file's head already says.
+type body struct {
+	Event
+	Version struct{} `json:"version,omitzero"`
+	LogID   struct{} `json:"logID,omitzero"`
+	Seq     struct{} `json:"seq,omitzero"`
+	Time    struct{} `json:"time,omitzero"`
+	Addon   struct{} `json:"addon,omitzero"`
+	Type    struct{} `json:"type,omitzero"`
+}
+
+// marshal leaves the bytes of raw values alone, because Fold compares them.
+func marshal[T body | memory | string](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
+
+// encodeEvent returns an event's body, and the event as a replay will see it. Folding that one
+// keeps the live state equal to a replay's, and apart from the caller's slices.
+func encodeEvent(e Event) (Event, []byte) {
+	data, err := marshal(body{Event: e})
+	if err != nil {
+		data, err = marshal(body{Event: withValidValues(e)})
+	}
+	if err != nil {
+		data, _ = marshal(body{Event: Event{Revision: e.Revision, Message: e.Message, Cause: e.Cause, Object: e.Object}})
+	}
+	stored, _ := decodeEvent("", journal.Entry{Addon: e.Addon, Type: string(e.Type), Body: data})
+	return stored, data
+}
+
+// withValidValues keeps, as a string, each raw value that is not JSON.
+func withValidValues(e Event) Event {
+	valid := func(raw json.RawMessage) json.RawMessage {
+		if len(raw) > 0 && !json.Valid(raw) {
+			raw, _ = json.Marshal(string(raw))
+		}
+		return raw
+	}
+	e.Changes, e.Memo.Status = slices.Clone(e.Changes), valid(e.Memo.Status)
+	for i, change := range e.Changes {
+		e.Changes[i].From, e.Changes[i].To = valid(change.From), valid(change.To)
+	}
+	return e
+}
+
+func decodeEvent(logID string, entry journal.Entry) (Event, error) {
+	var b body
+	if err := json.Unmarshal(entry.Body, &b); err != nil {
+		return Event{}, fmt.Errorf("%w: event %d does not parse: %w", journal.ErrDamaged, entry.Seq, err)
+	}
+	e := b.Event
+	e.Version, e.LogID, e.Seq, e.Time = record.Format, logID, entry.Seq, entry.Time
+	e.Addon, e.Type = entry.Addon, Type(entry.Type)
+	return e, nil
+}
+
+func decodeSnapshot(snapshot journal.Snapshot) (memory, error) {
+	var m memory
+	if snapshot.Body == nil {
+		return m, nil
+	}
+	if err := json.Unmarshal(snapshot.Body, &m); err != nil {
+		return m, fmt.Errorf("%w: snapshot %d does not parse: %w", journal.ErrDamaged, snapshot.Seq, err)
+	}
+	return m, nil
+}

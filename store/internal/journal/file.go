@@ -1,0 +1,153 @@
+// Package journal lays the log out in a bbolt file: entries by number, an index by addon, and
+// snapshots. It handles bytes, and does not know what an event means.
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"ballast.sh/ballast/store/internal/record"
+)
+
+const lockTimeout = 2 * time.Second
+
+var (
+	// ErrDamaged and ErrNewer can come from any call.
+	ErrDamaged = record.ErrDamaged
+	ErrNewer   = record.ErrNewer
+	// ErrLocked means that another process has the file open.
+	ErrLocked = errors.New("another process holds the log's lock")
+
+	metaBucket      = []byte("meta")
+	eventsBucket    = []byte("events")
+	indexBucket     = []byte("index")
+	snapshotsBucket = []byte("snapshots")
+)
+
+// File is an open log file.
+type File struct {
+	db     *bolt.DB
+	opened fs.FileInfo
+}
+
+// Create makes an empty log. It appears whole or not at all, so an empty file always means damage.
+func Create(path, id string) error {
+	draft := path + ".new"
+	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	db, err := bolt.Open(draft, 0o600, &bolt.Options{Timeout: lockTimeout})
+	if err == nil {
+		db.AllocSize = 0
+		err = errors.Join(db.Update(func(tx *bolt.Tx) error { return layOut(tx, id) }), db.Close())
+	}
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+		return err
+	}
+	// Not every file system can sync a folder. Where the name is lost, the next start logs a Gap.
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+	return nil
+}
+
+func layOut(tx *bolt.Tx, id string) error {
+	for _, name := range [][]byte{metaBucket, eventsBucket, indexBucket, snapshotsBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return putHead(tx, Head{ID: id, Incomplete: true})
+}
+
+// Open opens a log for writing. Growing bbolt's memory map waits for every reader, and a backup
+// reads for long, so mapBytes of address space are taken at the start.
+func Open(path string, mapBytes int) (*File, error) {
+	return open(path, &bolt.Options{InitialMmapSize: mapBytes})
+}
+
+// OpenReadOnly opens a log that no operator has open.
+func OpenReadOnly(path string) (*File, error) {
+	return open(path, &bolt.Options{ReadOnly: true, PreLoadFreelist: true})
+}
+
+func open(path string, options *bolt.Options) (*File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	if err := checkMetaPages(path); err != nil {
+		return nil, err
+	}
+	file := &File{opened: info}
+	options.Timeout = lockTimeout
+	err = guard(func() (err error) {
+		file.db, err = bolt.Open(path, 0o600, options)
+		return err
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrLocked
+	}
+	return file, err
+}
+
+// Close waits for readers, then unlocks the file.
+func (f *File) Close() error { return guard(f.db.Close) }
+
+// Size returns the file's length, or fs.ErrNotExist if its name no longer leads to it.
+func (f *File) Size(path string) (int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	if !os.SameFile(info, f.opened) {
+		return 0, fmt.Errorf("%s was replaced: %w", path, fs.ErrNotExist)
+	}
+	return info.Size(), nil
+}
+
+// guard turns a panic or a memory fault into an error. That is how bbolt reports a bad page,
+// so this package reports a bad record in the same way.
+func guard(do func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		if known, ok := cause.(error); ok && (errors.Is(known, ErrDamaged) || errors.Is(known, ErrNewer)) {
+			err = known
+			return
+		}
+		err = damage("%v", cause)
+	}()
+	return do()
+}
+
+func damage(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func unseal(key, value []byte) []byte {
+	payload, err := record.Open(key, value)
+	if err != nil {
+		panic(err)
+	}
+	return payload
+}

@@ -1,0 +1,238 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+const (
+	fileName        = "events.db"
+	defaultMaxAge   = 90 * 24 * time.Hour
+	defaultMaxBytes = 512 << 20
+	// diskPatience bounds every wait for the disk.
+	diskPatience = 5 * time.Second
+)
+
+var (
+	errClosed = errors.New("the log is closed")
+	errSlow   = fmt.Errorf("the disk has not answered for %s", diskPatience)
+)
+
+// Options configure a Log.
+type Options struct {
+	// Dir holds the log, events.db. It is made if it is missing.
+	Dir string
+	// Now is the clock; nil means time.Now.
+	Now func() time.Time
+	// Observe, if set, is given each event, in order, after its commit or its failure. It must not call Sync.
+	Observe func(Event)
+	// MaxAge and MaxBytes say when old events are folded into a snapshot; zero means 90 days and 512 MiB.
+	MaxAge   time.Duration
+	MaxBytes int64
+}
+
+// Health says how the log is doing.
+type Health struct {
+	// Problem says why events are only in memory. It is empty when all is well.
+	Problem string
+	// Bytes is the file's size.
+	Bytes int64
+	// Suppressed counts the no-op passes since Open.
+	Suppressed int64
+}
+
+// Log is the event log and its fold. Its methods are safe for concurrent use.
+type Log struct {
+	options Options
+	path    string
+	// dirty and urgent wake the writer, which ends after closing is done, and then closes closed.
+	dirty, urgent chan struct{}
+	closing       context.Context
+	stop          context.CancelFunc
+	closed        chan struct{}
+
+	mu     sync.RWMutex
+	memory memory
+	id     string
+	// last and lastTime are the newest event's.
+	last     uint64
+	lastTime time.Time
+	// lastGap is set while the newest event is a Gap that this process logged.
+	lastGap bool
+	queue   queue
+	passes  passes
+	// file is nil while there is none to use. damage is what a reader found wrong with it.
+	file    *journal.File
+	damage  error
+	bytes   int64
+	problem error
+	// owed is a Gap to log once the file takes writes.
+	owed *gap
+	// appended and settled count events: all of them, and those that were committed or failed.
+	appended, settled uint64
+	// progress is closed and replaced whenever settled or problem changes.
+	progress chan struct{}
+}
+
+// Open opens or creates the log in options.Dir. It never fails: while the file cannot be used,
+// the log works from memory, says so in Health, and keeps trying.
+func Open(options Options) *Log {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	options.MaxAge = cmp.Or(max(options.MaxAge, 0), defaultMaxAge)
+	options.MaxBytes = cmp.Or(max(options.MaxBytes, 0), defaultMaxBytes)
+	l := &Log{
+		options: options, path: filepath.Join(options.Dir, fileName), id: newID(),
+		dirty: make(chan struct{}, 1), urgent: make(chan struct{}, 1),
+		closed: make(chan struct{}), progress: make(chan struct{}),
+	}
+	l.closing, l.stop = context.WithCancel(context.Background())
+	w := &writer{Log: l}
+	w.start()
+	go w.run()
+	return l
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+func (l *Log) now() time.Time { return l.options.Now().UTC() }
+
+// Begin records that an operator has begun to lead. A term that is neither the last one nor the
+// next means that another leader came between, and wrote to another log. Without election it is 0.
+func (l *Log) Begin(term int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if last := l.memory.Term; term != last && term != last+1 && !l.lastGap {
+		l.addGap(gap{since: l.lastTime, lost: true, message: "Another operator may have led meanwhile, with a log of its own.",
+			cause: fmt.Sprintf("this log knows term %d, and this is term %d", last, term)})
+	}
+	l.add(encodeEvent(Event{Type: Started, Message: "The operator started.", Memo: Memo{Term: term}}))
+}
+
+// Append stamps events and folds them at once. They are committed soon after; it never waits for the disk.
+func (l *Log) Append(events ...Event) {
+	batch := make([]queued, len(events))
+	for i, event := range events {
+		batch[i].event, batch[i].body = encodeEvent(event)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, next := range batch {
+		l.add(next.event, next.body)
+	}
+}
+
+// add needs the lock.
+func (l *Log) add(e Event, body []byte) {
+	l.last, l.lastTime, l.lastGap = l.last+1, l.now(), e.Type == Gap
+	e.LogID, e.Seq, e.Time = l.id, l.last, l.lastTime
+	l.memory.fold(e)
+	l.appended++
+	for _, lost := range l.queue.push(queued{event: e, body: body, number: l.appended}) {
+		l.owe(gapOver(lost.event))
+	}
+	wake(l.dirty)
+}
+
+func wake(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// Sync waits until every event appended so far is on the disk. Callers that wait together share
+// one commit. It gives up after a few seconds, and at once while the log is degraded.
+func (l *Log) Sync(ctx context.Context) error {
+	l.mu.RLock()
+	target := l.appended
+	l.mu.RUnlock()
+	patience := time.NewTimer(diskPatience)
+	defer patience.Stop()
+	for {
+		l.mu.RLock()
+		done, problem, progress := l.settled >= target, l.problem, l.progress
+		l.mu.RUnlock()
+		if done || problem != nil {
+			return problem
+		}
+		wake(l.urgent)
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-patience.C:
+			l.giveUp(target)
+		}
+	}
+}
+
+// giveUp degrades the log, so that a hung disk holds up one repair and not each of them.
+func (l *Log) giveUp(target uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.settled < target && l.problem == nil {
+		l.report(errSlow)
+	}
+}
+
+// report needs the lock.
+func (l *Log) report(problem error) {
+	l.problem = problem
+	close(l.progress)
+	l.progress = make(chan struct{})
+}
+
+// State returns what the log remembers of an addon.
+func (l *Log) State(addon string) State {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.memory.Addons[addon]
+}
+
+// Addons returns, sorted, the names of the addons that have a state.
+func (l *Log) Addons() []string {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.Sorted(maps.Keys(l.memory.Addons))
+}
+
+// Health says how the log is doing.
+func (l *Log) Health() Health {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	health := Health{Bytes: l.bytes, Suppressed: l.passes.total}
+	if l.problem != nil {
+		health.Problem = l.problem.Error()
+	}
+	return health
+}
+
+// Close commits what is left and unlocks the file. Its error says why events did not reach the disk.
+func (l *Log) Close() error {
+	l.flushPasses(0)
+	l.stop()
+	select {
+	case <-l.closed:
+	case <-time.After(3 * diskPatience):
+		return fmt.Errorf("closing %s: %w", l.path, errSlow)
+	}
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if errors.Is(l.problem, errClosed) {
+		return nil
+	}
+	return l.problem
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"fmt"
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+// Moment is the state at a past time.
+type Moment struct {
+	// Addons holds each addon that existed then. The Status of one that is Stale may be out of date.
+	Addons map[string]State `json:"addons,omitempty"`
+	// Unknown, if set, says why the log cannot tell. Addons is then empty.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+func momentAt(v journal.View, t time.Time) (Moment, error) {
+	if unknown, err := gapAt(v, t); unknown != "" || err != nil {
+		return Moment{Unknown: unknown}, err
+	}
+	seq, r := v.Base, v.Span(time.Time{}, t)
+	r.Backward = true
+	for entry := range v.Entries(r) {
+		if !entry.Time.After(t) {
+			seq = entry.Seq
+			break
+		}
+	}
+	state, err := replay(v, v.SnapshotAt(seq), seq)
+	switch {
+	case err != nil:
+		return Moment{}, err
+	case seq == 0:
+		return Moment{Unknown: "the log has no event that early"}, nil
+	case state.time.After(t):
+		return Moment{Unknown: "the log keeps nothing from before " + state.time.Format(time.RFC3339)}, nil
+	}
+	return Moment{Addons: state.Addons}, nil
+}
+
+// gapAt describes the Gap that covers a time, if one does.
+func gapAt(v journal.View, t time.Time) (string, error) {
+	r := v.Span(t, time.Time{})
+	r.Addons = []string{""}
+	for entry := range v.Entries(r) {
+		if Type(entry.Type) != Gap || !entry.Time.After(t) {
+			continue
+		}
+		event, err := decodeEvent(v.ID, entry)
+		if err != nil {
+			return "", err
+		}
+		switch since, until := event.Memo.Since, event.Time.Format(time.RFC3339); {
+		case since.IsZero():
+			return "the log has a gap until " + until, nil
+		case !since.After(t):
+			return fmt.Sprintf("the log has a gap from %s to %s", since.Format(time.RFC3339), until), nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Reader answers questions about the past. Log, Client and Archive are Readers.
+type Reader interface {
+	// Query returns the first page of an answer.
+	Query(ctx context.Context, query Query) (Page, error)
+	// At returns the state as it was at a time.
+	At(ctx context.Context, t time.Time) (Moment, error)
+}
+
+// Query selects events. What is left out matches anything. Unless Types leaves them out, Gaps
+// match whatever the addon and the object, since they may hide any event.
+type Query struct {
+	Addon string
+	// Since and Until are both included.
+	Since, Until time.Time
+	Types        []Type
+	// Object's kind is compared without regard to case.
+	Object Object
+	// Bookkeeping includes those types when Types is empty.
+	Bookkeeping bool
+	// Limit keeps only the newest events; 0 keeps all.
+	Limit int
+	// After goes on from where a Page ended. Limit then has no effect.
+	After Cursor
+	// Wait holds back an empty page for up to half a minute, until there is an event for it.
+	Wait bool
+}
+
+// Cursor is a place in a log. In another log, which may follow a damaged one, its Time is used.
+type Cursor struct {
+	LogID string    `json:"logID"`
+	Seq   uint64    `json:"seq"`
+	Time  time.Time `json:"time,omitzero"`
+}
+
+// Page is part of an answer, oldest first.
+type Page struct {
+	Items []Event `json:"items"`
+	// Next is where to go on, and More says whether there is anything there yet.
+	Next Cursor `json:"next"`
+	More bool   `json:"more,omitempty"`
+	// Earlier is set if Limit left events out.
+	Earlier bool `json:"earlier,omitempty"`
+	// Problem is Health.Problem: while it is set, the events may be incomplete.
+	Problem string `json:"problem,omitempty"`
+}
+
+// ReadAll returns all the pages of an answer as one.
+func ReadAll(ctx context.Context, reader Reader, query Query) (Page, error) {
+	all, err := reader.Query(ctx, query)
+	for err == nil && all.More {
+		var page Page
+		query.After = all.Next
+		page, err = reader.Query(ctx, query)
+		page.Items, page.Earlier = append(all.Items, page.Items...), all.Earlier
+		all = page
+	}
+	return all, err
+}
+
+// admits looks at what can be known without parsing an event.
+func (q Query) admits(addon string, kind Type, t time.Time) bool {
+	switch {
+	case q.Addon != "" && addon != "" && addon != q.Addon:
+		return false
+	case t.Before(q.Since) || !q.Until.IsZero() && t.After(q.Until):
+		return false
+	case len(q.Types) > 0:
+		return slices.Contains(q.Types, kind)
+	}
+	return q.Bookkeeping || !kind.Bookkeeping()
+}
+
+func (q Query) admitsObject(e Event) bool {
+	want, got := q.Object, e.Object
+	same := func(want, got string) bool { return want == "" || want == got }
+	return e.Type == Gap || (want.Kind == "" || strings.EqualFold(want.Kind, got.Kind)) &&
+		same(want.Group, got.Group) && same(want.Namespace, got.Namespace) && same(want.Name, got.Name)
+}

@@ -1,0 +1,117 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+// maxWait is how long Query.Wait holds back an empty page.
+const maxWait = 30 * time.Second
+
+// Query returns the first page of an answer. It first logs the no-op passes counted so far, unless
+// it goes on from a cursor: following a log must not make it grow.
+func (l *Log) Query(ctx context.Context, query Query) (Page, error) {
+	if query.After == (Cursor{}) {
+		l.flushFor(query.Addon)
+		// A log that cannot sync says so in the page.
+		_ = l.Sync(ctx)
+	}
+	timeout := time.NewTimer(maxWait)
+	defer timeout.Stop()
+	for {
+		l.mu.RLock()
+		progress := l.progress
+		l.mu.RUnlock()
+		page, err := l.page(ctx, query)
+		if err != nil || len(page.Items) > 0 || !query.Wait {
+			return page, err
+		}
+		query.After = page.Next
+		select {
+		case <-progress:
+		case <-timeout.C:
+			return page, nil
+		case <-ctx.Done():
+			return Page{}, ctx.Err()
+		}
+	}
+}
+
+func (l *Log) flushFor(addon string) {
+	if addon == "" {
+		l.flushPasses(0)
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.logPasses(addon)
+}
+
+// page shows an event that is not on the disk only while the log is degraded, and then says so.
+func (l *Log) page(ctx context.Context, query Query) (page Page, err error) {
+	if l.closing.Err() != nil {
+		return Page{}, errClosed
+	}
+	l.mu.RLock()
+	file, problem := l.file, l.problem
+	s := search{Query: query, end: Cursor{LogID: l.id, Seq: l.last, Time: l.lastTime}, unwritten: l.queue.events}
+	l.mu.RUnlock()
+	switch {
+	case file == nil:
+		page, err = s.page(ctx)
+	case problem == nil:
+		err = l.view(file, func(v journal.View) (err error) {
+			page, err = searchFile(ctx, v, query)
+			return err
+		})
+	default:
+		err = l.view(file, func(v journal.View) (err error) {
+			s.view = &v
+			page, err = s.page(ctx)
+			return err
+		})
+	}
+	if problem != nil {
+		page.Problem = problem.Error()
+	}
+	return page, err
+}
+
+// At returns the state as it was at a time.
+func (l *Log) At(ctx context.Context, t time.Time) (moment Moment, err error) {
+	_ = l.Sync(ctx)
+	l.mu.RLock()
+	file, problem := l.file, l.problem
+	l.mu.RUnlock()
+	if file == nil {
+		return Moment{Unknown: noFile(problem).Error()}, nil
+	}
+	err = l.view(file, func(v journal.View) (err error) {
+		if problem != nil && !t.Before(v.Time) {
+			moment.Unknown = problem.Error()
+			return nil
+		}
+		moment, err = momentAt(v, t)
+		return err
+	})
+	return moment, err
+}
+
+func noFile(problem error) error {
+	if problem == nil {
+		return errors.New("the log's file is being replaced")
+	}
+	return problem
+}
+
+// view reads a file. Damage that a start's short check did not reach is met here.
+func (l *Log) view(file *journal.File, read func(journal.View) error) error {
+	err := file.View(read)
+	if errors.Is(err, journal.ErrDamaged) {
+		l.suspect(file, err)
+	}
+	return err
+}

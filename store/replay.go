@@ -1,0 +1,36 @@
+package store
+
+import (
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+// replayed is the state after some event, and what it took to get there.
+type replayed struct {
+	memory
+	time time.Time
+	// snapshotBytes and tailBytes are the sizes of the snapshot, and of the events folded on top.
+	snapshotBytes, tailBytes int
+}
+
+// replay folds the events after a snapshot, up to and including seq.
+func replay(v journal.View, from journal.Snapshot, seq uint64) (replayed, error) {
+	m, err := decodeSnapshot(from)
+	if err != nil {
+		return replayed{}, err
+	}
+	r := replayed{memory: m, time: from.Time, snapshotBytes: len(from.Body)}
+	for entry := range v.Entries(journal.Range{From: from.Seq + 1, To: seq}) {
+		event, err := decodeEvent(v.ID, entry)
+		if err != nil {
+			return replayed{}, err
+		}
+		r.fold(event)
+		r.time, r.tailBytes = event.Time, r.tailBytes+weigh(entry.Body)
+	}
+	return r, nil
+}
+
+// weigh is about what an event takes in the file, with its header and its index key.
+func weigh(body []byte) int { return len(body) + 96 }

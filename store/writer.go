@@ -1,0 +1,204 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+const (
+	// gather is how long an event that nobody waits for waits for company.
+	gather = 20 * time.Millisecond
+	// tick paces what no event sets off: retries, old counts and retention by age. It is real time,
+	// because a disk heals whether or not the injected clock moves.
+	tick     = time.Second
+	maxRetry = 10 * time.Second
+	// minTailBytes of events, or more if the state is large, lie between snapshots.
+	minTailBytes = 1 << 20
+)
+
+// writer is the one goroutine that changes the file. Its own fields need no lock.
+type writer struct {
+	*Log
+	snapshotBytes, tailBytes int
+	// failure is the last attempt's error. The next comes at retryAt, a backoff later.
+	failure error
+	retryAt time.Time
+	backoff time.Duration
+	// retainAt holds retention back after it has failed.
+	retainAt time.Time
+	// observed is the number of the last event that was given to Observe.
+	observed uint64
+	// marked is set while the file that tells of unwritten events may exist.
+	marked bool
+}
+
+func (w *writer) run() {
+	defer close(w.closed)
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for w.closing.Err() == nil {
+		select {
+		case <-w.dirty:
+			select {
+			case <-w.urgent:
+			case <-time.After(gather):
+			}
+		case <-w.urgent:
+		case <-ticker.C:
+			w.flushPasses(suppressEvery)
+		case <-w.closing.Done():
+		}
+		w.step()
+	}
+	w.finish()
+}
+
+// step brings the file up to date if it can, and answers those who wait either way.
+func (w *writer) step() {
+	if w.failure == nil || time.Now().After(w.retryAt) {
+		w.note(w.write())
+	}
+	if w.failure == nil {
+		w.note(w.retain())
+	}
+	if w.failure != nil {
+		w.mu.RLock()
+		events := w.queue.events
+		w.mu.RUnlock()
+		w.settle(events, w.failure)
+	}
+}
+
+func (w *writer) finish() {
+	if w.file != nil {
+		w.retryAt = time.Time{}
+	}
+	w.step()
+	w.detach()
+	if w.failure == nil {
+		w.settle(nil, errClosed)
+	}
+}
+
+// note keeps an attempt's outcome, and sets the time of the next.
+func (w *writer) note(err error) {
+	if err == nil {
+		w.failure, w.backoff = nil, 0
+		return
+	}
+	if errors.Is(err, journal.ErrDamaged) && w.file != nil {
+		w.suspect(w.file, err)
+	}
+	w.failure = fmt.Errorf("%s cannot be written, so events are kept only in memory: %w", w.path, err)
+	w.retryAt, w.backoff = time.Now().Add(w.backoff), min(max(2*w.backoff, tick), maxRetry)
+	w.mu.Lock()
+	w.owe(gap{message: "The log could not be written for a while. Its events waited in memory, and none is lost.", cause: err.Error()})
+	w.mu.Unlock()
+	if !errors.Is(err, journal.ErrNewer) && !errors.Is(err, journal.ErrLocked) {
+		w.mark()
+	}
+}
+
+func (w *writer) write() error {
+	if err := w.ensureFile(); err != nil {
+		return err
+	}
+	for {
+		owing, err := w.commit()
+		if err != nil || !owing {
+			return err
+		}
+	}
+}
+
+// commit writes all that is queued. While a Gap is owed, the file does not lead to the state in
+// memory, so the commit carries a snapshot. The Gap follows only once that has worked: logged at
+// each attempt, Gaps would fill the queue.
+func (w *writer) commit() (owing bool, err error) {
+	w.mu.RLock()
+	events, bytes, failed := w.queue.events, w.queue.bytes, w.problem != nil
+	batch := journal.Batch{ID: w.id, Incomplete: w.owed != nil}
+	var state *memory
+	if batch.Incomplete || len(events) > 0 && w.snapshotDue(bytes) {
+		state = &memory{Term: w.memory.Term, Addons: maps.Clone(w.memory.Addons)}
+	}
+	w.mu.RUnlock()
+	if len(events) == 0 && state == nil {
+		if failed {
+			w.settle(nil, nil)
+		}
+		return false, nil
+	}
+	if err := w.appendBatch(batch, events, bytes, state); err != nil {
+		return false, err
+	}
+	w.committed(events, batch.Incomplete)
+	if batch.Incomplete {
+		w.settle(events, w.failure)
+	} else {
+		w.unmark()
+		w.settle(events, nil)
+	}
+	return batch.Incomplete, nil
+}
+
+// snapshotDue keeps a start's replay in proportion to the state, and snapshots to a fifth of the file.
+func (w *writer) snapshotDue(queuedBytes int) bool {
+	return w.tailBytes+queuedBytes >= max(4*w.snapshotBytes, int(min(minTailBytes, w.options.MaxBytes/16)))
+}
+
+func (w *writer) appendBatch(batch journal.Batch, events []queued, bytes int, state *memory) (err error) {
+	for _, next := range events {
+		batch.Entries = append(batch.Entries, next.entry())
+	}
+	if state != nil {
+		if batch.Snapshot, err = marshal(*state); err != nil {
+			return err
+		}
+	}
+	if err := w.file.Append(batch); err != nil {
+		return err
+	}
+	w.tailBytes += bytes
+	if state != nil {
+		w.snapshotBytes, w.tailBytes = len(batch.Snapshot), 0
+	}
+	return nil
+}
+
+// committed releases a batch, and logs the owed Gap unless still more was dropped meanwhile.
+func (w *writer) committed(events []queued, owing bool) {
+	size, _ := w.file.Size(w.path)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.bytes = size
+	whole := true
+	if len(events) > 0 {
+		last := events[len(events)-1].number
+		w.queue.release(last)
+		whole = len(w.queue.events) == 0 || w.queue.events[0].number == last+1
+	}
+	if owing && whole {
+		owed := *w.owed
+		w.owed = nil
+		w.addGap(owed)
+	}
+}
+
+// settle gives events to Observe, and then lets Sync return.
+func (w *writer) settle(events []queued, problem error) {
+	for _, next := range events {
+		if next.number > w.observed && w.options.Observe != nil {
+			w.options.Observe(next.event)
+		}
+		w.observed = max(w.observed, next.number)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.settled = w.observed
+	w.report(problem)
+}

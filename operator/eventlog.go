@@ -1,0 +1,63 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"ballast.sh/ballast/store"
+)
+
+// openLog opens the log on the first term. It stays open between terms, because
+// a degraded log holds events that are nowhere else.
+func (p *process) openLog() *store.Log {
+	if p.log.Load() == nil {
+		p.log.Store(store.Open(store.Options{Dir: p.DataDir, Now: p.Clock.Now, Observe: p.observe}))
+	}
+	return p.log.Load()
+}
+
+func (p *process) closeLog() {
+	if log := p.log.Load(); log != nil {
+		if err := log.Close(); err != nil {
+			p.Logger.Error(err, "The latest events may be missing from history")
+		}
+	}
+}
+
+// leadersLog is nil on a standby, whose log is out of date.
+func (p *process) leadersLog() *store.Log {
+	if !p.leading.Load() {
+		return nil
+	}
+	return p.log.Load()
+}
+
+func (p *process) observe(e store.Event) {
+	logEvent(p.Logger, e)
+	p.metrics.Observe(e)
+	p.notices.Observe(e, func(addon string) string { return p.log.Load().State(addon).UID })
+}
+
+// watchLogHealth says when the log becomes degraded, and when it is well again.
+func (p *process) watchLogHealth(ctx context.Context) {
+	degraded := false
+	wait.UntilWithContext(ctx, func(context.Context) {
+		log := p.leadersLog()
+		if log == nil {
+			return
+		}
+		problem := log.Health().Problem
+		if degraded == (problem != "") {
+			return
+		}
+		if degraded = !degraded; degraded {
+			p.Logger.Error(errors.New(problem), "The event log is degraded; addons are still managed")
+		} else {
+			p.Logger.Info("The event log is well again")
+		}
+		p.notices.LogHealth(problem)
+	}, time.Second)
+}

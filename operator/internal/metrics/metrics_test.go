@@ -1,0 +1,93 @@
+package metrics
+
+import (
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"ballast.sh/ballast/charts"
+	"ballast.sh/ballast/store"
+)
+
+const contestedStatus = `{"revision":3,"yielded":[{},{}],"contested":[{}],"conditions":[{"type":"Ready","status":"True"}]}`
+
+// leading returns the metrics of a leader, and a way to add events to its log.
+func leading(t *testing.T) (*Metrics, func(...store.Event)) {
+	log := store.Open(store.Options{Dir: t.TempDir()})
+	t.Cleanup(func() { _ = log.Close() })
+	m := New(func() *store.Log { return log })
+	return m, func(events ...store.Event) {
+		log.Append(events...)
+		for _, e := range events {
+			m.Observe(e)
+		}
+	}
+}
+
+func reported(addon string) store.Event {
+	return store.Event{Addon: addon, Type: store.Reported, Memo: store.Memo{Status: []byte(contestedStatus)}}
+}
+
+func scrape(t *testing.T, m *Metrics) string {
+	recorder := httptest.NewRecorder()
+	m.Handler().ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+	if recorder.Code != http.StatusOK {
+		t.Fatalf("status %d: %s", recorder.Code, recorder.Body)
+	}
+	return recorder.Body.String()
+}
+
+func TestMetricsFollowTheLogAndForgetADeletedAddon(t *testing.T) {
+	m, add := leading(t)
+	add(store.Event{Addon: "dns", Type: store.Applied}, store.Event{Addon: "dns", Type: store.Repaired}, reported("dns"))
+	text := scrape(t, m)
+	for _, line := range []string{
+		`ballast_leader 1`, `ballast_log_degraded 0`, `ballast_events_total{type="Repaired"} 1`,
+		`ballast_applies_total{addon="dns"} 2`, `ballast_repairs_total{addon="dns"} 1`,
+		`ballast_yielded_fields{addon="dns"} 2`, `ballast_contested_fields{addon="dns"} 1`,
+		`ballast_addon_revision{addon="dns"} 3`, `ballast_addon_ready{addon="dns"} 1`, `ballast_addon_stalled{addon="dns"} 0`,
+	} {
+		if !strings.Contains(text, "\n"+line+"\n") {
+			t.Errorf("missing %s", line)
+		}
+	}
+	if problems, err := testutil.GatherAndLint(m.registry); err != nil || len(problems) > 0 {
+		t.Errorf("lint: %v, %v", problems, err)
+	}
+
+	add(store.Event{Addon: "dns", Type: store.Deleted})
+	if strings.Contains(scrape(t, m), "addon=") || len(m.writes) > 0 {
+		t.Error("a deleted addon is still counted")
+	}
+}
+
+func TestStandbySaysNothingOfTheLog(t *testing.T) {
+	text := scrape(t, New(func() *store.Log { return nil }))
+	if !strings.Contains(text, "\nballast_leader 0\n") || strings.Contains(text, "ballast_log_") {
+		t.Error(text)
+	}
+}
+
+func TestAlertsNameOnlyMetricsThatExist(t *testing.T) {
+	rules, err := fs.ReadFile(charts.Ballast(), "alerts.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, add := leading(t)
+	add(reported("dns"))
+	text := scrape(t, m)
+	names := regexp.MustCompile(`ballast_\w+`).FindAllString(string(rules), -1)
+	if len(names) == 0 {
+		t.Fatal("the alerts name no metric")
+	}
+	for _, name := range names {
+		if !strings.Contains(text, "# TYPE "+name+" ") {
+			t.Errorf("the alerts name %s, which is not exported", name)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package metrics
+
+import (
+	"encoding/json"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/store"
+)
+
+var (
+	leader      = describe("ballast_leader", "1 while this operator leads. Only the leader reports on addons and the log.")
+	logBytes    = describe("ballast_log_size_bytes", "Size of the event log's file.")
+	logDegraded = describe("ballast_log_degraded", "1 while events cannot be written to disk.")
+	suppressed  = describe("ballast_suppressed_applies_total", "Passes over an addon that found nothing to send.")
+
+	applies   = describe("ballast_applies_total", "Objects written, for a revision or a repair.", "addon")
+	repairs   = describe("ballast_repairs_total", "Objects put back after someone else changed them.", "addon")
+	revision  = describe("ballast_addon_revision", "The addon's newest revision.", "addon")
+	yielded   = describe("ballast_yielded_fields", "Fields that are left to someone else.", "addon")
+	contested = describe("ballast_contested_fields", "Fields that are being fought over.", "addon")
+
+	conditions = map[string]*prometheus.Desc{
+		v1.ConditionReady:     describe("ballast_addon_ready", "1 while the addon is Ready.", "addon"),
+		v1.ConditionStalled:   describe("ballast_addon_stalled", "1 while the addon is Stalled.", "addon"),
+		v1.ConditionDrifted:   describe("ballast_addon_drifted", "1 while drift is reported and not repaired.", "addon"),
+		v1.ConditionSuspended: describe("ballast_addon_suspended", "1 while the addon is suspended.", "addon"),
+	}
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
+
+// stateCollector reads the log at each scrape, so a deleted addon leaves no series behind.
+type stateCollector struct{ metrics *Metrics }
+
+// Describe sends nothing, which tells the registry that the series come and go.
+func (stateCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c stateCollector) Collect(out chan<- prometheus.Metric) {
+	log := c.metrics.log()
+	out <- gauge(leader, truth(log != nil))
+	if log == nil {
+		return
+	}
+	health := log.Health()
+	out <- gauge(logBytes, float64(health.Bytes))
+	out <- gauge(logDegraded, truth(health.Problem != ""))
+	out <- counter(suppressed, float64(health.Suppressed))
+	for _, addon := range log.Addons() {
+		count := c.metrics.writesOf(addon)
+		out <- counter(applies, count.applies, addon)
+		out <- counter(repairs, count.repairs, addon)
+		collectStatus(out, addon, log.State(addon))
+	}
+}
+
+// collectStatus says nothing of an addon whose status is unknown: a 0 would set off alerts.
+func collectStatus(out chan<- prometheus.Metric, addon string, state store.State) {
+	var status v1.AddonStatus
+	if json.Unmarshal(state.Status, &status) != nil {
+		return
+	}
+	out <- gauge(revision, float64(status.Revision), addon)
+	out <- gauge(yielded, float64(len(status.Yielded)), addon)
+	out <- gauge(contested, float64(len(status.Contested)), addon)
+	for condition, desc := range conditions {
+		out <- gauge(desc, truth(meta.IsStatusConditionTrue(status.Conditions, condition)), addon)
+	}
+}
+
+func gauge(desc *prometheus.Desc, value float64, labels ...string) prometheus.Metric {
+	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+}
+
+func counter(desc *prometheus.Desc, value float64, labels ...string) prometheus.Metric {
+	return prometheus.MustNewConstMetric(desc, prometheus.CounterValue, value, labels...)
+}
+
+func truth(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

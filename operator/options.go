@@ -1,0 +1,96 @@
+package operator
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"ballast.sh/ballast/operator/internal/election"
+)
+
+const (
+	defaultNamespace      = "ballast-system"
+	defaultConcurrency    = 8
+	defaultLease          = 15 * time.Second
+	defaultRequestTimeout = time.Minute
+)
+
+// Options configures Run. Only Config and DataDir are required.
+type Options struct {
+	Config *rest.Config
+	// Namespace holds the lease, the history token and the revisions.
+	Namespace string
+	// DataDir holds the event log.
+	DataDir string
+	// The listeners' addresses, as host:port. "" or "0" turns one off. HistoryAddr must be on loopback.
+	HistoryAddr, MetricsAddr, HealthAddr string
+	// Pprof serves Go's profiles beside the metrics.
+	Pprof bool
+	// LeaderElect makes this operator write only while it holds the lease, which lasts LeaseDuration.
+	LeaderElect   bool
+	LeaseDuration time.Duration
+	// RequestTimeout is how long the API server may take to answer a request.
+	RequestTimeout time.Duration
+	// Concurrency is how many addons are worked on at once.
+	Concurrency int
+	// Clock drives the controller and the log, never the election.
+	Clock  clock.WithDelayedExecution
+	Logger logr.Logger
+}
+
+func (o Options) withDefaults() Options {
+	o.Namespace = cmp.Or(o.Namespace, defaultNamespace)
+	o.Concurrency = cmp.Or(o.Concurrency, defaultConcurrency)
+	o.LeaseDuration = cmp.Or(o.LeaseDuration, defaultLease)
+	o.RequestTimeout = cmp.Or(o.RequestTimeout, defaultRequestTimeout)
+	if o.Clock == nil {
+		o.Clock = clock.RealClock{}
+	}
+	return o
+}
+
+// check names each option by its flag, which is how most people set it.
+func (o Options) check() error {
+	if problems := validation.IsDNS1123Label(o.Namespace); len(problems) > 0 {
+		return fmt.Errorf("--namespace %q: %s", o.Namespace, strings.Join(problems, "; "))
+	}
+	switch {
+	case o.DataDir == "":
+		return errors.New("--data-dir is empty; name a folder for the event log")
+	case o.Concurrency < 1:
+		return fmt.Errorf("--concurrency is %d; it must be at least 1", o.Concurrency)
+	case o.LeaseDuration < election.MinLease || o.LeaseDuration%time.Second != 0:
+		return fmt.Errorf("--lease-duration is %s; it must be whole seconds, and at least %s", o.LeaseDuration, election.MinLease)
+	case o.RequestTimeout <= 0:
+		return fmt.Errorf("--request-timeout is %s; it must be above 0", o.RequestTimeout)
+	case o.Pprof && off(o.MetricsAddr):
+		return errors.New("--pprof needs the metrics listener; set --metrics-addr")
+	}
+	return cmp.Or(checkAddress("--history-addr", o.HistoryAddr), checkAddress("--metrics-addr", o.MetricsAddr),
+		checkAddress("--health-addr", o.HealthAddr), checkLoopback(o.HistoryAddr))
+}
+
+func off(address string) bool { return address == "" || address == "0" }
+
+func checkAddress(flag, address string) error {
+	if _, _, err := net.SplitHostPort(address); err != nil && !off(address) {
+		return fmt.Errorf("%s is %q; give HOST:PORT, or 0 to turn it off", flag, address)
+	}
+	return nil
+}
+
+func checkLoopback(address string) error {
+	host, _, _ := net.SplitHostPort(address)
+	if off(address) || host == "localhost" || net.ParseIP(host).IsLoopback() {
+		return nil
+	}
+	return fmt.Errorf("--history-addr is %q; history has no TLS, so it must be on loopback, such as 127.0.0.1:19471", address)
+}

@@ -1,0 +1,121 @@
+// Package operator is the addon-operator process: its flags, listeners, election and event log,
+// around the controller that keeps addons at their declared state.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"ballast.sh/ballast/operator/internal/bootstrap"
+	"ballast.sh/ballast/operator/internal/election"
+	"ballast.sh/ballast/operator/internal/metrics"
+	"ballast.sh/ballast/operator/internal/notice"
+	"ballast.sh/ballast/operator/internal/version"
+	"ballast.sh/ballast/store"
+)
+
+// releaseTimeout bounds the last request of a graceful stop.
+const releaseTimeout = 5 * time.Second
+
+// process is what outlives a term as leader.
+type process struct {
+	Options
+	client      core.CoreV1Interface
+	token       *bootstrap.Token
+	metrics     *metrics.Metrics
+	notices     *notice.Sender
+	historyAddr string
+
+	// log is nil until the first term: a standby must not hold the file's lock.
+	log            atomic.Pointer[store.Log]
+	leading, ready atomic.Bool
+}
+
+// Run runs the operator until ctx ends, and then stops it gracefully. It fails only for
+// what no retry can cure, such as a wrong option or a port that is taken.
+func Run(ctx context.Context, o Options) error {
+	p, err := newProcess(o.withDefaults())
+	if err != nil {
+		return err
+	}
+	p.Logger.Info("Starting", "version", version.String(), "server", p.Config.Host, "namespace", p.Namespace)
+	stopListeners, err := p.listen(ctx)
+	defer stopListeners()
+	if err != nil {
+		return err
+	}
+	if err := p.run(logr.NewContext(ctx, p.Logger)); err != nil {
+		return err
+	}
+	p.Logger.Info("Stopped")
+	return nil
+}
+
+func newProcess(o Options) (*process, error) {
+	if o.Config == nil {
+		return nil, errors.New("no Config was given for the API server")
+	}
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	p := &process{Options: o}
+	p.metrics = metrics.New(p.leadersLog)
+	p.Config = clientConfig(o)
+	p.Config.Wrap(p.metrics.CountRequests)
+	client, err := core.NewForConfig(p.Config)
+	if err != nil {
+		return nil, fmt.Errorf("making a client for the API server: %w", err)
+	}
+	p.client, p.token = client, bootstrap.NewToken(client, p.Namespace, p.Logger)
+	return p, nil
+}
+
+func (p *process) run(ctx context.Context) error {
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	// Retry fails only when ctx ends, and then all that follows returns at once.
+	_ = bootstrap.Retry(ctx, p.Logger, func(ctx context.Context) error {
+		return bootstrap.EnsureNamespace(ctx, p.client, p.Namespace)
+	})
+	p.notices = notice.Start(ctx, p.client, p.Namespace)
+	background.Go(func() { p.token.Keep(ctx) })
+	background.Go(func() { p.watchLogHealth(ctx) })
+	if p.LeaderElect {
+		return p.stand(ctx)
+	}
+	p.lead(ctx, election.Term{Config: p.Config})
+	p.closeLog()
+	return nil
+}
+
+func (p *process) stand(ctx context.Context) error {
+	candidate, err := election.New(election.Options{
+		Config: p.Config, Namespace: p.Namespace, Lease: p.LeaseDuration, Logger: p.Logger,
+		Standby: func() { p.ready.Store(true) },
+	})
+	if err != nil {
+		return err
+	}
+	err = candidate.Run(ctx, p.lead)
+	if p.log.Load() == nil {
+		return err
+	}
+	// The successor may want the same file, so the log closes before the lease is free.
+	p.closeLog()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	if err := candidate.Release(ctx); err != nil {
+		p.Logger.Error(err, "Cannot release the lease; the next leader will wait for it to run out")
+	}
+	return err
+}

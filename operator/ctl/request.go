@@ -1,11 +1,131 @@
 package ctl
 
 import (
+	"context"
+	"time"
+
 	"github.com/spf13/cobra"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/request"
 )
 
-func requestCommands(_ *connect.Flags) []*cobra.Command {
-	return nil
+const (
+	acknowledgeTimeout = 30 * time.Second
+	rolloutTimeout     = 10 * time.Minute
+)
+
+func requestCommands(conn *connect.Flags) []*cobra.Command {
+	return []*cobra.Command{suspendCommand(conn), resumeCommand(conn), retryCommand(conn), rollbackCommand(conn)}
+}
+
+func suspendCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "suspend NAME",
+		Short: "Stop Ballast from writing to an addon's objects",
+		Long: `Stop Ballast from writing to an addon's objects, so that you can change them by hand.
+
+The command returns once the operator has stopped. The request is an annotation, so it survives
+a restart of the operator and a GitOps tool that applies the spec again.`,
+		Example: `  # Take over in an incident
+  addonctl suspend coredns
+  kubectl -n kube-system scale deployment coredns --replicas 10`,
+	}
+	return sends(cmd, conn, acknowledgeTimeout, func(context.Context, *connect.Cluster, *v1.Addon) (request.Request, error) {
+		return request.Suspend(), nil
+	})
+}
+
+func resumeCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "resume NAME",
+		Short: "Let Ballast manage a suspended addon again",
+		Long: `Let Ballast manage a suspended addon again.
+
+It first prints the edits that Ballast is about to undo. An addon whose spec.suspend is true is
+resumed by changing its spec.`,
+		Example: `  addonctl resume coredns`,
+	}
+	return sends(cmd, conn, acknowledgeTimeout, func(_ context.Context, _ *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+		return request.Resume(addon)
+	})
+}
+
+func retryCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry NAME",
+		Short: "Try a failed or rolled-back spec again",
+		Long: `Try the addon's current spec again after a failure or a rollback, and repair its contested fields
+without waiting for their next turn.
+
+The command returns once the operator has taken the request. Follow it with wait.`,
+		Example: `  # The image has been pushed at last
+  addonctl retry coredns && addonctl wait coredns
+
+  # An object that the chart reads with lookup has changed
+  addonctl retry coredns --render`,
+	}
+	render := cmd.Flags().Bool("render", false, "Render the chart afresh, which also renews the values that it generates")
+	return sends(cmd, conn, acknowledgeTimeout, func(_ context.Context, _ *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+		return request.Retry(addon, *render)
+	})
+}
+
+func rollbackCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rollback NAME",
+		Short: "Restore an earlier revision of an addon",
+		Long: `Restore an earlier revision of an addon, and wait until it is healthy. Yielded fields stay as they are.
+
+The rollback holds until the spec or its sources change, or until retry, even if the same spec is
+applied again. Meanwhile the addon is Stalled, because what runs is not what is declared.`,
+		Example: `  # Go back to the last healthy revision before this one
+  addonctl rollback coredns
+
+  # Go back to what ran before Ballast adopted it
+  addonctl rollback coredns --to 0`,
+	}
+	to := cmd.Flags().Int64("to", 0, "The revision to restore (default: the last healthy one before the current)")
+	return sends(cmd, conn, rolloutTimeout, func(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+		if !cmd.Flags().Changed("to") {
+			to = nil
+		}
+		return request.Rollback(ctx, cluster, addon, to)
+	})
+}
+
+// sends completes a command that makes one request about the addon that it names.
+func sends(cmd *cobra.Command, conn *connect.Flags, timeout time.Duration,
+	prepare func(context.Context, *connect.Cluster, *v1.Addon) (request.Request, error),
+) *cobra.Command {
+	format := output.Flag(cmd)
+	timeoutFlag(cmd, &timeout, "How long to wait for the operator; 0 only sends the request")
+	cmd.Args, cmd.ValidArgsFunction = oneName, conn.CompleteAddon
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cluster, err := conn.Connect()
+		if err != nil {
+			return err
+		}
+		addon, err := cluster.Addon(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		r, err := prepare(cmd.Context(), cluster, addon)
+		if err != nil {
+			return err
+		}
+		outcome, err := r.Send(cmd.Context(), cluster, addon, timeout, output.New(cmd.ErrOrStderr()))
+		if err != nil {
+			return err
+		}
+		if format.Structured() {
+			return format.Encode(cmd.OutOrStdout(), outcome)
+		}
+		p := output.New(cmd.OutOrStdout())
+		p.Paragraph(0, output.Plain, outcome.Message)
+		return p.Err()
+	}
+	return cmd
 }

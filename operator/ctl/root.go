@@ -71,11 +71,17 @@ Exit codes:
 	conn := connect.AddFlags(root.PersistentFlags())
 	_ = root.RegisterFlagCompletionFunc("context", conn.CompleteContexts) // the flag was just added
 
-	addGroup(root, "See what is happening:", statusCommands(conn), historyCommands(conn))
+	addGroup(root, "See what is happening:", []*cobra.Command{statusCommand(conn), waitCommand(conn)}, historyCommands(conn))
 	addGroup(root, "Review a change:", reviewCommands(conn))
 	addGroup(root, "Step in:", requestCommands(conn))
 	addGroup(root, "Set up:", installCommands(conn), catalogCommands(conn), migrateCommands(conn))
+	root.AddCommand(versionCommand(conn))
 	root.InitDefaultCompletionCmd()
+	// Twenty connection flags under every command would bury its own.
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(),
+		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
+		"{{if .Parent.HasPersistentFlags | and .Parent.HasParent}}{{.Parent.PersistentFlags.FlagUsages}}\n{{end}}"+
+			"It also takes --operator-namespace and kubectl's connection flags; see `addonctl --help`.", 1))
 	return root
 }
 

@@ -1,11 +1,72 @@
 package ctl
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/status"
 )
 
-func statusCommands(_ *connect.Flags) []*cobra.Command {
-	return nil
+type statusFlags struct {
+	format   *output.Format
+	clusters *fleet.Flags
+	watch    bool
+	strict   bool
+}
+
+func statusCommand(conn *connect.Flags) *cobra.Command {
+	var f statusFlags
+	cmd := &cobra.Command{
+		Use:   "status [NAME...]",
+		Short: "Show whether addons are ready, and what is yielded or contested",
+		Long: `Show whether addons are ready, at which revision, and which of their fields are yielded, contested
+or drifted. It exits 0 if all are ready, and 1 if one is not or there are none.
+
+It reads only the API server, so it answers while the operator is down, with a warning. To gate a
+pipeline use wait, which also checks the addons' sources and the server's version.`,
+		Example: `  addonctl status
+
+  # Follow an upgrade
+  addonctl status coredns --watch
+
+  # The addons that are not ready, in every cluster of the kubeconfig
+  addonctl status --all-contexts -o json | jq '.items[] | select(.ready | not)'`,
+		ValidArgsFunction: conn.CompleteAddons,
+		RunE:              f.run,
+	}
+	f.format, f.clusters = output.Flag(cmd), fleet.AddFlags(cmd, conn)
+	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Show each change, until interrupted")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Count an addon with a contested field as not ready")
+	return cmd
+}
+
+func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
+	view := status.View{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), Format: *f.format, Fleet: f.clusters.Many()}
+	view.Single = len(names) == 1 && !view.Fleet
+	if f.watch {
+		clusters, err := fleet.Run(cmd.Context(), f.clusters, func(_ context.Context, c *connect.Cluster) (*connect.Cluster, error) { return c, nil })
+		if err != nil {
+			return err
+		}
+		return status.Watch(cmd.Context(), clusters, names, f.strict, view)
+	}
+	results, err := fleet.Run(cmd.Context(), f.clusters, func(ctx context.Context, cluster *connect.Cluster) (status.Snapshot, error) {
+		return status.Read(ctx, cluster, names)
+	})
+	if err != nil {
+		return err
+	}
+	if !view.Fleet && results[0].Err != nil {
+		return results[0].Err
+	}
+	items := status.Items(results, f.strict)
+	if err := view.Print(items); err != nil {
+		return exit.Unknown.Errorf("printing the status: %w", err)
+	}
+	return status.Code(items).Silently()
 }

@@ -43,6 +43,15 @@ func newAddonClient(config *rest.Config, httpClient *http.Client) (*AddonClient,
 
 // ListAddons returns every Addon, sorted by name.
 func (c *Cluster) ListAddons(ctx context.Context) ([]v1.Addon, error) {
+	list, err := c.AddonList(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+// AddonList is ListAddons with the resourceVersion that AwaitChange takes.
+func (c *Cluster) AddonList(ctx context.Context) (*v1.AddonList, error) {
 	list, err := c.Addons.List(ctx, metav1.ListOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, ErrNotInstalled
@@ -54,7 +63,7 @@ func (c *Cluster) ListAddons(ctx context.Context) ([]v1.Addon, error) {
 		list.Items[i].SetGroupVersionKind(v1.GroupVersion.WithKind("Addon"))
 	}
 	slices.SortFunc(list.Items, func(a, b v1.Addon) int { return strings.Compare(a.Name, b.Name) })
-	return list.Items, nil
+	return list, nil
 }
 
 // Addon returns one Addon. An unknown name is a usage error.

@@ -16,7 +16,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 )
 
-var errNoCluster = errors.New("no cluster is configured: give --kubeconfig or --context, or set KUBECONFIG")
+// ErrNoCluster means that neither the flags nor a kubeconfig name a cluster.
+var ErrNoCluster = errors.New("no cluster is configured: give --kubeconfig or --context, or set KUBECONFIG")
 
 // Flags are the flags that every command takes. Read them only once a command runs.
 type Flags struct {
@@ -54,7 +55,7 @@ func (f *Flags) ConnectTo(context string) (*Cluster, error) {
 	}
 	// With nothing configured, client-go falls back on whatever listens on localhost:8080.
 	if config.Host == clientcmd.ClusterDefaults.Server && *f.kube.APIServer == "" && !lists(raw, config.Host) {
-		return nil, errNoCluster
+		return nil, ErrNoCluster
 	}
 	cluster, err := NewCluster(config, f.OperatorNamespace)
 	if err != nil {

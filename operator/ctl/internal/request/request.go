@@ -1,0 +1,123 @@
+// Package request asks the operator to suspend, resume, retry or roll back an addon, and waits for
+// its answer. Requests are annotations, so reapplying the spec does not undo them.
+package request
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/presence"
+)
+
+// Request is one change to an Addon's annotations.
+type Request struct {
+	annotation string
+	// value is nil to remove the annotation.
+	value *string
+	// answer returns what to tell the user once the operator has acted, and "" until then.
+	answer func(*v1.Addon) (string, error)
+}
+
+// Outcome is how a request ended.
+type Outcome struct {
+	Name         string `json:"name"`
+	Acknowledged bool   `json:"acknowledged"`
+	Revision     int64  `json:"revision"`
+	Message      string `json:"message"`
+}
+
+// Send makes the request and waits for the operator, unless the timeout is 0.
+func (r Request) Send(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, timeout time.Duration, stderr *output.Printer) (Outcome, error) {
+	if err := r.annotate(ctx, cluster, addon); err != nil {
+		return Outcome{}, err
+	}
+	if down := presence.Down(ctx, cluster); down != "" {
+		stderr.Warnf("%s. The request stays until an operator reads it.", down)
+	}
+	if timeout == 0 {
+		return Outcome{Name: addon.Name, Revision: addon.Status.Revision, Message: "Sent the request for " + addon.Name + "."}, nil
+	}
+	return r.await(ctx, cluster, addon.Name, timeout)
+}
+
+func (r Request) annotate(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) error {
+	var patch struct {
+		Metadata struct {
+			UID         types.UID          `json:"uid"`
+			Annotations map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.UID, patch.Metadata.Annotations = addon.UID, map[string]*string{r.annotation: r.value}
+	data, err := json.Marshal(patch)
+	if err == nil {
+		_, err = cluster.Addons.Patch(ctx, addon.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: "addonctl"})
+	}
+	if err != nil {
+		return fmt.Errorf("setting %s on Addon %s: %w", r.annotation, addon.Name, err)
+	}
+	return nil
+}
+
+func (r Request) await(ctx context.Context, cluster *connect.Cluster, name string, timeout time.Duration) (Outcome, error) {
+	deadline, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var readErr error
+	for deadline.Err() == nil {
+		list, err := cluster.AddonList(deadline)
+		if deadline.Err() == nil {
+			readErr = err
+		}
+		if err != nil {
+			cluster.AwaitChange(deadline, "")
+			continue
+		}
+		if outcome, err := r.outcome(list.Items, name); outcome.Acknowledged || err != nil {
+			return outcome, err
+		}
+		cluster.AwaitChange(deadline, list.ResourceVersion)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return Outcome{}, exit.Unknown.Errorf("interrupted; the request stays on Addon %s", name)
+	case readErr != nil:
+		return Outcome{}, fmt.Errorf("the request was sent, but its answer could not be read: %w", readErr)
+	}
+	return Outcome{}, exit.TimedOut.Errorf("the operator has not carried out the request in %s; it stays on the Addon, and `addonctl status %s` shows how far it is", timeout, name)
+}
+
+func (r Request) outcome(addons []v1.Addon, name string) (Outcome, error) {
+	picked, err := connect.Pick(addons, name)
+	if err != nil {
+		return Outcome{}, exit.No.Errorf("Addon %s was deleted before the request was carried out", name)
+	}
+	addon := &picked[0]
+	message, err := r.answer(addon)
+	if message == "" && err == nil && r.overwritten(addon) {
+		err = exit.No.Errorf("someone changed %s on Addon %s before the request was carried out", r.annotation, name)
+	}
+	return Outcome{Name: name, Acknowledged: message != "", Revision: addon.Status.Revision, Message: message}, err
+}
+
+func (r Request) overwritten(addon *v1.Addon) bool {
+	value, present := addon.Annotations[r.annotation]
+	if r.value == nil {
+		return present
+	}
+	return value != *r.value
+}
+
+// newToken tells a reader when the request was made, and two requests of one second apart.
+func newToken() string {
+	return time.Now().UTC().Format("20060102T150405Z") + "-" + strings.ToLower(rand.Text()[:6])
+}

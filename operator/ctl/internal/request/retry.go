@@ -1,0 +1,21 @@
+package request
+
+import (
+	"fmt"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+)
+
+// Retry asks the operator to try the current spec and any contested fields again.
+func Retry(addon *v1.Addon, render bool) (Request, error) {
+	token := newToken()
+	if render {
+		token += "/render"
+	}
+	return Request{annotation: v1.RetryAnnotation, value: &token, answer: func(addon *v1.Addon) (string, error) {
+		if addon.Status.Acknowledged.Retry != token {
+			return "", nil
+		}
+		return fmt.Sprintf("Retrying %[1]s. `addonctl wait %[1]s` tells how it ends.", addon.Name), nil
+	}}, refuseIfSuspended(addon, "retry")
+}

@@ -1,0 +1,84 @@
+// Package status answers `addonctl status`: how the addons of a cluster or a fleet stand.
+package status
+
+import (
+	"context"
+	"sync"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/presence"
+	"ballast.sh/ballast/operator/ctl/internal/verdict"
+)
+
+// Snapshot is one cluster's addons at one moment.
+type Snapshot struct {
+	Addons []v1.Addon
+	// Stale says why the statuses may be out of date.
+	Stale string
+
+	resourceVersion string
+}
+
+// Item is one row of the answer: an addon, or a cluster that has none to show.
+type Item struct {
+	Context string `json:"context,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Ready   bool   `json:"ready"`
+	verdict.Verdict
+	Stale  string          `json:"stale,omitempty"`
+	Status *v1.AddonStatus `json:"status,omitempty"`
+
+	code exit.Code
+}
+
+// Read takes a snapshot of the named addons, or with no names of all.
+func Read(ctx context.Context, cluster *connect.Cluster, names []string) (Snapshot, error) {
+	var (
+		stale string
+		group sync.WaitGroup
+	)
+	group.Go(func() { stale = presence.Down(ctx, cluster) })
+	list, err := cluster.AddonList(ctx)
+	group.Wait()
+	if err != nil {
+		return Snapshot{}, err
+	}
+	addons, err := connect.Pick(list.Items, names...)
+	return Snapshot{Addons: addons, Stale: stale, resourceVersion: list.ResourceVersion}, err
+}
+
+// Items turns the clusters' answers into rows. Every cluster has at least one.
+func Items(results []fleet.Result[Snapshot], strict bool) []Item {
+	var items []Item
+	for _, result := range results {
+		if result.Err != nil || len(result.Value.Addons) == 0 {
+			v, code := verdict.OfCluster(result.Err)
+			items = append(items, Item{Context: result.Context, Verdict: v, code: code})
+			continue
+		}
+		for i := range result.Value.Addons {
+			addon := &result.Value.Addons[i]
+			v := verdict.Of(addon)
+			if strict {
+				v = v.Strict(addon)
+			}
+			items = append(items, Item{
+				Context: result.Context, Name: addon.Name, Ready: v.State == verdict.Ready, Verdict: v,
+				Stale: result.Value.Stale, Status: &addon.Status, code: v.State.Code(),
+			})
+		}
+	}
+	return items
+}
+
+// Code is the highest of the rows' exit codes.
+func Code(items []Item) exit.Code {
+	code := exit.Yes
+	for _, item := range items {
+		code = max(code, item.code)
+	}
+	return code
+}

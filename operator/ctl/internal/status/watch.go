@@ -1,0 +1,127 @@
+package status
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/verdict"
+)
+
+// Watch shows the rows as they change, until ctx ends. A cluster that goes away is a row meanwhile.
+func Watch(ctx context.Context, clusters []fleet.Result[*connect.Cluster], names []string, strict bool, view View) error {
+	b := &board{view: view, strict: strict, rows: map[string][]Item{}}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, cluster := range clusters {
+		group.Go(func() error {
+			if cluster.Err != nil {
+				return b.update(fleet.Result[Snapshot]{Context: cluster.Context, Err: cluster.Err})
+			}
+			return b.follow(ctx, cluster.Context, cluster.Value, names)
+		})
+	}
+	return group.Wait()
+}
+
+// board holds the rows that were last shown, by context.
+type board struct {
+	view   View
+	strict bool
+
+	mu   sync.Mutex
+	rows map[string][]Item
+}
+
+func (b *board) follow(ctx context.Context, name string, cluster *connect.Cluster, names []string) error {
+	for first := true; ; first = false {
+		snapshot, err := Read(ctx, cluster, names)
+		select {
+		case <-ctx.Done():
+			return nil
+		default:
+		}
+		if first && !b.view.Fleet && exit.CodeOf(err) == exit.Usage {
+			return err
+		}
+		if err := b.update(fleet.Result[Snapshot]{Context: name, Value: snapshot, Err: err}); err != nil {
+			return err
+		}
+		cluster.AwaitChange(ctx, snapshot.resourceVersion)
+	}
+}
+
+// update redraws a terminal. Anywhere else it adds the rows that changed.
+func (b *board) update(result fleet.Result[Snapshot]) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	items := Items([]fleet.Result[Snapshot]{result}, b.strict)
+	changed := changes(b.rows[result.Context], items)
+	b.rows[result.Context] = items
+	if len(changed) == 0 {
+		return nil
+	}
+	if b.view.Format.Structured() {
+		return b.stream(changed)
+	}
+	p := output.New(b.view.Out)
+	if p.Terminal {
+		p.Clear()
+		changed = b.all()
+	}
+	p.Linef("%s", p.Paint(output.Faint, time.Now().Format(time.RFC3339)))
+	p.Table(b.view.table(changed))
+	p.Linef("")
+	b.view.warnStale(changed)
+	return p.Err()
+}
+
+func (b *board) stream(items []Item) error {
+	for _, item := range items {
+		if err := b.view.Format.Stream(b.view.Out, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *board) all() []Item {
+	var items []Item
+	for _, name := range slices.Sorted(maps.Keys(b.rows)) {
+		items = append(items, b.rows[name]...)
+	}
+	return items
+}
+
+// changes returns one cluster's rows that are new or differ, and a row for each addon that has gone.
+func changes(before, after []Item) []Item {
+	changed := slices.DeleteFunc(slices.Clone(after), func(item Item) bool {
+		return slices.ContainsFunc(before, func(old Item) bool { return same(old, item) })
+	})
+	if after[0].code > exit.No {
+		return changed // without an answer, nothing is known to have gone
+	}
+	for _, old := range before {
+		if old.Name != "" && !slices.ContainsFunc(after, func(item Item) bool { return item.Name == old.Name }) {
+			gone := verdict.Verdict{State: verdict.Missing, Reason: "Deleted", Message: "The Addon was deleted."}
+			changed = append(changed, Item{Context: old.Context, Name: old.Name, Verdict: gone})
+		}
+	}
+	return changed
+}
+
+// same overlooks the wording of a warning or an error, which holds ages and port numbers.
+func same(a, b Item) bool {
+	if a.State == verdict.Unknown && b.State == verdict.Unknown {
+		return true
+	}
+	return a.Name == b.Name && a.Verdict == b.Verdict && (a.Stale == "") == (b.Stale == "") && reflect.DeepEqual(a.Status, b.Status)
+}

@@ -1,0 +1,142 @@
+// Package verdict decides whether an addon is ready. A status is believed, for better or worse,
+// only if the operator wrote it after seeing all that it depends on.
+package verdict
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+)
+
+// State is one word for how an addon stands.
+type State string
+
+// The states. Only Reconciling ends by itself as a rule.
+const (
+	Ready       State = "Ready"
+	Reconciling State = "Reconciling"
+	Stalled     State = "Stalled"
+	Suspended   State = "Suspended"
+	Deleting    State = "Deleting"
+	// Contested is what a strict caller gets in place of Ready while a field is fought over.
+	Contested State = "Contested"
+	// Missing is for a cluster without the addons that were asked for, and Unknown for one that did not answer.
+	Missing State = "Missing"
+	Unknown State = "Unknown"
+)
+
+// Verdict is a state, and why.
+type Verdict struct {
+	State   State  `json:"state"`
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Of judges an addon by its own object.
+func Of(addon *v1.Addon) Verdict {
+	if addon.Suspended() {
+		return suspended(addon)
+	}
+	if unseen := unseenChange(addon); unseen != "" {
+		return notObserved(unseen)
+	}
+	conditions := addon.Status.Conditions
+	if stalled := meta.FindStatusCondition(conditions, v1.ConditionStalled); meta.IsStatusConditionTrue(conditions, v1.ConditionStalled) {
+		return Verdict{Stalled, stalled.Reason, stalled.Message}
+	}
+	if addon.DeletionTimestamp != nil {
+		return Verdict{Deleting, "Deleting", "The Addon is being deleted."}
+	}
+	if meta.IsStatusConditionTrue(conditions, v1.ConditionReady) {
+		return Verdict{State: Ready}
+	}
+	for _, kind := range []string{v1.ConditionReconciling, v1.ConditionReady} {
+		if condition := meta.FindStatusCondition(conditions, kind); condition != nil {
+			return Verdict{Reconciling, condition.Reason, condition.Message}
+		}
+	}
+	return notObserved("the Addon")
+}
+
+func suspended(addon *v1.Addon) Verdict {
+	message := fmt.Sprintf("Ballast leaves its objects alone until `addonctl resume %s`.", addon.Name)
+	if addon.Spec.Suspend {
+		message = "Ballast leaves its objects alone while spec.suspend is true."
+	}
+	return Verdict{Suspended, "Suspended", message}
+}
+
+func unseenChange(addon *v1.Addon) string {
+	unacknowledged := func(annotation, acknowledged string) bool {
+		return addon.Annotations[annotation] != "" && addon.Annotations[annotation] != acknowledged
+	}
+	switch status := addon.Status; {
+	case status.ObservedGeneration != addon.Generation:
+		return fmt.Sprintf("generation %d of the Addon", addon.Generation)
+	case meta.IsStatusConditionTrue(status.Conditions, v1.ConditionSuspended):
+		return "that the addon was resumed"
+	case unacknowledged(v1.RetryAnnotation, status.Acknowledged.Retry):
+		return "the request to retry"
+	case unacknowledged(v1.RollbackAnnotation, status.Acknowledged.Rollback):
+		return "the request to roll back"
+	}
+	return ""
+}
+
+func notObserved(what string) Verdict {
+	return Verdict{Reconciling, "NotObserved", "The operator has not yet seen " + what + "."}
+}
+
+// Strict turns Ready into Contested if one of the addon's fields is.
+func (v Verdict) Strict(addon *v1.Addon) Verdict {
+	if fights := Fights(addon.Status); v.State == Ready && len(fights) > 0 {
+		return Verdict{Contested, "Contested", strings.Join(fights, " ")}
+	}
+	return v
+}
+
+// Fights describes each contested field, in a sentence.
+func Fights(status v1.AddonStatus) []string {
+	var fights []string
+	for _, field := range status.Contested {
+		fights = append(fights, fmt.Sprintf("%s %s is contested by %s.", field.Object, field.Path, strings.Join(field.Managers, " and ")))
+	}
+	return fights
+}
+
+// Code answers "is it ready?".
+func (s State) Code() exit.Code {
+	if s == Ready {
+		return exit.Yes
+	}
+	return exit.No
+}
+
+// Style is the state's colour.
+func (s State) Style() output.Style {
+	switch s {
+	case Ready:
+		return output.Green
+	case Reconciling, Suspended, Deleting:
+		return output.Yellow
+	default:
+		return output.Red
+	}
+}
+
+// OfCluster is the verdict on a cluster with no addons to judge: it failed to answer, or has none.
+func OfCluster(err error) (Verdict, exit.Code) {
+	switch code := exit.CodeOf(err); code {
+	case exit.Yes:
+		return Verdict{Missing, "NoAddons", "The cluster has no Addons."}, exit.No
+	case exit.Usage:
+		return Verdict{Missing, "UnknownName", err.Error()}, code
+	default:
+		return Verdict{Unknown, "NoAnswer", err.Error()}, code
+	}
+}

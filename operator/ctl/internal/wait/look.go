@@ -1,0 +1,117 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/verdict"
+)
+
+const parallelReads = 16
+
+// look reads the addons that are waited for, and then the world that their statuses describe.
+func (w *waiter) look(ctx context.Context) (world verdict.World, addons []v1.Addon, err error) {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	list, err := w.cluster.AddonList(ctx)
+	if err != nil {
+		return world, nil, err
+	}
+	if addons, err = connect.Pick(list.Items, w.Names...); err != nil {
+		return world, nil, err
+	}
+	server, err := w.cluster.ServerVersion(ctx)
+	if err != nil {
+		return world, nil, err
+	}
+	w.kubeVersion = newer(w.kubeVersion, server)
+	world = verdict.World{Addons: list.Items, KubeVersion: w.kubeVersion}
+	if world.Sources, err = w.readSources(ctx, sourcesToCheck(world, addons)); err != nil {
+		return world, nil, err
+	}
+	w.resourceVersion = list.ResourceVersion
+	return world, addons, nil
+}
+
+// newer keeps the higher version, because old and new servers take turns during an upgrade.
+func newer(known, seen string) string {
+	a, knownErr := version.ParseGeneric(known)
+	b, seenErr := version.ParseGeneric(seen)
+	if knownErr == nil && seenErr == nil && b.LessThan(a) {
+		return known
+	}
+	return seen
+}
+
+// sourcesToCheck leaves out what cannot change a verdict, which spares both requests and permissions.
+func sourcesToCheck(world verdict.World, addons []v1.Addon) map[v1.ObjectRef]bool {
+	var decided, stalled []v1.Addon
+	for i := range addons {
+		switch verdict.Of(&addons[i]).State {
+		case verdict.Ready:
+			decided = append(decided, addons[i])
+		case verdict.Stalled:
+			stalled = append(stalled, addons[i])
+		default:
+		}
+	}
+	refs := map[v1.ObjectRef]bool{}
+	for _, addon := range append(decided, world.Ancestry(stalled)...) {
+		for _, source := range addon.Status.Sources {
+			refs[verdict.SourceRef(source)] = true
+		}
+	}
+	return refs
+}
+
+func (w *waiter) readSources(ctx context.Context, refs map[v1.ObjectRef]bool) (map[v1.ObjectRef]v1.SourceStatus, error) {
+	var mu sync.Mutex
+	sources := map[v1.ObjectRef]v1.SourceStatus{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for ref := range refs {
+		group.Go(func() error {
+			source, err := w.readSource(ctx, ref)
+			mu.Lock()
+			defer mu.Unlock()
+			sources[ref] = source
+			return err
+		})
+	}
+	return sources, group.Wait()
+}
+
+// readSource asks for metadata alone, so a Secret's data never leaves the server.
+func (w *waiter) readSource(ctx context.Context, ref v1.ObjectRef) (v1.SourceStatus, error) {
+	source := v1.SourceStatus{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+	resource := corev1.SchemeGroupVersion.WithResource(strings.ToLower(ref.Kind) + "s")
+	object, err := w.cluster.Metadata.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	switch {
+	case err == nil:
+		source.UID, source.ResourceVersion = string(object.UID), object.ResourceVersion
+	case !absent(err, ref):
+		return source, fmt.Errorf("checking that the operator has seen %s: %w", ref, err)
+	}
+	return source, nil
+}
+
+// absent tells the API server's word that an object is missing from a 404 of something in between.
+func absent(err error, ref v1.ObjectRef) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
+		return false
+	}
+	details := status.ErrStatus.Details
+	return details != nil && (details.Name == ref.Name || details.Name == ref.Namespace)
+}

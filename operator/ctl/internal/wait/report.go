@@ -1,0 +1,133 @@
+package wait
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/junit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/verdict"
+)
+
+// Report is how the wait ended in every cluster. Each has at least one row.
+type Report struct {
+	Items []Item
+	// codes holds each row's exit code.
+	codes []exit.Code
+}
+
+// NewReport gathers the clusters' answers.
+func NewReport(results []fleet.Result[[]Item]) Report {
+	var r Report
+	for _, result := range results {
+		if result.Err != nil || len(result.Value) == 0 {
+			v, code := verdict.OfCluster(result.Err)
+			r.Items, r.codes = append(r.Items, Item{Context: result.Context, Verdict: v}), append(r.codes, code)
+			continue
+		}
+		for _, item := range result.Value {
+			item.Context = result.Context
+			r.Items, r.codes = append(r.Items, item), append(r.codes, item.code())
+		}
+	}
+	return r
+}
+
+// Code is the highest of the rows' exit codes.
+func (r Report) Code() exit.Code {
+	code := exit.Yes
+	for _, c := range r.codes {
+		code = max(code, c)
+	}
+	return code
+}
+
+// Print shows the table, and then what went wrong.
+func (r Report) Print(p *output.Printer, fleet bool) {
+	first := 1 // of the columns
+	if fleet {
+		first = 0
+	}
+	table := output.NewTable([]string{"CONTEXT", "NAME", "STATE", "REVISION", "REASON"}[first:]...)
+	for _, item := range r.Items {
+		revision := "-"
+		if item.Revision > 0 {
+			revision = strconv.FormatInt(item.Revision, 10)
+		}
+		cells := []string{item.Context, cmp.Or(item.Name, "-"), string(item.State), revision, cmp.Or(item.Reason, "-")}
+		table.Row(cells[first:]...).Style(2-first, item.State.Style())
+	}
+	p.Table(table)
+	for _, item := range r.Items {
+		if item.failed() || item.TimedOut {
+			p.Linef("")
+			p.Linef("%s %s", p.Paint(output.Red, item.headline()+":"), item.Message)
+			for _, line := range item.story() {
+				p.Linef("  %s", line)
+			}
+		}
+	}
+}
+
+// Warn shows what did not fail the wait, but would have with --strict.
+func (r Report) Warn(p *output.Printer) {
+	for _, item := range r.Items {
+		for _, warning := range item.Warnings {
+			p.Warnf("%s: %s", item.title(), warning)
+		}
+	}
+}
+
+// Suites gives a JUnit suite for each cluster.
+func (r Report) Suites() []junit.Suite {
+	var suites []junit.Suite
+	for i, item := range r.Items {
+		if i == 0 || item.Context != r.Items[i-1].Context {
+			suites = append(suites, junit.Suite{Name: cmp.Or(item.Context, "addons")})
+		}
+		details := item.Warnings
+		if !item.Ready {
+			details = append([]string{item.headline() + ": " + item.Message}, item.story()...)
+		}
+		suite := &suites[len(suites)-1]
+		suite.Cases = append(suite.Cases, junit.Case{
+			Name: cmp.Or(item.Name, "cluster"), Time: item.took, Code: r.codes[i],
+			Reason: item.Reason, Message: item.Message, Details: strings.Join(details, "\n"),
+		})
+	}
+	return suites
+}
+
+func (i Item) title() string {
+	if i.Context != "" && i.Name != "" {
+		return i.Name + " in " + i.Context
+	}
+	return cmp.Or(i.Name, i.Context, "The wait")
+}
+
+func (i Item) headline() string {
+	switch {
+	case i.TimedOut:
+		return fmt.Sprintf("%s timed out (%s)", i.title(), i.Reason)
+	case i.pending():
+		return fmt.Sprintf("%s was not ready when another addon failed (%s)", i.title(), i.Reason)
+	default:
+		return fmt.Sprintf("%s failed (%s)", i.title(), i.Reason)
+	}
+}
+
+func (i Item) story() []string {
+	if i.NoEvents != "" {
+		return []string{"Its last events could not be read: " + i.NoEvents}
+	}
+	var lines []string
+	for _, event := range i.Events {
+		lines = append(lines, fmt.Sprintf("%s  %-15s  %s", event.Time.Local().Format(time.TimeOnly), event.Type, event.Message))
+	}
+	return lines
+}

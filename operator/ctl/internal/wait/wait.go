@@ -1,0 +1,172 @@
+// Package wait answers `addonctl wait`: it blocks until addons are ready, have failed, or time runs out.
+package wait
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/presence"
+	"ballast.sh/ballast/operator/ctl/internal/verdict"
+	"ballast.sh/ballast/store"
+)
+
+const (
+	// lookTimeout bounds one round of reads, so that a request that hangs is tried again.
+	lookTimeout = 15 * time.Second
+	// strayErrors is how many failed rounds in a row still count as bad luck, and not as an outage.
+	strayErrors = 1
+	// presenceInterval is how often a wait that drags on checks for the operator.
+	presenceInterval = 3 * time.Second
+)
+
+// Options says what to wait for.
+type Options struct {
+	// Names is empty for all addons.
+	Names []string
+	// Timeout is 0 to look just once.
+	Timeout time.Duration
+	Strict  bool
+}
+
+// Item is how the wait ended for one addon, or for a cluster with none to show.
+type Item struct {
+	Context  string `json:"context,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Ready    bool   `json:"ready"`
+	Revision int64  `json:"revision,omitempty"`
+	verdict.Verdict
+	TimedOut bool     `json:"timedOut,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Events are the last ones of an addon that is not ready. NoEvents says why there are none.
+	Events   []store.Event `json:"events,omitempty"`
+	NoEvents string        `json:"noEvents,omitempty"`
+
+	took time.Duration
+}
+
+func (i Item) code() exit.Code {
+	if i.TimedOut {
+		return exit.TimedOut
+	}
+	return i.State.Code()
+}
+
+// For waits on one cluster. It returns as soon as every addon is ready or any has failed.
+// An error is only ever the last word: until the time is up, the reads are tried again.
+func For(ctx context.Context, cluster *connect.Cluster, options Options, progress *Progress) ([]Item, error) {
+	w := &waiter{cluster: cluster, Options: options, progress: progress, started: time.Now(), readyAfter: map[string]time.Duration{}}
+	w.checkedPresence = w.started
+	deadline, cancel := ctx, context.CancelFunc(func() {})
+	if options.Timeout > 0 {
+		deadline, cancel = context.WithTimeout(ctx, options.Timeout)
+	}
+	defer cancel()
+	for deadline.Err() == nil {
+		if w.round(deadline) {
+			return w.items, w.err
+		}
+		if options.Timeout == 0 {
+			break
+		}
+		w.checkPresence(deadline)
+		cluster.AwaitChange(deadline, w.resourceVersion)
+	}
+	if ctx.Err() != nil {
+		return nil, exit.Unknown.Errorf("interrupted before the answer was known")
+	}
+	return w.giveUp()
+}
+
+type waiter struct {
+	Options
+	cluster  *connect.Cluster
+	progress *Progress
+	started  time.Time
+
+	kubeVersion     string // the highest seen
+	resourceVersion string
+	readyAfter      map[string]time.Duration
+	checkedPresence time.Time
+
+	// items are from the last round that worked, and failures counts those since, the last with err.
+	items    []Item
+	failures int
+	err      error
+}
+
+// round looks once, and reports whether the wait is over.
+func (w *waiter) round(ctx context.Context) bool {
+	w.resourceVersion = ""
+	world, addons, err := w.look(ctx)
+	if err != nil {
+		if ctx.Err() == nil { // a read that the deadline cuts short says nothing of the server
+			w.failures, w.err = w.failures+1, err
+		}
+		if exit.CodeOf(err) == exit.Usage {
+			return true
+		}
+		if w.failures > strayErrors && ctx.Err() == nil {
+			w.progress.outage(err)
+		}
+		return false
+	}
+	w.items, w.failures, w.err = nil, 0, nil
+	for i := range addons {
+		w.items = append(w.items, w.judge(world, &addons[i]))
+	}
+	over := slices.ContainsFunc(w.items, Item.failed) || !slices.ContainsFunc(w.items, Item.pending)
+	if !over {
+		w.progress.show(w.items)
+	}
+	return over
+}
+
+func (i Item) pending() bool { return i.State == verdict.Reconciling }
+func (i Item) failed() bool  { return !i.Ready && !i.pending() }
+
+func (w *waiter) judge(world verdict.World, addon *v1.Addon) Item {
+	v := world.Judge(addon)
+	if w.Strict {
+		v = v.Strict(addon)
+	}
+	item := Item{Name: addon.Name, Ready: v.State == verdict.Ready, Revision: addon.Status.Revision, Verdict: v, took: time.Since(w.started)}
+	if !item.Ready {
+		delete(w.readyAfter, addon.Name)
+		return item
+	}
+	if _, known := w.readyAfter[addon.Name]; !known {
+		w.readyAfter[addon.Name] = item.took
+	}
+	item.took, item.Warnings = w.readyAfter[addon.Name], verdict.Fights(addon.Status)
+	return item
+}
+
+func (w *waiter) checkPresence(ctx context.Context) {
+	if w.failures == 0 && time.Since(w.checkedPresence) >= presenceInterval {
+		if down := presence.Down(ctx, w.cluster); ctx.Err() == nil {
+			w.progress.operator(down)
+		}
+		w.checkedPresence = time.Now()
+	}
+}
+
+// giveUp tells an addon that is known not to be ready from a cluster that cannot be asked.
+func (w *waiter) giveUp() ([]Item, error) {
+	if w.items == nil && w.err == nil {
+		return nil, fmt.Errorf("%s did not answer in %s", w.cluster.Config.Host, w.Timeout)
+	}
+	if w.items == nil || w.failures > strayErrors {
+		return nil, w.err
+	}
+	for i := range w.items {
+		if item := &w.items[i]; item.pending() {
+			item.TimedOut, item.took = true, time.Since(w.started)
+		}
+	}
+	return w.items, nil
+}

@@ -1,0 +1,79 @@
+package ctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/presence"
+	"ballast.sh/ballast/operator/internal/version"
+)
+
+const versionTimeout = 5 * time.Second
+
+type versions struct {
+	Addonctl      string `json:"addonctl"`
+	OperatorImage string `json:"operatorImage,omitempty"`
+	Kubernetes    string `json:"kubernetes,omitempty"`
+}
+
+func versionCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Show the versions of addonctl, the operator and Kubernetes",
+		Long: `Show the version of addonctl and, where a cluster is configured, the operator's image and the
+version of Kubernetes. A cluster that does not answer is only a warning.`,
+		Example: `  addonctl version --client`,
+		Args:    cobra.NoArgs,
+	}
+	format := output.Flag(cmd)
+	client := cmd.Flags().Bool("client", false, "Do not ask the cluster")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		v := versions{Addonctl: version.String()}
+		if !*client {
+			if err := v.ask(cmd.Context(), conn); err != nil && !errors.Is(err, connect.ErrNoCluster) {
+				output.New(cmd.ErrOrStderr()).Warnf("%v", err)
+			}
+		}
+		if format.Structured() {
+			return format.Encode(cmd.OutOrStdout(), v)
+		}
+		return v.print(output.New(cmd.OutOrStdout()))
+	}
+	return cmd
+}
+
+func (v *versions) ask(ctx context.Context, conn *connect.Flags) error {
+	cluster, err := conn.Connect()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
+	defer cancel()
+	if v.Kubernetes, err = cluster.ServerVersion(ctx); err != nil {
+		return err
+	}
+	deployment, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, presence.OperatorName, metav1.GetOptions{})
+	if err == nil {
+		v.OperatorImage = deployment.Spec.Template.Spec.Containers[0].Image
+	} else if !apierrors.IsNotFound(err) {
+		return fmt.Errorf("reading the operator's Deployment: %w", err)
+	}
+	return nil
+}
+
+func (v *versions) print(p *output.Printer) error {
+	for _, line := range [][2]string{{"addonctl", v.Addonctl}, {"operator", v.OperatorImage}, {"Kubernetes", v.Kubernetes}} {
+		if line[1] != "" {
+			p.Linef("%-10s  %s", line[0], line[1])
+		}
+	}
+	return p.Err()
+}

@@ -65,8 +65,8 @@ func (s State) Fold(e Event) State {
 		s.Yields = foldYields(s.Yields, e)
 	case Scaled:
 		s = s.scaled(e)
-	case Repaired:
-		s.Fights = repaired(s.Fights, e)
+	case Repaired, Applied:
+		s.Fights = overwritten(s.Fights, e)
 	case Contested, Uncontested:
 		s.Fights = contested(s.Fights, e)
 	case Healthy, Unhealthy:
@@ -98,7 +98,7 @@ func (s State) withRecord(record Record, e Event) State {
 	record.Repairs, record.Recreated = old.Repairs, old.Recreated
 	if e.Type == Repaired {
 		record.Repairs = stamp(record.Repairs, e.Time)
-		if record.UID != old.UID {
+		if old.UID != "" && record.UID != old.UID {
 			record.Recreated = stamp(record.Recreated, e.Time)
 		}
 	}
@@ -160,9 +160,13 @@ func (s State) scaled(e Event) State {
 	return s
 }
 
-func repaired(fights []Fight, e Event) []Fight {
+// overwritten counts each repair, and each try that a new revision makes at a contested field.
+func overwritten(fights []Fight, e Event) []Fight {
 	for _, change := range e.Changes {
-		fights = round(fights, e, change.Path, change.Manager)
+		tried := func(f Fight) bool { return f.Contested && f.Object == e.Object && f.Path == change.Path }
+		if e.Type == Repaired || change.Manager != "" && slices.ContainsFunc(fights, tried) {
+			fights = round(fights, e, change.Path, change.Manager)
+		}
 	}
 	return fights
 }

@@ -34,6 +34,8 @@ type Progress struct {
 	Healthy *int64 `json:"healthy,omitempty"`
 	// Cluster is a digest of the server version and APIs that the revision was last checked against.
 	Cluster string `json:"cluster,omitempty"`
+	// Mirror is another repository that was found to have the revision's chart.
+	Mirror string `json:"mirror,omitempty"`
 	// Retry and Rollback are the last requests that were acted on.
 	Retry    string `json:"retry,omitempty"`
 	Rollback string `json:"rollback,omitempty"`
@@ -46,8 +48,9 @@ type Record struct {
 	// Sent is the digest of what was sent, and Seen of the fields that Ballast owned in the answer.
 	Sent string `json:"sent,omitempty"`
 	Seen string `json:"seen,omitempty"`
-	// Drift lists the paths that were reported and not repaired.
-	Drift []string `json:"drift,omitempty"`
+	// Drift lists the paths that were reported and not repaired, and Reported is a digest of their values.
+	Drift    []string `json:"drift,omitempty"`
+	Reported string   `json:"reported,omitempty"`
 	// Repairs holds the times of the latest repairs, oldest first, and Recreated of those that made the object again.
 	Repairs   []time.Time `json:"repairs,omitempty"`
 	Recreated []time.Time `json:"recreated,omitempty"`

@@ -1,0 +1,146 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"ballast.sh/ballast/test/internal/audit"
+	"ballast.sh/ballast/test/internal/chartrepo"
+	"ballast.sh/ballast/test/internal/cluster"
+	"ballast.sh/ballast/test/internal/poll"
+)
+
+// patience is how long a test waits for anything. A passing test never uses it up.
+const patience = 90 * time.Second
+
+// harness is one test's view of a cluster. Its helpers fail the test, so call them from the test's own goroutine.
+// A test gets one from shared, exclusive or isolated.
+type harness struct {
+	t   *testing.T
+	ctx context.Context
+	// name is unique to the test. It names its namespace, its Addon and its user; start other names with it.
+	name string
+	// namespace is where objects are looked for and Addons install. It exists, and starts out as name.
+	namespace string
+	*stage
+}
+
+// stage is what the views of one test have in common.
+type stage struct {
+	// Clients (h.Client, h.Clientset, h.Dynamic, h.Config, h.Kubeconfig) sign in as the test's own administrator.
+	*cluster.Clients
+	cluster *cluster.Cluster
+	repo    *chartrepo.Repository
+	// operator is the one that addonctl and history talk to: the last that the test made, or the shared one.
+	operator *testOperator
+	// operators is all of them, and sharing says that other tests use them too.
+	operators []*testOperator
+	sharing   bool
+	began     audit.Mark
+}
+
+// shared runs the test in parallel, on an operator that is running and that others use too.
+// The test keeps to its own namespace and names, and leaves the operator and the nodes alone.
+func shared(t *testing.T) *harness {
+	t.Helper()
+	t.Parallel()
+	h := newHarness(t, commonCluster.share(t))
+	operator, err := commonCluster.sharedOperator()
+	h.check(err)
+	h.sharing, h.operator = true, &testOperator{Operator: operator, h: h}
+	h.operators = []*testOperator{h.operator}
+	t.Cleanup(h.sweep)
+	return h
+}
+
+// exclusive runs the test alone on the common cluster, where it starts its own operators and may use
+// kube-system and resize the nodes. What it and they create is deleted afterwards, apart from namespaces.
+func exclusive(t *testing.T) *harness {
+	t.Helper()
+	h := newHarness(t, commonCluster.take(t))
+	t.Cleanup(h.sweep)
+	return h
+}
+
+// isolated runs the test in parallel, on a cluster that it may wreck. There is no operator, and no Addon CRD
+// until it starts one or calls installCRD. Starting a cluster costs more than most tests do.
+func isolated(t *testing.T, options ...cluster.Options) *harness {
+	t.Helper()
+	t.Parallel()
+	return newHarness(t, ownCluster(t, append(options, cluster.Options{})[0]))
+}
+
+func newHarness(t *testing.T, c *cluster.Cluster) *harness {
+	t.Helper()
+	name := uniqueName(t)
+	h := &harness{t: t, ctx: t.Context(), name: name, namespace: name, stage: &stage{cluster: c, repo: chartrepo.Start()}}
+	t.Cleanup(h.repo.Close)
+	var err error
+	h.Clients, err = c.Connect(name)
+	h.check(err)
+	h.began = h.mark()
+	h.createNamespace(name)
+	return h
+}
+
+var (
+	testsNamed = new(atomic.Int32)
+	notInAName = regexp.MustCompile(`^test|[^a-z0-9]`)
+)
+
+// uniqueName is short enough to build other names on, and is part of no other test's.
+func uniqueName(t *testing.T) string {
+	slug := notInAName.ReplaceAllString(strings.ToLower(t.Name()), "")
+	return fmt.Sprintf("t%03d-%.16s", testsNamed.Add(1), slug)
+}
+
+// in returns a view whose namespace is another, such as kube-system.
+func (h *harness) in(namespace string) *harness {
+	view := *h
+	view.namespace = namespace
+	return &view
+}
+
+// with returns a view for a subtest.
+func (h *harness) with(t *testing.T) *harness {
+	view := *h
+	view.t = t
+	return &view
+}
+
+// check fails the test on an error.
+func (h *harness) check(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+// eventually waits until the condition returns nil. Its error should say what it saw instead.
+func (h *harness) eventually(what string, condition func() error) {
+	h.t.Helper()
+	if err := poll.Until(h.ctx, patience, condition); err != nil {
+		h.fail("waiting for %s: %v", what, err)
+	}
+}
+
+// consistently fails the test if the condition stops holding within a quiet window.
+func (h *harness) consistently(what string, condition func() error) {
+	h.t.Helper()
+	for end := time.Now().Add(quietWindow); time.Now().Before(end); time.Sleep(quietWindow / 10) {
+		if err := condition(); err != nil {
+			h.fail("%s did not hold: %v", what, err)
+		}
+	}
+}
+
+// fail ends the test, and shows its Addons' status and what the operator printed about them.
+func (h *harness) fail(format string, args ...any) {
+	h.t.Helper()
+	h.t.Fatalf("%s\n%s", fmt.Sprintf(format, args...), h.describe())
+}

@@ -1,0 +1,120 @@
+package ballast
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"ballast.sh/ballast/test/internal/cluster"
+	"ballast.sh/ballast/test/internal/controlplane"
+	"ballast.sh/ballast/test/internal/port"
+	"ballast.sh/ballast/test/internal/process"
+)
+
+// Namespace is the operator's, by default.
+const Namespace = "ballast-system"
+
+// Options change how the operator runs. The zero value is its default flags, on ports of its own.
+type Options struct {
+	// Program defaults to OperatorProgram.
+	Program string
+	// User defaults to an administrator whose name no one else has.
+	User controlplane.User
+	// DataDir defaults to a new folder.
+	DataDir string
+	// Args go before the flags for the kubeconfig, the data folder and the addresses, which therefore win.
+	Args []string
+	// Env holds variables, as NAME=VALUE.
+	Env []string
+}
+
+// Operator is addon-operator as a process. It keeps its user, data, ports and output from one start to the next.
+type Operator struct {
+	// Process is the latest run; nil before the first.
+	*process.Process
+	// Options has its defaults filled in, and may be changed between runs.
+	Options
+	HistoryAddr, MetricsAddr, HealthAddr string
+	// LogFile holds the output of every run.
+	LogFile string
+
+	cluster *cluster.Cluster
+}
+
+// NewOperator prepares an operator, and does not start it.
+func NewOperator(c *cluster.Cluster, options Options) (*Operator, error) {
+	dir, err := os.MkdirTemp(c.Dir, "operator-")
+	if err != nil {
+		return nil, err
+	}
+	o := &Operator{Options: options, LogFile: filepath.Join(dir, "output.log"), cluster: c}
+	o.DataDir = cmp.Or(o.DataDir, filepath.Join(dir, "data"))
+	if o.User.Config == nil {
+		if o.User, err = c.Admin(filepath.Base(dir)); err != nil {
+			return nil, err
+		}
+	}
+	for _, address := range []*string{&o.HistoryAddr, &o.MetricsAddr, &o.HealthAddr} {
+		if *address, err = port.Reserve(); err != nil {
+			return nil, err
+		}
+	}
+	return o, nil
+}
+
+// StartOperator is NewOperator and Start.
+func StartOperator(ctx context.Context, c *cluster.Cluster, options Options) (*Operator, error) {
+	o, err := NewOperator(c, options)
+	if err != nil {
+		return nil, err
+	}
+	return o, o.Start(ctx)
+}
+
+// Start runs the operator, and waits until it is ready. The context bounds only the wait.
+func (o *Operator) Start(ctx context.Context) error {
+	if err := o.Launch(); err != nil {
+		return err
+	}
+	if err := o.WaitUntil(ctx, func() error { return o.Probe("/readyz") }); err != nil {
+		o.Kill()
+		return err
+	}
+	return nil
+}
+
+// Launch runs the operator, and waits for nothing.
+func (o *Operator) Launch() (err error) {
+	if o.Program == "" {
+		if o.Program, err = OperatorProgram(); err != nil {
+			return err
+		}
+	}
+	cmd := o.cluster.Command(context.Background(), o.User.Kubeconfig, o.Program, o.Args...)
+	cmd.Args = append(cmd.Args, "--kubeconfig="+o.User.Kubeconfig, "--data-dir="+o.DataDir,
+		"--history-addr="+o.HistoryAddr, "--metrics-addr="+o.MetricsAddr, "--health-addr="+o.HealthAddr)
+	cmd.Env = append(cmd.Env, o.Env...)
+	o.Process, err = process.Start(cmd, o.LogFile)
+	return err
+}
+
+// HistoryURL is what addonctl's --history-url takes.
+func (o *Operator) HistoryURL() string { return "http://" + o.HistoryAddr }
+
+// Probe returns an error unless /healthz or /readyz answers 200.
+func (o *Operator) Probe(path string) error {
+	client := http.Client{Timeout: 10 * time.Second}
+	response, err := client.Get("http://" + o.HealthAddr + path)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %s", path, response.Status)
+	}
+	return nil
+}

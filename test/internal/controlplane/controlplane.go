@@ -1,0 +1,121 @@
+// Package controlplane runs a real etcd, kube-apiserver and kube-controller-manager on loopback.
+package controlplane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"k8s.io/client-go/kubernetes"
+
+	"ballast.sh/ballast/test/internal/audit"
+	"ballast.sh/ballast/test/internal/port"
+	"ballast.sh/ballast/test/internal/process"
+	"ballast.sh/ballast/test/internal/tools"
+)
+
+// Options change a control plane. The zero value suits most tests.
+type Options struct {
+	// KubeVersion is a release such as 1.24.3. It defaults to tools.KubeVersion.
+	KubeVersion string
+	// APIServerArgs come after the usual arguments, and so override them.
+	APIServerArgs []string
+	// Durable has etcd sync its writes, as in production. Benchmarks need that, and tests do not.
+	Durable bool
+}
+
+// ControlPlane is the three programs, and the folder that holds their data and logs.
+type ControlPlane struct {
+	// Dir is removed by Stop. Others may keep files in it.
+	Dir string
+	// Audit holds the requests that the API server has answered.
+	Audit *audit.Log
+
+	options              Options
+	authority            *authority
+	address, etcdAddress string
+	system               User
+	client               kubernetes.Interface
+
+	etcd, apiServer, controllers *process.Process
+}
+
+// Start returns once pods can be created. The context bounds only the start.
+func Start(ctx context.Context, options Options) (*ControlPlane, error) {
+	dir, err := os.MkdirTemp("", "ballast-cluster-")
+	if err != nil {
+		return nil, err
+	}
+	options.KubeVersion = cmp.Or(options.KubeVersion, tools.KubeVersion())
+	c := &ControlPlane{Dir: dir, Audit: audit.Open(filepath.Join(dir, auditFile)), options: options}
+	for _, step := range []func(context.Context) error{c.prepare, c.startEtcd, c.StartAPIServer} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, c.Stop())
+		}
+	}
+	return c, nil
+}
+
+// Stop ends the programs and removes Dir.
+func (c *ControlPlane) Stop() error {
+	c.StopAPIServer()
+	c.etcd.Kill()
+	return os.RemoveAll(c.Dir)
+}
+
+// StopAPIServer begins an outage. The controller manager goes too: left running, it would
+// back off, and sleep through the first half minute after the outage.
+func (c *ControlPlane) StopAPIServer() {
+	c.controllers.Kill()
+	c.apiServer.Kill()
+}
+
+// StartAPIServer ends an outage, on the same port and with the same data.
+func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
+	if err := c.startAPIServer(ctx); err != nil {
+		return err
+	}
+	return c.startControllers(ctx)
+}
+
+// prepare picks the ports, and writes the files that the programs read.
+func (c *ControlPlane) prepare(context.Context) (err error) {
+	if c.address, err = port.Reserve(); err != nil {
+		return err
+	}
+	if c.etcdAddress, err = port.Reserve(); err != nil {
+		return err
+	}
+	if c.authority, err = newAuthority(); err != nil {
+		return err
+	}
+	if c.system, err = c.Admin("system:control-plane"); err != nil {
+		return err
+	}
+	if c.client, err = kubernetes.NewForConfig(c.system.Config); err != nil {
+		return err
+	}
+	serving, err := c.authority.issue("kube-apiserver")
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{caFile: c.authority.pem, certFile: serving.cert, keyFile: serving.key, policyFile: audit.Policy}
+	for name, data := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(c.Dir, name), data, 0o600))
+	}
+	return err
+}
+
+func (c *ControlPlane) launch(ctx context.Context, name string, args []string) (*process.Process, error) {
+	path, err := tools.FindFor(ctx, name, c.options.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, args...)
+	// These programs allocate fast and keep little: collecting less often leaves the processor to the tests.
+	cmd.Dir, cmd.Env = c.Dir, []string{"GOGC=200"}
+	return process.Start(cmd, filepath.Join(c.Dir, name+".log"))
+}

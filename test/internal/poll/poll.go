@@ -1,0 +1,28 @@
+// Package poll waits for a condition, and says what was wrong if it never held.
+package poll
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Until calls check until it returns nil. Past the timeout it returns the last error.
+// It asks often at first, so that a quick answer is not kept waiting and a slow one costs little.
+func Until(ctx context.Context, timeout time.Duration, check func() error) error {
+	deadline := time.Now().Add(timeout)
+	for pause := 20 * time.Millisecond; ; pause = min(pause*3/2, 250*time.Millisecond) {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("after %v: %w", timeout, err)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
+		case <-time.After(pause):
+		}
+	}
+}

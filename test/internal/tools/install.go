@@ -1,0 +1,104 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"ballast.sh/ballast/test/internal/process"
+)
+
+// source is where one or more programs come from.
+type source struct {
+	// folder is under bin/tools. It names the version, so that a new one is installed afresh.
+	folder string
+	// conda lists conda-forge packages. The fallback serves where there are none, or nothing to install them with.
+	conda    []string
+	fallback installer
+}
+
+// installer puts programs into the folder bin.
+type installer func(ctx context.Context, root, bin string) error
+
+// ensure returns the source's folder, after filling it if no earlier run finished doing so.
+func (s source) ensure(ctx context.Context, root string) (string, error) {
+	dir := filepath.Join(root, "bin", "tools", s.folder)
+	lock, err := lockFile(dir + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	marker := filepath.Join(dir, ".installed")
+	if _, err := os.Stat(marker); err == nil {
+		return dir, nil
+	}
+	fmt.Fprintf(os.Stderr, "Installing %s into bin/tools (first run only)\n", s.folder)
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := s.install(ctx, root, dir); err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(marker, nil, 0o644)
+}
+
+func (s source) install(ctx context.Context, root, dir string) error {
+	if conda := condaClient(); conda != "" && s.conda != nil {
+		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+		_, err := process.Output(exec.CommandContext(ctx, conda, append(args, s.conda...)...))
+		return err
+	}
+	bin := filepath.Join(dir, "bin")
+	if err := os.MkdirAll(bin, 0o755); err != nil {
+		return err
+	}
+	return s.fallback(ctx, root, bin)
+}
+
+func condaClient() string {
+	for _, name := range []string{"micromamba", "mamba", "conda"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// goBuild builds the package that the module .tools/NAME pins.
+func goBuild(name, pkg string) installer {
+	return func(ctx context.Context, root, bin string) error {
+		return runGo(ctx, filepath.Join(root, ".tools", name), bin, "build", "-o", filepath.Join(bin, name), pkg)
+	}
+}
+
+func goInstall(pkg string) installer {
+	return func(ctx context.Context, root, bin string) error {
+		return runGo(ctx, root, bin, "install", pkg)
+	}
+}
+
+func runGo(ctx context.Context, dir, bin string, args ...string) error {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+bin)
+	_, err := process.Output(cmd)
+	return err
+}
+
+// lockFile waits for other test binaries that install the same thing. Closing the file unlocks it.
+func lockFile(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		file.Close()
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return file, nil
+}

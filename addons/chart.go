@@ -1,0 +1,77 @@
+package addons
+
+import (
+	"context"
+	"io/fs"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/internal/archive"
+	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/source"
+)
+
+// Archive is a packed chart: its Name, Version and AppVersion, its Data and their Digest.
+type Archive = archive.Archive
+
+// Fetcher gets charts. It is safe for concurrent use, and callers that want the same chart at about the
+// same time share one download.
+type Fetcher struct{ remote *source.Remote }
+
+// NewFetcher makes a Fetcher.
+func NewFetcher() *Fetcher { return &Fetcher{remote: source.NewRemote()} }
+
+// Fetch gets a built-in chart, or one from an HTTP repository or an OCI registry. With no version it gets
+// the newest. The secret is the data of the chart's secretRef. For chart.from, use Open.
+func (f *Fetcher) Fetch(ctx context.Context, chart v1.Chart, secret map[string][]byte) (Archive, error) {
+	var found Archive
+	var err error
+	if chart.Repository == "" {
+		found, err = source.Builtin(chart.Name, chart.Version)
+	} else {
+		found, err = f.remote.Fetch(ctx, chart, secret)
+	}
+	if err != nil {
+		return Archive{}, fault.From(fault.ChartUnavailable, err)
+	}
+	if mismatch := check(found, chart); mismatch != nil {
+		mismatch.Temporary = chart.Repository != ""
+		return Archive{}, mismatch
+	}
+	return found, nil
+}
+
+// Open reads an archive that the caller has, and checks the chart's name, version and digest where given.
+func Open(chart v1.Chart, data []byte) (Archive, error) {
+	found, err := archive.Open(data)
+	if err != nil {
+		return Archive{}, fault.From(fault.ChartUnavailable, err)
+	}
+	if mismatch := check(found, chart); mismatch != nil {
+		return Archive{}, mismatch
+	}
+	return found, nil
+}
+
+func check(found Archive, want v1.Chart) *Error {
+	switch {
+	case want.Digest != "" && found.Digest != want.Digest:
+		return fault.New(fault.ChartUnavailable, "the archive of chart %s has digest %s, but chart.digest is %s", found.Name, found.Digest, want.Digest)
+	case want.Name != "" && found.Name != want.Name:
+		return fault.New(fault.ChartUnavailable, "the archive holds chart %s, but chart.name is %s", found.Name, want.Name)
+	case want.Version != "" && !source.Satisfies(found.Version, want.Version):
+		return fault.New(fault.ChartUnavailable, "the archive holds version %s of chart %s, but chart.version is %s", found.Version, found.Name, want.Version)
+	}
+	return nil
+}
+
+// Pack makes an archive of the chart whose Chart.yaml is at the root of files. Equal files give equal digests.
+func Pack(files fs.FS) (Archive, error) {
+	packed, err := archive.Pack(files)
+	if err != nil {
+		return Archive{}, fault.From(fault.ChartUnavailable, err)
+	}
+	return packed, nil
+}
+
+// NewerBuiltin gives the newest version of a built-in chart, or "" if none is newer than the given one.
+func NewerBuiltin(name, version string) string { return source.NewerBuiltin(name, version) }

@@ -1,0 +1,143 @@
+// Package archive packs charts, and identifies packed ones without holding their files in memory.
+package archive
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"sigs.k8s.io/yaml"
+
+	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/limit"
+)
+
+const maxNesting = 10
+
+// Archive is a packed chart.
+type Archive struct {
+	// Name, Version and AppVersion are from its Chart.yaml.
+	Name, Version, AppVersion string
+	// Digest is of Data, as sha256:HEX.
+	Digest string
+	// Data is the gzipped tar file. It is shared, and must not be changed.
+	Data []byte
+}
+
+// Digest gives the digest of an archive's bytes.
+func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// Open checks that data is a chart within the limits, and identifies it.
+func Open(data []byte) (Archive, error) {
+	if err := limit.Archive.Check("the size of the chart's archive", len(data)); err != nil {
+		return Archive{}, err
+	}
+	if bytes.HasPrefix(data, []byte("H4sI")) {
+		return Archive{}, errors.New("the chart's archive is still in base64: in a ConfigMap, put it under binaryData")
+	}
+	var s scanner
+	if err := s.scan(bytes.NewReader(data), 0); err != nil {
+		return Archive{}, fmt.Errorf("reading the chart's archive: %w", err)
+	}
+	if s.chartYAML == nil {
+		return Archive{}, errors.New("the chart's archive has no NAME/Chart.yaml: make it with helm package")
+	}
+	var meta chart.Metadata
+	if err := yaml.Unmarshal(s.chartYAML, &meta); err != nil {
+		return Archive{}, fmt.Errorf("reading Chart.yaml: %w", err)
+	}
+	return Archive{Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, Digest: Digest(data), Data: data}, nil
+}
+
+// scanner counts packed subcharts against the same limit as their parent. Helm starts afresh for each.
+type scanner struct {
+	unpacked  int
+	chartYAML []byte
+}
+
+func (s *scanner) scan(packed io.Reader, depth int) error {
+	if depth > maxNesting {
+		return limit.Exceeded("the depth of packed subcharts", maxNesting)
+	}
+	unzipped, err := gzip.NewReader(packed)
+	if err != nil {
+		return errors.New("it is not a gzipped tar file")
+	}
+	for files := tar.NewReader(unzipped); ; {
+		header, err := files.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = s.file(header, files, depth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *scanner) file(header *tar.Header, content io.Reader, depth int) (err error) {
+	const headerSize = 512
+	if limit.Size(header.Size) > limit.File {
+		return limit.Exceeded("the size of "+header.Name, limit.File)
+	}
+	s.unpacked += headerSize + int(header.Size)
+	if err := limit.Unpacked.Check("its unpacked size", s.unpacked); err != nil {
+		return err
+	}
+	_, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/")
+	switch name = path.Clean(name); {
+	case name == "Chart.yaml" && depth == 0:
+		s.chartYAML, err = io.ReadAll(content)
+	case isPackedSubchart(name):
+		err = s.scan(content, depth+1)
+	}
+	return err
+}
+
+// isPackedSubchart leaves out the names that Helm ignores, such as the ._ files of macOS.
+func isPackedSubchart(name string) bool {
+	return path.Base(path.Dir(name)) == "charts" && path.Ext(name) == ".tgz" && strings.IndexAny(path.Base(name), "._") != 0
+}
+
+// Pack makes an archive of a chart's folder. Equal files give equal bytes: it records no times, and does
+// not compress, because a compressor's output can change with the Go release.
+func Pack(files fs.FS) (Archive, error) {
+	var packed bytes.Buffer
+	zipped, err := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+	if err != nil {
+		return Archive{}, err
+	}
+	out := tar.NewWriter(zipped)
+	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return add(out, files, name)
+	})
+	if err := errors.Join(err, out.Close(), zipped.Close()); err != nil {
+		return Archive{}, fault.New(fault.ChartUnavailable, "packing the chart: %w", err)
+	}
+	return Open(packed.Bytes())
+}
+
+func add(out *tar.Writer, files fs.FS, name string) error {
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return err
+	}
+	if err := out.WriteHeader(&tar.Header{Name: "chart/" + name, Mode: 0o644, Size: int64(len(data))}); err != nil {
+		return err
+	}
+	_, err = out.Write(data)
+	return err
+}

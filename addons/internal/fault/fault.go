@@ -1,0 +1,101 @@
+// Package fault is the one kind of error that leaves package addons: a reason for the condition, a message
+// for the user, and whether trying again can help.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// The reasons, as they appear in an Addon's conditions.
+const (
+	ChartUnavailable = "ChartUnavailable"
+	ValuesInvalid    = "ValuesInvalid"
+	RenderFailed     = "RenderFailed"
+	LimitExceeded    = "LimitExceeded"
+)
+
+const (
+	maxMessage = 1500
+	maxListed  = 10
+)
+
+// Error says why a spec gave no objects.
+type Error struct {
+	// Reason is ChartUnavailable, ValuesInvalid, RenderFailed or LimitExceeded.
+	Reason string
+	// Temporary is set when the same inputs may work later.
+	Temporary bool
+	// Err is the cause.
+	Err error
+}
+
+// Error is one printable line of bounded length, whatever a chart or a server put into the cause.
+func (e *Error) Error() string {
+	words := strings.FieldsFunc(e.Err.Error(), func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+	return Shorten(strings.Join(words, " "), maxMessage)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// New makes an error that lasts until an input changes.
+func New(reason, format string, args ...any) *Error {
+	return &Error{Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+// Temporary makes an error that is worth retrying.
+func Temporary(reason, format string, args ...any) *Error {
+	return &Error{Reason: reason, Temporary: true, Err: fmt.Errorf(format, args...)}
+}
+
+// From gives err the reason, unless it wraps an Error that has one.
+func From(reason string, err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return &Error{Reason: known.Reason, Temporary: known.Temporary, Err: err}
+	}
+	return &Error{Reason: reason, Err: err}
+}
+
+// Shorten cuts text to at most n characters, and marks the cut.
+func Shorten(text string, n int) string {
+	for i := range text {
+		if n--; n < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// List joins the first few names.
+func List(names []string) string {
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > maxListed:
+		return strings.Join(names[:maxListed], ", ") + " and more"
+	}
+	return strings.Join(names, ", ")
+}
+
+// Nearest lists the names that exist, those most like the misspelt one first.
+func Nearest(misspelt string, names []string) string {
+	likeness := make(map[string]int, len(names))
+	for _, name := range names {
+		likeness[name] = sharedPairs(strings.ToLower(misspelt), strings.ToLower(name))
+	}
+	names = slices.Sorted(slices.Values(names))
+	slices.SortStableFunc(names, func(a, b string) int { return likeness[b] - likeness[a] })
+	return List(names)
+}
+
+func sharedPairs(a, b string) (count int) {
+	for i := 0; i+2 <= len(a); i++ {
+		if strings.Contains(b, a[i:i+2]) {
+			count++
+		}
+	}
+	return count
+}

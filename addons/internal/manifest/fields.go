@@ -1,0 +1,27 @@
+package manifest
+
+// These read an object whose shape nobody has checked. What is missing or mistyped reads as empty, and is
+// left for the API server to refuse.
+
+func child(fields Fields, path ...string) Fields {
+	for _, key := range path {
+		fields, _ = fields[key].(Fields)
+	}
+	return fields
+}
+
+func text(fields Fields, key string) string {
+	value, _ := fields[key].(string)
+	return value
+}
+
+func items(fields Fields, key string) []Fields {
+	list, _ := fields[key].([]any)
+	var objects []Fields
+	for _, item := range list {
+		if object, ok := item.(Fields); ok {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}

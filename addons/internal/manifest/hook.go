@@ -1,0 +1,70 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const beforeCreation = "before-hook-creation"
+
+var (
+	testEvents = []string{"test", "test-success"}
+	hookEvents = []string{
+		"pre-install", "post-install", "pre-upgrade", "post-upgrade",
+		"pre-rollback", "post-rollback", "pre-delete", "post-delete",
+	}
+)
+
+// Hook is an object that is created at some point of a revision, and not kept.
+type Hook struct {
+	Object
+	// Events are Helm's, such as pre-install. Tests are left out.
+	Events []string
+	// Weight orders the hooks of one event, lowest first.
+	Weight int
+	// DeletePolicies are Helm's. A hook that names none has before-hook-creation.
+	DeletePolicies []string
+}
+
+func (d Draft) annotation(key string) (words []string) {
+	holder := d.Fields
+	if d.list != nil {
+		holder = d.list
+	}
+	value, ok := child(holder, "metadata", "annotations")[key]
+	if !ok {
+		return nil
+	}
+	for word := range strings.SplitSeq(fmt.Sprint(value), ",") {
+		words = append(words, strings.ToLower(strings.TrimSpace(word)))
+	}
+	return words
+}
+
+func (d Draft) isHook() bool { return !d.Early && d.annotation("helm.sh/hook") != nil }
+
+func (d Draft) events() []string {
+	return slices.DeleteFunc(d.annotation("helm.sh/hook"), func(event string) bool { return slices.Contains(testEvents, event) })
+}
+
+// isSkipped reports a hook that never runs: a test, or, as in Helm, one with any unknown event.
+func (d Draft) isSkipped() bool {
+	if !d.isHook() {
+		return false
+	}
+	events := d.events()
+	return len(events) == 0 || slices.ContainsFunc(events, func(event string) bool { return !slices.Contains(hookEvents, event) })
+}
+
+func (d Draft) hook(object Object) Hook {
+	hook := Hook{Object: object, Events: d.events(), DeletePolicies: d.annotation("helm.sh/hook-delete-policy")}
+	hook.Weight, _ = strconv.Atoi(strings.Join(d.annotation("helm.sh/hook-weight"), ",")) // Helm reads nonsense as 0
+	// A hook with generateName expects to be new each time, but its name is fixed.
+	generated := text(child(d.Fields, "metadata"), "generateName") != ""
+	if len(hook.DeletePolicies) == 0 || generated && !slices.Contains(hook.DeletePolicies, beforeCreation) {
+		hook.DeletePolicies = append(hook.DeletePolicies, beforeCreation)
+	}
+	return hook
+}

@@ -1,0 +1,158 @@
+// Package manifest turns rendered text into objects that server-side apply keeps quiet: parsed, flattened,
+// scoped, normalised and ordered. It never goes through typed structs, which would add and drop fields.
+package manifest
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/internal/yamldoc"
+)
+
+// Fields is a JSON object.
+type Fields = map[string]any
+
+// Draft is an object on its way from a template to the output.
+type Draft struct {
+	Fields Fields
+	// Template is the file that made it.
+	Template string
+	// Early is set on what comes from crds/.
+	Early bool
+	// list is the outermost List that held it, if any. Helm looks for hook annotations only there.
+	list Fields
+}
+
+// APIVersion is the object's apiVersion.
+func (d Draft) APIVersion() string { return text(d.Fields, "apiVersion") }
+
+// Ref identifies the object.
+func (d Draft) Ref() v1.ObjectRef {
+	kind := schema.FromAPIVersionAndKind(d.APIVersion(), text(d.Fields, "kind"))
+	meta := child(d.Fields, "metadata")
+	return v1.ObjectRef{Group: kind.Group, Kind: kind.Kind, Namespace: text(meta, "namespace"), Name: text(meta, "name")}
+}
+
+// Parse reads the objects in one template's output, and leaves out the hooks that never run.
+func Parse(template, output string) ([]Draft, error) {
+	return (&parser{template: template}).parse(output)
+}
+
+// ParseEarly reads the objects in a file of crds/.
+func ParseEarly(name, content string) ([]Draft, error) {
+	return (&parser{template: name, early: true}).parse(content)
+}
+
+type parser struct {
+	template string
+	early    bool
+	drafts   []Draft
+}
+
+func (p *parser) parse(output string) ([]Draft, error) {
+	for _, document := range yamldoc.Split(unindent(output)) {
+		document = document.Trimmed()
+		data, err := document.JSON()
+		if err != nil {
+			return nil, fmt.Errorf("the output of %s is not YAML: %w", p.template, err)
+		}
+		if err := p.document(data); err != nil {
+			return nil, fmt.Errorf("the document at line %d of the output of %s %w", document.Line, p.template, err)
+		}
+	}
+	return p.drafts, nil
+}
+
+func (p *parser) document(data []byte) error {
+	var fields Fields
+	if json.Unmarshal(data, &fields) != nil {
+		return errors.New("is not an object")
+	}
+	return p.add(fields, nil)
+}
+
+func (p *parser) add(fields, list Fields) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	if isList(fields) {
+		if list == nil {
+			list = fields
+		}
+		return p.addItems(fields, list)
+	}
+	p.name(child(fields, "metadata"))
+	draft := Draft{Fields: fields, Template: p.template, Early: p.early, list: list}
+	if draft.isSkipped() {
+		return nil
+	}
+	p.drafts = append(p.drafts, draft)
+	return draft.Check()
+}
+
+// isList tells a ConfigMapList from a custom resource whose kind happens to end the same way.
+func isList(fields Fields) bool {
+	_, hasItems := fields["items"]
+	kind := text(fields, "kind")
+	return kind == "List" || strings.HasSuffix(kind, "List") && (hasItems || text(child(fields, "metadata"), "name") == "")
+}
+
+func (p *parser) addItems(fields, list Fields) error {
+	items, ok := fields["items"].([]any)
+	if !ok && fields["items"] != nil {
+		return errors.New("has items that are not a list")
+	}
+	for _, value := range items {
+		item, ok := value.(Fields)
+		if !ok && value != nil {
+			return errors.New("has an item that is not an object")
+		}
+		if len(item) > 0 && item["kind"] == nil && item["apiVersion"] == nil {
+			item["apiVersion"], item["kind"] = fields["apiVersion"], strings.TrimSuffix(text(fields, "kind"), "List")
+		}
+		if err := p.add(item, list); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// name stands in for the server's generateName, which an apply cannot use, with a suffix that is the same
+// in every render.
+func (p *parser) name(meta Fields) {
+	const maxPrefix = 58
+	if prefix := text(meta, "generateName"); prefix != "" && text(meta, "name") == "" {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", p.template, len(p.drafts)))
+		meta["name"] = prefix[:min(len(prefix), maxPrefix)] + fmt.Sprintf("%x", sum)[:5]
+	}
+}
+
+// Check fails, with the end of a sentence, if the object cannot be identified.
+func (d Draft) Check() error {
+	meta := child(d.Fields, "metadata")
+	_, namespaceIsText := meta["namespace"].(string)
+	_, err := schema.ParseGroupVersion(d.APIVersion())
+	switch {
+	case text(d.Fields, "kind") == "":
+		return errors.New("has no kind")
+	case d.APIVersion() == "" || err != nil:
+		return errors.New("has no valid apiVersion")
+	case text(meta, "name") == "":
+		return errors.New("has no metadata.name, or one that is not a string")
+	case meta["namespace"] != nil && !namespaceIsText:
+		return errors.New("has a metadata.namespace that is not a string")
+	}
+	return nil
+}
+
+// unindent moves the first line of text to the margin, as Helm does, and keeps its line number.
+func unindent(output string) string {
+	rest := strings.TrimLeft(output, " \t\r\n")
+	return strings.Repeat("\n", strings.Count(output[:len(output)-len(rest)], "\n")) + rest
+}

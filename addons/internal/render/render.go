@@ -1,0 +1,166 @@
+// Package render runs Helm's engine and finishes its output. It trusts the chart with this process's time
+// and memory, so only package sandbox calls it.
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/limit"
+	"ballast.sh/ballast/addons/internal/manifest"
+	"ballast.sh/ballast/addons/internal/patch"
+	"ballast.sh/ballast/addons/internal/values"
+)
+
+// Request is all that a render depends on, apart from the chart and its lookups.
+type Request struct {
+	Values  []byte
+	Patches []v1.Patch
+	Release chartutil.ReleaseOptions
+	Cluster Cluster
+	// Secret is set when some of the values are.
+	Secret bool
+}
+
+// Result is a finished render.
+type Result struct {
+	Objects          []manifest.Object
+	Hooks            []manifest.Hook
+	UsesCapabilities bool
+	Secret           bool
+}
+
+// job is one render in progress.
+type job struct {
+	Request
+	loaded  *Chart
+	chart   *chart.Chart // this render's own copy
+	lookups *lookups
+}
+
+// Render makes the chart's objects. It is not safe for concurrent use.
+func (c *Chart) Render(request Request, lookup Lookup) (Result, *fault.Error) {
+	j := job{Request: request, loaded: c, chart: clone(c.root), lookups: &lookups{ask: lookup, answers: map[Query]Answer{}}}
+	result, err := j.run()
+	if err != nil {
+		failure := fault.From(fault.RenderFailed, err)
+		failure.Temporary = len(j.lookups.answers) > 0 && failure.Reason == fault.RenderFailed
+		return Result{}, failure
+	}
+	return result, nil
+}
+
+func (j *job) secret() bool { return j.Secret || j.lookups.sawSecret }
+
+func (j *job) run() (Result, error) {
+	merged, err := j.values()
+	if err != nil {
+		return Result{}, err
+	}
+	drafts, err := j.drafts(merged)
+	if err != nil {
+		return Result{}, err
+	}
+	manifest.Scope(drafts, j.Release.Namespace, j.Cluster.APIs)
+	if len(j.Patches) > 0 {
+		if drafts, err = patch.Apply(drafts, j.Patches, j.secret()); err != nil {
+			return Result{}, err
+		}
+		manifest.Scope(drafts, j.Release.Namespace, j.Cluster.APIs)
+	}
+	objects, hooks, err := manifest.Finish(drafts)
+	return Result{
+		Objects:          objects,
+		Hooks:            hooks,
+		UsesCapabilities: j.loaded.usesCapabilities || bytes.Contains(j.Values, capabilitiesWord),
+		Secret:           j.secret(),
+	}, err
+}
+
+// values settles which subcharts are on, and lays the user's values over the defaults.
+func (j *job) values() (chartutil.Values, error) {
+	given, err := values.Parse(j.Values)
+	if err != nil {
+		return nil, fault.New(fault.ValuesInvalid, "reading the values: %w", err)
+	}
+	var merged chartutil.Values
+	if err = chartutil.ProcessDependenciesWithMerge(j.chart, given); err == nil {
+		merged, err = chartutil.CoalesceValues(j.chart, given)
+	}
+	if err != nil {
+		// Helm's one complaint here is "type mismatch on SUBCHART: VALUE".
+		complaint, _, _ := strings.Cut(err.Error(), ":")
+		return nil, fault.New(fault.ValuesInvalid, "%s: the values of a subchart must be a map", complaint)
+	}
+	problems, err := j.loaded.problems(j.chart, merged, nil)
+	if len(problems) > 0 {
+		return nil, fault.New(fault.ValuesInvalid, "the values do not fit the chart's schema: %s", strings.Join(problems, "; "))
+	}
+	return merged, err
+}
+
+func (j *job) drafts(merged chartutil.Values) ([]manifest.Draft, error) {
+	var drafts []manifest.Draft
+	size := 0
+	for _, crd := range j.chart.CRDObjects() {
+		parsed, err := manifest.ParseEarly(crd.Filename, string(crd.File.Data))
+		if err != nil {
+			return nil, err
+		}
+		drafts, size = append(drafts, parsed...), size+len(crd.File.Data)
+	}
+	outputs, err := j.execute(merged, manifest.Defined(drafts))
+	if err != nil {
+		return nil, err
+	}
+	for _, template := range slices.Sorted(maps.Keys(outputs)) {
+		if strings.HasSuffix(template, "NOTES.txt") {
+			continue
+		}
+		size += len(outputs[template])
+		if err := limit.Rendered.Check("the size of the rendered chart", size); err != nil {
+			return nil, err
+		}
+		parsed, err := manifest.Parse(template, outputs[template])
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, parsed...)
+	}
+	if len(drafts) > limit.Objects {
+		return nil, limit.Exceeded("the number of objects", limit.Objects)
+	}
+	return drafts, nil
+}
+
+// execute gives each template's output. The APIs of crds/ count as served: helm install creates them first.
+func (j *job) execute(merged chartutil.Values, early []manifest.API) (map[string]string, error) {
+	capabilities, err := j.Cluster.capabilities(early)
+	if err != nil {
+		return nil, err
+	}
+	if need := j.chart.Metadata.KubeVersion; need != "" && !chartutil.IsCompatibleRange(need, j.Cluster.Version) {
+		return nil, fmt.Errorf("chart %s needs Kubernetes %s, and the cluster runs %s", j.chart.Name(), need, j.Cluster.Version)
+	}
+	outputs, err := engine.RenderWithClientProvider(j.chart, chartutil.Values{
+		"Values":       merged,
+		"Capabilities": capabilities,
+		"Release": map[string]any{
+			"Name": j.Release.Name, "Namespace": j.Release.Namespace, "Revision": j.Release.Revision,
+			"IsInstall": j.Release.IsInstall, "IsUpgrade": j.Release.IsUpgrade, "Service": "Helm",
+		},
+	}, j.lookups)
+	if err != nil {
+		return nil, j.explain(err)
+	}
+	return outputs, nil
+}

@@ -1,0 +1,113 @@
+package sandbox
+
+import (
+	"bufio"
+	"encoding/gob"
+	"io"
+	"log"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/limit"
+	"ballast.sh/ballast/addons/internal/render"
+)
+
+const (
+	// cacheSize bounds the files of the loaded charts. The last one is kept whatever its size.
+	cacheSize = 4 * limit.MiB
+	// restingMemory is as much as a child keeps between renders without returning what it can.
+	restingMemory = 48 * limit.MiB
+)
+
+// ServeIfChild never returns in a process that a Pool started. It is for an init function to call.
+func ServeIfChild() {
+	if os.Getenv(childVariable) == "" {
+		return
+	}
+	log.SetOutput(io.Discard) // Helm's warnings quote values
+	volunteerForOOMKiller()
+	c := child{in: make(chan toChild), out: gob.NewEncoder(os.Stdout)}
+	go c.listen()
+	for message := range c.in {
+		c.serve(message.Job)
+	}
+}
+
+type child struct {
+	in     chan toChild
+	out    *gob.Encoder
+	charts []cachedChart // the last used first
+}
+
+type cachedChart struct {
+	digest string
+	*render.Chart
+}
+
+// listen reads apart from the render, so that a template that loops cannot outlive the parent.
+func (c *child) listen() {
+	for in := gob.NewDecoder(bufio.NewReader(os.Stdin)); ; {
+		var message toChild
+		if in.Decode(&message) != nil {
+			os.Exit(exitOrphaned)
+		}
+		c.in <- message
+	}
+}
+
+func (c *child) send(message toParent) {
+	if c.out.Encode(message) != nil {
+		os.Exit(exitOrphaned)
+	}
+}
+
+func (c *child) ask(question toParent) toChild {
+	c.send(question)
+	return <-c.in
+}
+
+func (c *child) serve(j *job) {
+	stop := watch(j.Budget)
+	result, err := c.render(j)
+	stop()
+	if err != nil {
+		c.send(toParent{Failure: &failure{Reason: err.Reason, Message: err.Error(), Temporary: err.Temporary}})
+	} else {
+		c.send(toParent{Result: &result})
+	}
+	if memoryInUse() > restingMemory {
+		debug.FreeOSMemory()
+	}
+}
+
+func (c *child) render(j *job) (render.Result, *fault.Error) {
+	chart, err := c.load(j.Digest)
+	if err != nil {
+		return render.Result{}, fault.From(fault.RenderFailed, err)
+	}
+	return chart.Render(j.Request, func(query render.Query) render.Answer {
+		return c.ask(toParent{Query: &query}).Answer
+	})
+}
+
+func (c *child) load(digest string) (*render.Chart, error) {
+	wanted := cachedChart{digest: digest}
+	if i := slices.IndexFunc(c.charts, func(cached cachedChart) bool { return cached.digest == digest }); i >= 0 {
+		wanted = c.charts[i]
+		c.charts = slices.Delete(c.charts, i, i+1)
+	} else {
+		var err error
+		if wanted.Chart, err = render.Load(c.ask(toParent{NeedArchive: true}).Archive); err != nil {
+			return nil, err
+		}
+	}
+	size := wanted.Size
+	c.charts = slices.DeleteFunc(c.charts, func(cached cachedChart) bool {
+		size += cached.Size
+		return limit.Size(size) > cacheSize
+	})
+	c.charts = slices.Insert(c.charts, 0, wanted)
+	return wanted.Chart, nil
+}

@@ -1,0 +1,66 @@
+package source
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"ballast.sh/ballast/addons/internal/limit"
+)
+
+// memo shares a download among all who want it at once, and keeps it for those who come soon after.
+// Failures are not kept.
+type memo[T any] struct {
+	keep time.Duration
+
+	mu      sync.Mutex
+	flights map[string]*flight[T]
+}
+
+type flight[T any] struct {
+	started time.Time
+	done    chan struct{}
+	value   T
+	err     error
+}
+
+// get returns a download that began no earlier than since. It runs on if the caller leaves, as others may
+// be waiting, and so that a caller who cannot wait long finds it done next time.
+func (m *memo[T]) get(ctx context.Context, key string, since time.Time, download func(context.Context) (T, error)) (T, error) {
+	m.mu.Lock()
+	f := m.flights[key]
+	if f == nil || f.started.Before(since) {
+		f = &flight[T]{started: time.Now(), done: make(chan struct{})}
+		if m.flights == nil {
+			m.flights = map[string]*flight[T]{}
+		}
+		m.flights[key] = f
+		go m.fly(context.WithoutCancel(ctx), key, f, download)
+	}
+	m.mu.Unlock()
+	select {
+	case <-f.done:
+		return f.value, f.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+func (m *memo[T]) fly(ctx context.Context, key string, f *flight[T], download func(context.Context) (T, error)) {
+	ctx, cancel := context.WithTimeout(ctx, limit.FetchTime)
+	defer cancel()
+	defer close(f.done)
+	forget := func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.flights[key] == f {
+			delete(m.flights, key)
+		}
+	}
+	if f.value, f.err = download(ctx); f.err != nil {
+		forget()
+	} else {
+		time.AfterFunc(m.keep, forget)
+	}
+}

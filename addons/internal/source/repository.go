@@ -1,0 +1,96 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"ballast.sh/ballast/addons/internal/archive"
+	"ballast.sh/ballast/addons/internal/limit"
+)
+
+func (d download) fromRepository(ctx context.Context) (archive.Archive, error) {
+	found, err := d.findEntry(ctx)
+	if err != nil {
+		return archive.Archive{}, err
+	}
+	address, err := d.resolve(found)
+	if err != nil {
+		return archive.Archive{}, err
+	}
+	if address.Scheme == "oci" {
+		name, tag, tagged := strings.Cut(address.Path, ":")
+		if !tagged {
+			tag = found.Version
+		}
+		return d.pull(ctx, address.Host+name, tag)
+	}
+	return d.archive(ctx, address.String()+" "+found.Digest, func(ctx context.Context) ([]byte, error) {
+		// Some servers label a .tgz as gzip-encoded, and Go would then unpack it.
+		return d.get(ctx, address, http.Header{"Accept-Encoding": {"identity"}}, "the size of the chart's archive", limit.Archive)
+	})
+}
+
+// findEntry believes a kept index only if it has the chart, which may have been published a moment ago.
+func (d download) findEntry(ctx context.Context) (found entry, err error) {
+	address := d.repository.JoinPath("index.yaml")
+	for _, since := range []time.Time{{}, d.began} {
+		var listed *index
+		listed, err = d.indexes.get(ctx, d.key(address.String()), since, func(ctx context.Context) (*index, error) {
+			data, err := d.get(ctx, address, http.Header{}, "the size of index.yaml", limit.Index)
+			if err != nil {
+				return nil, err
+			}
+			return parseIndex(data)
+		})
+		if err != nil {
+			return entry{}, err
+		}
+		if found, err = listed.find(d.chart.Name, d.chart.Version); err == nil {
+			break
+		}
+	}
+	return found, err
+}
+
+// resolve reads a relative address as Helm does: below the repository, and with the repository's query.
+func (d download) resolve(found entry) (*url.URL, error) {
+	if len(found.URLs) == 0 {
+		return nil, fmt.Errorf("index.yaml gives no address for version %s", found.Version)
+	}
+	address, err := url.Parse(found.URLs[0])
+	if err != nil {
+		return nil, fmt.Errorf("index.yaml gives an invalid address for version %s", found.Version)
+	}
+	if address.IsAbs() {
+		return address, nil
+	}
+	address = d.repository.JoinPath("index.yaml").ResolveReference(address)
+	if address.RawQuery == "" && address.Host == d.repository.Host {
+		address.RawQuery = d.repository.RawQuery
+	}
+	return address, nil
+}
+
+func (d download) get(ctx context.Context, address *url.URL, header http.Header, what string, most limit.Size) ([]byte, error) {
+	request := (&http.Request{Method: http.MethodGet, URL: address, Header: header}).WithContext(ctx)
+	response, err := d.access.basicClient().Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("getting %s: %w", public(address), steady(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("getting %s: %w", public(address), statusError(response.StatusCode))
+	}
+	if limit.Size(response.ContentLength) > most {
+		return nil, limit.Exceeded(what, most)
+	}
+	data, err := most.ReadAll(what, response.Body)
+	if err != nil {
+		return nil, fmt.Errorf("getting %s: %w", public(address), steady(err))
+	}
+	return data, nil
+}

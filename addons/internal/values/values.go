@@ -1,0 +1,113 @@
+// Package values reads and merges a chart's values the way helm does with -f and --set-file.
+package values
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"helm.sh/helm/v3/pkg/strvals"
+
+	"ballast.sh/ballast/addons/internal/limit"
+	"ballast.sh/ballast/addons/internal/yamldoc"
+)
+
+// Values is a tree of JSON values. Every number is a float64, as after chartutil.ReadValues: charts are
+// written for a million that prints as 1e+06.
+type Values = map[string]any
+
+// Parse reads a values file, in YAML or JSON. Several documents are merged in order.
+func Parse(file []byte) (Values, error) {
+	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return nil, err
+	}
+	if json.Valid(file) && utf8.Valid(file) {
+		return decode(file)
+	}
+	merged := Values{}
+	for _, document := range yamldoc.Split(string(file)) {
+		data, err := document.JSON()
+		if err != nil {
+			return nil, err
+		}
+		values, err := decode(data)
+		if err != nil {
+			return nil, err
+		}
+		Merge(merged, values)
+	}
+	return merged, nil
+}
+
+func decode(data []byte) (Values, error) {
+	var values Values
+	if json.Unmarshal(data, &values) != nil {
+		return nil, errors.New("it is not a map of keys to values")
+	}
+	if values == nil {
+		return Values{}, nil
+	}
+	return values, nil
+}
+
+// Merge lays over on top of base. A null is kept, to remove the chart's default later.
+func Merge(base, over Values) {
+	for key, value := range over {
+		below, belowIsMap := base[key].(Values)
+		if above, ok := value.(Values); ok && belowIsMap {
+			Merge(below, above)
+		} else {
+			base[key] = value
+		}
+	}
+}
+
+var onePath = regexp.MustCompile(`^(?:[^.=,\\]|\\.)+(?:\.(?:[^.=,\\]|\\.)+)*$`)
+
+// Set puts text, as one string, at a path such as auth.users[0].password.
+func Set(values Values, path string, text []byte) error {
+	if !utf8.Valid(text) {
+		return errors.New("it is not UTF-8 text")
+	}
+	if !onePath.MatchString(path) {
+		return fmt.Errorf(`targetPath %q is not a path such as a.b[0].c; write \. \, and \= inside a key`, path)
+	}
+	// The text goes around the parser, which would split it at commas and quote it in errors.
+	err := strvals.ParseIntoFile(path+"=-", values, func([]rune) (any, error) { return string(text), nil })
+	if err != nil {
+		return fmt.Errorf("cannot set targetPath %q: %s", path, strings.TrimPrefix(err.Error(), "unable to parse key: "))
+	}
+	return nil
+}
+
+// Encode gives equal bytes for equal values, and holds them to the limits.
+func Encode(values Values) ([]byte, error) {
+	if depth(values) > limit.ValuesDepth {
+		return nil, limit.Exceeded("the depth of the values", limit.ValuesDepth)
+	}
+	data, err := json.Marshal(values)
+	if err != nil {
+		return nil, err
+	}
+	return data, limit.Values.Check("the size of the values", len(data))
+}
+
+func depth(value any) (deepest int) {
+	switch value := value.(type) {
+	case Values:
+		for _, child := range value {
+			deepest = max(deepest, 1+depth(child))
+		}
+	case []any:
+		for _, child := range value {
+			deepest = max(deepest, 1+depth(child))
+		}
+	}
+	return deepest
+}

@@ -1,0 +1,85 @@
+// Package yamldoc reads streams of YAML documents. Its errors give a line, and never quote the text, which
+// may be secret.
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"sigs.k8s.io/yaml"
+)
+
+// Document is one document of a stream.
+type Document struct {
+	Text string
+	// Line is the stream's line on which Text starts, from 1.
+	Line int
+}
+
+// Split cuts a stream at each line that starts with three dashes. Like Helm it asks for no space after
+// them, since a template's {{- often eats it.
+func Split(stream string) []Document {
+	var documents []Document
+	line := 1
+	for text := range strings.SplitSeq(strings.TrimPrefix(stream, "---"), "\n---") {
+		documents = append(documents, Document{Text: text + "\n", Line: line})
+		line += strings.Count(text, "\n") + 1
+	}
+	return documents
+}
+
+// Trimmed drops the space around a document, as Helm does to a rendered one.
+func (d Document) Trimmed() Document {
+	text := strings.TrimLeftFunc(d.Text, unicode.IsSpace)
+	skipped := strings.Count(d.Text[:len(d.Text)-len(text)], "\n")
+	return Document{Text: strings.TrimSpace(text) + "\n", Line: d.Line + skipped}
+}
+
+// JSON converts the document. One that is empty, or all comments, gives null.
+func (d Document) JSON() ([]byte, error) {
+	data, err := yaml.YAMLToJSON([]byte(d.Text))
+	if err != nil {
+		return nil, d.explain(err.Error())
+	}
+	return data, nil
+}
+
+// The scanner and the parser complain in fixed words. The decoder, which gives no line, quotes the text.
+var (
+	syntaxError  = regexp.MustCompile(`^yaml: (?:line (\d+): )?((?:found|did not find|could not find|mapping|block|control|invalid \w+ UTF|exceeded|document contains)[^\n]*)$`)
+	unknownAlias = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced$`)
+)
+
+func (d Document) explain(message string) error {
+	if match := unknownAlias.FindStringSubmatch(message); match != nil {
+		before, _, _ := strings.Cut(d.Text, "*"+match[1])
+		return fmt.Errorf("line %d: an alias has no anchor; quote a value that starts with *", d.Line+strings.Count(before, "\n"))
+	}
+	match := syntaxError.FindStringSubmatch(message)
+	if match == nil {
+		return fmt.Errorf("the document from line %d has a key, tag or number that JSON cannot hold; quote a value that starts with { or !", d.Line)
+	}
+	line, _ := strconv.Atoi(match[1])
+	if tab := d.tabNear(line); tab > 0 {
+		return fmt.Errorf("line %d is indented with a tab; YAML needs spaces", d.Line+tab-1)
+	}
+	if line == 0 {
+		return errors.New(match[2])
+	}
+	return fmt.Errorf("line %d: %s", d.Line+line-1, match[2])
+}
+
+// tabNear looks at the next line too, because the parser counts some errors from 0.
+func (d Document) tabNear(line int) int {
+	number := 0
+	for text := range strings.Lines(d.Text) {
+		if number++; (number == line || number == line+1) && strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
+			return number
+		}
+	}
+	return 0
+}

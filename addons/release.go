@@ -1,0 +1,43 @@
+package addons
+
+import (
+	"fmt"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/release"
+)
+
+// Release is what Helm installed.
+type Release struct {
+	// Status is Helm's, such as deployed or superseded.
+	Name, Namespace, Status    string
+	Revision                   int
+	Chart, Version, AppVersion string
+	// Values are the user's, as MergeValues gives them.
+	Values []byte
+	// Objects are normalised and ordered as a render's are. Helm records neither crds/ nor hooks among them.
+	Objects []Object
+}
+
+// ReadRelease reads the key "release" of a release Secret of Helm 3 or 4.
+func ReadRelease(data []byte, cluster Cluster) (Release, error) {
+	record, err := release.Decode(data)
+	if err != nil {
+		return Release{}, fault.From(fault.RenderFailed, fmt.Errorf("reading Helm's release: %w", err))
+	}
+	values, err := MergeValues([]ValuesFile{{Source: "the values of release " + record.Name, Data: record.Config, Secret: true}}, v1.AddonSpec{})
+	if err != nil {
+		return Release{}, err
+	}
+	objects, err := record.Objects(cluster.APIs)
+	if err != nil {
+		return Release{}, fault.From(fault.RenderFailed, err)
+	}
+	chart := record.Chart.Metadata
+	return Release{
+		Name: record.Name, Namespace: record.Namespace, Status: record.Info.Status, Revision: record.Version,
+		Chart: chart.Name, Version: chart.Version, AppVersion: chart.AppVersion,
+		Values: values, Objects: objects,
+	}, nil
+}

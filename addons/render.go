@@ -1,0 +1,97 @@
+package addons
+
+import (
+	"context"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/internal/archive"
+	"ballast.sh/ballast/addons/internal/limit"
+	"ballast.sh/ballast/addons/internal/manifest"
+	"ballast.sh/ballast/addons/internal/render"
+	"ballast.sh/ballast/addons/internal/sandbox"
+)
+
+// Any binary that can start a render can also serve one, without its main having to know.
+func init() { sandbox.ServeIfChild() }
+
+// API is one Kind that a cluster serves in one GroupVersion, and whether it is Namespaced.
+type API = manifest.API
+
+// Cluster is the server's Version (its gitVersion) and its APIs.
+type Cluster = render.Cluster
+
+// Object is a rendered object: its Ref, its APIVersion and its normalised JSON. Early marks one from crds/.
+type Object = manifest.Object
+
+// Hook is an Object with Helm's hook Events, Weight and DeletePolicies.
+type Hook = manifest.Hook
+
+// Lookup answers a template's lookup with the JSON of an object, or of a list if name is empty, or with
+// nil if there is none. It must ignore the namespace of a cluster-scoped kind. An error fails the render.
+type Lookup func(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error)
+
+// Input is all that a render depends on.
+type Input struct {
+	Archive Archive
+	// Values are from MergeValues.
+	Values  []byte
+	Patches []v1.Patch
+	// Namespace, ReleaseName, Revision and Upgrade make up the chart's .Release.
+	Namespace, ReleaseName string
+	Revision               int64
+	Upgrade                bool
+	Cluster                Cluster
+	// Secret says that some values came from a Secret. Errors then quote nothing that was computed.
+	Secret bool
+	// Lookup may be nil. Every lookup then finds nothing, as under helm template.
+	Lookup Lookup
+}
+
+// Output is a rendered chart.
+type Output struct {
+	// Objects are in Helm's order of kinds, and then by name.
+	Objects []Object
+	// Hooks are in the order in which they run. Tests are left out.
+	Hooks []Hook
+	// UsesCapabilities is set when another Cluster could give another result.
+	UsesCapabilities bool
+	// Secret is set when Input.Secret was, or a lookup returned a Secret.
+	Secret bool
+}
+
+// Renderer renders charts in child processes, so that no chart can hang or exhaust this one.
+// It is safe for concurrent use.
+type Renderer struct{ pool *sandbox.Pool }
+
+// NewRenderer makes a Renderer, which has a child only while there is work.
+func NewRenderer() *Renderer {
+	return &Renderer{pool: sandbox.NewPool(sandbox.Options{
+		Budget: sandbox.Budget{CPU: limit.RenderTime, Memory: limit.Memory},
+		Slow:   time.Second,
+		Idle:   10 * time.Second,
+	})}
+}
+
+// Render gives what Helm would install, patched and normalised.
+func (r *Renderer) Render(ctx context.Context, in Input) (Output, error) {
+	if in.Archive.Digest == "" {
+		in.Archive.Digest = archive.Digest(in.Archive.Data)
+	}
+	result, err := r.pool.Render(ctx, sandbox.Task{Archive: in.Archive, Lookup: in.Lookup, Request: render.Request{
+		Values:  in.Values,
+		Patches: in.Patches,
+		Cluster: in.Cluster,
+		Secret:  in.Secret,
+		Release: chartutil.ReleaseOptions{
+			Name: in.ReleaseName, Namespace: in.Namespace, Revision: int(in.Revision),
+			IsInstall: !in.Upgrade, IsUpgrade: in.Upgrade,
+		},
+	}})
+	return Output(result), err
+}
+
+// Close interrupts the renders under way, and ends the children.
+func (r *Renderer) Close() { r.pool.Close() }

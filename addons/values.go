@@ -1,0 +1,55 @@
+package addons
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/limit"
+	"ballast.sh/ballast/addons/internal/values"
+)
+
+// ValuesFile is the content of one valuesFrom entry.
+type ValuesFile struct {
+	// Source names it in messages, as in "Secret kube-system/dns key values.yaml".
+	Source string
+	Data   []byte
+	// TargetPath, if set, is where Data goes as one string.
+	TargetPath string
+	// Secret is set when Data comes from a Secret. No error quotes Data either way.
+	Secret bool
+}
+
+// MergeValues merges the files in order, then spec.values, then spec.valuesYAML. It returns JSON, with
+// equal bytes for equal values. Nulls are kept, to remove the chart's defaults.
+func MergeValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
+	files := slices.Clone(from)
+	if spec.Values != nil {
+		files = append(files, ValuesFile{Source: "spec.values", Data: spec.Values.Raw})
+	}
+	files = append(files, ValuesFile{Source: "spec.valuesYAML", Data: []byte(spec.ValuesYAML)})
+	merged := values.Values{}
+	for _, file := range files {
+		if err := file.mergeInto(merged); err != nil {
+			return nil, fault.From(fault.ValuesInvalid, fmt.Errorf("%s: %w", file.Source, err))
+		}
+	}
+	data, err := values.Encode(merged)
+	if err != nil {
+		return nil, fault.From(fault.ValuesInvalid, err)
+	}
+	return data, nil
+}
+
+func (f ValuesFile) mergeInto(merged values.Values) error {
+	if err := limit.Values.Check("the size of the values", len(f.Data)); err != nil {
+		return err
+	}
+	if f.TargetPath != "" {
+		return values.Set(merged, f.TargetPath, f.Data)
+	}
+	parsed, err := values.Parse(f.Data)
+	values.Merge(merged, parsed)
+	return err
+}

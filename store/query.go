@@ -85,3 +85,12 @@ func (q Query) admitsObject(e Event) bool {
 	return e.Type == Gap || (want.Kind == "" || strings.EqualFold(want.Kind, got.Kind)) &&
 		same(want.Group, got.Group) && same(want.Namespace, got.Namespace) && same(want.Name, got.Name)
 }
+
+// Types lists the types of event that this build writes.
+func Types() []Type {
+	return []Type{
+		RevisionStarted, Applied, Adopted, Pruned, HookStarted, HookFinished, Yielded, Reclaimed, Scaled,
+		Repaired, Drifted, Suppressed, Contested, Uncontested, Healthy, Unhealthy, Stalled, Failed, RolledBack,
+		Retried, Suspended, Resumed, Recovered, Deleted, Gap, Started, Intended, Verified, Progressed, Reported,
+	}
+}

@@ -59,9 +59,9 @@ func (l *Log) logPasses(addon string) {
 		return
 	}
 	delete(l.passes.open, addon)
-	message := fmt.Sprintf("%d passes found nothing to change, and sent nothing.", t.count)
+	message := fmt.Sprintf("%d passes found nothing to change.", t.count)
 	if t.count == 1 {
-		message = "1 pass found nothing to change, and sent nothing."
+		message = "1 pass found nothing to change."
 	}
 	l.add(encodeEvent(Event{Addon: addon, Type: Suppressed, Revision: t.revision, Message: message, Memo: Memo{Passes: t.count}}))
 }

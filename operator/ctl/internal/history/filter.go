@@ -1,0 +1,76 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/store"
+)
+
+// TypeNames lists what --type takes.
+func TypeNames() []string {
+	var names []string
+	for _, t := range store.Types() {
+		names = append(names, string(t))
+	}
+	return names
+}
+
+// ParseTypes reads the values of --type, in any case.
+func ParseTypes(names []string) ([]store.Type, error) {
+	var types []store.Type
+	for _, name := range names {
+		i := slices.IndexFunc(TypeNames(), func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) })
+		if i < 0 {
+			return nil, exit.Usage.Errorf("there is no event type %q; the types are %s", name, strings.Join(TypeNames(), ", "))
+		}
+		types = append(types, store.Types()[i])
+	}
+	return types, nil
+}
+
+// shortKinds are kubectl's short names for the kinds that addons commonly hold.
+var shortKinds = map[string]string{
+	"cm": "ConfigMap", "crd": "CustomResourceDefinition", "deploy": "Deployment", "ds": "DaemonSet",
+	"hpa": "HorizontalPodAutoscaler", "ns": "Namespace", "pdb": "PodDisruptionBudget", "pvc": "PersistentVolumeClaim",
+	"rc": "ReplicationController", "sa": "ServiceAccount", "sts": "StatefulSet", "svc": "Service",
+}
+
+// ParseObject reads NAME, KIND/NAME or KIND/NAMESPACE/NAME, or an object as messages name it:
+// "Deployment kube-system/coredns". KIND may be KIND.GROUP, and an empty part matches anything.
+func ParseObject(text string) (store.Object, error) {
+	var object store.Object
+	parts := strings.Split(strings.Replace(strings.TrimSpace(text), " ", "/", 1), "/")
+	if len(parts) > 3 {
+		return object, exit.Usage.Errorf("--object %q should be NAME, KIND/NAME or KIND/NAMESPACE/NAME", text)
+	}
+	object.Name = parts[len(parts)-1]
+	if len(parts) > 1 {
+		object.Kind, object.Group, _ = strings.Cut(parts[0], ".")
+	}
+	if len(parts) > 2 {
+		object.Namespace = parts[1]
+	}
+	if kind, short := shortKinds[object.Kind]; short {
+		object.Kind = kind
+	}
+	return object, nil
+}
+
+// SpareLimit changes a query so that Suppressed events, which a story folds into one line, do not
+// count towards its limit. It reports whether there are earlier events.
+func SpareLimit(ctx context.Context, log store.Reader, query store.Query) (store.Query, bool, error) {
+	if query.Limit == 0 || len(query.Types) > 0 || query.Bookkeeping {
+		return query, false, nil
+	}
+	counted := query
+	counted.Types = eventful()
+	page, err := log.Query(ctx, counted)
+	if query.Limit = 0; page.Earlier {
+		first := page.Items[0]
+		query.After = store.Cursor{LogID: first.LogID, Seq: first.Seq - 1, Time: first.Time}
+	}
+	return query, page.Earlier, err
+}

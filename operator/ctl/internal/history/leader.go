@@ -1,0 +1,130 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/internal/bootstrap"
+	"ballast.sh/ballast/operator/internal/election"
+)
+
+const (
+	defaultPort    = 19471
+	deploymentName = "ballast"
+	podSelector    = "app.kubernetes.io/name=ballast"
+)
+
+// access is what the history Secret holds.
+type access struct {
+	token, address string
+}
+
+func readAccess(ctx context.Context, cluster *connect.Cluster) (access, error) {
+	name := cluster.Namespace + "/" + bootstrap.HistorySecret
+	secret, err := cluster.Kube.CoreV1().Secrets(cluster.Namespace).Get(ctx, bootstrap.HistorySecret, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return access{}, fmt.Errorf("there is no Secret %s, so no operator has run in that namespace\n"+
+			"If it runs in another, give --operator-namespace. `addonctl install` installs it", name)
+	case apierrors.IsForbidden(err):
+		return access{}, fmt.Errorf("%w\nHistory is for those who may read Secret %s. `addonctl status` does not need it", err, name)
+	case err != nil:
+		return access{}, fmt.Errorf("reading Secret %s: %w", name, err)
+	}
+	return access{token: string(secret.Data[bootstrap.TokenKey]), address: string(secret.Data[bootstrap.AddressKey])}, nil
+}
+
+// listener returns the history server's address. The token goes there, so it must be a loopback one.
+func (a access) listener() (netip.AddrPort, error) {
+	if a.address == "" {
+		return netip.AddrPort{}, fmt.Errorf("Secret %s names no address: no operator has led yet, or its --history-addr is 0", bootstrap.HistorySecret)
+	}
+	address, err := netip.ParseAddrPort(a.address)
+	if err != nil || !address.Addr().IsLoopback() {
+		return netip.AddrPort{}, fmt.Errorf("Secret %s names %q, which is not a loopback address and port", bootstrap.HistorySecret, a.address)
+	}
+	return address, nil
+}
+
+// openLeader port-forwards to the leader. An operator that is in no pod is looked for on this machine.
+func openLeader(ctx context.Context, cluster *connect.Cluster, access access) (*Source, error) {
+	down := func(err error) error { return operatorDown(cluster, err) }
+	address, err := access.listener()
+	if err != nil {
+		return nil, down(err)
+	}
+	pod, err := leaderPod(ctx, cluster)
+	switch {
+	case err != nil:
+		return nil, err
+	case pod == nil:
+		return served("http://"+address.String(), access.token, func(err error) error {
+			return down(fmt.Errorf("the operator is in no pod, and does not answer on this machine: %w", err))
+		}), nil
+	case pod.Status.Phase != corev1.PodRunning:
+		return nil, down(fmt.Errorf("the operator's pod %s is %s", pod.Name, pod.Status.Phase))
+	}
+	local, stop, err := forward(ctx, cluster, pod.Name, address.Port())
+	if err != nil {
+		return nil, down(fmt.Errorf("port-forwarding to pod %s: %w", pod.Name, err))
+	}
+	source := served("http://"+local, access.token, func(err error) error { return down(fmt.Errorf("asking pod %s: %w", pod.Name, err)) })
+	source.close = stop
+	return source, nil
+}
+
+// leaderPod returns nil if the operator runs outside the cluster.
+func leaderPod(ctx context.Context, cluster *connect.Cluster) (*corev1.Pod, error) {
+	lease, err := cluster.Kube.CoordinationV1().Leases(cluster.Namespace).Get(ctx, election.LeaseName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return onlyPod(ctx, cluster), nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("finding the leader: %w", err)
+	}
+	// A pod's name has no underscore.
+	name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
+	if name != "" {
+		pod, err := cluster.Kube.CoreV1().Pods(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
+		if err == nil {
+			return pod, nil
+		}
+		if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("finding the leader's pod: %w", err)
+		}
+		term := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+		if renewed := lease.Spec.RenewTime; renewed != nil && time.Since(renewed.Time) < term {
+			return nil, nil
+		}
+	}
+	if _, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, deploymentName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return nil, operatorDown(cluster, fmt.Errorf("no running operator holds Lease %s/%s", cluster.Namespace, election.LeaseName))
+}
+
+// onlyPod finds an operator that runs in the cluster without election.
+func onlyPod(ctx context.Context, cluster *connect.Cluster) *corev1.Pod {
+	pods, err := cluster.Kube.CoreV1().Pods(cluster.Namespace).List(ctx, metav1.ListOptions{LabelSelector: podSelector})
+	if err != nil || len(pods.Items) != 1 {
+		return nil
+	}
+	return &pods.Items[0]
+}
+
+func operatorDown(cluster *connect.Cluster, cause error) error {
+	return fmt.Errorf(`%w
+The operator serves history, and seems to be down. Addons keep running without it.
+  See why:        kubectl -n %s get pods -l %s
+  Last status:    addonctl status
+  Read a backup:  addonctl history --log-file FILE (or a copy of events.db from its data folder)`, cause, cluster.Namespace, podSelector)
+}

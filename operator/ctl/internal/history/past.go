@@ -1,0 +1,78 @@
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/store"
+)
+
+// StatusAt returns the named Addons, or all of them, with the name, UID and status that they had at a time.
+// The log holds no spec, so each is at the generation that its status had observed.
+func StatusAt(ctx context.Context, log store.Reader, at time.Time, names ...string) ([]v1.Addon, error) {
+	moment, err := log.At(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	when := at.Format(time.RFC3339)
+	if moment.Unknown != "" {
+		return nil, fmt.Errorf("cannot know the status at %s: %s", when, moment.Unknown)
+	}
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(moment.Addons))
+	}
+	var addons []v1.Addon
+	for _, name := range names {
+		state, found := moment.Addons[name]
+		switch {
+		case !found:
+			return nil, exit.Usage.Errorf("the log knows no Addon named %q at %s", name, when)
+		case state.Stale:
+			return nil, fmt.Errorf("cannot know the status of %s at %s: the log has a gap, and had not read the addon again by then", name, when)
+		}
+		addon, err := reported(name, state)
+		if err != nil {
+			return nil, err
+		}
+		addons = append(addons, addon)
+	}
+	return addons, nil
+}
+
+func reported(name string, state store.State) (v1.Addon, error) {
+	addon := v1.Addon{Status: v1.AddonStatus{ObservedGeneration: -1}}
+	addon.SetGroupVersionKind(v1.GroupVersion.WithKind("Addon"))
+	if state.Status != nil {
+		if err := json.Unmarshal(state.Status, &addon.Status); err != nil {
+			return addon, fmt.Errorf("reading the status that the log has for %s: %w", name, err)
+		}
+	}
+	addon.Name, addon.UID, addon.Generation = name, types.UID(state.UID), max(addon.Status.ObservedGeneration, 1)
+	return addon, nil
+}
+
+// Recent returns the last events of an addon's story, without the passes that did nothing.
+func Recent(ctx context.Context, log store.Reader, addon string, count int) ([]store.Event, error) {
+	page, err := store.ReadAll(ctx, log, store.Query{Addon: addon, Types: eventful(), Limit: count})
+	return page.Items, err
+}
+
+// eventful lists the types that say that something happened.
+func eventful() []store.Type {
+	return slices.DeleteFunc(store.Types(), func(t store.Type) bool { return t.Bookkeeping() || t == store.Suppressed })
+}
+
+// Knows reports whether the log has any event of an addon.
+func Knows(ctx context.Context, log store.Reader, addon string) (bool, error) {
+	own := slices.DeleteFunc(store.Types(), func(t store.Type) bool { return t == store.Gap || t == store.Started })
+	page, err := log.Query(ctx, store.Query{Addon: addon, Types: own, Limit: 1})
+	return len(page.Items) > 0, err
+}

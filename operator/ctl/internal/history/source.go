@@ -1,0 +1,139 @@
+// Package history finds the event log, wherever it is, and asks it addonctl's questions.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/store"
+)
+
+const (
+	urlVariable = "ADDONCTL_HISTORY_URL"
+	// answerTimeout is longer than the server holds back a page for a follower.
+	answerTimeout = 45 * time.Second
+)
+
+// Flags say where the log is, when it is not to be reached through the leader's pod.
+type Flags struct {
+	url, file string
+}
+
+// AddURLFlag gives a command --history-url.
+func AddURLFlag(cmd *cobra.Command) *Flags {
+	f := &Flags{}
+	cmd.Flags().StringVar(&f.url, "history-url", "", "Reach the history server at this URL, without a port-forward (default $"+urlVariable+")")
+	return f
+}
+
+// AddFlags gives a command --history-url and --log-file.
+func AddFlags(cmd *cobra.Command) *Flags {
+	f := AddURLFlag(cmd)
+	cmd.Flags().StringVar(&f.file, "log-file", "", "Read this backup of the log, without a cluster")
+	cmd.MarkFlagsMutuallyExclusive("history-url", "log-file")
+	return f
+}
+
+// Offline reports whether the log is a file, so that no cluster is needed.
+func (f *Flags) Offline() bool { return f.file != "" }
+
+// Source is an open log. Its errors say what to do next.
+type Source struct {
+	reader store.Reader
+	// advise adds that to an error.
+	advise func(error) error
+	close  func()
+}
+
+// Open opens the log that the flags name, or else the cluster's. When Offline, cluster may be nil.
+func (f *Flags) Open(ctx context.Context, cluster *connect.Cluster) (*Source, error) {
+	if f.Offline() {
+		return openFile(ctx, f.file)
+	}
+	address := cmp.Or(f.url, os.Getenv(urlVariable))
+	if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil, exit.Usage.Errorf("the history URL %q should look like http://127.0.0.1:%d", address, defaultPort)
+	}
+	access, err := readAccess(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	if address == "" {
+		return openLeader(ctx, cluster, access)
+	}
+	return served(address, access.token, func(err error) error {
+		return fmt.Errorf("%w\nIs the operator of this cluster the one at %s? Without --history-url and $%s, addonctl finds it by itself", err, address, urlVariable)
+	}), nil
+}
+
+func openFile(ctx context.Context, path string) (*Source, error) {
+	archive, err := store.OpenArchive(ctx, path)
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	return &Source{
+		reader: archive, close: func() { _ = archive.Close() },
+		advise: func(err error) error { return FileError(path, err) },
+	}, nil
+}
+
+// FileError says why a log file cannot be read.
+func FileError(path string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return exit.Usage.Errorf("there is no file %s", path)
+	case errors.Is(err, store.ErrLocked):
+		return fmt.Errorf("an operator has %s open; `addonctl log backup FILE` makes a copy that can be read", path)
+	}
+	return fmt.Errorf("reading %s: %w", path, err)
+}
+
+func served(address, token string, advise func(error) error) *Source {
+	client := &http.Client{
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: answerTimeout},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return &Source{reader: store.Client{URL: address, Token: token, HTTP: client}, advise: advise, close: client.CloseIdleConnections}
+}
+
+// Query returns the first page of an answer.
+func (s *Source) Query(ctx context.Context, query store.Query) (store.Page, error) {
+	page, err := s.reader.Query(ctx, query)
+	return page, s.explain(ctx, err)
+}
+
+// At returns the state as it was at a time.
+func (s *Source) At(ctx context.Context, t time.Time) (store.Moment, error) {
+	moment, err := s.reader.At(ctx, t)
+	return moment, s.explain(ctx, err)
+}
+
+// Backup saves a verified copy of a running operator's log.
+func (s *Source) Backup(ctx context.Context, path string) (store.Summary, error) {
+	client, ok := s.reader.(store.Client)
+	if !ok {
+		return store.Summary{}, errors.New("only a running operator's log can be backed up")
+	}
+	return client.Backup(ctx, path)
+}
+
+func (s *Source) explain(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return s.advise(err)
+}
+
+// Close closes the file or the port-forward.
+func (s *Source) Close() { s.close() }

@@ -1,0 +1,79 @@
+package story
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/store"
+)
+
+// Series is one workload's count over time.
+type Series struct {
+	Addon  string       `json:"addon"`
+	Object v1.ObjectRef `json:"object"`
+	Moves  []Move       `json:"moves"`
+}
+
+// Move is one change of a count. A count that was set for the first time has no From.
+type Move struct {
+	Time    time.Time `json:"time"`
+	From    *int64    `json:"from,omitempty"`
+	To      int64     `json:"to"`
+	Manager string    `json:"manager"`
+}
+
+// Counts gathers the moves of counts from events, and the gaps in which some may be missing.
+type Counts struct {
+	Series []Series
+	gaps   []store.Event
+}
+
+// CountTypes lists the types of event that Counts reads.
+func CountTypes() []store.Type {
+	return []store.Type{store.Scaled, store.Applied, store.Adopted, store.Repaired, store.Drifted, store.Gap}
+}
+
+// Add takes the next events.
+func (c *Counts) Add(events []store.Event) {
+	for _, e := range events {
+		if e.Type == store.Gap {
+			c.gaps = append(c.gaps, e)
+		}
+		for _, change := range e.Changes {
+			if to := count(change.To); to != nil && strings.HasSuffix(change.Path, ".replicas") {
+				c.series(e).add(e, Move{Time: e.Time, From: count(change.From), To: *to, Manager: change.Manager})
+			}
+		}
+	}
+}
+
+func count(value json.RawMessage) *int64 {
+	var n *int64
+	if json.Unmarshal(value, &n) != nil {
+		return nil
+	}
+	return n
+}
+
+func (c *Counts) series(e store.Event) *Series {
+	object := v1.ObjectRef(e.Object)
+	i := slices.IndexFunc(c.Series, func(s Series) bool { return s.Object == object })
+	if i < 0 {
+		i, c.Series = len(c.Series), append(c.Series, Series{Addon: e.Addon, Object: object})
+	}
+	return &c.Series[i]
+}
+
+// add records a move. A repair stands for two: someone else's, and Ballast's back.
+func (s *Series) add(e store.Event, move Move) {
+	if e.Type == store.Repaired && move.From != nil && (len(s.Moves) == 0 || s.Moves[len(s.Moves)-1].To != *move.From) {
+		s.Moves = append(s.Moves, Move{Time: move.Time, From: new(move.To), To: *move.From, Manager: move.Manager})
+	}
+	if e.Type != store.Scaled && e.Type != store.Drifted {
+		move.Manager = "ballast"
+	}
+	s.Moves = append(s.Moves, move)
+}

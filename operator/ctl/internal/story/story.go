@@ -1,0 +1,165 @@
+// Package story prints events for people: what changed, from what to what, who did it and why.
+package story
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/store"
+)
+
+const (
+	// detailIndent puts what belongs to an event under its first column after the time.
+	detailIndent = len(time.TimeOnly) + 4
+	// widestAddon is the most that names push the messages of other addons to the right.
+	widestAddon = 24
+	// narrowestMessage is the least room in which a message starts on its event's own line.
+	narrowestMessage = 36
+)
+
+var styles = map[store.Type]output.Style{
+	store.RevisionStarted: output.Bold, store.Healthy: output.Green, store.Uncontested: output.Green,
+	store.Yielded: output.Cyan, store.Scaled: output.Cyan, store.Reclaimed: output.Cyan,
+	store.Repaired: output.Yellow, store.Drifted: output.Yellow, store.Suspended: output.Yellow, store.Gap: output.Yellow,
+	store.Contested: output.Red, store.Unhealthy: output.Red, store.Stalled: output.Red, store.Failed: output.Red,
+	store.RolledBack: output.Red, store.Suppressed: output.Faint,
+}
+
+// Teller prints events in the order given, under a heading for each day.
+type Teller struct {
+	Printer *output.Printer
+	// Named adds a column with the addon's name.
+	Named bool
+	// Terse folds each run of Suppressed events into one line.
+	Terse bool
+	// Zone is that of the times; nil means the local one.
+	Zone *time.Location
+
+	day                   string
+	addonWidth, typeWidth int
+	quiet                 quiet
+}
+
+// Tell prints events. A run of Suppressed events at the end waits for the next call, or for Flush.
+func (t *Teller) Tell(events []store.Event) {
+	for _, e := range events {
+		t.addonWidth = min(max(t.addonWidth, runewidth.StringWidth(output.Text(e.Addon))), widestAddon)
+		t.typeWidth = max(t.typeWidth, len(e.Type))
+	}
+	for _, e := range events {
+		if t.Terse && e.Type == store.Suppressed {
+			t.quiet.add(e)
+			continue
+		}
+		t.Flush()
+		t.event(e)
+	}
+}
+
+// Flush prints what Tell has held back.
+func (t *Teller) Flush() {
+	if len(t.quiet.addons) > 0 {
+		t.event(t.quiet.event())
+		t.quiet = quiet{}
+	}
+}
+
+func (t *Teller) local(at time.Time) time.Time {
+	if t.Zone == nil {
+		return at.Local()
+	}
+	return at.In(t.Zone)
+}
+
+func (t *Teller) event(e store.Event) {
+	p, at := t.Printer, t.local(e.Time)
+	if day := at.Format("Monday 2006-01-02 MST"); day != t.day {
+		if t.day != "" {
+			p.Linef("")
+		}
+		t.day = day
+		p.Linef("%s", p.Paint(output.Bold, day))
+	}
+	t.headline(at, e)
+	if since := e.Memo.Since; e.Type == store.Gap && !since.IsZero() && e.Time.Sub(since) >= time.Second {
+		p.Paragraph(detailIndent, output.Plain, "Events may be missing since "+t.local(since).Format(time.DateTime)+".")
+	}
+	for _, change := range e.Changes {
+		Change(p, detailIndent, change, byline(e.Type, change.Manager))
+	}
+	if e.Cause != "" {
+		hang(p, detailIndent, output.Faint, "why: "+e.Cause)
+	}
+}
+
+func (t *Teller) headline(at time.Time, e store.Event) {
+	p := t.Printer
+	lead := at.Format(time.TimeOnly) + "  "
+	if t.Named {
+		lead += runewidth.FillRight(output.Text(e.Addon), t.addonWidth) + "  "
+	}
+	style := styles[e.Type]
+	if e.Type.Bookkeeping() {
+		style = output.Faint
+	}
+	kind := runewidth.FillRight(output.Text(string(e.Type)), t.typeWidth)
+	indent := runewidth.StringWidth(lead+kind) + 2
+	if p.Width-indent < narrowestMessage || e.Message == "" {
+		p.Linef("%s%s", lead, p.Paint(style, string(e.Type)))
+		if e.Message != "" {
+			p.Paragraph(detailIndent, output.Plain, e.Message)
+		}
+		return
+	}
+	first, more, _ := strings.Cut(output.Lines(e.Message), "\n")
+	lines := output.Wrap(first, p.Width-indent)
+	p.Linef("%s%s  %s", lead, p.Paint(style, kind), lines[0])
+	for _, line := range lines[1:] {
+		p.Linef("%*s%s", indent, "", line)
+	}
+	if more != "" {
+		p.Paragraph(indent, output.Plain, more)
+	}
+}
+
+// byline says what a change's manager did. A repair's change is Ballast's, and undoes the manager's.
+func byline(kind store.Type, manager string) string {
+	switch {
+	case manager == "":
+		return ""
+	case kind == store.Scaled || kind == store.Drifted || kind == store.Contested:
+		return "by " + manager
+	case manager == "unknown":
+		return "undoing an unknown writer"
+	}
+	return "undoing " + manager
+}
+
+// quiet is a run of Suppressed events.
+type quiet struct {
+	last   store.Event
+	passes int64
+	addons map[string]bool
+}
+
+func (q *quiet) add(e store.Event) {
+	if q.addons == nil {
+		q.addons = map[string]bool{}
+	}
+	q.last, q.passes, q.addons[e.Addon] = e, q.passes+e.Memo.Passes, true
+}
+
+func (q *quiet) event() store.Event {
+	e := q.last
+	switch {
+	case len(q.addons) > 1:
+		e.Addon, e.Message = "", fmt.Sprintf("%d passes over %d addons found nothing to change.", q.passes, len(q.addons))
+	case q.passes != e.Memo.Passes:
+		e.Message = fmt.Sprintf("%d passes found nothing to change.", q.passes)
+	}
+	return e
+}

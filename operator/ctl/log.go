@@ -1,0 +1,132 @@
+package ctl
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/history"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/store"
+)
+
+func logCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{Use: "log", Short: "Back up and verify the event log"}
+	cmd.AddCommand(logBackupCommand(conn), logVerifyCommand(conn))
+	return cmd
+}
+
+func logBackupCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Save a copy of the running operator's log",
+		Long: `Save a consistent copy of the log while the operator runs. FILE is written, or replaced, only once
+the copy has been verified. The log holds no secret value.`,
+		Example: `  # Keep today's history, and read it later without a cluster
+  addonctl log backup events.db
+  addonctl history --log-file events.db`,
+		Args: cobra.ExactArgs(1),
+	}
+	where, format := history.AddURLFlag(cmd), output.Flag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if info, err := os.Stat(args[0]); args[0] == "-" || err == nil && !info.Mode().IsRegular() {
+			return exit.Usage.Errorf("%s is not a file; give the name that the backup should have", args[0])
+		}
+		summary, err := backUpLog(cmd, conn, where, args[0])
+		if err != nil {
+			return err
+		}
+		return printLogSummary(cmd, *format, "Saved "+args[0], summary)
+	}
+	return cmd
+}
+
+func logVerifyCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify [FILE]",
+		Short: "Check every record of a log file, or of the running operator's log",
+		Long: `Check every page, checksum and index key of a log, and replay all its events. Without FILE, check a
+temporary copy of the running operator's log. Exits 1 if the log is damaged.`,
+		Example: `  # Is the backup whole?
+  addonctl log verify events.db`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	where, format := history.AddFlags(cmd), output.Flag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if where.Offline() {
+			args = append(args, cmd.Flag("log-file").Value.String())
+		}
+		var summary store.Summary
+		var err error
+		switch len(args) {
+		case 0:
+			summary, err = verifyRunningLog(cmd, conn, where)
+		case 1:
+			summary, err = verifyLogFile(cmd.Context(), args[0])
+		default:
+			return exit.Usage.Errorf("give FILE or --log-file, not both")
+		}
+		if errors.Is(err, store.ErrDamaged) {
+			return exit.No.Errorf("%w", err)
+		}
+		if err != nil {
+			return err
+		}
+		return printLogSummary(cmd, *format, "The log is whole", summary)
+	}
+	return cmd
+}
+
+func backUpLog(cmd *cobra.Command, conn *connect.Flags, where *history.Flags, path string) (store.Summary, error) {
+	cluster, err := conn.Connect()
+	if err != nil {
+		return store.Summary{}, err
+	}
+	source, err := where.Open(cmd.Context(), cluster)
+	if err != nil {
+		return store.Summary{}, err
+	}
+	defer source.Close()
+	// This warns of a degraded log, whose newest events are in no file.
+	pages := history.Pages{Source: source, Warnings: output.New(cmd.ErrOrStderr())}
+	if _, err := pages.Each(cmd.Context(), store.Query{Limit: 1}, func(store.Page) error { return nil }); err != nil {
+		return store.Summary{}, err
+	}
+	return source.Backup(cmd.Context(), path)
+}
+
+func verifyRunningLog(cmd *cobra.Command, conn *connect.Flags, where *history.Flags) (store.Summary, error) {
+	dir, err := os.MkdirTemp("", "addonctl-")
+	if err != nil {
+		return store.Summary{}, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	return backUpLog(cmd, conn, where, filepath.Join(dir, "events.db"))
+}
+
+func verifyLogFile(ctx context.Context, path string) (store.Summary, error) {
+	summary, err := store.Verify(ctx, path)
+	if err != nil {
+		return summary, history.FileError(path, err)
+	}
+	return summary, nil
+}
+
+func printLogSummary(cmd *cobra.Command, format output.Format, verdict string, s store.Summary) error {
+	if format.Structured() {
+		return format.Encode(cmd.OutOrStdout(), s)
+	}
+	p := output.New(cmd.OutOrStdout())
+	p.Linef("%s: %s, %s, %s, %d KiB.", verdict,
+		output.Count(int(s.Events), "event"), output.Count(s.Addons, "addon"), output.Count(int(s.Gaps), "gap"), s.Bytes>>10)
+	if s.Events > 0 {
+		p.Linef("From %s to %s.", s.Oldest.Local().Format(time.DateTime), s.Newest.Local().Format(time.DateTime+" MST"))
+	}
+	return p.Err()
+}

@@ -8,6 +8,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/status"
 )
@@ -15,6 +16,8 @@ import (
 type statusFlags struct {
 	format   *output.Format
 	clusters *fleet.Flags
+	log      *history.Flags
+	at       history.Time
 	watch    bool
 	strict   bool
 }
@@ -34,6 +37,9 @@ pipeline use wait, which also checks the addons' sources and the server's versio
   # Follow an upgrade
   addonctl status coredns --watch
 
+  # How things stood two hours ago, from the log
+  addonctl status --at 2h
+
   # The addons that are not ready, in every cluster of the kubeconfig
   addonctl status --all-contexts -o json | jq '.items[] | select(.ready | not)'`,
 		ValidArgsFunction: conn.CompleteAddons,
@@ -42,12 +48,19 @@ pipeline use wait, which also checks the addons' sources and the server's versio
 	f.format, f.clusters = output.Flag(cmd), fleet.AddFlags(cmd, conn)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Show each change, until interrupted")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "Count an addon with a contested field as not ready")
+	cmd.Flags().Var(&f.at, "at", "Show a past moment, from the log: 2026-03-01T14:30:00Z, 14:30, or an age such as 90m")
+	f.log = history.AddFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("at", "watch")
+	cmd.MarkFlagsMutuallyExclusive("history-url", "log-file", "contexts", "all-contexts")
 	return cmd
 }
 
 func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	view := status.View{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), Format: *f.format, Fleet: f.clusters.Many()}
 	view.Single = len(names) == 1 && !view.Fleet
+	if f.log.Offline() && f.at.IsZero() {
+		return exit.Usage.Errorf("--log-file needs --at, the moment to show")
+	}
 	if f.watch {
 		clusters, err := fleet.Run(cmd.Context(), f.clusters, func(_ context.Context, c *connect.Cluster) (*connect.Cluster, error) { return c, nil })
 		if err != nil {
@@ -55,9 +68,7 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 		}
 		return status.Watch(cmd.Context(), clusters, names, f.strict, view)
 	}
-	results, err := fleet.Run(cmd.Context(), f.clusters, func(ctx context.Context, cluster *connect.Cluster) (status.Snapshot, error) {
-		return status.Read(ctx, cluster, names)
-	})
+	results, err := f.read(cmd.Context(), names)
 	if err != nil {
 		return err
 	}
@@ -66,7 +77,20 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	items := status.Items(results, f.strict)
 	if err := view.Print(items); err != nil {
-		return exit.Unknown.Errorf("printing the status: %w", err)
+		return err
 	}
 	return status.Code(items).Silently()
+}
+
+func (f *statusFlags) read(ctx context.Context, names []string) ([]fleet.Result[status.Snapshot], error) {
+	if f.log.Offline() {
+		snapshot, err := status.ReadAt(ctx, f.log, nil, f.at.Time, names)
+		return []fleet.Result[status.Snapshot]{{Value: snapshot}}, err
+	}
+	return fleet.Run(ctx, f.clusters, func(ctx context.Context, cluster *connect.Cluster) (status.Snapshot, error) {
+		if f.at.IsZero() {
+			return status.Read(ctx, cluster, names)
+		}
+		return status.ReadAt(ctx, f.log, cluster, f.at.Time, names)
+	})
 }

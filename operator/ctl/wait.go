@@ -8,6 +8,7 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/junit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/wait"
@@ -16,6 +17,7 @@ import (
 type waitFlags struct {
 	format   *output.Format
 	clusters *fleet.Flags
+	log      *history.Flags
 	options  wait.Options
 	all      bool
 	junit    string
@@ -42,6 +44,8 @@ addon is still on its way, and 4 if the server cannot be asked.`,
 		RunE:              f.run,
 	}
 	f.format, f.clusters = output.Flag(cmd), fleet.AddFlags(cmd, conn)
+	f.log = history.AddURLFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("history-url", "contexts", "all-contexts")
 	timeoutFlag(cmd, &f.options.Timeout, "How long to wait; 0 looks just once")
 	cmd.Flags().BoolVar(&f.all, "all", false, "Wait for every addon")
 	cmd.Flags().BoolVar(&f.options.Strict, "strict", false, "Fail if a field is contested, instead of warning")
@@ -84,7 +88,9 @@ func (f *waitFlags) waitOn(ctx context.Context, cmd *cobra.Command, cluster *con
 	if f.clusters.Many() {
 		label = cluster.Context
 	}
-	return wait.For(ctx, cluster, f.options, wait.NewProgress(cmd.ErrOrStderr(), label))
+	items, err := wait.For(ctx, cluster, f.options, wait.NewProgress(cmd.ErrOrStderr(), label))
+	wait.AddEvents(ctx, f.log, cluster, items)
+	return items, err
 }
 
 func (f *waitFlags) print(cmd *cobra.Command, report wait.Report) error {

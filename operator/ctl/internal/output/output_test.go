@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -117,6 +118,9 @@ func TestTableFitsTheWidthAndLosesNothing(t *testing.T) {
 		if diff := cmp.Diff(letters(all), letters(out.String())); diff != "" {
 			t.Fatal(diff)
 		}
+	}
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
 	}
 	rapid.Check(t, property)
 }

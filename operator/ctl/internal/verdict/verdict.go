@@ -40,13 +40,14 @@ type Verdict struct {
 // Of judges an addon by its own object.
 func Of(addon *v1.Addon) Verdict {
 	if addon.Suspended() {
-		return suspended(addon)
+		return Verdict{Suspended, "Suspended", "Ballast leaves its objects alone until it is resumed."}
 	}
 	if unseen := unseenChange(addon); unseen != "" {
 		return notObserved(unseen)
 	}
 	conditions := addon.Status.Conditions
-	if stalled := meta.FindStatusCondition(conditions, v1.ConditionStalled); meta.IsStatusConditionTrue(conditions, v1.ConditionStalled) {
+	if meta.IsStatusConditionTrue(conditions, v1.ConditionStalled) {
+		stalled := meta.FindStatusCondition(conditions, v1.ConditionStalled)
 		return Verdict{Stalled, stalled.Reason, stalled.Message}
 	}
 	if addon.DeletionTimestamp != nil {
@@ -61,14 +62,6 @@ func Of(addon *v1.Addon) Verdict {
 		}
 	}
 	return notObserved("the Addon")
-}
-
-func suspended(addon *v1.Addon) Verdict {
-	message := fmt.Sprintf("Ballast leaves its objects alone until `addonctl resume %s`.", addon.Name)
-	if addon.Spec.Suspend {
-		message = "Ballast leaves its objects alone while spec.suspend is true."
-	}
-	return Verdict{Suspended, "Suspended", message}
 }
 
 func unseenChange(addon *v1.Addon) string {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/fleet"
 	"ballast.sh/ballast/operator/ctl/internal/junit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/story"
 	"ballast.sh/ballast/operator/ctl/internal/verdict"
 )
 
@@ -64,12 +64,9 @@ func (r Report) Print(p *output.Printer, fleet bool) {
 	}
 	p.Table(table)
 	for _, item := range r.Items {
-		if item.failed() || item.TimedOut {
+		if item.needsExplaining() {
 			p.Linef("")
-			p.Linef("%s %s", p.Paint(output.Red, item.headline()+":"), item.Message)
-			for _, line := range item.story() {
-				p.Linef("  %s", line)
-			}
+			item.explain(p)
 		}
 	}
 }
@@ -90,14 +87,15 @@ func (r Report) Suites() []junit.Suite {
 		if i == 0 || item.Context != r.Items[i-1].Context {
 			suites = append(suites, junit.Suite{Name: cmp.Or(item.Context, "addons")})
 		}
-		details := item.Warnings
+		var details strings.Builder
+		details.WriteString(strings.Join(item.Warnings, "\n"))
 		if !item.Ready {
-			details = append([]string{item.headline() + ": " + item.Message}, item.story()...)
+			item.explain(output.New(&details))
 		}
 		suite := &suites[len(suites)-1]
 		suite.Cases = append(suite.Cases, junit.Case{
 			Name: cmp.Or(item.Name, "cluster"), Time: item.took, Code: r.codes[i],
-			Reason: item.Reason, Message: item.Message, Details: strings.Join(details, "\n"),
+			Reason: item.Reason, Message: item.Message, Details: details.String(),
 		})
 	}
 	return suites
@@ -121,13 +119,15 @@ func (i Item) headline() string {
 	}
 }
 
-func (i Item) story() []string {
+// explain prints why an addon is not ready, and what led there.
+func (i Item) explain(p *output.Printer) {
+	p.Linef("%s %s", p.Paint(output.Red, i.headline()+":"), i.Message)
 	if i.NoEvents != "" {
-		return []string{"Its last events could not be read: " + i.NoEvents}
+		p.Paragraph(2, output.Faint, "Its last events could not be read: "+i.NoEvents)
 	}
-	var lines []string
-	for _, event := range i.Events {
-		lines = append(lines, fmt.Sprintf("%s  %-15s  %s", event.Time.Local().Format(time.TimeOnly), event.Type, event.Message))
+	if len(i.Events) > 0 {
+		p.Linef("")
+		teller := story.Teller{Printer: p}
+		teller.Tell(i.Events)
 	}
-	return lines
 }

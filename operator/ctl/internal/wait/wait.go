@@ -129,6 +129,8 @@ func (w *waiter) round(ctx context.Context) bool {
 func (i Item) pending() bool { return i.State == verdict.Reconciling }
 func (i Item) failed() bool  { return !i.Ready && !i.pending() }
 
+func (i Item) needsExplaining() bool { return i.failed() || i.TimedOut }
+
 func (w *waiter) judge(world verdict.World, addon *v1.Addon) Item {
 	v := world.Judge(addon)
 	if w.Strict {

@@ -1,0 +1,27 @@
+package status
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/history"
+)
+
+// ReadAt is Read for a past moment, from the log. With a log file, cluster may be nil.
+func ReadAt(ctx context.Context, where *history.Flags, cluster *connect.Cluster, at time.Time, names []string) (Snapshot, error) {
+	log, err := where.Open(ctx, cluster)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer log.Close()
+	addons, err := history.StatusAt(ctx, log, at, names...)
+	for i := range addons {
+		// The log holds no spec, and a verdict reads suspension from there.
+		addons[i].Spec.Suspend = meta.IsStatusConditionTrue(addons[i].Status.Conditions, v1.ConditionSuspended)
+	}
+	return Snapshot{Addons: addons}, err
+}

@@ -1,0 +1,41 @@
+package wait
+
+import (
+	"context"
+	"time"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/history"
+)
+
+const (
+	lastEvents    = 8
+	eventsTimeout = 10 * time.Second
+)
+
+// AddEvents gives each addon that failed or timed out its last events, or the reason why it has none.
+func AddEvents(ctx context.Context, where *history.Flags, cluster *connect.Cluster, items []Item) {
+	var wanting []*Item
+	for i := range items {
+		if items[i].needsExplaining() {
+			wanting = append(wanting, &items[i])
+		}
+	}
+	if len(wanting) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, eventsTimeout)
+	defer cancel()
+	log, err := where.Open(ctx, cluster)
+	if err == nil {
+		defer log.Close()
+	}
+	for _, item := range wanting {
+		if err == nil {
+			item.Events, err = history.Recent(ctx, log, item.Name, lastEvents)
+		}
+		if err != nil {
+			item.NoEvents = err.Error()
+		}
+	}
+}

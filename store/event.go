@@ -16,6 +16,7 @@ const (
 	Applied         Type = "Applied"
 	Adopted         Type = "Adopted"
 	Pruned          Type = "Pruned"
+	Released        Type = "Released"
 	HookStarted     Type = "HookStarted"
 	HookFinished    Type = "HookFinished"
 	Yielded         Type = "Yielded"

@@ -59,7 +59,7 @@ func (s State) Fold(e Event) State {
 		s.Stale, s.Yields, s.Fights = false, e.Memo.Yields, e.Memo.Fights
 	case RevisionStarted, RolledBack, Retried:
 		s.Fights = due(s.Fights)
-	case Pruned:
+	case Pruned, Released:
 		s = s.without(e.Object)
 	case Yielded, Reclaimed:
 		s.Yields = foldYields(s.Yields, e)

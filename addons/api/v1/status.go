@@ -26,7 +26,8 @@ type AddonStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration"`
 	// Revision is the newest revision. A rollback is a new revision too.
 	Revision int64 `json:"revision,omitempty"`
-	// Phase is how far that revision has come: PreHooks, Applying, PostHooks, Waiting, Pruning or Complete.
+	// Phase is how far that revision has come: PreHooks, Applying, PostHooks, Waiting, Pruning or Complete;
+	// and Deleting while the addon is uninstalled.
 	Phase string `json:"phase,omitempty"`
 	// HooksDone lists that revision's hooks that have finished, and will not run again.
 	HooksDone []string `json:"hooksDone,omitempty"`

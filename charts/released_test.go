@@ -1,0 +1,54 @@
+package charts_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"ballast.sh/ballast/addons"
+	"ballast.sh/ballast/charts"
+)
+
+// released only grows. If a digest moves, release a new version as the package comment says.
+var released = map[string]string{
+	"cluster-autoscaler 1.0.0": "bb77bb7b753392c92dd2f3ba36ca51d0d622c54a60f4138ef07748db90fc844b",
+	"coredns 1.0.0":            "cd22a1d19e849df07621a98ef8fa66be6dab04418e3cce7b26ad8e75e54f06ea",
+	"metrics-server 1.0.0":     "c76a01645cc4328452ce4540faff425ed3f9e1f844c6f0e14657ebda2e6fc65b",
+}
+
+func TestReleasedVersionsNeverChange(t *testing.T) {
+	got := map[string]string{}
+	for _, chart := range charts.Builtin() {
+		digest := sha256.New()
+		err := fs.WalkDir(chart.Files, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := fs.ReadFile(chart.Files, path)
+			fmt.Fprintf(digest, "%s %d\n%s", path, len(data), data)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got[chart.Name+" "+chart.Version] = fmt.Sprintf("%x", digest.Sum(nil))
+	}
+	if diff := cmp.Diff(released, got); diff != "" {
+		t.Errorf("the digests (-released +embedded):\n%s", diff)
+	}
+}
+
+func TestEachChartIsTheVersionItIsListedAs(t *testing.T) {
+	for _, chart := range charts.Builtin() {
+		archive, err := addons.Pack(chart.Files)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if archive.Name != chart.Name || archive.Version != chart.Version {
+			t.Errorf("%s %s holds %s %s", chart.Name, chart.Version, archive.Name, archive.Version)
+		}
+	}
+}

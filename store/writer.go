@@ -90,6 +90,9 @@ func (w *writer) note(err error) {
 		w.failure, w.backoff = nil, 0
 		return
 	}
+	if w.closing.Err() != nil && w.file == nil && w.failure != nil {
+		return // Close cut this attempt short, and the last one knows the real cause
+	}
 	if errors.Is(err, journal.ErrDamaged) && w.file != nil {
 		w.suspect(w.file, err)
 	}

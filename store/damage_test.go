@@ -1,0 +1,176 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+var pageSize = os.Getpagesize()
+
+// closedLog returns a file's bytes and events.
+func closedLog(t *testing.T, count int) ([]byte, []Event) {
+	f := newFixture(t)
+	l := f.open()
+	f.fill(l, count, 3)
+	events := f.events(l, Query{})
+	f.must(l.Close())
+	return f.read(f.path()), events
+}
+
+// everywhere changes each copy of a text, since a freed page can hold an old one.
+func everywhere(data []byte, text string) []byte {
+	return bytes.ReplaceAll(data, []byte(text), append([]byte{text[0] ^ 1}, text[1:]...))
+}
+
+// loopBranches makes each of bbolt's branch pages its own child.
+func loopBranches(data []byte) []byte {
+	const branchFlag, header, element = 1, 16, 16
+	for id := 2; (id+1)*pageSize <= len(data); id++ {
+		page := data[id*pageSize:]
+		if binary.NativeEndian.Uint64(page) == uint64(id) && binary.NativeEndian.Uint16(page[8:]) == branchFlag {
+			for i := range int(binary.NativeEndian.Uint16(page[10:])) {
+				binary.NativeEndian.PutUint64(page[header+i*element+8:], uint64(id))
+			}
+		}
+	}
+	return data
+}
+
+func TestADamagedLogIsSetAsideAndAGapIsLogged(t *testing.T) {
+	t.Parallel()
+	whole, _ := closedLog(t, 200)
+	for name, damage := range map[string]func([]byte) []byte{
+		"emptied":                 func([]byte) []byte { return []byte{} },
+		"cut in half":             func(data []byte) []byte { return data[:len(data)/2] },
+		"cut to its first page":   func(data []byte) []byte { return data[:pageSize] },
+		"zeroed in the middle":    func(data []byte) []byte { clear(data[len(data)/3 : len(data)/3*2]); return data },
+		"a bit in an event":       func(data []byte) []byte { return everywhere(data, "Repair number 17.") },
+		"a bit in the head":       func(data []byte) []byte { return everywhere(data, `"last":`) },
+		"a bit in an index key":   func(data []byte) []byte { return everywhere(data, "a1\x00\x00\x00\x00\x00\x00\x00\x00\x06") },
+		"a bit in the first root": func(data []byte) []byte { data[40] ^= 1; return data },
+		"a bit in the other root": func(data []byte) []byte { data[pageSize+40] ^= 1; return data },
+		"pages in a circle":       loopBranches,
+		"not a log at all":        func([]byte) []byte { return bytes.Repeat([]byte("text\n"), 5000) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, damaged := newFixture(t), damage(bytes.Clone(whole))
+			f.must(os.WriteFile(f.path(), damaged, 0o600))
+			if _, err := Verify(t.Context(), f.path()); !errors.Is(err, ErrDamaged) {
+				t.Errorf("Verify = %v, want damage", err)
+			}
+			l := f.open()
+			l.Begin(4)
+			l.Append(repair("a", 1))
+			f.sync(l)
+			if aside := f.setAside(); len(aside) != 1 || !bytes.Equal(f.read(aside[0]), damaged) {
+				t.Fatalf("the damaged file was not kept as it was: %v", aside)
+			}
+			if gaps := f.gaps(l); len(gaps) != 1 || !strings.Contains(gaps[0].Message, "events.db.damaged-20260301T120000Z") || gaps[0].Cause == "" {
+				t.Errorf("want one Gap that names the file and the damage, got %+v", gaps)
+			}
+			equal(t, "the addons", []string{"a"}, l.Addons())
+		})
+	}
+}
+
+func TestNoFlippedBitGivesAWrongHistory(t *testing.T) {
+	t.Parallel()
+	whole, events := closedLog(t, 60)
+	random, noticed := rand.New(rand.NewPCG(1, 2)), 0
+	for range 60 {
+		f, data := newFixture(t), bytes.Clone(whole)
+		// The start of a page holds bbolt's own structure, which has no checksums.
+		at := random.IntN(len(data)/pageSize)*pageSize + random.IntN(1<<random.IntN(13))
+		data[at] ^= 1 << random.IntN(8)
+		f.must(os.WriteFile(f.path(), data, 0o600))
+		l := f.open()
+		if got := f.events(l, Query{}); len(f.setAside()) > 0 {
+			noticed++
+		} else {
+			equal(t, "the events after a flip that was not noticed", events, got)
+		}
+		f.must(l.Close())
+	}
+	if noticed < 10 {
+		t.Errorf("only %d flips hit anything", noticed)
+	}
+}
+
+func TestDamageBeyondTheStartUpCheckIsHandledWhenItIsMet(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	l := f.open()
+	for n := range 12 {
+		f.advance(time.Second)
+		l.Append(repair("a", n), Event{Addon: "b", Type: Applied, Message: strings.Repeat("x", 1<<20)})
+		f.sync(l)
+	}
+	f.must(l.Close())
+	damaged := everywhere(f.read(f.path()), "Repair number 2.")
+
+	for name, meet := range map[string]func(*fixture, *Log){
+		"by a query": func(f *fixture, l *Log) {
+			if _, err := l.Query(f.Context(), Query{Addon: "a"}); !errors.Is(err, ErrDamaged) {
+				f.Errorf("Query = %v, want damage", err)
+			}
+		},
+		"by retention": func(f *fixture, _ *Log) { f.advance(2 * defaultMaxAge) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.must(os.WriteFile(f.path(), damaged, 0o600))
+			l := f.open()
+			equal(t, "the files set aside at the start, which reads only the end", 0, len(f.setAside()))
+			meet(f, l)
+			f.eventually("the file is replaced", func() bool { return len(f.setAside()) == 1 && l.State("a").Stale })
+			f.sync(l)
+			equal(t, "the state, which memory still had", 11, l.State("a").Progress.Revision)
+			equal(t, "the Gaps", 1, len(f.gaps(f.reopen(l))))
+		})
+	}
+}
+
+func TestALogThatIsHarmedWhileOpenIsReplaced(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		harm  func(path string) error
+		aside int
+	}{
+		"deleted":   {os.Remove, 0},
+		"truncated": {func(path string) error { return os.Truncate(path, int64(2*pageSize)) }, 1},
+		"emptied":   {func(path string) error { return os.Truncate(path, 0) }, 1},
+		"zeroed": {func(path string) error {
+			file, err := os.OpenFile(path, os.O_WRONLY, 0)
+			if err == nil {
+				info, _ := file.Stat()
+				_, err = file.WriteAt(make([]byte, int(info.Size())-2*pageSize), int64(2*pageSize))
+			}
+			return errors.Join(err, file.Close())
+		}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			l := f.open()
+			f.fill(l, 100, 1)
+			f.must(test.harm(f.path()))
+			// This reads pages that are no longer there.
+			_, _ = l.Query(t.Context(), Query{})
+			l.Append(repair("a0", 100))
+			f.eventually("a Gap is logged", func() bool { return l.State("a0").Stale })
+			f.sync(l)
+			equal(t, "the files set aside", test.aside, len(f.setAside()))
+			equal(t, "the events", []int64{100}, revisions(f.events(l, Query{})))
+			if f.at(l, epoch.Add(time.Second)).Unknown == "" {
+				t.Error("the state at a time that the lost file covered is said to be known")
+			}
+			f.reopen(l)
+		})
+	}
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"encoding/json"
+	"flag"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"ballast.sh/ballast/store/internal/journal"
+)
+
+func TestMain(m *testing.M) {
+	// The same cases on every run, unless -rapid.seed says otherwise.
+	_ = flag.Set("rapid.seed", "1")
+	os.Exit(m.Run())
+}
+
+// anyEvent draws from few objects, paths and values, so that events meet each other's state.
+var anyEvent = rapid.Custom(func(t *rapid.T) Event {
+	pick := func(from ...string) string { return rapid.SampledFrom(from).Draw(t, "text") }
+	maybe := func() bool { return rapid.Bool().Draw(t, "set") }
+	value := func() json.RawMessage { return json.RawMessage(pick("1", "2", "1", "2", `{ "a": "<b>" }`, "null", "")) }
+	object := rapid.SampledFrom([]Object{deployment, configMap}).Draw(t, "object")
+	path := pick(".spec.replicas", ".spec.replicas", ".data")
+	types := append(Types(), Repaired, Repaired, Scaled, Scaled, Scaled, Yielded, Yielded, Contested)
+	e := Event{Addon: pick("a", "a", "b"), Type: rapid.SampledFrom(types).Draw(t, "type"), Object: object}
+	if e.Type == Gap || e.Type == Started {
+		return Event{Type: e.Type, Memo: Memo{Term: rapid.Int64Range(0, 3).Draw(t, "term")}}
+	}
+	for range rapid.IntRange(0, 3).Draw(t, "changes") {
+		e.Changes = append(e.Changes, Change{Path: path, From: value(), To: value(), Manager: pick("x", "y")})
+	}
+	e.Memo = Memo{
+		UID: pick("", "", "", "", "u", "u", "u", "v"), Generation: rapid.Int64Range(0, 9).Draw(t, "generation"),
+		Yields: []Yield{{Object: object, Path: path, To: pick("x", "y")}},
+		Fights: []Fight{{Object: object, Path: path, Managers: []string{pick("x", "y")}}},
+	}
+	if maybe() {
+		e.Memo.Progress = &Progress{Revision: e.Memo.Generation, HooksDone: []string{}, Healthy: new(int64(0))}
+	}
+	if maybe() {
+		e.Memo.Record = &Record{Object: object, UID: pick("1", "2"), Sent: pick("s", "t"), Drift: []string{path}}
+	}
+	if maybe() {
+		e.Memo.Status = value()
+	}
+	return e
+})
+
+func TestReplayFromAnySnapshotGivesTheLiveState(t *testing.T) {
+	t.Parallel()
+	snapshots := 0
+	rapid.Check(t, func(r *rapid.T) {
+		f := newFixture(t)
+		f.MaxBytes = 1 << 20
+		l := f.open()
+		defer func() { _ = l.Close() }()
+		past := map[time.Time]map[string]State{}
+		for _, batch := range rapid.SliceOfN(rapid.SliceOfN(anyEvent, 5, 25), 1, 4).Draw(r, "batches") {
+			for _, e := range batch {
+				f.advance(time.Duration(rapid.IntRange(1, 70).Draw(r, "minutes")) * time.Minute)
+				l.Append(e)
+				if e.Type == Gap {
+					clear(past) // it has no Since, so it covers them all
+				}
+			}
+			// A large event makes a snapshot due.
+			l.Append(Event{Addon: "a", Type: Intended, Message: string(slices.Repeat([]byte("x"), 64<<10))})
+			f.sync(l)
+			past[f.Now()] = states(l)
+		}
+		for at, want := range past {
+			equal(r, "the state at "+at.String(), want, maps.Collect(maps.All(f.at(l, at).Addons)))
+		}
+		f.must(l.file.View(func(v journal.View) error {
+			for seq, found := uint64(0), true; found; seq, found = v.SnapshotAfter(seq) {
+				snapshots++
+				state, err := replay(v, v.SnapshotAt(seq), v.Last)
+				if err != nil || state.Term != l.memory.Term {
+					r.Errorf("replay from %d: term %d, want %d; error %v", seq, state.Term, l.memory.Term, err)
+				}
+				equal(nonFatal{r}, "the replayed state", states(l), maps.Collect(maps.All(state.Addons)))
+			}
+			return nil
+		}))
+	})
+	if snapshots < 200 {
+		t.Errorf("only %d snapshots were replayed", snapshots)
+	}
+}
+
+// nonFatal keeps rapid's panic out of a View, which would take it for damage.
+type nonFatal struct{ *rapid.T }
+
+func (n nonFatal) Fatalf(format string, args ...any) { n.Errorf(format, args...) }
+
+func TestFoldLeavesEarlierStatesAlone(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(r *rapid.T) {
+		var history []State
+		var encoded []string
+		var state State
+		for i, e := range rapid.SliceOfN(anyEvent, 20, 60).Draw(r, "events") {
+			e, _ = encodeEvent(e)
+			e.Time = epoch.Add(time.Duration(i) * 10 * time.Minute)
+			state = state.Fold(e)
+			data, _ := json.Marshal(state)
+			history, encoded = append(history, state), append(encoded, string(data))
+		}
+		for i, state := range history {
+			data, _ := json.Marshal(state)
+			equal(r, "an earlier state", encoded[i], string(data))
+		}
+	})
+}
+
+func TestStateAtIsUnknownInsideAGapAndBeforeTheLog(t *testing.T) {
+	f := newFixture(t)
+	l := f.open()
+	l.Begin(1)
+	known := f.advance(time.Minute)
+	l.Append(repair("a", 1))
+	f.advance(time.Minute)
+	l.Append(repair("a", 2))
+	hidden := f.advance(time.Hour)
+	after := f.advance(time.Hour)
+	l.Begin(5)
+
+	equal(t, "before the log", Moment{Unknown: "the log has a gap until 2026-03-01T12:00:00Z"}, f.at(l, epoch.Add(-time.Second)))
+	equal(t, "between two events", 1, f.at(l, known.Add(time.Second)).Addons["a"].Progress.Revision)
+	equal(t, "in the gap", Moment{Unknown: "the log has a gap from 2026-03-01T12:02:00Z to 2026-03-01T14:02:00Z"}, f.at(l, hidden))
+	equal(t, "stale after the gap", true, f.at(l, after).Addons["a"].Stale)
+}

@@ -58,7 +58,7 @@ metrics:
     enabled: false
     labels: {}
 
-# There is no memory limit: the operator itself stops a render that grows too large.
+# A render stops itself at 512 MiB, so a memory limit under 1Gi lets one chart take the operator down.
 resources:
   requests:
     cpu: 20m

@@ -1,11 +1,158 @@
 package ctl
 
 import (
-	"github.com/spf13/cobra"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
 
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/install"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func installCommands(_ *connect.Flags) []*cobra.Command {
-	return nil
+func installCommands(conn *connect.Flags) []*cobra.Command {
+	return []*cobra.Command{installCommand(conn), uninstallCommand(conn), imagesCommand(conn)}
+}
+
+type installFlags struct {
+	install.Options
+	image       string
+	files, sets []string
+	showValues  bool
+}
+
+func installCommand(conn *connect.Flags) *cobra.Command {
+	var f installFlags
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Install or upgrade Ballast's operator",
+		Long: `Install or upgrade Ballast's operator, from the chart that is built into addonctl.
+
+The settings of the last install are kept, and those given now are merged over them. An image
+without a tag gets addonctl's version as its tag, so running a newer addonctl upgrades it.
+Ballast has no public image: "make image" builds one.`,
+		Example: `  # The first install
+  addonctl install --image registry.example.com/ballast
+
+  # Change one setting, and keep the rest
+  addonctl install --set storage.pvc.enabled=true
+
+  # Print the manifests instead
+  addonctl install --image registry.example.com/ballast -o yaml`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.image, "image", "", "The operator's image, as REPOSITORY[:TAG][@DIGEST]")
+	flags.StringArrayVarP(&f.files, "values", "f", nil, "A file of settings, or - for standard input; may be repeated")
+	flags.StringArrayVar(&f.sets, "set", nil, "One setting, as KEY=VALUE; KEY=null forgets it; may be repeated")
+	flags.BoolVar(&f.Reset, "reset-values", false, "Forget the settings of the last install")
+	flags.BoolVar(&f.showValues, "show-values", false, "Print every setting with its default, and do nothing else")
+	flags.BoolVar(&f.Adopt, "adopt", false, "Take over an operator that Helm or another tool installed")
+	flags.BoolVar(&f.Wait, "wait", true, "Wait until the operator runs")
+	flags.DurationVar(&f.Timeout, "timeout", 3*time.Minute, "How long to wait")
+	format := output.Flag(cmd)
+	flags.Lookup("output").Usage = "Print the manifests as json or yaml, and change nothing"
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, conn, *format) }
+	return cmd
+}
+
+func (f *installFlags) run(cmd *cobra.Command, conn *connect.Flags, format output.Format) error {
+	out, warn := cmd.OutOrStdout(), output.New(cmd.ErrOrStderr())
+	if f.showValues {
+		values, err := fs.ReadFile(charts.Ballast(), "values.yaml")
+		if err == nil {
+			_, err = out.Write(values)
+		}
+		return err
+	}
+	if err := f.parse(cmd, conn.OperatorNamespace); err != nil {
+		return err
+	}
+	if format.Structured() {
+		objects, err := install.Manifests(cmd.Context(), conn, f.Options, warn)
+		if err != nil {
+			return err
+		}
+		return install.Print(out, format, objects)
+	}
+	cluster, err := conn.Connect()
+	if err != nil {
+		return err
+	}
+	return install.Install(cmd.Context(), cluster, f.Options, output.New(out), warn)
+}
+
+// parse fills in the changes: the files, then each --set, then --image.
+func (f *installFlags) parse(cmd *cobra.Command, namespace string) error {
+	if problems := validation.IsDNS1123Label(namespace); len(problems) > 0 {
+		return exit.Usage.Errorf("--operator-namespace %q: %s", namespace, problems[0])
+	}
+	if f.Timeout <= 0 {
+		return exit.Usage.Errorf("--timeout must be above zero; --wait=false does not wait")
+	}
+	add := func(flag, text string, parse func(string) (install.Settings, error)) error {
+		change, err := parse(text)
+		if err != nil {
+			return exit.Usage.Errorf("%s %s: %w", flag, text, err)
+		}
+		f.Changes = append(f.Changes, change)
+		return nil
+	}
+	var errs []error
+	for _, path := range f.files {
+		errs = append(errs, add("--values", path, func(path string) (install.Settings, error) { return readSettings(cmd.InOrStdin(), path) }))
+	}
+	for _, set := range f.sets {
+		errs = append(errs, add("--set", set, install.ParseSet))
+	}
+	if cmd.Flags().Changed("image") {
+		errs = append(errs, add("--image", f.image, install.ParseImage))
+	}
+	return errors.Join(errs...)
+}
+
+func readSettings(stdin io.Reader, path string) (install.Settings, error) {
+	read := os.ReadFile
+	if path == "-" {
+		read = func(string) ([]byte, error) { return io.ReadAll(stdin) }
+	}
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return install.ParseValues(data)
+}
+
+func uninstallCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uninstall",
+		Short: "Remove Ballast's operator, and leave every addon running",
+		Long: `Remove Ballast's operator, however it was installed, and leave every addon running.
+
+The Addons, their CRD, their revisions, the log and the settings stay, so that a later install
+carries on without touching any addon. The Addons lose their finalizers: deleting one, or the CRD,
+neither hangs nor deletes an addon's objects.`,
+		Example: `  # Remove the operator
+  addonctl uninstall
+
+  # Then, to remove every trace of Ballast but the addons themselves
+  kubectl delete crd/addons.ballast.sh namespace/ballast-system`,
+		Args: cobra.NoArgs,
+	}
+	timeout := cmd.Flags().Duration("timeout", time.Minute, "How long to wait for the operator to stop, before going on regardless")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cluster, err := conn.Connect()
+		if err != nil {
+			return err
+		}
+		return install.Uninstall(cmd.Context(), cluster, *timeout, output.New(cmd.OutOrStdout()), output.New(cmd.ErrOrStderr()))
+	}
+	return cmd
 }

@@ -1,0 +1,44 @@
+package ctl
+
+import (
+	"github.com/spf13/cobra"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/images"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+)
+
+func imagesCommand(conn *connect.Flags) *cobra.Command {
+	var o images.Options
+	cmd := &cobra.Command{
+		Use:   "images",
+		Short: "List the images that a mirror needs",
+		Long: `List the images that a mirror needs, one a line: all that the built-in charts can run, and the
+operator's own if the cluster has one. Some tags follow the version of Kubernetes.
+
+The operator has no public image to copy: "make image IMAGE=..." pushes one to the mirror.`,
+		Example: `  # For this cluster
+  addonctl images
+
+  # For a cluster that does not exist yet
+  addonctl images --kube-version 1.34`,
+		Args: cobra.NoArgs,
+	}
+	cmd.Flags().StringVar(&o.KubeVersion, "kube-version", "", "The version of Kubernetes, instead of the cluster's")
+	format := output.Flag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		list, err := images.Find(cmd.Context(), conn, o, output.New(cmd.ErrOrStderr()))
+		if err != nil {
+			return err
+		}
+		if format.Structured() {
+			return format.Encode(cmd.OutOrStdout(), output.Items(list))
+		}
+		p := output.New(cmd.OutOrStdout())
+		for _, image := range list {
+			p.Linef("%s", image.Image)
+		}
+		return p.Err()
+	}
+	return cmd
+}

@@ -1,0 +1,116 @@
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+)
+
+// installers are the field managers of the other ways to install the chart.
+var installers = sets.New("helm", "kubectl", "kubectl-client-side-apply", "kubectl-create",
+	"argocd-controller", "helm-controller", "kustomize-controller")
+
+// rehearse finds out whether the server would take an object, and changes nothing but who owns its fields.
+func rehearse(ctx context.Context, cluster *connect.Cluster, object *unstructured.Unstructured) error {
+	k, err := kindOf(object)
+	if err != nil {
+		return err
+	}
+	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		live, err := k.get(ctx, cluster, object.GetName())
+		switch {
+		case live == nil:
+			return err
+		case !isBallasts(live):
+			return exit.No.Errorf("%s exists and is not Ballast's: remove it, or label it %s=%s", describe(live), nameLabel, name)
+		}
+		return claimFields(ctx, cluster, k, live)
+	})
+	if err != nil {
+		return err
+	}
+	return apply(ctx, cluster, object, metav1.DryRunAll)
+}
+
+// claimFields takes over another installer's fields. Left with it, a setting that is dropped would stay.
+func claimFields(ctx context.Context, cluster *connect.Cluster, k kind, live *unstructured.Unstructured) error {
+	entries, claimed := live.GetManagedFields(), false
+	for i, entry := range entries {
+		if installers.Has(entry.Manager) && entry.Subresource == "" {
+			// csaupgrade merges only updates.
+			entries[i].Operation, claimed = metav1.ManagedFieldsOperationUpdate, true
+		}
+	}
+	if !claimed {
+		return nil
+	}
+	live.SetManagedFields(entries)
+	if err := csaupgrade.UpgradeManagedFields(live, installers, fieldManager); err != nil {
+		return fmt.Errorf("taking over %s: %w", describe(live), err)
+	}
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		ResourceVersion: live.GetResourceVersion(), ManagedFields: live.GetManagedFields(),
+	}})
+	if err != nil {
+		return err
+	}
+	if _, err := k.client(cluster).Patch(ctx, live.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}); err != nil {
+		return fmt.Errorf("taking over %s: %w", describe(live), err)
+	}
+	return nil
+}
+
+func apply(ctx context.Context, cluster *connect.Cluster, object *unstructured.Unstructured, dryRun ...string) error {
+	k, err := kindOf(object)
+	if err != nil {
+		return err
+	}
+	_, err = k.client(cluster).Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: dryRun})
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsNotFound(err) && k.group == "monitoring.coreos.com":
+		return exit.No.Errorf("the cluster does not serve %s: install the Prometheus operator's CRDs first, or leave that setting off", k.kind)
+	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
+		return exit.No.Errorf("the server refuses %s: %w", describe(object), err)
+	}
+	return fmt.Errorf("applying %s: %w", describe(object), err)
+}
+
+// prune deletes what earlier settings made and these do not.
+func prune(ctx context.Context, cluster *connect.Cluster, wanted []*unstructured.Unstructured) error {
+	for _, k := range removable {
+		if slices.ContainsFunc(wanted, func(object *unstructured.Unstructured) bool { return object.GetKind() == k.kind }) {
+			continue
+		}
+		if _, err := remove(ctx, cluster, k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes the chart's object of this kind, and reports whether there was one.
+func remove(ctx context.Context, cluster *connect.Cluster, k kind) (bool, error) {
+	live, err := k.get(ctx, cluster, name)
+	if live == nil || !isBallasts(live) {
+		return false, err
+	}
+	err = k.client(cluster).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(live.GetUID())))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return false, fmt.Errorf("deleting %s: %w", describe(live), err)
+	}
+	return true, nil
+}

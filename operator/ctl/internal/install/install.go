@@ -1,0 +1,104 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+)
+
+// Options say what to install.
+type Options struct {
+	// Changes are merged, in order, over the last install's settings.
+	Changes []Settings
+	// Reset starts from the chart's defaults instead.
+	Reset bool
+	// Adopt takes over an operator that another tool installed.
+	Adopt bool
+	// Wait waits up to Timeout for the operator to run.
+	Wait    bool
+	Timeout time.Duration
+}
+
+// plan is what an install would do to a cluster. Making one writes nothing.
+type plan struct {
+	manifests
+	found    existing
+	settings Settings
+}
+
+// Install installs or upgrades the operator.
+func Install(ctx context.Context, cluster *connect.Cluster, o Options, out, warn *output.Printer) error {
+	p, err := makePlan(ctx, cluster, o, !o.Adopt)
+	if err != nil {
+		return err
+	}
+	noNodes := p.advise(ctx, cluster, o, warn)
+	if err := p.write(ctx, cluster, warn); err != nil {
+		return err
+	}
+	switch p.found.image {
+	case "":
+		out.Linef("Installed %s in %s.", p.image(), cluster.Namespace)
+	case p.image():
+		out.Linef("Applied the settings to %s in %s.", p.image(), cluster.Namespace)
+	default:
+		out.Linef("Replaced %s with %s in %s.", p.found.image, p.image(), cluster.Namespace)
+	}
+	switch {
+	case noNodes:
+		warn.Warnf("no node can run the operator yet: it starts when one joins that matches its nodeSelector")
+	case o.Wait:
+		if err := awaitRollout(ctx, cluster, o.Timeout, warn); err != nil {
+			return err
+		}
+		out.Linef("The operator is running. `addonctl catalog` lists the built-in addons.")
+	}
+	return out.Err()
+}
+
+func makePlan(ctx context.Context, cluster *connect.Cluster, o Options, mustOwn bool) (plan, error) {
+	server, err := cluster.Kube.Discovery().ServerVersion()
+	if err != nil {
+		return plan{}, fmt.Errorf("asking the server for its version: %w", err)
+	}
+	if err := checkVersion(server.GitVersion); err != nil {
+		return plan{}, err
+	}
+	var p plan
+	if p.found, err = findExisting(ctx, cluster); err != nil {
+		return plan{}, err
+	}
+	if err := p.found.checkOwner(cluster.Namespace); err != nil && mustOwn {
+		return plan{}, err
+	}
+	last := noSettings()
+	if !o.Reset {
+		if last, err = p.found.settings(ctx, cluster); err != nil {
+			return plan{}, err
+		}
+	}
+	if p.settings, err = last.With(o.Changes...); err != nil {
+		return plan{}, err
+	}
+	p.manifests, err = render(ctx, p.settings, cluster.Namespace, server.GitVersion)
+	return p, err
+}
+
+// advise prints what the user may not expect, and reports whether the cluster is known to have no node for the operator.
+func (p plan) advise(ctx context.Context, cluster *connect.Cluster, o Options, warn *output.Printer) (noNodes bool) {
+	if kept, err := p.settings.image(); err == nil && kept.pinned() && len(o.Changes) == 0 {
+		warn.Warnf("the last install pinned the image; --image %s would follow addonctl's version", kept.Repository)
+	}
+	nodes, err := candidateNodes(ctx, cluster, p.pod)
+	if err != nil {
+		warn.Warnf("could not check whether the log would outlive its node: %v", err)
+	}
+	if warning := storageWarning(p.hostPath(), nodes); warning != "" {
+		warn.Warnf("%s", warning)
+		warn.Linef("Once the cluster has a storage class, keep it on a PVC: addonctl install --set storage.pvc.enabled=true")
+	}
+	return err == nil && len(nodes) == 0
+}

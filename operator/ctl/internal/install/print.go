@@ -1,0 +1,96 @@
+package install
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"ballast.sh/ballast/charts"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/bootstrap"
+)
+
+var crds = kind{"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", false}
+
+// Manifests returns what Install would apply, in order, and writes nothing.
+// Where no cluster answers, they are for a first install on any supported version.
+func Manifests(ctx context.Context, conn *connect.Flags, o Options, warn *output.Printer) ([]*unstructured.Unstructured, error) {
+	crd := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal(charts.CRD(), crd); err != nil {
+		return nil, err
+	}
+	cluster, err := conn.Connect()
+	if err == nil {
+		_, err = cluster.Kube.Discovery().ServerVersion()
+	}
+	switch {
+	case err == nil:
+		return manifestsFor(ctx, cluster, o, crd, warn)
+	case exit.CodeOf(err) == exit.Usage:
+		return nil, err
+	case !o.Reset:
+		warn.Warnf("these manifests keep no settings of an earlier install: %v", err)
+	}
+	settings, err := noSettings().With(o.Changes...)
+	if err != nil {
+		return nil, err
+	}
+	m, err := render(ctx, settings, conn.OperatorNamespace, "v"+oldestKubernetes+".0")
+	return slices.Concat([]*unstructured.Unstructured{m.namespace, crd, m.record}, m.chart), err
+}
+
+func manifestsFor(ctx context.Context, cluster *connect.Cluster, o Options, crd *unstructured.Unstructured,
+	warn *output.Printer,
+) ([]*unstructured.Unstructured, error) {
+	p, err := makePlan(ctx, cluster, o, false)
+	if err != nil {
+		return nil, err
+	}
+	p.advise(ctx, cluster, o, warn)
+	var objects []*unstructured.Unstructured
+	namespace, err := namespaces.get(ctx, cluster, cluster.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	if namespace == nil || isBallasts(namespace) {
+		objects = append(objects, p.namespace)
+	}
+	live, err := crds.get(ctx, cluster, crd.GetName())
+	if err != nil {
+		return nil, err
+	}
+	if live != nil && schemaRevision(live) > schemaRevision(crd) {
+		warn.Warnf("the Addon CRD is left out: the cluster's is newer, and applying this one would drop fields from Addons")
+	} else {
+		objects = append(objects, crd)
+	}
+	return append(append(objects, p.record), p.chart...), nil
+}
+
+func schemaRevision(crd *unstructured.Unstructured) int {
+	revision, _ := strconv.Atoi(crd.GetAnnotations()[bootstrap.SchemaAnnotation]) // no marker is the oldest
+	return revision
+}
+
+// Print writes manifests as kubectl reads them: YAML documents, or a List in JSON.
+func Print(out io.Writer, format output.Format, objects []*unstructured.Unstructured) error {
+	if format == output.JSON {
+		return format.Encode(out, struct {
+			APIVersion string                       `json:"apiVersion"`
+			Kind       string                       `json:"kind"`
+			Items      []*unstructured.Unstructured `json:"items"`
+		}{"v1", "List", objects})
+	}
+	for _, object := range objects {
+		if err := format.Stream(out, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+)
+
+// Uninstall removes the operator, and leaves the addons running and all that a later install needs to carry on.
+// Each step can be repeated, so it also finishes an uninstall that was interrupted, or that Helm made.
+func Uninstall(ctx context.Context, cluster *connect.Cluster, timeout time.Duration, out, warn *output.Printer) error {
+	found, err := findExisting(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	if err := keepHelmSettings(ctx, cluster, found.helm); err != nil {
+		return err
+	}
+	removed, err := removeOperator(ctx, cluster, timeout, warn)
+	if err != nil {
+		return err
+	}
+	// Only now, since a running operator would put the finalizers back.
+	addons, err := releaseAddons(ctx, cluster, warn)
+	if err != nil {
+		return err
+	}
+	if removed {
+		out.Linef("Removed the operator from %s.", cluster.Namespace)
+	} else {
+		out.Linef("There is no operator in %s.", cluster.Namespace)
+	}
+	if removed || addons > 0 {
+		out.Paragraph(0, output.Plain, fmt.Sprintf("Every addon keeps running, and nothing repairs it. The CRD, %s, their revisions, "+
+			"the log and the settings stay, so `addonctl install` carries on from here. Deleting them no longer affects any addon.",
+			output.Count(addons, "Addon")))
+	}
+	if found.foreign && found.helm == nil {
+		warn.Warnf("addonctl did not install this operator, and the tool that did may bring it back")
+	}
+	return out.Err()
+}
+
+func keepHelmSettings(ctx context.Context, cluster *connect.Cluster, release *helmRelease) error {
+	if release == nil {
+		return nil
+	}
+	record, err := encodeRecord(release.settings, cluster.Namespace)
+	if err != nil {
+		return err
+	}
+	if err := apply(ctx, cluster, record); err != nil {
+		return err
+	}
+	return release.retire(ctx, cluster)
+}
+
+// removeOperator lets the operator stop while it still has its rights, so that it gives up its lease.
+func removeOperator(ctx context.Context, cluster *connect.Cluster, timeout time.Duration, warn *output.Printer) (removed bool, err error) {
+	for _, k := range removable {
+		was, err := remove(ctx, cluster, k)
+		if err != nil {
+			return false, err
+		}
+		removed = removed || was
+		if k == deployments && !podsEnd(ctx, cluster, timeout) && ctx.Err() == nil {
+			warn.Warnf("the operator's pod is still there after %s; its node may be down. It now loses its access to the cluster", timeout)
+		}
+	}
+	return removed, nil
+}
+
+func podsEnd(ctx context.Context, cluster *connect.Cluster, timeout time.Duration) bool {
+	return wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
+		pods, err := operatorPods(ctx, cluster)
+		return err == nil && len(pods) == 0, nil
+	}) == nil
+}
+
+// releaseAddons removes the finalizers that nothing would act on, and returns how many Addons remain.
+func releaseAddons(ctx context.Context, cluster *connect.Cluster, warn *output.Printer) (remaining int, err error) {
+	addons, err := cluster.ListAddons(ctx)
+	if errors.Is(err, connect.ErrNotInstalled) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	for _, addon := range addons {
+		if addon.DeletionTimestamp == nil {
+			remaining++
+		}
+		index := slices.Index(addon.Finalizers, v1.Finalizer)
+		if index < 0 {
+			continue
+		}
+		patch := fmt.Appendf(nil, `[{"op":"test","path":"/metadata/finalizers/%d","value":%q},{"op":"remove","path":"/metadata/finalizers/%[1]d"}]`, index, v1.Finalizer)
+		_, err := cluster.Addons.Patch(ctx, addon.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return 0, fmt.Errorf("removing the finalizer of Addon %s, which would make deleting it hang (run uninstall again): %w", addon.Name, err)
+		}
+		if addon.DeletionTimestamp != nil {
+			warn.Warnf("Addon %s was being deleted; what is left of it keeps the label %s=%[1]s", addon.Name, v1.AddonLabel)
+		}
+	}
+	return remaining, nil
+}

@@ -1,0 +1,158 @@
+package e2e
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"ballast.sh/ballast/test/internal/audit"
+	"ballast.sh/ballast/test/internal/tools"
+)
+
+const (
+	ballastImage = "registry.example.com/ballast"
+	ballastPod   = ".spec.template.spec"
+)
+
+// installer prepares addonctl for an operator in the view's namespace.
+func (h *harness) installer(args ...string) *exec.Cmd {
+	h.t.Helper()
+	return h.command("addonctl", append(args, "--operator-namespace="+h.namespace)...)
+}
+
+// installBallast runs addonctl install, whatever its exit code.
+func (h *harness) installBallast(args ...string) commandResult {
+	h.t.Helper()
+	return h.run(h.installer(append([]string{"install"}, args...)...))
+}
+
+func (h *harness) helmInstallBallast(args ...string) commandResult {
+	h.t.Helper()
+	root, err := tools.Root()
+	h.check(err)
+	chart := filepath.Join(root, "charts", "ballast")
+	return h.helm(append([]string{"install", "mine", chart, "--set=image.repository=" + ballastImage + ",image.tag=v1"}, args...)...)
+}
+
+func (h *harness) ownWrites(since audit.Mark) audit.Requests {
+	h.t.Helper()
+	return h.audited(since).By(h.name).Writes()
+}
+
+func TestInstallingAgainKeepsSettingsAndDropsWhatTheyNoLongerNeed(t *testing.T) {
+	h := exclusive(t)
+	h.setNodes(2)
+	h = h.in(h.name + "-new")
+	operator, budget := h.object("Deployment", "ballast"), h.object("PodDisruptionBudget", "ballast")
+
+	first := h.pipe("replicas: 2\napiServer: {host: api.example.com}", h.installer("install", "--image", ballastImage+":v1", "-f-"))
+	if first.wantCode(0).wantOutput("Installed "+ballastImage+":v1", "is running"); first.Stderr != "" {
+		t.Errorf("a plain install warned: %s", first.Stderr)
+	}
+	operator.wantField(".status.availableReplicas", "2")
+	budget.wantField(".spec.maxUnavailable", "1")
+	h.object("Namespace", h.namespace).wantField(`.metadata.labels.pod-security\.kubernetes\.io/enforce`, "privileged")
+
+	h.installBallast().wantCode(0).wantOutput("pinned the image")
+	operator.wantField(".metadata.generation", "1")
+
+	h.installBallast("--image", ballastImage, "--set=replicas=null", "--set=storage.pvc.enabled=true", "--wait=false").
+		wantCode(0).wantOutput("Replaced " + ballastImage + ":v1 with " + ballastImage + ":dev")
+	operator.wantField(ballastPod+`.containers[0].env[?(@.name=="KUBERNETES_SERVICE_HOST")].value`, "api.example.com")
+	operator.wantField(".spec.strategy", `{"type":"Recreate"}`)
+	operator.wantField(ballastPod+".volumes[0]", `{"name":"data","persistentVolumeClaim":{"claimName":"ballast"}}`)
+	operator.wantField(ballastPod+".initContainers", "")
+	if budget.exists() {
+		t.Error("the disruption budget outlived the second replica")
+	}
+
+	h.installBallast("--reset-values", "--image", ballastImage+":broken", "--timeout=3s").wantCode(3).wantOutput("is not running after 3s")
+	operator.wantField(ballastPod+".containers[0].env[*].name", "POD_NAME")
+	h.run(h.installer("images")).wantCode(0).wantOutput(ballastImage+":broken\n", "/coredns:")
+	h.run(h.installer("uninstall")).wantCode(0)
+	if !h.object("PersistentVolumeClaim", "ballast").exists() {
+		t.Error("the claim that holds the log was deleted")
+	}
+}
+
+func TestInstallRefusesBeforeItWrites(t *testing.T) {
+	h := exclusive(t)
+	old, user := h.proxy()
+	old.ReportVersion("v1.23.17")
+	h.installBallast("--image", ballastImage, "--kubeconfig", user.Kubeconfig).wantCode(1).wantOutput("v1.23.17", "1.24 or newer")
+
+	h.kubectl("label", "namespace", h.namespace, "pod-security.kubernetes.io/enforce=restricted")
+	mark := h.mark()
+	h.installBallast().wantCode(2).wantOutput("make image", "kind load image-archive")
+	h.installBallast("--image", ballastImage).wantCode(1).wantOutput("restricted", "hostNetwork=false")
+	if writes := h.ownWrites(mark); len(writes) > 0 {
+		t.Errorf("a refused install wrote:\n%v", writes)
+	}
+
+	// The advice holds: the server admits this pod at the restricted level.
+	h.installBallast("--image", ballastImage, "--set=hostNetwork=false", "--set=storage.pvc.enabled=true", "--wait=false").wantCode(0)
+	h.object("Deployment", "ballast").waitField(".status.replicas", "1")
+
+	mark = h.mark()
+	h.installBallast("--set=concurrency=2", "--set=metrics.alerts.enabled=true").wantCode(1).wantOutput("does not serve PrometheusRule")
+	h.installBallast("--set=tolerations=[{operator: Maybe}]").wantCode(1).wantOutput("refuses Deployment", "Maybe")
+	elsewhere := h.in("default")
+	elsewhere.installBallast("--image", ballastImage).wantCode(1).wantOutput("--operator-namespace " + h.namespace)
+	h.run(elsewhere.installer("uninstall")).wantCode(1).wantOutput("--operator-namespace " + h.namespace)
+	if writes := h.ownWrites(mark); len(writes) > 0 {
+		t.Errorf("a refused change wrote:\n%v", writes)
+	}
+}
+
+func TestPrintedManifestsInstallAndKeepTheirSettings(t *testing.T) {
+	h := exclusive(t)
+	h = h.in(h.name + "-new")
+	h.object("Node", "node-1").patch("test", "metadata: {annotations: {cluster.x-k8s.io/machine: m}}")
+	defer h.object("Node", "node-1").patch("test", "metadata: {annotations: {cluster.x-k8s.io/machine: null}}")
+
+	mark := h.mark()
+	printed := h.installBallast("--image", ballastImage, "--set=concurrency=3", "--set=podLabels.team=dns", "-o", "yaml").
+		wantCode(0).wantOutput("kind: CustomResourceDefinition", "Warning: node node-1", "--set storage.pvc.enabled=true")
+	if writes := h.ownWrites(mark); len(writes) > 0 {
+		t.Errorf("printing wrote:\n%v", writes)
+	}
+	h.pipe(printed.Stdout, h.command("kubectl", "apply", "-f-")).wantCode(0)
+	operator := h.object("Deployment", "ballast")
+	operator.waitField(".status.availableReplicas", "1")
+
+	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0).wantOutput("Warning: node node-1")
+	operator.wantField(".spec.template.metadata.labels.team", "")
+	operator.wantField(ballastPod+".containers[0].args[-1]", "--concurrency=3")
+}
+
+func TestAHelmInstallIsLeftAloneUntilAdopted(t *testing.T) {
+	h := exclusive(t)
+	operator := h.object("Deployment", "ballast")
+	h.helmInstallBallast("--set=concurrency=3,podLabels.team=dns").wantOutput("addonctl uninstall")
+	operator.waitField(".status.availableReplicas", "1")
+	before := operator.field(".spec")
+
+	h.installBallast().wantCode(1).wantOutput("helm upgrade", "--adopt")
+	h.installBallast("--adopt").wantCode(0)
+	if diff := cmp.Diff(before, operator.field(".spec")); diff != "" {
+		t.Errorf("addonctl renders the release's values differently from Helm:\n%s", diff)
+	}
+	operator.wantField(`.metadata.annotations.meta\.helm\.sh/release-name`, "")
+	if releases := h.list("Secret", "owner=helm"); len(releases) > 0 {
+		t.Error("Helm still has the release")
+	}
+	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0)
+	operator.wantField(".spec.template.metadata.labels.team", "")
+	h.run(h.installer("uninstall")).wantCode(0)
+
+	// Uninstalling a Helm install keeps its settings too, over those of the install before it.
+	h.helmInstallBallast("--set=concurrency=5")
+	h.run(h.installer("uninstall")).wantCode(0).wantOutput("Removed the operator")
+	if operator.exists() || h.object("ClusterRoleBinding", "ballast").exists() || len(h.list("Secret", "owner=helm")) > 0 {
+		t.Error("something of the Helm install is left")
+	}
+	h.installBallast("--wait=false").wantCode(0)
+	operator.wantField(ballastPod+".containers[0].args[-1]", "--concurrency=5")
+}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/chartrepo"
 )
 
@@ -208,36 +206,6 @@ func (a *testAddon) waitNot(kind string) *v1.Addon {
 	return a.waitFor("not "+kind, func(addon *v1.Addon) bool {
 		return !meta.IsStatusConditionTrue(addon.Status.Conditions, kind)
 	})
-}
-
-// history returns the addon's events of these types, or its whole story, oldest first. It asks h.operator.
-func (a *testAddon) history(types ...store.Type) []store.Event {
-	a.h.t.Helper()
-	events, err := a.h.readHistory(a.name, types)
-	a.h.check(err)
-	return events
-}
-
-// waitEvents waits until the history has at least n events of a type, and returns all of that type.
-func (a *testAddon) waitEvents(kind store.Type, n int) []store.Event {
-	a.h.t.Helper()
-	var events []store.Event
-	a.h.eventually(fmt.Sprintf("%d %s events of %s", n, kind, a.name), func() (err error) {
-		if events, err = a.h.readHistory(a.name, []store.Type{kind}); err == nil && len(events) < n {
-			return fmt.Errorf("there are %d", len(events))
-		}
-		return err
-	})
-	return events
-}
-
-func (h *harness) readHistory(addon string, types []store.Type) ([]store.Event, error) {
-	result := h.addonctl("history", addon, "--limit=0", "-o", "json")
-	var list struct{ Items []store.Event }
-	if err := json.Unmarshal([]byte(result.Stdout), &list); err != nil {
-		return nil, fmt.Errorf("%w: %v", err, result)
-	}
-	return slices.DeleteFunc(list.Items, func(e store.Event) bool { return len(types) > 0 && !slices.Contains(types, e.Type) }), nil
 }
 
 func missingFrom(text string, parts []string) []string {

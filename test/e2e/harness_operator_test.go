@@ -14,6 +14,8 @@ type testOperator struct {
 	h *harness
 	// expected says that the test means the operator to be running.
 	expected bool
+	// embedded is set for an operator that runs in the test's own process, and so has no Process.
+	embedded *embeddedOperator
 }
 
 // newOperator prepares an operator for an exclusive or isolated test, and does not start it.
@@ -47,6 +49,10 @@ func (h *harness) startOperator(args ...string) *testOperator {
 // start runs the operator on the data and ports that it had, and waits until it is ready.
 func (o *testOperator) start() {
 	o.h.t.Helper()
+	if o.embedded != nil {
+		o.embedded.start(o)
+		return
+	}
 	o.h.check(o.Start(o.h.ctx))
 	o.expected = true
 }
@@ -55,7 +61,11 @@ func (o *testOperator) start() {
 func (o *testOperator) stop() {
 	o.h.t.Helper()
 	o.release()
-	if err := o.Stop(); err != nil {
+	stop := o.Stop
+	if o.embedded != nil {
+		stop = o.embedded.stop
+	}
+	if err := stop(); err != nil {
 		o.h.fail("%v", err)
 	}
 }
@@ -63,6 +73,9 @@ func (o *testOperator) stop() {
 // kill sends SIGKILL.
 func (o *testOperator) kill() {
 	o.h.t.Helper()
+	if o.embedded != nil {
+		o.h.t.Fatal("an operator in the test's own process cannot be killed")
+	}
 	o.release()
 	o.Kill()
 }

@@ -6,11 +6,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
 	"ballast.sh/ballast/test/internal/port"
 	"ballast.sh/ballast/test/internal/replicas"
@@ -127,4 +130,20 @@ func TestHarnessRunsTheDNSAutoscalerAsTheChartSays(t *testing.T) {
 	h.setNodes(1)
 	coredns.waitField(".spec.replicas", "1")
 	watch.wantNoDips(dnsautoscaler.Manager)
+}
+
+func TestHarnessRestartsOperatorsOnTheirOwnLog(t *testing.T) {
+	h := exclusive(t)
+	first := h.startOperator()
+	first.kill()
+	first.start()
+	first.stop()
+
+	second, clock := h.startOperatorWithClock(ballast.Options{DataDir: first.DataDir})
+	clock.Step(time.Hour)
+	second.restart()
+	starts := h.events(store.Query{Types: []store.Type{store.Started}})
+	if len(starts) < 3 || !starts[len(starts)-1].Time.Equal(clock.Now()) {
+		t.Errorf("want at least 3 starts, the last at %v; got %+v", clock.Now(), starts)
+	}
 }

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/cluster"
 	"ballast.sh/ballast/test/internal/controlplane"
 	"ballast.sh/ballast/test/internal/port"
@@ -104,6 +107,15 @@ func (o *Operator) Launch() (err error) {
 
 // HistoryURL is what addonctl's --history-url takes.
 func (o *Operator) HistoryURL() string { return "http://" + o.HistoryAddr }
+
+// History returns a client for the operator's log, with the token from Namespace.
+func (o *Operator) History(ctx context.Context) (store.Client, error) {
+	secret, err := o.cluster.Clientset.CoreV1().Secrets(Namespace).Get(ctx, "ballast-history", metav1.GetOptions{})
+	if err != nil {
+		return store.Client{}, err
+	}
+	return store.Client{URL: o.HistoryURL(), Token: string(secret.Data["token"])}, nil
+}
 
 // Probe returns an error unless /healthz or /readyz answers 200.
 func (o *Operator) Probe(path string) error {

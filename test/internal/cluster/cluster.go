@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/test/internal/controlplane"
 	"ballast.sh/ballast/test/internal/node"
 	"ballast.sh/ballast/test/internal/poll"
-	"ballast.sh/ballast/test/internal/tools"
 )
 
 // Options change a cluster. The zero value suits most tests.
@@ -85,15 +85,7 @@ func (c *Cluster) Connect(name string) (*Clients, error) {
 
 // InstallCRD lets Addons be created before any operator has run.
 func (c *Cluster) InstallCRD(ctx context.Context) error {
-	root, err := tools.Root()
-	if err != nil {
-		return err
-	}
-	crd, err := os.ReadFile(filepath.Join(root, "charts", "ballast", "crds", "ballast.sh_addons.yaml"))
-	if err != nil {
-		return err
-	}
-	if err := c.Apply(ctx, "ballast", "", string(crd)); err != nil {
+	if err := c.Apply(ctx, "ballast", "", string(charts.CRD())); err != nil {
 		return fmt.Errorf("install the Addon CRD: %w", err)
 	}
 	// For its first seconds the server delays each create of a new custom resource; a dry run takes that wait.

@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"ballast.sh/ballast/operator"
+	"ballast.sh/ballast/test/internal/ballast"
+)
+
+// testClock stands still until the test calls Step.
+type testClock struct{ *clocktesting.FakeClock }
+
+// AfterFunc calls back in a goroutine, as a real timer does. FakeClock would call back while it holds its own lock.
+func (c testClock) AfterFunc(delay time.Duration, callback func()) clock.Timer {
+	timer := c.FakeClock.AfterFunc(delay, func() { go callback() })
+	if delay <= 0 {
+		c.Step(0)
+	}
+	return timer
+}
+
+// startOperatorWithClock runs an operator in the test's own process, on a clock that the test moves.
+// Of the options, only User and DataDir count. It can be stopped and started again, but not killed.
+func (h *harness) startOperatorWithClock(options ...ballast.Options) (*testOperator, testClock) {
+	h.t.Helper()
+	o := h.newOperator(append(options, ballast.Options{})[0])
+	o.embedded = &embeddedOperator{clock: testClock{clocktesting.NewFakeClock(time.Now())}}
+	o.start()
+	return o, o.embedded.clock
+}
+
+type embeddedOperator struct {
+	clock testClock
+	stop  func() error
+}
+
+func (e *embeddedOperator) start(o *testOperator) {
+	h := o.h
+	h.t.Helper()
+	log, err := os.OpenFile(o.LogFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	h.check(err)
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error, 1)
+	go func() {
+		defer log.Close()
+		ended <- operator.Run(ctx, operator.Options{
+			Config: rest.CopyConfig(o.User.Config), DataDir: o.DataDir,
+			HistoryAddr: o.HistoryAddr, MetricsAddr: o.MetricsAddr, HealthAddr: o.HealthAddr,
+			Clock: e.clock, Logger: logr.FromSlogHandler(slog.NewTextHandler(log, nil)),
+		})
+	}()
+	stop := sync.OnceValue(func() error {
+		cancel()
+		return <-ended
+	})
+	e.stop = stop
+	h.t.Cleanup(func() {
+		if err := stop(); err != nil {
+			h.t.Errorf("the operator failed: %v", err)
+		}
+	})
+	h.eventually("the operator to be ready", func() error { return o.Probe("/readyz") })
+}

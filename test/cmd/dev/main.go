@@ -1,0 +1,108 @@
+// Command dev runs a local cluster and the operator until it is interrupted. Its arguments go to the operator.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"ballast.sh/ballast/test/internal/ballast"
+	"ballast.sh/ballast/test/internal/cluster"
+	"ballast.sh/ballast/test/internal/tools"
+)
+
+const nodes = 3
+
+const welcome = `
+Kubernetes %s and the operator are running, on loopback. The %d nodes are stand-ins:
+no container runs, and a pod turns Ready unless its image contains "broken".
+
+In another terminal, from the top of the checkout:
+
+  . %s
+
+  kubectl apply -f test/cmd/dev/coredns.yaml
+  addonctl wait coredns
+  kubectl -n kube-system set image deployment/coredns coredns=oops
+  addonctl history coredns
+
+Metrics are at http://%s/metrics. Ctrl-C stops everything and deletes the cluster.
+
+`
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, os.Args[1:])
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "dev:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, operatorArgs []string) (err error) {
+	root, err := tools.Root()
+	if err != nil {
+		return err
+	}
+	bin := filepath.Join(root, "bin")
+	fmt.Println("Starting a local cluster.")
+	c, err := cluster.Start(ctx, cluster.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, c.Stop()) }()
+	if err := c.Nodes.Resize(ctx, nodes); err != nil {
+		return err
+	}
+	operator, err := ballast.StartOperator(ctx, c, ballast.Options{Program: filepath.Join(bin, "addon-operator"), Args: operatorArgs})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, operator.Stop()) }()
+	envFile, err := writeEnvironment(ctx, bin, c, operator)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(envFile)
+	fmt.Printf(welcome, tools.KubeVersion(), nodes, envFile, operator.MetricsAddr)
+	return follow(ctx, operator)
+}
+
+// writeEnvironment makes a file that points a shell's kubectl and addonctl at the cluster.
+func writeEnvironment(ctx context.Context, bin string, c *cluster.Cluster, operator *ballast.Operator) (string, error) {
+	kubectl, err := tools.Find(ctx, "kubectl")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(bin, "dev.env")
+	script := fmt.Sprintf("export KUBECONFIG=%q\nexport ADDONCTL_HISTORY_URL=%q\nexport PATH=%q\n",
+		c.Kubeconfig, operator.HistoryURL(), bin+":"+filepath.Dir(kubectl)+":$PATH")
+	return path, os.WriteFile(path, []byte(script), 0o600)
+}
+
+// follow prints the operator's output until it exits or the context ends.
+func follow(ctx context.Context, operator *ballast.Operator) error {
+	log, err := os.Open(operator.LogFile)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	for {
+		running := operator.Running()
+		if _, err := io.Copy(os.Stdout, log); err != nil || !running {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// figure names one measurement. Times are in milliseconds, and memory in MiB.
+type figure int
+
+const (
+	floorTime figure = iota
+	installTime
+	installRatio
+	upgradeRatio
+	installRequests
+	upgradeRequests
+	installCPU
+	peakMemory
+	idleRequests
+	restartWrites
+	restartAddonRequests
+	statusTime
+
+	largeInstallTime
+	largePeakMemory
+	repairMedian
+	repairP99
+
+	crowdPeakMemory
+
+	lastEventsTime
+	hourOfEventsTime
+	smallLogStart
+	largeLogStart
+
+	helmInstallRatio
+	helmUpgradeRatio
+	helmInstallRequests
+	helmUpgradeRequests
+	helmInstallCPU
+)
+
+// figures holds each run's value of each figure.
+type figures map[figure][]float64
+
+func (f figures) add(name figure, value float64) { f[name] = append(f[name], value) }
+
+// median is NaN for a figure that was not measured, and so is all that is computed from it.
+func (f figures) median(name figure) float64 { return percentile(f[name], 50) }
+
+// percentile goes by nearest rank.
+func percentile(values []float64, percent int) float64 {
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	return slices.Sorted(slices.Values(values))[(len(values)*percent+99)/100-1]
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// medianTime repeats something quick, and returns its median time in milliseconds.
+func medianTime(repeats int, do func() error) (float64, error) {
+	var times []float64
+	for range repeats {
+		began := time.Now()
+		if err := do(); err != nil {
+			return 0, err
+		}
+		times = append(times, milliseconds(time.Since(began)))
+	}
+	return percentile(times, 50), nil
+}

@@ -1,0 +1,87 @@
+// Command bench measures the operator against local clusters, and prints the figures beside their targets.
+// docs/performance.md gives the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// settings is what the command line says.
+type settings struct {
+	addons, bystanders, events, edits, runs int
+	idle                                    time.Duration
+	profileDir                              string
+	listRequests                            bool
+}
+
+// scenario makes one run, and records its figures.
+type scenario struct {
+	name    string
+	measure func(context.Context, settings, figures) error
+}
+
+var scenarios = []scenario{
+	{"fleet", measureFleet}, {"large", measureLarge}, {"crowd", measureCrowd}, {"log", measureLog}, {"helm", measureHelm},
+}
+
+func main() {
+	var s settings
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	only := flags.String("only", "fleet,large,crowd,log,helm", "the `scenarios` to run; large and crowd are compared with fleet")
+	flags.IntVar(&s.runs, "runs", 3, "runs of each scenario, of which the median counts")
+	flags.IntVar(&s.addons, "addons", 100, "addons in the fleet; the large one has ten times as many")
+	flags.IntVar(&s.bystanders, "bystanders", 25000, "objects in the crowd: two fifths ConfigMaps, two fifths Secrets, one fifth Deployments")
+	flags.IntVar(&s.events, "events", 1000000, "events in the log")
+	flags.IntVar(&s.edits, "edits", 200, "edits whose repair is timed, each to another addon")
+	flags.DurationVar(&s.idle, "idle", 15*time.Second, "how long to listen for idle requests")
+	flags.StringVar(&s.profileDir, "profile", "", "save the operator's CPU and heap profiles in this `folder`; profiling skews the figures")
+	flags.BoolVar(&s.listRequests, "requests", false, "list the requests of each phase, by verb and resource")
+	_ = flags.Parse(os.Args[1:]) // It exits on an error.
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, s, strings.Split(*only, ","))
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, s settings, only []string) error {
+	if min(s.runs, s.addons, s.edits) < 1 || s.events < minEvents {
+		return fmt.Errorf("-runs, -addons and -edits must be at least 1, and -events at least %d", minEvents)
+	}
+	var chosen []scenario
+	for _, name := range only {
+		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
+		if i < 0 {
+			return fmt.Errorf("there is no scenario %q; see -help", name)
+		}
+		chosen = append(chosen, scenarios[i])
+	}
+	found := figures{}
+	err := measure(ctx, s, chosen, found)
+	// What was measured before a failure is still worth seeing.
+	return errors.Join(err, report(os.Stdout, s, found))
+}
+
+func measure(ctx context.Context, s settings, chosen []scenario, found figures) error {
+	for _, scenario := range chosen {
+		for run := range s.runs {
+			fmt.Fprintf(os.Stderr, "%s, run %d of %d\n", scenario.name, run+1, s.runs)
+			if err := scenario.measure(ctx, s, found); err != nil {
+				return fmt.Errorf("%s: %w", scenario.name, err)
+			}
+		}
+	}
+	return nil
+}

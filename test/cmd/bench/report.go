@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"text/tabwriter"
+
+	"github.com/prometheus/procfs"
+
+	"ballast.sh/ballast/test/internal/fleet"
+	"ballast.sh/ballast/test/internal/tools"
+)
+
+// row is one line of the table. A NaN is a cell that is left empty.
+type row struct {
+	what, format        string
+	ballast, most, helm float64
+}
+
+func rows(s settings, f figures) []row {
+	m, none, n, large := f.median, math.NaN(), s.addons, s.addons*largeFactor
+	return []row{
+		{fmt.Sprintf("The floor: %d bare applies", 4*n), "%.0f ms", m(floorTime), none, none},
+		{fmt.Sprintf("Install %d addons", n), "%.2f × floor", m(installRatio), 3, m(helmInstallRatio)},
+		{"Upgrade them", "%.2f × floor", m(upgradeRatio), 1.5, m(helmUpgradeRatio)},
+		{"Requests to install one", "%.1f", m(installRequests), fleet.InstallRequests, m(helmInstallRequests)},
+		{"Requests to upgrade one", "%.1f", m(upgradeRequests), fleet.UpgradeRequests, m(helmUpgradeRequests)},
+		{"CPU to install one", "%.1f ms", m(installCPU), 25, m(helmInstallCPU)},
+		{fmt.Sprintf("Peak memory, %d addons", n), "%.0f MiB", m(peakMemory), 100, none},
+		{fmt.Sprintf("Peak memory, %d addons", large), "%.0f MiB", m(largePeakMemory), 200, none},
+		{fmt.Sprintf("Requests in %v idle", s.idle), "%.0f", m(idleRequests), 0, none},
+		{"Restart: writes", "%.0f", m(restartWrites), 0, none},
+		{"Restart: requests for single addons", "%.0f", m(restartAddonRequests), 0, none},
+		{fmt.Sprintf("Edit to repair, %d addons: median", large), "%.0f ms", m(repairMedian), 50, none},
+		{fmt.Sprintf("Edit to repair, %d addons: p99", large), "%.0f ms", m(repairP99), 250, none},
+		{fmt.Sprintf("Install %d addons against %d", large, n), "%.1f ×", m(largeInstallTime) / m(installTime), 12, none},
+		{fmt.Sprintf("Memory added by %d objects of others", s.bystanders), "%.0f MiB", m(crowdPeakMemory) - m(peakMemory), 20, none},
+		{fmt.Sprintf("Log of %d: an addon's last 100 events", s.events), "%.1f ms", m(lastEventsTime), 20, none},
+		{fmt.Sprintf("Log of %d: an hour of its events", s.events), "%.1f ms", m(hourOfEventsTime), 20, none},
+		{fmt.Sprintf("Log of %d: start-up", s.events/smallLogFactor), "%.0f ms", m(smallLogStart), none, none},
+		// "Does not grow" allows for noise: twice the small log's time, where growth would be many times.
+		{fmt.Sprintf("Log of %d: start-up", s.events), "%.0f ms", m(largeLogStart), 2 * m(smallLogStart), none},
+		{fmt.Sprintf("addonctl status, %d addons", n), "%.0f ms", m(statusTime), 150, none},
+	}
+}
+
+// report prints the rows that were measured.
+func report(w io.Writer, s settings, f figures) error {
+	fmt.Fprintf(w, "\nMedian of %d, on %s, Kubernetes %s, %s\n\n", s.runs, hardware(), tools.KubeVersion(), runtime.Version())
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "FIGURE\tBALLAST\tAT MOST\tMET\tHELM")
+	for _, r := range rows(s, f) {
+		if !math.IsNaN(r.ballast) || !math.IsNaN(r.helm) {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.what, r.cell(r.ballast), r.cell(r.most), r.verdict(), r.cell(r.helm))
+		}
+	}
+	return table.Flush()
+}
+
+func (r row) cell(value float64) string {
+	if math.IsNaN(value) {
+		return ""
+	}
+	return fmt.Sprintf(r.format, value)
+}
+
+func (r row) verdict() string {
+	switch {
+	case r.ballast <= r.most:
+		return "yes"
+	case r.ballast > r.most:
+		return "NO"
+	default:
+		return ""
+	}
+}
+
+func hardware() string {
+	model := runtime.GOARCH
+	if proc, err := procfs.NewDefaultFS(); err == nil {
+		if cpus, err := proc.CPUInfo(); err == nil && len(cpus) > 0 && cpus[0].ModelName != "" {
+			model = cpus[0].ModelName
+		}
+	}
+	return fmt.Sprintf("%d cores of %s", runtime.NumCPU(), model)
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/ballast"
+	"ballast.sh/ballast/test/internal/chartrepo"
+	"ballast.sh/ballast/test/internal/cluster"
+	"ballast.sh/ballast/test/internal/fleet"
+	"ballast.sh/ballast/test/internal/poll"
+)
+
+// rig is a fresh cluster and a chart repository, for one run.
+type rig struct {
+	settings
+	*cluster.Cluster
+	chart    v1.Chart
+	operator *ballast.Operator
+}
+
+// withRig starts a cluster, warms it up, and stops it after the run.
+func withRig(ctx context.Context, s settings, run func(*rig) error) (err error) {
+	r := &rig{settings: s}
+	repo := chartrepo.Start()
+	defer repo.Close()
+	if r.chart, err = repo.Publish("app", fleet.Chart()); err != nil {
+		return err
+	}
+	if r.Cluster, err = cluster.Start(ctx, cluster.Options{Durable: true}); err != nil {
+		return err
+	}
+	defer func() {
+		if r.operator != nil {
+			r.operator.Kill()
+		}
+		err = errors.Join(err, r.Stop())
+	}()
+	if err := r.InstallCRD(ctx); err != nil {
+		return err
+	}
+	// A cold server would make the floor slow, and so flatter whatever is compared with it.
+	if _, err := r.bareApplies(ctx, "warm-up", min(s.addons, 30)); err != nil {
+		return err
+	}
+	return run(r)
+}
+
+// newFleet makes a namespace for a fleet, and waits for the cluster to rest.
+func (r *rig) newFleet(ctx context.Context, namespace string, size int) (fleet.Fleet, error) {
+	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
+		return fleet.Fleet{}, err
+	}
+	return fleet.Fleet{Client: r.Client, Chart: r.chart, Namespace: namespace, Size: size}, r.rest(ctx)
+}
+
+// floor is the time that the objects of a fleet take to create, with no addon manager.
+func (r *rig) floor(ctx context.Context) (time.Duration, error) {
+	return r.bareApplies(ctx, "floor", r.addons)
+}
+
+func (r *rig) bareApplies(ctx context.Context, namespace string, addons int) (time.Duration, error) {
+	f, err := r.newFleet(ctx, namespace, addons)
+	if err != nil {
+		return 0, err
+	}
+	var objects []*unstructured.Unstructured
+	for i := range addons {
+		parsed, err := cluster.Parse(fleet.Manifest(f.Name(i)))
+		if err != nil {
+			return 0, err
+		}
+		objects = append(objects, parsed...)
+	}
+	resources := make([]dynamic.ResourceInterface, len(objects))
+	for i, object := range objects {
+		if resources[i], err = r.ResourceOf(object, namespace); err != nil {
+			return 0, err
+		}
+	}
+	began := time.Now()
+	err = fleet.Each(ctx, len(objects), func(ctx context.Context, i int) error {
+		_, err := resources[i].Apply(ctx, objects[i].GetName(), objects[i], metav1.ApplyOptions{FieldManager: "floor"})
+		return err
+	})
+	return time.Since(began), err
+}
+
+// rest waits for a second in which nothing is written, so that one phase's aftermath does not slow the next.
+func (r *rig) rest(ctx context.Context) error {
+	var last string
+	return poll.Until(ctx, 30*time.Minute, func() error {
+		time.Sleep(time.Second)
+		// A list's resourceVersion is etcd's revision, which every write raises.
+		list, err := r.Clientset.CoreV1().Namespaces().List(ctx, metav1.ListOptions{Limit: 1})
+		if err == nil && list.ResourceVersion != last {
+			last, err = list.ResourceVersion, fmt.Errorf("the cluster is still being written to, at revision %s", list.ResourceVersion)
+		}
+		return err
+	})
+}

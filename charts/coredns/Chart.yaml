@@ -1,6 +1,6 @@
 apiVersion: v2
 name: coredns
-description: Cluster DNS, with an autoscaler that follows the cluster's size
+description: Cluster DNS, with its proportional autoscaler
 version: 1.0.0
 appVersion: 1.13.1
 kubeVersion: ">=1.24.0-0"

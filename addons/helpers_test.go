@@ -1,8 +1,11 @@
 package addons_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -130,4 +133,29 @@ func expectRenderError(t *testing.T, in addons.Input, reason string, words ...st
 	t.Helper()
 	_, err := renderer.Render(t.Context(), in)
 	return expectError(t, err, reason, words...)
+}
+
+func check(t testing.TB, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func zip(t *testing.T, data []byte) []byte {
+	t.Helper()
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	_, err := writer.Write(data)
+	check(t, err, writer.Close())
+	return zipped.Bytes()
+}
+
+func unzip(t *testing.T, zipped []byte) []byte {
+	t.Helper()
+	reader, err := gzip.NewReader(bytes.NewReader(zipped))
+	check(t, err)
+	data, err := io.ReadAll(reader)
+	check(t, err)
+	return data
 }

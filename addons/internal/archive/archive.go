@@ -71,10 +71,13 @@ func (s *scanner) scan(packed io.Reader, depth int) error {
 	if err != nil {
 		return errors.New("it is not a gzipped tar file")
 	}
+	unzipped.Multistream(false) // Helm takes no notice of what follows
 	for files := tar.NewReader(unzipped); ; {
 		header, err := files.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			// The checksum comes after the tar file's padding.
+			_, err := io.Copy(io.Discard, io.LimitReader(unzipped, int64(limit.MiB)))
+			return err
 		}
 		if err == nil {
 			err = s.file(header, files, depth)

@@ -1,4 +1,4 @@
-// Package patch applies an Addon's patches to rendered objects, with kustomize's filters.
+// Package patch applies an Addon's patches to rendered objects, as kustomize does.
 package patch
 
 import (
@@ -96,16 +96,16 @@ func (s step) noMatch(drafts []manifest.Draft) error {
 	return fmt.Errorf("its target, %s, matches no object (rendered: %s)", wanted, fault.Nearest(wanted, rendered))
 }
 
-// filterError is a failure inside kustomize, whose cause may quote the object.
-type filterError struct {
+// libraryError is a failure inside a library, whose cause may quote the object.
+type libraryError struct {
 	what  string
 	cause error
 }
 
-func (e *filterError) Error() string { return e.what + ": " + fault.Shorten(e.cause.Error(), 300) }
+func (e *libraryError) Error() string { return e.what + ": " + fault.Shorten(e.cause.Error(), 300) }
 
 func withhold(err error, secret bool) error {
-	if failed, ok := errors.AsType[*filterError](err); ok && secret {
+	if failed, ok := errors.AsType[*libraryError](err); ok && secret {
 		return errors.New(failed.what + " (the cause is withheld, as it may quote a secret)")
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -25,6 +26,7 @@ type process struct {
 	cmd    *exec.Cmd
 	in     *gob.Decoder
 	out    *gob.Encoder
+	stdin  io.Closer
 	stderr head
 }
 
@@ -36,7 +38,7 @@ func start() (*process, error) {
 			return nil, err
 		}
 	}
-	p := &process{cmd: exec.Command(self)} //nolint:noctx // it outlives the render that starts it
+	p := &process{cmd: exec.Command(self)}
 	p.cmd.Args = []string{"ballast-render"}
 	// One thread renders, and one is left for the collector and the watchdog.
 	p.cmd.Env = append(os.Environ(), childVariable+"=1", "GOMAXPROCS=2")
@@ -49,6 +51,7 @@ func start() (*process, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.stdin = stdin
 	p.in, p.out = gob.NewDecoder(bufio.NewReader(stdout)), gob.NewEncoder(stdin)
 	return p, p.cmd.Start()
 }
@@ -57,6 +60,7 @@ func (p *process) kill() { _ = p.cmd.Process.Kill() }
 
 func (p *process) stop() {
 	p.kill()
+	_ = p.stdin.Close()
 	_ = p.cmd.Wait()
 }
 

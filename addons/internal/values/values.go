@@ -27,11 +27,17 @@ func Parse(file []byte) (Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	if json.Valid(file) && utf8.Valid(file) {
+	if err := checkText(file); err != nil {
+		return nil, err
+	}
+	if json.Valid(file) {
 		return decode(file)
 	}
 	merged := Values{}
 	for _, document := range yamldoc.Split(string(file)) {
+		if err := checkAliases(document.Text); err != nil {
+			return nil, err
+		}
 		data, err := document.JSON()
 		if err != nil {
 			return nil, err

@@ -25,9 +25,14 @@ type Document struct {
 func Split(stream string) []Document {
 	var documents []Document
 	line := 1
-	for text := range strings.SplitSeq(strings.TrimPrefix(stream, "---"), "\n---") {
-		documents = append(documents, Document{Text: text + "\n", Line: line})
-		line += strings.Count(text, "\n") + 1
+	for text := range strings.SplitAfterSeq(strings.TrimPrefix(stream, "---"), "\n---") {
+		if before, cut := strings.CutSuffix(text, "\n---"); cut {
+			text = before + "\n"
+		}
+		if !strings.HasPrefix(text, "%YAML") {
+			documents = append(documents, Document{Text: text, Line: line})
+		}
+		line += strings.Count(text, "\n")
 	}
 	return documents
 }
@@ -67,10 +72,10 @@ func (d Document) explain(message string) error {
 	if tab := d.tabNear(line); tab > 0 {
 		return fmt.Errorf("line %d is indented with a tab; YAML needs spaces", d.Line+tab-1)
 	}
-	if line == 0 {
+	if line == 0 && !strings.HasPrefix(match[2], "mapping") && !strings.HasPrefix(match[2], "found") {
 		return errors.New(match[2])
 	}
-	return fmt.Errorf("line %d: %s", d.Line+line-1, match[2])
+	return fmt.Errorf("line %d: %s", d.Line+max(line, 1)-1, match[2]) // the parser leaves out line 1
 }
 
 // tabNear looks at the next line too, because the parser counts some errors from 0.

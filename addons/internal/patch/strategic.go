@@ -1,48 +1,15 @@
 package patch
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
 	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
-	"sigs.k8s.io/kustomize/kyaml/kio"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/manifest"
 )
-
-// operation is one entry of a JSON patch.
-type operation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	From  string          `json:"from,omitempty"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
-
-func jsonPatch(data []byte, target *v1.Target) (step, error) {
-	if target == nil {
-		return step{}, errors.New("a JSON patch needs a target")
-	}
-	var operations []operation
-	if json.Unmarshal(data, &operations) != nil {
-		return step{}, errors.New("each entry of a JSON patch must be a map with op and path")
-	}
-	return step{target: *target, edit: func(draft manifest.Draft) (fields manifest.Fields, err error) {
-		fields = draft.Fields
-		// One at a time, so that an error can say which without quoting the object.
-		for _, op := range operations {
-			text, _ := json.Marshal([]operation{op}) // it was decoded from JSON
-			if fields, err = run(patchjson6902.Filter{Patch: string(text)}, fields); err != nil {
-				return nil, &filterError{fmt.Sprintf("cannot %s %s", op.Op, op.Path), err}
-			}
-		}
-		return fields, nil
-	}}, nil
-}
 
 func strategicMerge(data []byte, target *v1.Target) (step, error) {
 	var patch manifest.Fields
@@ -62,13 +29,9 @@ func strategicMerge(data []byte, target *v1.Target) (step, error) {
 		if err := draft.Deduplicate(); err != nil {
 			return nil, err
 		}
-		node, err := kyaml.FromMap(patch)
+		fields, err := merge(draft.Fields, patch)
 		if err != nil {
-			return nil, err
-		}
-		fields, err := run(patchstrategicmerge.Filter{Patch: node}, draft.Fields)
-		if err != nil {
-			return nil, &filterError{"the patch does not fit the object", err}
+			return nil, &libraryError{"the patch does not fit the object", err}
 		}
 		return fields, nil
 	}}, nil
@@ -83,12 +46,16 @@ func dropIdentity(patch manifest.Fields) {
 	delete(meta, "namespace")
 }
 
-func run(filter kio.Filter, fields manifest.Fields) (manifest.Fields, error) {
+func merge(fields, patch manifest.Fields) (manifest.Fields, error) {
 	node, err := kyaml.FromMap(fields)
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := filter.Filter([]*kyaml.RNode{node})
+	patchNode, err := kyaml.FromMap(patch) // afresh for each object, as the filter eats its directives
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := patchstrategicmerge.Filter{Patch: patchNode}.Filter([]*kyaml.RNode{node})
 	if err != nil || len(nodes) == 0 || nodes[0].IsNilOrEmpty() {
 		return nil, err
 	}

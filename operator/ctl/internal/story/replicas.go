@@ -67,13 +67,16 @@ func (c *Counts) series(e store.Event) *Series {
 	return &c.Series[i]
 }
 
-// add records a move. A repair stands for two: someone else's, and Ballast's back.
+// add records a move. The change in a repair, or in reported drift, leads back from someone else's move.
 func (s *Series) add(e store.Event, move Move) {
-	if e.Type == store.Repaired && move.From != nil && (len(s.Moves) == 0 || s.Moves[len(s.Moves)-1].To != *move.From) {
+	drift := e.Type == store.Repaired || e.Type == store.Drifted
+	if drift && move.From != nil && (len(s.Moves) == 0 || s.Moves[len(s.Moves)-1].To != *move.From) {
 		s.Moves = append(s.Moves, Move{Time: move.Time, From: new(move.To), To: *move.From, Manager: move.Manager})
 	}
-	if e.Type != store.Scaled && e.Type != store.Drifted {
+	if e.Type != store.Scaled {
 		move.Manager = "ballast"
 	}
-	s.Moves = append(s.Moves, move)
+	if e.Type != store.Drifted || len(s.Moves) == 0 {
+		s.Moves = append(s.Moves, move)
+	}
 }

@@ -3,6 +3,7 @@ package story
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,11 +89,11 @@ func (t *Teller) event(e store.Event) {
 	if since := e.Memo.Since; e.Type == store.Gap && !since.IsZero() && e.Time.Sub(since) >= time.Second {
 		p.Paragraph(detailIndent, output.Plain, "Events may be missing since "+t.local(since).Format(time.DateTime)+".")
 	}
-	for _, change := range e.Changes {
-		Change(p, detailIndent, change, byline(e.Type, change.Manager))
-	}
 	if e.Cause != "" {
 		hang(p, detailIndent, output.Faint, "why: "+e.Cause)
+	}
+	for _, change := range e.Changes {
+		Change(p, detailIndent, change, byline(e, change.Manager))
 	}
 }
 
@@ -126,17 +127,17 @@ func (t *Teller) headline(at time.Time, e store.Event) {
 	}
 }
 
-// byline says what a change's manager did. A repair's change is Ballast's, and undoes the manager's.
-func byline(kind store.Type, manager string) string {
+// byline says what a change's manager did, unless the event has already named the only one there is.
+// Apart from a Scaled event's, a change is Ballast's, and undoes the manager's.
+func byline(e store.Event, manager string) string {
+	alone := !slices.ContainsFunc(e.Changes, func(c store.Change) bool { return c.Manager != manager })
 	switch {
-	case manager == "":
+	case manager == "" || manager == "unknown" || alone && strings.Contains(e.Message+e.Cause, manager):
 		return ""
-	case kind == store.Scaled || kind == store.Drifted || kind == store.Contested:
+	case e.Type == store.Scaled:
 		return "by " + manager
-	case manager == "unknown":
-		return "undoing an unknown writer"
 	}
-	return "undoing " + manager
+	return "was set by " + manager
 }
 
 // quiet is a run of Suppressed events.

@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	strictjson "sigs.k8s.io/json"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+)
+
+// Set is what some files hold.
+type Set struct {
+	// Addons are sorted by name.
+	Addons []Addon
+	// Sources are the Secrets and ConfigMaps, since an Addon may take its values from one.
+	Sources []Source
+	// Skipped has a sentence on each object that looks like an Addon and is not Ballast's.
+	Skipped []string
+}
+
+// Addon is an Addon, and the file and line where it stands.
+type Addon struct {
+	*v1.Addon
+
+	Place string
+}
+
+// envelope is what any object or list has.
+type envelope struct {
+	metav1.TypeMeta `json:",inline"`
+
+	Metadata struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace"`
+	} `json:"metadata"`
+	Items []json.RawMessage `json:"items"`
+}
+
+// add takes one value. What is no Kubernetes object, such as a values file in the same folder, is passed over.
+func (s *Set) add(place string, data []byte, ambiguous error) error {
+	var e envelope
+	// A field of the wrong type stays empty, and the others are filled in all the same.
+	if json.Unmarshal(data, &e.Items) != nil {
+		_ = json.Unmarshal(data, &e)
+	}
+	group, _, _ := strings.Cut(e.APIVersion, "/")
+	switch {
+	case e.Items != nil && (e.Kind == "" || strings.HasSuffix(e.Kind, "List")):
+		for _, item := range e.Items {
+			if err := s.add(place, item, ambiguous); err != nil {
+				return err
+			}
+		}
+	case strings.EqualFold(group, v1.GroupVersion.Group), strings.EqualFold(e.Kind, "Addon") && !strings.Contains(group, "."):
+		if ambiguous != nil {
+			return ambiguous
+		}
+		return s.addAddon(place, e, data)
+	case e.Kind == "Addon":
+		s.Skipped = append(s.Skipped, fmt.Sprintf("%s: skipped Addon %s, whose apiVersion is %s and not %s", place, e.Metadata.Name, e.APIVersion, v1.GroupVersion))
+	case e.APIVersion == "v1" && (e.Kind == "Secret" || e.Kind == "ConfigMap"):
+		s.Sources = append(s.Sources, Source{v1.ObjectRef{Kind: e.Kind, Namespace: e.Metadata.Namespace, Name: e.Metadata.Name}, place, data})
+	}
+	return nil
+}
+
+func (s *Set) addAddon(place string, e envelope, data []byte) error {
+	addon, err := decodeAddon(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", strings.TrimSpace("Addon "+e.Metadata.Name), err)
+	}
+	i, found := slices.BinarySearchFunc(s.Addons, addon.Name, func(a Addon, name string) int { return strings.Compare(a.Name, name) })
+	if found {
+		return fmt.Errorf("Addon %s is also in %s", addon.Name, s.Addons[i].Place)
+	}
+	s.Addons = slices.Insert(s.Addons, i, Addon{addon, place})
+	return nil
+}
+
+func decodeAddon(data []byte) (*v1.Addon, error) {
+	// The output of kubectl get has a status, which a newer operator may have given more fields.
+	var file struct {
+		v1.Addon
+
+		Status json.RawMessage `json:"status"`
+	}
+	faults, err := strictjson.UnmarshalStrict(data, &file)
+	addon := &file.Addon
+	switch {
+	case err != nil:
+		return nil, explain(data, err)
+	case len(faults) > 0:
+		return nil, errors.New(strings.ReplaceAll(errors.Join(faults...).Error(), "\n", ", "))
+	case addon.APIVersion != v1.GroupVersion.String() || addon.Kind != "Addon":
+		return nil, fmt.Errorf("it has apiVersion %q and kind %q, and should have %s and Addon", addon.APIVersion, addon.Kind, v1.GroupVersion)
+	case addon.Name == "":
+		return nil, errors.New("metadata.name is missing")
+	case addon.Spec.Chart.Name == "":
+		return nil, errors.New("spec.chart.name is missing")
+	}
+	addon.Namespace = "" // a kustomization's namespace lands on every object, and the server drops it
+	return addon, nil
+}
+
+// explain words a value of the wrong type without Go's names. The usual one is version: 1.10, which is the number 1.1.
+func explain(data []byte, err error) error {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(data, &v1.Addon{}))
+	if !ok {
+		return err
+	}
+	path := strings.ReplaceAll(wrong.Field, "ObjectMeta.", "")
+	if wrong.Type.Kind().String() == "string" && (wrong.Value == "number" || wrong.Value == "bool") {
+		return fmt.Errorf("%s is a %s, and must be a string: put it in quotes", path, wrong.Value)
+	}
+	return fmt.Errorf("%s cannot be of type %s", path, wrong.Value)
+}

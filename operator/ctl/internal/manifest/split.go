@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+)
+
+// document is one top-level value of a file.
+type document struct {
+	line int
+	json []byte
+	// ambiguous is set if it gives a key twice. That matters only if it turns out to hold an Addon.
+	ambiguous error
+}
+
+// split reads a series of JSON values, or else of YAML documents.
+func split(data []byte) ([]document, error) {
+	data, err := plainText(data)
+	if err != nil {
+		return nil, err
+	}
+	if documents, ok := splitJSON(data); ok {
+		return documents, nil
+	}
+	return splitYAML(data)
+}
+
+// plainText gives UTF-8 with no byte order mark and Unix line ends. PowerShell's > writes UTF-16.
+func plainText(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
+	}
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	// Joining files leaves a mark at the start of each.
+	return bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n")), nil
+}
+
+func splitJSON(data []byte) (documents []document, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return documents, errors.Is(err, io.EOF)
+		}
+		start := int(decoder.InputOffset()) - len(value)
+		documents = append(documents, document{line: 1 + bytes.Count(data[:start], []byte("\n")), json: value})
+	}
+}
+
+func splitYAML(data []byte) (documents []document, err error) {
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for offset := 0; ; {
+		text, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		body := bytes.TrimSuffix(text, []byte("\n"))
+		offset += max(0, bytes.Index(data[offset:], body))
+		d := document{line: 1 + bytes.Count(data[:offset], []byte("\n"))}
+		offset = min(offset+len(body), len(data))
+		if bytes.HasPrefix(text, []byte("%")) {
+			continue // a directive, which the reader has cut off from its document
+		}
+		// Blank lines in front make the parser count lines as the file does.
+		text = append(bytes.Repeat([]byte("\n"), d.line-1), text...)
+		if d.json, d.ambiguous = yaml.YAMLToJSONStrict(text); d.ambiguous != nil {
+			if d.json, err = yaml.YAMLToJSON(text); err != nil {
+				return nil, err
+			}
+		}
+		documents = append(documents, d)
+	}
+}

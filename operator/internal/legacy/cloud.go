@@ -14,7 +14,7 @@ const (
 	extraEnv      = values + "extraEnv"
 )
 
-// azureEnv holds the variables that the chart's own Secret supplies. One that was found running would win over it.
+// azureEnv holds the variables that the chart's own Secret supplies.
 var azureEnv = []string{"ARM_CLIENT_ID", "ARM_CLIENT_SECRET", "ARM_RESOURCE_GROUP", "ARM_SUBSCRIPTION_ID", "ARM_TENANT_ID"}
 
 // awsHolds reports whether a running cluster autoscaler has a param's value in another place than the chart would put it.
@@ -44,6 +44,20 @@ func withAWS(changes, spec tree, last record) {
 		rules[i] = strings.ReplaceAll(fmt.Sprint(rule), old, name)
 	}
 	delete(changes, clusterName)
+}
+
+// useAzureSecret points an autoscaler that was found with credentials of its own at the chart's Secret.
+// Its variables would win over that Secret, and its patches may keep the chart's envFrom out.
+func useAzureSecret(spec tree) {
+	if get(spec, extraEnv) == nil && get(spec, values+"envFromSecret") == nil {
+		return
+	}
+	dropEnv(spec, azureEnv...)
+	env, _ := get(spec, extraEnv).([]any)
+	for _, name := range azureEnv {
+		env = append(env, tree{"name": name, "valueFrom": tree{"secretKeyRef": tree{"name": "cluster-autoscaler-cloud", "key": name}}})
+	}
+	set(spec, extraEnv, env)
 }
 
 func dropEnv(spec tree, names ...string) {

@@ -73,7 +73,7 @@ func (l Link) Desire(in Inputs) (Desired, error) {
 		return Desired{}, err
 	}
 	if l.kind.builtin == typeAzure && string(d.Secret) != string(in.Held) {
-		dropEnv(spec, azureEnv...)
+		useAzureSecret(spec)
 	}
 	d.Changed = differing(before, valuesOf(spec))
 	if l.Addon != nil && w.Retry != last.Retry {

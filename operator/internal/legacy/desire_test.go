@@ -115,7 +115,8 @@ func TestCloudParamsReachWhatWasFoundRunning(t *testing.T) {
 	c.in.Config = azureConfig()
 	c.pass(t, installedAddon(t, "type: cluster-auto-scaler-azure"+params("minNumWorkers", "1", "maxNumWorkers", "3")))
 	c.pass(t, installedAddon(t, "type: cluster-auto-scaler-azure"+params("minNumWorkers", "1", "maxNumWorkers", "9")))
-	c.want(t, `values: {cloud: azure, nodeGroups: [{name: found, min: 1, max: 9}], extraEnv: [{name: A}]}`)
+	c.want(t, `{values.nodeGroups: [{name: found, min: 1, max: 9}], "values.extraEnv[0]": {name: A},
+  "values.extraEnv[2]": {name: ARM_CLIENT_SECRET, valueFrom: {secretKeyRef: {name: cluster-autoscaler-cloud, key: ARM_CLIENT_SECRET}}}}`)
 }
 
 func TestEditsToTheBallastAddonStay(t *testing.T) {
@@ -150,10 +151,11 @@ func TestDNSAutoscalerTypeDrivesTheCoreDNSChartsOwn(t *testing.T) {
 	c.pass(t, scaler, dns)
 	c.want(t, "{values.image.tag: v1.8.6, values.autoscaler.image.tag: 1.8.4, values.autoscaler.min: 3, values.autoscaler.enabled: true}")
 
+	c.addon.Spec.Patches = []v1.Patch{{Target: &v1.Target{Name: "system:kube-dns-autoscaler"}}, {Patch: "stays"}}
 	scaler.DeletionTimestamp, c.in.Replicas = new(metav1.Now()), new(int32(7))
 	c.pass(t, scaler, dns)
 	c.pass(t, dns)
-	c.want(t, "{values.autoscaler.enabled: false, values.replicas: 7}")
+	c.want(t, "{values.autoscaler.enabled: false, values.replicas: 7, patches: [{patch: stays}]}")
 
 	dns = addonOf(t, coreDNS+params("MinReplicas", "2", "MaxReplicas", "4"))
 	c.pass(t, dns, addonOf(t, "type: dns-autoscaler"+params("MinReplicas", "3")))

@@ -81,12 +81,26 @@ func (w *wish) withDNS(changes, spec tree, replicas *int32) {
 			changes[autoscalerEnabled], changes[autoscaler+"ladder"] = true, nil
 		}
 	}
-	if changes[autoscalerEnabled] == false && replicas != nil {
-		changes[values+"replicas"] = *replicas
+	if same(changes[autoscalerEnabled], false) {
+		dropAutoscalerPatches(spec)
+		if replicas != nil {
+			changes[values+"replicas"] = *replicas
+		}
 	}
 	repository, _ := get(spec, imageRepository).(string)
 	if changes[imageTag] != nil && slices.Contains(closedRepositories, repository) && !sameTag(changes[imageTag], get(spec, imageTag)) {
 		changes[imageRepository] = repository + "/coredns"
+	}
+}
+
+// dropAutoscalerPatches removes those that a capture made: a patch whose target is not rendered fails the render.
+func dropAutoscalerPatches(spec tree) {
+	if patches, ok := spec["patches"].([]any); ok {
+		spec["patches"] = slices.DeleteFunc(patches, func(item any) bool {
+			patch, _ := item.(tree)
+			name := get(patch, "target.name")
+			return strings.HasSuffix(fmt.Sprint(name), "dns-autoscaler") || name != nil && same(name, get(spec, autoscaler+"configMap"))
+		})
 	}
 }
 

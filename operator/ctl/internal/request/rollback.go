@@ -16,48 +16,49 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 )
 
-// stored maps each stored revision of an addon to whether it was ever healthy.
-type stored map[int64]bool
+// stored maps each stored revision of an addon to the last healthy one before it, or to nil.
+type stored map[int64]*int64
 
-// readStored lists an addon's revisions from the labels of their Secrets, without reading their data.
-func readStored(ctx context.Context, cluster *connect.Cluster, name string) (stored, error) {
+// readStored lists an addon's revisions from the metadata of their Secrets, without reading their data.
+func readStored(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (stored, error) {
 	secrets := cluster.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(cluster.Namespace)
-	list, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: "ballast.sh/revision-of=" + name})
+	list, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: "ballast.sh/revision-of=" + addon.Name})
 	if err != nil {
-		return nil, fmt.Errorf("listing the revisions of %s: %w", name, err)
+		return nil, fmt.Errorf("listing the revisions of %s: %w", addon.Name, err)
 	}
 	revisions := stored{}
 	for _, secret := range list.Items {
-		if number, err := strconv.ParseInt(secret.Labels["ballast.sh/revision"], 10, 64); err == nil {
-			revisions[number] = revisions[number] || secret.Labels["ballast.sh/healthy"] == "true"
+		number := parseNumber(secret.Labels["ballast.sh/revision"])
+		if number != nil && revisions[*number] == nil && secret.Annotations["ballast.sh/addon-uid"] == string(addon.UID) {
+			revisions[*number] = parseNumber(secret.Annotations["ballast.sh/last-healthy"])
 		}
 	}
 	return revisions, nil
 }
 
-// target picks the revision to go back to: the one asked for, or else the last healthy one before
-// the current. After a rollback the current one is the one that it restored, so a second goes further back.
+func parseNumber(text string) *int64 {
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return nil
+	}
+	return &number
+}
+
+// target picks the revision to go back to: the one asked for, or else the last healthy one before the current.
 func (s stored) target(addon *v1.Addon, to *int64) (int64, error) {
-	status := addon.Status
-	if to != nil {
-		if _, found := s[*to]; !found {
-			return 0, exit.Usage.Errorf("revision %d of %s is not stored; %s", *to, addon.Name, s.describe())
-		}
-		if *to == status.Revision {
-			return 0, exit.Usage.Errorf("%s is at revision %d already", addon.Name, *to)
-		}
-		return *to, nil
-	}
-	current := status.Revision
-	if status.RolledBackTo != nil {
-		current = *status.RolledBackTo
-	}
-	for _, number := range slices.Backward(slices.Sorted(maps.Keys(s))) {
-		if number < current && (s[number] || status.HealthyRevision != nil && number == *status.HealthyRevision) {
-			return number, nil
+	current, code := addon.Status.Revision, exit.Usage
+	if to == nil {
+		if to, code = s[current], exit.No; to == nil {
+			return 0, code.Errorf("%s has no healthy revision before %d; %s", addon.Name, current, s.describe())
 		}
 	}
-	return 0, exit.No.Errorf("%s has no healthy revision before %d; %s", addon.Name, current, s.describe())
+	if _, found := s[*to]; !found {
+		return 0, code.Errorf("revision %d of %s is not stored; %s", *to, addon.Name, s.describe())
+	}
+	if *to == current {
+		return 0, code.Errorf("%s is at revision %d already", addon.Name, current)
+	}
+	return *to, nil
 }
 
 func (s stored) describe() string {
@@ -68,7 +69,7 @@ func (s stored) describe() string {
 	for _, number := range slices.Sorted(maps.Keys(s)) {
 		numbers = append(numbers, strconv.FormatInt(number, 10))
 	}
-	return "--to takes one of " + strings.Join(numbers, ", ")
+	return "the stored ones are " + strings.Join(numbers, ", ")
 }
 
 // Rollback asks the operator to restore a revision. It is answered once that is healthy, or has failed.
@@ -76,7 +77,7 @@ func Rollback(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, to
 	if err := refuseIfSuspended(addon, "roll back"); err != nil {
 		return Request{}, err
 	}
-	revisions, err := readStored(ctx, cluster, addon.Name)
+	revisions, err := readStored(ctx, cluster, addon)
 	if err != nil {
 		return Request{}, err
 	}

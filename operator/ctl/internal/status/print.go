@@ -30,7 +30,7 @@ type View struct {
 func (v View) Print(items []Item) error {
 	defer v.warnStale(items)
 	if !v.Fleet && items[0].Name == "" {
-		output.New(v.Err).Linef("%s", items[0].Message)
+		output.New(v.Err).Linef("Not ready: %s.", items[0].Message)
 		items = nil
 	}
 	switch {
@@ -102,9 +102,9 @@ func addNotes(row *output.Row, status v1.AddonStatus) {
 		row.Note(output.Yellow, "Drifted: "+meta.FindStatusCondition(status.Conditions, v1.ConditionDrifted).Message)
 	}
 	for _, field := range status.Yielded {
-		row.Note(output.Faint, fmt.Sprintf("Yielded: %s %s to %s", field.Object, field.Path, field.To))
+		row.Note(output.Faint, fmt.Sprintf("Yielded: %s of %s, to %s", field.Path, field.Object, field.To))
 	}
 	if chart := status.Chart; chart != nil && chart.NewerVersion != "" {
-		row.Note(output.Cyan, fmt.Sprintf("Newer: built-in chart %s %s is available; set spec.chart.version to upgrade.", chart.Name, chart.NewerVersion))
+		row.Note(output.Cyan, fmt.Sprintf("Newer: built-in chart %s %s is available; set spec.chart.version to upgrade", chart.Name, chart.NewerVersion))
 	}
 }

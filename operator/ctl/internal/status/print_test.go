@@ -22,11 +22,11 @@ func TestTheTableSaysAllThatMatters(t *testing.T) {
 		Contested: []v1.ContestedField{{Object: deployment, Path: ".spec.paused", Managers: []string{"a\x1b[2J", "b"}}},
 		Conditions: []metav1.Condition{
 			{Type: v1.ConditionReady, Status: metav1.ConditionTrue},
-			{Type: v1.ConditionDrifted, Status: metav1.ConditionTrue, Message: "The Corefile was edited."},
+			{Type: v1.ConditionDrifted, Status: metav1.ConditionTrue, Message: "ConfigMap coredns: .data"},
 		},
 	}}
 	cni := v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "cni"}, Status: v1.AddonStatus{Conditions: []metav1.Condition{
-		{Type: v1.ConditionStalled, Status: metav1.ConditionTrue, Reason: "ChartUnavailable", Message: "There is no such chart."},
+		{Type: v1.ConditionStalled, Status: metav1.ConditionTrue, Reason: "ChartUnavailable", Message: "there is no such chart"},
 	}}}
 	items := Items([]fleet.Result[Snapshot]{
 		{Context: "eu", Value: Snapshot{Addons: []v1.Addon{cni, dns}, Stale: "no operator holds the Lease"}},
@@ -40,14 +40,14 @@ func TestTheTableSaysAllThatMatters(t *testing.T) {
 	}
 	want := `CONTEXT  NAME     STATE    REVISION  CHART          APP
 eu       cni      Stalled  -         -              -
-  ChartUnavailable: There is no such chart.
+  ChartUnavailable: there is no such chart
 eu       coredns  Ready    3         coredns 1.0.0  1.13.1
-  Contested: Deployment kube-system/coredns .spec.paused is contested by a\x1b[2J and b.
-  Drifted: The Corefile was edited.
-  Yielded: Deployment kube-system/coredns .spec.replicas to HorizontalPodAutoscaler dns
-  Newer: built-in chart coredns 1.1.0 is available; set spec.chart.version to upgrade.
+  Contested: .spec.paused of Deployment kube-system/coredns, by a\x1b[2J and b
+  Drifted: ConfigMap coredns: .data
+  Yielded: .spec.replicas of Deployment kube-system/coredns, to HorizontalPodAutoscaler dns
+  Newer: built-in chart coredns 1.1.0 is available; set spec.chart.version to upgrade
 new      -        Missing  -         -              -
-  NoAddons: The cluster has no Addons.
+  NoAddons: the cluster has no Addons
 us       -        Unknown  -         -              -
   NoAnswer: connection refused
 Warning: the status of eu may be stale: no operator holds the Lease.

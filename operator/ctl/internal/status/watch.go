@@ -111,7 +111,7 @@ func changes(before, after []Item) []Item {
 	}
 	for _, old := range before {
 		if old.Name != "" && !slices.ContainsFunc(after, func(item Item) bool { return item.Name == old.Name }) {
-			gone := verdict.Verdict{State: verdict.Missing, Reason: "Deleted", Message: "The Addon was deleted."}
+			gone := verdict.Verdict{State: verdict.Missing, Reason: "Deleted", Message: "the Addon was deleted"}
 			changed = append(changed, Item{Context: old.Context, Name: old.Name, Verdict: gone})
 		}
 	}

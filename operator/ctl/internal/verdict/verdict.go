@@ -40,7 +40,7 @@ type Verdict struct {
 // Of judges an addon by its own object.
 func Of(addon *v1.Addon) Verdict {
 	if addon.Suspended() {
-		return Verdict{Suspended, "Suspended", "Ballast leaves its objects alone until it is resumed."}
+		return Verdict{Suspended, "Suspended", "Ballast leaves its objects alone until it is resumed"}
 	}
 	if unseen := unseenChange(addon); unseen != "" {
 		return notObserved(unseen)
@@ -51,7 +51,7 @@ func Of(addon *v1.Addon) Verdict {
 		return Verdict{Stalled, stalled.Reason, stalled.Message}
 	}
 	if addon.DeletionTimestamp != nil {
-		return Verdict{Deleting, "Deleting", "The Addon is being deleted."}
+		return Verdict{Deleting, "Deleting", "the Addon is being deleted"}
 	}
 	if meta.IsStatusConditionTrue(conditions, v1.ConditionReady) {
 		return Verdict{State: Ready}
@@ -82,22 +82,22 @@ func unseenChange(addon *v1.Addon) string {
 }
 
 func notObserved(what string) Verdict {
-	return Verdict{Reconciling, "NotObserved", "The operator has not yet seen " + what + "."}
+	return Verdict{Reconciling, "NotObserved", "the operator has not yet seen " + what}
 }
 
 // Strict turns Ready into Contested if one of the addon's fields is.
 func (v Verdict) Strict(addon *v1.Addon) Verdict {
 	if fights := Fights(addon.Status); v.State == Ready && len(fights) > 0 {
-		return Verdict{Contested, "Contested", strings.Join(fights, " ")}
+		return Verdict{Contested, "Contested", strings.Join(fights, "; ")}
 	}
 	return v
 }
 
-// Fights describes each contested field, in a sentence.
+// Fights describes each contested field.
 func Fights(status v1.AddonStatus) []string {
 	var fights []string
 	for _, field := range status.Contested {
-		fights = append(fights, fmt.Sprintf("%s %s is contested by %s.", field.Object, field.Path, strings.Join(field.Managers, " and ")))
+		fights = append(fights, fmt.Sprintf("%s of %s, by %s", field.Path, field.Object, strings.Join(field.Managers, " and ")))
 	}
 	return fights
 }
@@ -126,7 +126,7 @@ func (s State) Style() output.Style {
 func OfCluster(err error) (Verdict, exit.Code) {
 	switch code := exit.CodeOf(err); code {
 	case exit.Yes:
-		return Verdict{Missing, "NoAddons", "The cluster has no Addons."}, exit.No
+		return Verdict{Missing, "NoAddons", "the cluster has no Addons"}, exit.No
 	case exit.Usage:
 		return Verdict{Missing, "UnknownName", err.Error()}, code
 	default:

@@ -144,7 +144,10 @@ func (w *waiter) judge(world verdict.World, addon *v1.Addon) Item {
 	if _, known := w.readyAfter[addon.Name]; !known {
 		w.readyAfter[addon.Name] = item.took
 	}
-	item.took, item.Warnings = w.readyAfter[addon.Name], verdict.Fights(addon.Status)
+	item.took = w.readyAfter[addon.Name]
+	for _, fight := range verdict.Fights(addon.Status) {
+		item.Warnings = append(item.Warnings, "a field is contested: "+fight)
+	}
 	return item
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
+	"ballast.sh/ballast/test/internal/oldoperator"
 	"ballast.sh/ballast/test/internal/poll"
 	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/replicas"
@@ -36,7 +37,11 @@ func (d *demo) underTheOldOperator(ctx context.Context) (score, error) {
 	if d.watch, err = replicas.Start(ctx, deployments, "coredns"); err != nil {
 		return score{}, err
 	}
-	old, err := installOldOperator(ctx, d.Cluster)
+	manifests, err := oldManifests(ctx)
+	if err != nil {
+		return score{}, err
+	}
+	old, err := oldoperator.Install(ctx, d.Cluster, manifests)
 	if err != nil {
 		return score{}, err
 	}
@@ -48,7 +53,7 @@ func (d *demo) underTheOldOperator(ctx context.Context) (score, error) {
 
 	d.screen.heading("1. Under the old operator")
 	d.screen.say("It sends the whole Deployment again whenever its resourceVersion has risen.\n")
-	return d.rounds(ctx, oldOperatorUser, old.reconcile)
+	return d.rounds(ctx, oldoperator.User, old.Reconcile)
 }
 
 func (d *demo) underBallast(ctx context.Context) (_ score, err error) {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
+	"ballast.sh/ballast/test/internal/oldoperator"
 	"ballast.sh/ballast/test/internal/replicas"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // cast gives field managers the names that the narration uses.
-var cast = map[string]string{dnsautoscaler.Manager: "autoscaler", oldOperatorManager: "old operator", "ballast": "Ballast"}
+var cast = map[string]string{dnsautoscaler.Manager: "autoscaler", oldoperator.Manager: "old operator", "ballast": "Ballast"}
 
 // screen prints the demo, in colour if it goes to a terminal.
 type screen struct{ colour bool }

@@ -25,7 +25,7 @@ dev: build ## Run a local cluster and the operator until Ctrl-C; ARGS go to the 
 
 # The end-to-end tests build programs that Go's test cache knows nothing of, hence -count=1.
 test: ## Run every test with the race detector; ARGS go to go test
-	@go run ./test/cmd/tools etcd kube-apiserver helm coredns >/dev/null
+	@go run ./test/cmd/tools etcd kube-apiserver helm coredns registry >/dev/null
 	CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout 30m ./... $(ARGS)
 
 soak: ## Run the fault tests at their full counts, and the incident on the oldest Kubernetes

@@ -50,6 +50,9 @@ func programs(kubeVersion string) map[string]program {
 		"helm": {[]string{"version", "--short"}, `^v3\.(19|2\d)\b`, source{
 			folder: "helm-3.19.0", conda: []string{"kubernetes-helm=3.19.0"}, fallback: goInstall("helm.sh/helm/v3/cmd/helm@v3.19.0"),
 		}},
+		"registry": {[]string{"--version"}, `distribution/v3 v?3\.`, source{
+			folder: "registry-3.1.2", fallback: goBuild("registry", "."),
+		}},
 		"coredns": {[]string{"-version"}, `CoreDNS-1\.([89]|\d\d)\.`, source{
 			folder: "coredns", conda: []string{"coredns"}, fallback: goInstall("github.com/coredns/coredns@v1.13.1"),
 		}},

@@ -99,6 +99,18 @@ func TestAddressesResolveAsInHelm(t *testing.T) {
 	expect(t, r.asked, []string{"/charts/index.yaml?token=t", "/charts/demo-0.0.0.tgz?token=t"})
 }
 
+func TestARepositoryCanBeAtTheRootOrUnderAnEscapedPath(t *testing.T) {
+	r := newRepository(t, "1.0.0")
+	for _, prefix := range []string{"", "/group%2Fproject"} {
+		chart := serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			request.URL.Path = "/charts" + strings.TrimPrefix(request.RequestURI, prefix)
+			r.ServeHTTP(w, request)
+		}))
+		chart.Repository = strings.TrimSuffix(chart.Repository, "/charts") + prefix
+		expectVersion(t, chart, nil, "1.0.0")
+	}
+}
+
 func TestIndexesOfAnyLayoutAndSizeAreRead(t *testing.T) {
 	r := newRepository(t, "1.0.0")
 	chart, plain := serve(t, r), r.index

@@ -94,6 +94,7 @@ func TestBadValuesNameTheSourceAndLineButNotTheText(t *testing.T) {
 		"a: b: " + secret:                        "line 1: mapping values",
 		"a: 1\nb: *" + secret:                    "line 2: an alias",
 		"a:\n\u00a0\u00a0b: " + secret:           "line 2 is indented with a no-break space",
+		"a:\u00a0" + secret + "\nb: 1":           "line 1 has a no-break space",
 		"a: !!int " + secret:                     "line 1",
 		"a: {{" + secret + "}}":                  "starts with {",
 		secret:                                   "not a map",

@@ -34,9 +34,16 @@ func (d download) fromRepository(ctx context.Context) (archive.Archive, error) {
 	})
 }
 
+func (d download) indexAddress() *url.URL {
+	address := *d.repository
+	address.Path += "/index.yaml"
+	address.RawPath += "/index.yaml"
+	return &address
+}
+
 // findEntry believes a kept index only if it has the chart, which may have been published a moment ago.
 func (d download) findEntry(ctx context.Context) (found entry, err error) {
-	address := d.repository.JoinPath("index.yaml")
+	address := d.indexAddress()
 	for _, since := range []time.Time{{}, d.began} {
 		var listed *index
 		listed, err = d.indexes.get(ctx, d.key(address.String()), since, func(ctx context.Context) (*index, error) {
@@ -68,7 +75,7 @@ func (d download) resolve(found entry) (*url.URL, error) {
 	if address.IsAbs() {
 		return address, nil
 	}
-	address = d.repository.JoinPath("index.yaml").ResolveReference(address)
+	address = d.indexAddress().ResolveReference(address)
 	if address.RawQuery == "" && address.Host == d.repository.Host {
 		address.RawQuery = d.repository.RawQuery
 	}

@@ -69,8 +69,8 @@ func (d Document) explain(message string) error {
 		return fmt.Errorf("the document from line %d has a key, tag or number that JSON cannot hold; quote a value that starts with { or !", d.Line)
 	}
 	line, _ := strconv.Atoi(match[1])
-	if tab := d.tabNear(line); tab > 0 {
-		return fmt.Errorf("line %d is indented with a tab; YAML needs spaces", d.Line+tab-1)
+	if invisible := d.invisibleNear(line); invisible != nil {
+		return invisible
 	}
 	if line == 0 && !strings.HasPrefix(match[2], "mapping") && !strings.HasPrefix(match[2], "found") {
 		return errors.New(match[2])
@@ -78,13 +78,16 @@ func (d Document) explain(message string) error {
 	return fmt.Errorf("line %d: %s", d.Line+max(line, 1)-1, match[2]) // the parser leaves out line 1
 }
 
-// tabNear looks at the next line too, because the parser counts some errors from 0.
-func (d Document) tabNear(line int) int {
-	number := 0
-	for text := range strings.Lines(d.Text) {
-		if number++; (number == line || number == line+1) && strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
-			return number
+// invisibleNear names a cause that the user cannot see. The parser's line can be one off, either way.
+func (d Document) invisibleNear(line int) error {
+	lines := strings.Split(d.Text, "\n")
+	for i := max(line-2, 0); i <= line && i < len(lines); i++ {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t"):
+			return fmt.Errorf("line %d is indented with a tab; YAML needs spaces", d.Line+i)
+		case strings.Contains(lines[i], ":\u00a0"):
+			return fmt.Errorf("line %d has a no-break space after a colon; YAML needs a plain one", d.Line+i)
 		}
 	}
-	return 0
+	return nil
 }

@@ -112,7 +112,13 @@ func expectField(t *testing.T, document []byte, path, want string) {
 	expect(t, got, wanted)
 }
 
-func expectError(t *testing.T, err error, reason string, words ...string) *addons.Error {
+// refusal is an error that has been checked.
+type refusal struct {
+	Message   string
+	Temporary bool
+}
+
+func expectError(t *testing.T, err error, reason string, words ...string) refusal {
 	t.Helper()
 	failure, ok := errors.AsType[*addons.Error](err)
 	if !ok {
@@ -126,10 +132,10 @@ func expectError(t *testing.T, err error, reason string, words ...string) *addon
 			t.Errorf("%q does not say %q", err, word)
 		}
 	}
-	return failure
+	return refusal{Message: err.Error(), Temporary: failure.Temporary}
 }
 
-func expectRenderError(t *testing.T, in addons.Input, reason string, words ...string) *addons.Error {
+func expectRenderError(t *testing.T, in addons.Input, reason string, words ...string) refusal {
 	t.Helper()
 	_, err := renderer.Render(t.Context(), in)
 	return expectError(t, err, reason, words...)

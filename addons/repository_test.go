@@ -192,7 +192,7 @@ func TestNetworkErrorsReadTheSameEachTime(t *testing.T) {
 	}))
 	_, first := fetch(t, chart, nil)
 	_, second := fetch(t, chart, nil)
-	expect(t, expectError(t, first, "ChartUnavailable", "connection reset").Error(), second.Error())
+	expect(t, expectError(t, first, "ChartUnavailable", "connection reset").Message, second.Error())
 }
 
 func TestTooLargeAnIndexNamesTheLimit(t *testing.T) {

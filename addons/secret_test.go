@@ -11,11 +11,11 @@ import (
 
 const secret = "hunter2pw"
 
-func expectNoSecret(t *testing.T, err error) {
+func expectNoSecret(t *testing.T, got refusal) {
 	t.Helper()
 	for _, form := range []string{secret, strings.ToUpper(secret), base64.StdEncoding.EncodeToString([]byte(secret))} {
-		if strings.Contains(err.Error(), form) {
-			t.Errorf("%q quotes the secret", err)
+		if strings.Contains(got.Message, form) {
+			t.Errorf("%q quotes the secret", got.Message)
 		}
 	}
 }

@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    ballast.sh/schema-revision: "1"
     controller-gen.kubebuilder.io/version: v0.22.0
   name: addons.ballast.sh
 spec:
@@ -525,8 +526,9 @@ spec:
                 format: int64
                 type: integer
               phase:
-                description: 'Phase is how far that revision has come: PreHooks, Applying,
-                  PostHooks, Waiting, Pruning or Complete.'
+                description: |-
+                  Phase is how far that revision has come: PreHooks, Applying, PostHooks, Waiting, Pruning or Complete;
+                  and Deleting while the addon is uninstalled.
                 type: string
               revision:
                 description: Revision is the newest revision. A rollback is a new

@@ -1,0 +1,148 @@
+// Package apply carries plans out. It answers a plan's questions, makes its writes, and
+// records each outcome.
+package apply
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/ownership"
+	"ballast.sh/ballast/operator/internal/plan"
+	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/operator/internal/watch"
+	"ballast.sh/ballast/store"
+)
+
+// Journal is an addon's view of the log.
+type Journal interface {
+	// State is the fold of all that has been appended.
+	State() store.State
+	Append(events ...store.Event)
+	// Sync returns once the events are on disk, or it is known that they will not be.
+	Sync(ctx context.Context)
+}
+
+// Session is one pass over one addon. What it has read or dry-run, it does not ask for twice.
+type Session struct {
+	Client *kube.Client
+	Cache  *watch.Cache
+	Addon  *v1.Addon
+	Ignore []ownership.Rule
+	Now    func() time.Time
+	// HasAddon reports whether an Addon of that name exists.
+	HasAddon func(name string) bool
+	// Journal and Suspended are needed only to write. Suspended is asked before each write.
+	Journal   Journal
+	Suspended func() bool
+
+	seen map[object.ID]*plan.Observed
+}
+
+// Look returns what is known of an object without asking the server.
+func (s *Session) Look(ctx context.Context, id object.ID) *plan.Observed {
+	if s.seen[id] == nil {
+		seen := s.Cache.Look(ctx, s.Addon.Name, id)
+		if seen.Presence == object.Unseen && id.Namespace != "" && !s.Cache.HasNamespace(id.Namespace) {
+			seen.Presence = object.Absent
+		}
+		s.remember(id, seen)
+	}
+	return s.seen[id]
+}
+
+func (s *Session) remember(id object.ID, seen object.Sighting) {
+	if s.seen == nil {
+		s.seen = map[object.ID]*plan.Observed{}
+	}
+	s.seen[id] = &plan.Observed{Sighting: seen, Trials: map[string]plan.Trial{}}
+}
+
+// saw takes in an answer, in which an absent object is nil.
+func (s *Session) saw(id object.ID, live *object.Live) {
+	if live = s.Cache.Saw(id, live); live != nil {
+		s.remember(id, object.Sighting{Presence: object.Present, Object: live})
+		return
+	}
+	gone := object.Sighting{Presence: object.Absent}
+	if earlier := s.seen[id]; earlier != nil {
+		gone.Object = earlier.Object
+	}
+	s.remember(id, gone)
+}
+
+// Read asks the server for an object, which is nil if it is absent.
+func (s *Session) Read(ctx context.Context, id object.ID) (*object.Live, error) {
+	live, err := s.Client.Get(ctx, id)
+	if err != nil {
+		return nil, problem.Read(id.ObjectRef, err)
+	}
+	if s.saw(id, live); live == nil {
+		return nil, nil
+	}
+	return s.seen[id].Object, nil
+}
+
+// Find returns an object that has an addon's label, or any object if thorough. It reads only if it must.
+func (s *Session) Find(ctx context.Context, id object.ID, thorough bool) (*object.Live, error) {
+	switch seen := s.Look(ctx, id); {
+	case seen.Presence == object.Present:
+		return seen.Object, nil
+	case seen.Presence == object.Unknown, seen.Presence == object.Unseen && thorough:
+		return s.Read(ctx, id)
+	}
+	return nil, nil
+}
+
+// Unlabelled lists the objects seen in this session that a watch by label would miss.
+func (s *Session) Unlabelled(manifests []object.Manifest) (ids []object.ID) {
+	for _, manifest := range manifests {
+		if seen := s.seen[manifest.ID]; seen != nil && seen.Presence == object.Present && seen.Object.Addon != s.Addon.Name {
+			ids = append(ids, manifest.ID)
+		}
+	}
+	return ids
+}
+
+// observe gathers what a plan needs.
+func (s *Session) observe(ctx context.Context, rev *revision.Revision, manifests []object.Manifest) plan.Live {
+	for _, manifest := range manifests {
+		s.Cache.Expect(manifest.ID)
+	}
+	live := plan.Live{Objects: map[v1.ObjectRef]*plan.Observed{}, Blind: s.Cache.Blind(ctx, s.Addon.Name), HasAddon: s.HasAddon}
+	for _, manifest := range manifests {
+		live.Objects[manifest.ObjectRef] = s.Look(ctx, manifest.ID)
+		for _, autoscaler := range slices.Concat(rev.Autoscalers(), s.Cache.Autoscalers(manifest.ObjectRef)) {
+			if !autoscaler.Targets(manifest.ObjectRef) {
+				continue
+			}
+			var err error
+			if autoscaler.Path, err = s.Client.ScalePath(ctx, manifest.ID); err != nil {
+				s.seen[manifest.ID].Problem = problem.Read(manifest.ObjectRef, err)
+			}
+			live.Autoscalers = append(live.Autoscalers, autoscaler)
+		}
+	}
+	return live
+}
+
+// Defines reports whether a revision has the CRD for an object's kind.
+func Defines(rev *revision.Revision, id object.ID) bool {
+	return slices.ContainsFunc(rev.Objects, func(m object.Manifest) bool { return defines(m, id) })
+}
+
+func defines(crd object.Manifest, id object.ID) bool {
+	if !crd.IsCRD() || !strings.HasSuffix(crd.Name, "."+id.Group) {
+		return false
+	}
+	spec := field.At[field.Tree](crd.Tree(), "spec")
+	return field.At[string](spec, "names", "kind") == id.Kind && slices.ContainsFunc(field.At[[]any](spec, "versions"), func(version any) bool {
+		return id.Group+"/"+field.At[string](version, "name") == id.APIVersion && field.At[bool](version, "served")
+	})
+}

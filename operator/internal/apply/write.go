@@ -1,0 +1,107 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/mask"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/plan"
+	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/store"
+)
+
+var (
+	errSuspended = errors.New("the addon has been suspended")
+	versionPath  = field.Named("metadata", "resourceVersion")
+)
+
+// send makes a step's requests. Each rests on the version that the one before left.
+func (s *Session) send(ctx context.Context, step plan.Step) (*object.Live, error) {
+	if s.Suspended() {
+		return nil, errSuspended
+	}
+	if step.Action == plan.Update {
+		live, err := s.prepare(ctx, step)
+		if err != nil {
+			return nil, err
+		}
+		if live != step.Live {
+			field.Set(step.Body, versionPath, live.ResourceVersion)
+		}
+	}
+	return s.Client.Apply(ctx, step.Manifest.ID, step.Body)
+}
+
+// prepare clears the way for an apply, and puts the fields in the right hands.
+func (s *Session) prepare(ctx context.Context, step plan.Step) (live *object.Live, err error) {
+	var edits []kube.Edit
+	for _, replacement := range step.Unblock {
+		edits = append(edits, kube.Edit{Op: "replace", Path: replacement.Pointer, Value: replacement.To})
+	}
+	if live = step.Live; edits != nil {
+		if live, err = s.Client.Patch(ctx, live, edits); err != nil {
+			return nil, err
+		}
+	}
+	entries, err := step.Claim.Rewrite(live, step.Body)
+	if len(entries) == 0 {
+		return live, err
+	}
+	return s.Client.Patch(ctx, live, []kube.Edit{{Op: "add", Path: "/metadata/managedFields", Value: entries}})
+}
+
+// Put applies an object that is not planned for: over the one that was seen, or else only if there is none.
+// It returns nil if that is no longer so.
+func (s *Session) Put(ctx context.Context, masker mask.Masker, id object.ID, body field.Tree, seen *object.Live) (*object.Live, error) {
+	if s.Suspended() {
+		return nil, errSuspended
+	}
+	field.Set(body, versionPath, plan.OnlyIfAbsent)
+	if seen != nil {
+		field.Set(body, versionPath, seen.ResourceVersion)
+	}
+	live, err := s.Client.Apply(ctx, id, body)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		_, err := s.Read(ctx, id)
+		return nil, err
+	}
+	if err != nil {
+		return nil, problem.Request(masker, "apply", id.ObjectRef, err)
+	}
+	s.saw(id, live)
+	return live, nil
+}
+
+// Delete deletes that very object.
+func (s *Session) Delete(ctx context.Context, live *object.Live) error {
+	if s.Suspended() {
+		return errSuspended
+	}
+	if err := s.Client.Delete(ctx, live.ID, live.UID); err != nil {
+		return problem.Request(mask.Masker{}, "delete", live.ObjectRef, err)
+	}
+	s.remember(live.ID, object.Sighting{Presence: object.Unknown, Object: live})
+	return nil
+}
+
+// EnsureNamespace makes the release's namespace if it is missing. It gets no label: other addons may share it.
+func (s *Session) EnsureNamespace(ctx context.Context, name string) error {
+	if s.Cache.HasNamespace(name) {
+		return nil
+	}
+	id := object.Core("Namespace", "", name)
+	s.Intend(ctx, "create", []object.ID{id})
+	live, err := s.Put(ctx, mask.Masker{}, id, field.Tree{"apiVersion": "v1", "kind": "Namespace", "metadata": field.Tree{"name": name}}, nil)
+	if live != nil {
+		s.Journal.Append(store.Event{
+			Type: store.Applied, Object: store.Object(id.ObjectRef), Message: fmt.Sprintf("Created %s.", id), Cause: "spec.namespace was missing.",
+		})
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package candidate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"ballast.sh/ballast/addons"
+	"ballast.sh/ballast/operator/internal/generated"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/revision"
+)
+
+// Review renders Head's inputs for another cluster, keeping Head's generated values.
+// It returns nil if nothing else changes.
+func (b *Builder) Review(ctx context.Context, r Request, cluster addons.Cluster) (*Draft, error) {
+	head := r.Head
+	if reflect.DeepEqual(cluster, head.Cluster()) {
+		return nil, nil
+	}
+	archive, err := b.archive(ctx, r, head.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	drafts := make([]*Draft, 2)
+	for i, cluster := range []addons.Cluster{head.Cluster(), cluster} {
+		drafts[i] = &Draft{Archive: archive, Revision: revision.Revision{Operation: revision.Upgrade, Inputs: head.Inputs, Selectors: head.Selectors}}
+		if drafts[i].Render, err = b.render(ctx, r, archive, head.Release, cluster); err != nil {
+			return nil, err
+		}
+		if err := drafts[i].finish(r); err != nil {
+			return nil, err
+		}
+	}
+	before, draft := drafts[0], drafts[1]
+	draft.Objects = generated.Keep(draft.Objects, head.Objects, head.Objects, before.Objects)
+	if slices.EqualFunc(draft.Objects, head.Objects, func(a, b object.Manifest) bool { return bytes.Equal(a.JSON, b.JSON) }) {
+		return nil, nil
+	}
+	draft.Cause = "The server's APIs changed."
+	if cluster.Version != head.KubeVersion {
+		draft.Cause = fmt.Sprintf("The server went from %s to %s.", head.KubeVersion, cluster.Version)
+	}
+	return draft, nil
+}

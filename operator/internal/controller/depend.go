@@ -1,0 +1,90 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/problem"
+)
+
+// together is how long a changed dependent waits for the rest of a set of Addons to be applied,
+// and for each to say in its status that it has work to do.
+const together = 2 * time.Second
+
+func isDependency(reason string) bool {
+	return reason == problem.DependencyMissing || reason == problem.DependencyCycle || reason == problem.DependencyFailed
+}
+
+// settling reports whether the addon has only just changed, and if so asks for another pass.
+func (p *pass) settling() bool {
+	left := together - time.Since(p.scratch.since)
+	if left > 0 {
+		p.retryIn(left)
+	}
+	return left > 0
+}
+
+// checkDependencies finds what is wrong with spec.dependsOn itself.
+func (p *pass) checkDependencies() finding {
+	for _, dependency := range p.addon.Spec.DependsOn {
+		if p.addons.peek(dependency.Name) != nil {
+			continue
+		}
+		if !p.statusIsCurrent() && p.settling() {
+			return finding{waiting: "waiting for Addon " + dependency.Name}
+		}
+		return troubled(problem.New(problem.Final, problem.DependencyMissing, "spec.dependsOn names Addon %s, which does not exist", dependency.Name))
+	}
+	if cycle := p.cycle([]string{p.addon.Name}, map[string]bool{}); cycle != nil {
+		return troubled(problem.New(problem.Final, problem.DependencyCycle, "spec.dependsOn forms a cycle: %s", strings.Join(cycle, " -> ")))
+	}
+	return finding{}
+}
+
+// cycle extends a chain of dependencies back to its start, if it can.
+func (p *pass) cycle(chain []string, visited map[string]bool) []string {
+	addon := p.addons.peek(chain[len(chain)-1])
+	if addon == nil || visited[addon.Name] {
+		return nil
+	}
+	visited[addon.Name] = true
+	for _, dependency := range addon.Spec.DependsOn {
+		longer := append(slices.Clone(chain), dependency.Name)
+		if dependency.Name == chain[0] {
+			return longer
+		}
+		if cycle := p.cycle(longer, visited); cycle != nil {
+			return cycle
+		}
+	}
+	return nil
+}
+
+// awaitDependencies holds a new revision until those that it depends on are Ready as they are now.
+func (p *pass) awaitDependencies() (found finding) {
+	if len(p.addon.Spec.DependsOn) == 0 {
+		return finding{}
+	}
+	settling := p.settling()
+	for _, dependency := range p.addon.Spec.DependsOn {
+		addon := p.addons.peek(dependency.Name)
+		current := addon != nil && !settling && addon.Status.ObservedGeneration == addon.Generation &&
+			addon.Status.KubeVersion == p.client.APIs().Cluster.Version
+		switch {
+		case current && meta.IsStatusConditionTrue(addon.Status.Conditions, v1.ConditionStalled):
+			return troubled(problem.New(problem.Final, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", dependency.Name))
+		case found.done() && (!current || !meta.IsStatusConditionTrue(addon.Status.Conditions, v1.ConditionReady)):
+			found.waiting = fmt.Sprintf("waiting for Addon %s", dependency.Name)
+		}
+	}
+	if found.done() && p.scratch.attempt == nil && p.cache.Discovering() {
+		p.retryIn(firstRetry) // a dependency's CRDs are on their way
+		found.waiting = rendering
+	}
+	return found
+}

@@ -1,0 +1,115 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/hook"
+	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/store"
+)
+
+const defaultTimeout = 5 * time.Minute
+
+// headway is the furthest that a revision has come, and when it got there.
+type headway struct {
+	stage string
+	best  int64
+	at    time.Time
+}
+
+// failed reports whether the newest revision has failed, and logs it if that is new.
+func (p *pass) failed(ctx context.Context, found finding) bool {
+	progress := p.progress()
+	switch {
+	case progress.FailureReason != "":
+		return true
+	case found.object == nil || !p.phase().Before(revision.Pruning):
+		return false
+	case found.problem != nil && found.problem.Reason == problem.HookFailed:
+		p.fail(found.problem)
+		return true
+	case !p.overdue(found):
+		return false
+	}
+	// A stale cache is no ground for a rollback, and a failed read even less.
+	seen := p.session.Look(ctx, *found.object).Object
+	live, err := p.session.Read(ctx, *found.object)
+	if p.client.APIs().Serves(*found.object) && err != nil || live != nil && live.Health.Healthy() && (seen == nil || !seen.Health.Healthy()) || p.dropExcuses() {
+		p.retryIn(firstRetry)
+		return false
+	}
+	why := found.waiting
+	if found.problem != nil {
+		why = found.problem.Message
+	}
+	p.fail(problem.New(problem.Final, problem.TimedOut, "revision %d made no progress for %s: %s", p.head.Number, p.timeout(), why))
+	return true
+}
+
+func (p *pass) timeout() time.Duration {
+	if timeout := p.addon.Spec.Timeout; timeout != nil && timeout.Duration > 0 {
+		return timeout.Duration
+	}
+	return defaultTimeout
+}
+
+// overdue reports whether the timeout has passed without progress. An outage starts it afresh.
+func (p *pass) overdue(found finding) bool {
+	progress, now, h := p.progress(), p.Clock.Now(), &p.scratch.headway
+	stage := fmt.Sprint(progress.Revision, progress.Phase, len(progress.HooksDone))
+	if stage != h.stage || found.progress > h.best {
+		*h = headway{stage, found.progress, now}
+	}
+	if away := p.cache.LastAway(); away.After(h.at) {
+		h.at = away
+	}
+	deadline := h.at.Add(p.timeout())
+	if now.Before(deadline) {
+		p.wakeAt(deadline)
+		return false
+	}
+	return true
+}
+
+func (p *pass) fail(cause *problem.Problem) {
+	progress := p.progress()
+	progress.FailureReason, progress.FailureMessage = cause.Reason, cause.Message
+	p.journal.Append(store.Event{
+		Type: store.Failed, Message: fmt.Sprintf("Revision %d failed.", progress.Revision), Cause: cause.Message, Memo: store.Memo{Progress: &progress},
+	})
+}
+
+// afterFailure rolls back, once, if there is a healthy revision to go to. Otherwise the revision
+// stays as it is, and may still recover: uninstalling is never a remedy.
+func (p *pass) afterFailure(ctx context.Context, found finding) finding {
+	progress, runs := p.progress(), []hook.Run{p.hooks("pre"), p.hooks("post")}
+	rollBack := progress.Healthy != nil && p.head.Restores == nil && p.addon.Spec.OnFailure != v1.FailureHold
+	if rollBack {
+		cause := fmt.Sprintf("Revision %d failed: %s.", progress.Revision, progress.FailureMessage)
+		if err := p.restore(ctx, *progress.Healthy, p.head.Inputs, cause); err != nil {
+			p.noteStall(problem.New(problem.Of(err).Grade, problem.Of(err).Reason, "cannot roll back: %s", err))
+			return troubled(err)
+		}
+		found = p.roll(ctx)
+		p.retryIn(0)
+	}
+	if progress.FailureReason != problem.HookFailed {
+		return found
+	}
+	if !rollBack && p.addon.Status.Failure == nil {
+		p.retryIn(0) // the status must have the failure before its evidence goes
+		return found
+	}
+	for _, run := range runs {
+		for _, policy := range []string{hook.Failed, hook.Succeeded} {
+			if err := run.Clean(ctx, policy); err != nil {
+				return troubled(err)
+			}
+		}
+	}
+	return found
+}

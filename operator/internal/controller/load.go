@@ -1,0 +1,86 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"ballast.sh/ballast/operator/internal/candidate"
+	"ballast.sh/ballast/operator/internal/ownership"
+	"ballast.sh/ballast/operator/internal/problem"
+)
+
+// longestReleaseName is Helm's limit, which charts rely on when they make names.
+const longestReleaseName = 53
+
+// load reads what every kind of pass needs. None of it costs a request while the watches are whole.
+func (p *pass) load(ctx context.Context) finding {
+	if err := p.shelf.Ready(ctx); err != nil {
+		return finding{problem: problem.Of(err), unsure: true}
+	}
+	if err := p.keepFinalizer(ctx); err != nil {
+		return finding{problem: problem.Of(err), unsure: true}
+	}
+	p.loadHead()
+	if p.addon.DeletionTimestamp != nil {
+		return finding{}
+	}
+	p.follow()
+	p.loadWish(ctx)
+	return troubled(p.validate())
+}
+
+func (p *pass) follow() {
+	p.cache.Follow(p.addon.Name, slices.Concat(candidate.SourceIDs(p.addon), p.scratch.unlabelled))
+}
+
+func (p *pass) loadHead() {
+	number := p.progress().Revision
+	if stored := p.shelf.Numbers(p.addon); len(stored) > 0 {
+		number = max(number, stored[len(stored)-1])
+	}
+	if number == 0 {
+		return
+	}
+	if p.head, p.lost = p.shelf.Get(p.addon, number); p.lost != nil {
+		if known := p.scratch.head; known != nil && known.Number == number {
+			p.head = known // still good for repairs
+		}
+		return
+	}
+	if p.scratch.head = p.head; number > p.progress().Revision {
+		p.announce() // the operator stopped between storing the revision and logging it
+	}
+}
+
+// loadWish merges the values again only if the spec or a source has changed. Sources that
+// cannot be read leave p.sources nil, which holds up a new revision and no repair.
+func (p *pass) loadWish(ctx context.Context) {
+	s := p.scratch
+	var err error
+	if p.sources, err = candidate.ReadSources(ctx, p.session); err != nil {
+		s.version, s.wish, s.wishErr = "", nil, err
+	} else if version := p.sources.Version(p.addon); version != s.version {
+		s.version, s.since = version, time.Now()
+		s.wish, s.wishErr = candidate.NewWish(p.addon, p.sources)
+	}
+}
+
+// validate repeats the CRD's rules, which old servers do not enforce, and reads spec.ignore.
+// Until that parses, nothing is written: it is not known what to leave alone.
+func (p *pass) validate() (err error) {
+	invalid := func(format string, args ...any) error {
+		return problem.New(problem.Final, problem.InvalidSpec, format, args...)
+	}
+	name, namespace := p.addon.ReleaseName(), p.addon.TargetNamespace()
+	if len(name) > longestReleaseName {
+		return invalid("a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", longestReleaseName)
+	}
+	if p.head != nil && (p.head.Release.Name != name || p.head.Release.Namespace != namespace) {
+		return invalid("spec.namespace and spec.releaseName cannot change: put back %s and %s", p.head.Release.Namespace, p.head.Release.Name)
+	}
+	if p.session.Ignore, err = ownership.ParseRules(p.addon.Spec.Ignore); err != nil {
+		return invalid("%s", err)
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/mask"
+	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/operator/internal/status"
+	"ballast.sh/ballast/store"
+)
+
+// reticence is how long work may go on before the status says so. Most is done by then, and costs one write.
+const reticence = time.Second
+
+// report writes the status, at most once and only if it differs.
+func (p *pass) report(ctx context.Context, next, current finding) {
+	facts := status.Facts{Addon: p.addon, Earlier: &p.addon.Status, Head: p.head, Now: p.Clock.Now(), Sources: p.addon.Status.Sources}
+	p.weigh(&facts, next, current)
+	if next.unsure || current.unsure || ctx.Err() != nil {
+		return
+	}
+	if p.sources != nil {
+		facts.Sources = p.sources.Status(p.addon)
+	}
+	if facts.KubeVersion = p.client.APIs().Cluster.Version; facts.Stall == nil && (next.reviewing || p.outdated()) {
+		facts.KubeVersion = p.addon.Status.KubeVersion
+	}
+	p.noteStall(facts.Stall)
+	facts.State = p.journal.State()
+	if wanted := status.Of(facts); equality.Semantic.DeepEqual(wanted, facts.Earlier) {
+		p.scratch.unreported = time.Time{}
+	} else if !p.tooSoon(wanted) {
+		p.writeStatus(ctx, wanted)
+	}
+}
+
+// outdated reports whether a rollout has just ended on another version than it began on.
+func (p *pass) outdated() bool {
+	return p.head != nil && p.head.KubeVersion != p.client.APIs().Cluster.Version && p.clusterChanged()
+}
+
+// weigh turns the findings into why the addon is not Ready, and arranges the retries. What
+// holds up the next revision comes first: it is what the spec asks for.
+func (p *pass) weigh(facts *status.Facts, next, current finding) {
+	s := p.scratch
+	if next.waiting != rendering {
+		p.retryAfter(&s.next, next.problem)
+	}
+	if current.problem == nil || current.problem.Grade != problem.Final {
+		p.retryAfter(&s.current, current.problem)
+	}
+	standing := p.standingStall()
+	stalls := func(streak *streak, f finding) bool {
+		return streak.stalls(f.problem) || f.problem != nil && standing != nil && f.problem.Message == standing.Message
+	}
+	switch {
+	case stalls(&s.next, next):
+		facts.Stall = next.problem
+	case standing != nil && (next.waiting == rendering || next.reviewing || next.problem != nil):
+		facts.Stall = standing
+	case !next.done() && (!next.reviewing || next.problem == nil):
+		facts.Waiting = next.why()
+	case stalls(&s.current, current):
+		facts.Stall = current.problem
+	case p.phase() != revision.Complete:
+		facts.Waiting = cmp.Or(current.why(), rendering)
+	}
+	facts.Unhealthy = current.unhealthy
+}
+
+func (f finding) why() string {
+	if f.problem != nil {
+		return f.problem.Message
+	}
+	return f.waiting
+}
+
+func (p *pass) retryAfter(s *streak, trouble *problem.Problem) {
+	if trouble != nil && trouble.Message != s.message && trouble.Grade <= problem.Doubtful {
+		p.Logger.Info("Trying again soon", "addon", p.addon.Name, "error", trouble.Message)
+	}
+	if delay := s.add(trouble); delay > 0 {
+		p.retryIn(delay)
+	}
+}
+
+// noteStall logs a stall once. A failure and a rollback have events of their own.
+func (p *pass) noteStall(stall *problem.Problem) {
+	if stall == nil {
+		p.scratch.stall = ""
+		return
+	}
+	reported := meta.FindStatusCondition(p.addon.Status.Conditions, v1.ConditionStalled)
+	known := stall.Message == p.scratch.stall || reported != nil && reported.Message == stall.Message
+	if known || stall.Grade == problem.Passing || stall.Reason == problem.RolledBack || stall.Message == p.progress().FailureMessage {
+		return
+	}
+	p.scratch.stall = stall.Message
+	p.journal.Append(store.Event{Type: store.Stalled, Message: "Stalled: " + stall.Reason + ".", Cause: stall.Message})
+}
+
+// statusIsCurrent reports whether the status is about this spec, these sources and these requests.
+func (p *pass) statusIsCurrent() bool {
+	status := &p.addon.Status
+	_, retry := p.pending(v1.RetryAnnotation, status.Acknowledged.Retry)
+	return status.ObservedGeneration == p.addon.Generation && !retry && p.sources != nil && slices.Equal(status.Sources, p.sources.Status(p.addon))
+}
+
+// tooSoon holds back a status that would only say that work is in progress.
+func (p *pass) tooSoon(wanted *v1.AddonStatus) bool {
+	earlier, s := &p.addon.Status, p.scratch
+	working := meta.FindStatusCondition(wanted.Conditions, v1.ConditionReconciling)
+	hooksDone := len(wanted.HooksDone) > 0 && (wanted.Revision != earlier.Revision || !slices.Equal(wanted.HooksDone, earlier.HooksDone))
+	if working == nil || working.Reason != "Progressing" || hooksDone || wanted.Acknowledged != earlier.Acknowledged ||
+		meta.IsStatusConditionTrue(earlier.Conditions, v1.ConditionSuspended) {
+		return false
+	}
+	if s.unreported.IsZero() {
+		s.unreported = time.Now()
+	}
+	left := reticence - time.Since(s.unreported)
+	if left > 0 {
+		p.retryIn(left)
+	}
+	return left > 0
+}
+
+// writeStatus syncs the log first, so that the status is never ahead of it.
+func (p *pass) writeStatus(ctx context.Context, wanted *v1.AddonStatus) {
+	p.journal.Sync(ctx)
+	if _, err := p.addons.edit(ctx, p.addon, []kube.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status"); err != nil {
+		p.retryAfter(&p.scratch.write, problem.Request(mask.Masker{}, "write the status of", addonID(p.addon.Name).ObjectRef, err))
+		return
+	}
+	p.scratch.write, p.scratch.unreported = streak{}, time.Time{}
+	p.journal.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{Status: field.JSON(wanted)}})
+}

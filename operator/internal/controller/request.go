@@ -1,0 +1,125 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/candidate"
+	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/store"
+)
+
+const renderSuffix = "/render"
+
+// pending returns a request annotation's value, if it has not been acted on.
+func (p *pass) pending(annotation, acknowledged string) (string, bool) {
+	value := p.addon.Annotations[annotation]
+	return value, value != "" && value != acknowledged
+}
+
+// noticeRetry drops every backoff. It forces a revision if the last one failed, or a fresh render is asked for.
+func (p *pass) noticeRetry() {
+	s := p.scratch
+	token, asked := p.pending(v1.RetryAnnotation, p.progress().Retry)
+	if !asked || token == s.retry {
+		return
+	}
+	s.abandon()
+	s.retry, s.next, s.current, s.excuses = token, streak{}, streak{}, nil
+	s.forced = s.forced || strings.HasSuffix(token, renderSuffix) || p.lost != nil || p.head != nil && (p.head.Restores != nil || p.progress().FailureReason != "")
+}
+
+// acknowledgeRetry also makes every contested field due.
+func (p *pass) acknowledgeRetry() {
+	progress := p.progress()
+	if token, asked := p.pending(v1.RetryAnnotation, progress.Retry); asked {
+		progress.Retry = token
+		p.journal.Append(store.Event{Type: store.Retried, Message: "Trying again.", Cause: "Someone asked for a retry.", Memo: store.Memo{Progress: &progress}})
+	}
+}
+
+// retried returns a copy of the revision that a plain retry is about, if it is stored and has these inputs.
+func (p *pass) retried(request candidate.Request) *candidate.Draft {
+	failed := request.Head
+	if failed == nil || !p.scratch.forced || strings.HasSuffix(p.scratch.retry, renderSuffix) {
+		return nil
+	}
+	if failed.Undoes != nil {
+		failed, _ = p.shelf.Get(p.addon, *failed.Undoes) // without it, the chart is rendered again
+	}
+	if failed == nil || failed.Inputs != request.Inputs() {
+		return nil
+	}
+	draft := candidate.Copy(failed, failed.Inputs, fmt.Sprintf("Someone asked to retry revision %d.", failed.Number))
+	if failed != p.head || !p.phase().Before(revision.Waiting) {
+		draft.Operation = revision.Upgrade
+	}
+	return draft
+}
+
+// rollBackOnRequest acts on the rollback annotation. A request that cannot be met is logged and dropped.
+func (p *pass) rollBackOnRequest(ctx context.Context) (found finding, asked bool) {
+	progress := p.progress()
+	token, asked := p.pending(v1.RollbackAnnotation, progress.Rollback)
+	if !asked {
+		return finding{}, false
+	}
+	found = troubled(p.rollBackTo(ctx, token[strings.LastIndex(token, "/")+1:]))
+	if !p.scratch.next.stalls(found.problem) {
+		return found, true
+	}
+	progress.Rollback = token
+	p.journal.Append(store.Event{Type: store.Stalled, Message: "Cannot roll back as asked.", Cause: found.problem.Message, Memo: store.Memo{Progress: &progress}})
+	return finding{}, false
+}
+
+func (p *pass) rollBackTo(ctx context.Context, text string) error {
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || p.head == nil {
+		return problem.New(problem.Final, problem.InvalidSpec, "there is no revision %q: %s must be TOKEN/REVISION", text, v1.RollbackAnnotation)
+	}
+	inputs := p.head.Inputs
+	if wish := p.scratch.wish; wish != nil {
+		inputs = wish.Inputs.Given(inputs, p.progress().Mirror)
+	}
+	return p.restore(ctx, number, inputs, "Someone asked for it.")
+}
+
+// restore starts a revision with an earlier one's objects, which holds for as long as the inputs are these.
+func (p *pass) restore(ctx context.Context, number int64, inputs revision.Inputs, cause string) error {
+	target, err := p.shelf.Get(p.addon, number)
+	if err != nil {
+		return problem.New(problem.Final, problem.RevisionLost, "%s", err)
+	}
+	return p.start(ctx, candidate.Restore(target, p.head, inputs, cause))
+}
+
+func suspension(suspended bool) store.Event {
+	if suspended {
+		return store.Event{Type: store.Suspended, Message: "Suspended: nothing is written until the addon is resumed."}
+	}
+	return store.Event{Type: store.Resumed, Message: "Resumed."}
+}
+
+// standStill only looks. Ready stays true for a suspended addon that is current and healthy.
+func (p *pass) standStill(ctx context.Context) (next, current finding) {
+	s := p.scratch
+	s.abandon()
+	s.headway = headway{}
+	switch {
+	case s.wishErr != nil:
+		next = finding{problem: problem.Of(s.wishErr), unsure: p.sources == nil}
+	case p.head == nil || s.wish.Inputs.Given(p.head.Inputs, p.progress().Mirror) != p.head.Inputs:
+		next.waiting = "the spec waits for the addon to be resumed"
+	case p.phase() != revision.Complete:
+		current.waiting = fmt.Sprintf("revision %d waits for the addon to be resumed", p.head.Number)
+	default:
+		next.reviewing = p.clusterChanged()
+		current = p.watchHealth(ctx)
+	}
+	return next, p.verdict(current)
+}

@@ -1,0 +1,138 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/operator/internal/watch"
+)
+
+// roster holds the Addons. Those that it returns are shared, and must not be changed.
+type roster struct {
+	client *kube.Client
+	table  *watch.Table[v1.Addon]
+	wake   func(name string)
+	// dependents holds, for each name, the Addons that depend on it. The table's lock guards it.
+	dependents map[string]map[string]bool
+}
+
+func addonID(name string) object.ID {
+	return object.ID{APIVersion: v1.GroupVersion.String(), ObjectRef: v1.ObjectRef{Group: v1.GroupVersion.Group, Kind: "Addon", Name: name}}
+}
+
+func decodeAddon(_ watch.Key, data []byte) (*v1.Addon, error) {
+	var addon v1.Addon
+	err := json.Unmarshal(data, &addon)
+	addon.ManagedFields = nil
+	return &addon, err
+}
+
+func watchAddons(ctx context.Context, client *kube.Client, wake func(string)) *roster {
+	r := &roster{client: client, wake: wake, dependents: map[string]map[string]bool{}}
+	r.table = watch.NewTable(ctx, client, watch.Spec[v1.Addon]{Selection: kube.Selection{Kind: addonID("")}, Reduce: decodeAddon, Changed: r.changed})
+	return r
+}
+
+func (r *roster) changed(old, next *v1.Addon) {
+	for _, addon := range []*v1.Addon{old, next} {
+		if addon == nil {
+			continue
+		}
+		for _, dependency := range addon.Spec.DependsOn {
+			r.link(dependency.Name, addon.Name, addon == next)
+		}
+		for dependent := range r.dependents[addon.Name] {
+			r.wake(dependent)
+		}
+		if old == nil || next == nil || !onlyReported(old, next) {
+			r.wake(addon.Name)
+		}
+	}
+}
+
+func (r *roster) link(dependency, dependent string, linked bool) {
+	if r.dependents[dependency] == nil {
+		r.dependents[dependency] = map[string]bool{}
+	}
+	if r.dependents[dependency][dependent] = true; !linked {
+		delete(r.dependents[dependency], dependent)
+	}
+	if len(r.dependents[dependency]) == 0 {
+		delete(r.dependents, dependency)
+	}
+}
+
+// onlyReported reports whether a change is no more than the controller's own status write.
+func onlyReported(old, next *v1.Addon) bool {
+	return old.UID == next.UID && old.Generation == next.Generation && next.Status.ObservedGeneration == next.Generation &&
+		maps.Equal(old.Annotations, next.Annotations) && slices.Equal(old.Finalizers, next.Finalizers)
+}
+
+func (r *roster) wakeAll() {
+	for _, addon := range r.table.Values() {
+		r.wake(addon.Name)
+	}
+}
+
+// peek returns an Addon as the watch last had it, or nil.
+func (r *roster) peek(name string) *v1.Addon { return r.table.Get(watch.Key{Name: name}) }
+
+// get returns an Addon, or nil. While the watch is broken it reads, or it could miss a suspension.
+func (r *roster) get(ctx context.Context, name string) (*v1.Addon, error) {
+	if r.table.Current(ctx) {
+		return r.peek(name), nil
+	}
+	return r.read(ctx, name)
+}
+
+func (r *roster) read(ctx context.Context, name string) (*v1.Addon, error) {
+	if !r.client.APIs().Serves(addonID(name)) {
+		return nil, nil
+	}
+	data, err := r.client.Lookup(ctx, addonID(name), "")
+	if err != nil {
+		return nil, problem.Read(addonID(name).ObjectRef, err)
+	}
+	if data == nil {
+		return nil, nil
+	}
+	return r.offer(data)
+}
+
+// edit patches an Addon or its status, and returns the result.
+func (r *roster) edit(ctx context.Context, addon *v1.Addon, edits []kube.Edit, subresources ...string) (*v1.Addon, error) {
+	edits = append([]kube.Edit{{Op: "test", Path: "/metadata/uid", Value: addon.UID}}, edits...)
+	data, err := r.client.Edit(ctx, addonID(addon.Name), edits, subresources...)
+	if err != nil {
+		return nil, err
+	}
+	return r.offer(data)
+}
+
+func (r *roster) offer(data []byte) (*v1.Addon, error) {
+	addon, err := decodeAddon(watch.Key{}, data)
+	if err != nil {
+		return nil, err
+	}
+	return r.table.Offer(watch.Key{Name: addon.Name}, addon.ResourceVersion, addon), nil
+}
+
+// kubeVersion is the highest server version that any Addon has been made right for.
+func (r *roster) kubeVersion(ctx context.Context) (text string) {
+	r.table.Current(ctx)
+	highest := version.MajorMinor(0, 0)
+	for _, addon := range r.table.Values() {
+		if seen, err := version.ParseGeneric(addon.Status.KubeVersion); err == nil && seen.GreaterThan(highest) {
+			highest, text = seen, addon.Status.KubeVersion
+		}
+	}
+	return text
+}

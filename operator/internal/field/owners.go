@@ -1,0 +1,99 @@
+package field
+
+import (
+	"bytes"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+)
+
+const (
+	// Manager is Ballast's field manager.
+	Manager = "ballast"
+	// Handover holds a yielded field until its new owner writes it. A field with no owner would be deleted.
+	Handover = "ballast-handover"
+	// Unknown stands for a writer that left no trace, as a removal does.
+	Unknown = "unknown"
+)
+
+// Owner is one managedFields entry.
+type Owner struct {
+	Manager, Operation, Subresource, Time string
+	// Entry is the entry as the server gave it.
+	Entry Tree
+}
+
+// Owners is an object's managedFields.
+type Owners []Owner
+
+// OwnersOf reads an object's managedFields.
+func OwnersOf(tree Tree) Owners {
+	var owners Owners
+	for _, item := range At[[]any](tree, "metadata", "managedFields") {
+		entry, _ := item.(Tree)
+		owners = append(owners, Owner{
+			Manager: At[string](entry, "manager"), Operation: At[string](entry, "operation"),
+			Subresource: At[string](entry, "subresource"), Time: At[string](entry, "time"), Entry: entry,
+		})
+	}
+	return owners
+}
+
+// Applier returns the entry that the server would keep for a manager that applied a set.
+func Applier(manager, apiVersion string, set *fieldpath.Set) (Tree, error) {
+	encoded, err := set.ToJSON()
+	if err != nil {
+		return nil, err
+	}
+	fields, err := Decode(encoded)
+	return Tree{
+		"manager": manager, "operation": string(metav1.ManagedFieldsOperationApply),
+		"apiVersion": apiVersion, "fieldsType": "FieldsV1", "fieldsV1": fields,
+	}, err
+}
+
+// Ours reports whether the entry is Ballast's.
+func (o Owner) Ours() bool { return o.Manager == Manager }
+
+// Rival reports whether the entry is someone else's.
+func (o Owner) Rival() bool { return o.Manager != Manager && o.Manager != Handover }
+
+// Applied reports whether the entry comes from a server-side apply.
+func (o Owner) Applied() bool { return o.Operation == string(metav1.ManagedFieldsOperationApply) }
+
+// Fields is the set that the entry owns.
+func (o Owner) Fields() *fieldpath.Set {
+	set := &fieldpath.Set{}
+	// The server drops an entry that does not parse, so what it serves does.
+	_ = set.FromJSON(bytes.NewReader(JSON(At[Tree](o.Entry, "fieldsV1"))))
+	return set
+}
+
+// Fields is the union of what the chosen entries own.
+func (owners Owners) Fields(choose func(Owner) bool) *fieldpath.Set {
+	set := &fieldpath.Set{}
+	for _, owner := range owners {
+		if choose(owner) {
+			set = set.Union(owner.Fields())
+		}
+	}
+	return set
+}
+
+// Writer names the other manager that most recently wrote anything at or under a path.
+func (owners Owners) Writer(tree Tree, path Path) (string, bool) {
+	var latest *Owner
+	for i, owner := range owners {
+		if owner.Rival() && (latest == nil || owner.Time >= latest.Time) && !Under(owner.Fields(), tree, path).Empty() {
+			latest = &owners[i]
+		}
+	}
+	if latest == nil {
+		return Unknown, false
+	}
+	return latest.Manager, true
+}
+
+// Any reports whether there is such an entry.
+func (owners Owners) Any(choose func(Owner) bool) bool { return slices.ContainsFunc(owners, choose) }

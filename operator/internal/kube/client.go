@@ -1,0 +1,215 @@
+// Package kube speaks to the API server about objects of any kind, in raw JSON, so that
+// each answer is decoded once.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/object"
+)
+
+// Client makes requests. It knows the APIs that it last discovered.
+type Client struct {
+	rest      rest.Interface
+	discovery *discovery.DiscoveryClient
+	apis      atomic.Pointer[APIs]
+}
+
+// NewClient returns a client that knows no APIs yet.
+func NewClient(config *rest.Config) (*Client, error) {
+	config = dynamic.ConfigFor(config)
+	config.GroupVersion, config.WarningHandler = nil, rest.NoWarnings{}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{}
+	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	c.apis.Store(&APIs{})
+	return c, err
+}
+
+// request addresses an object, or a collection if the ID has no name.
+func (c *Client) request(verb string, id object.ID) (*rest.Request, error) {
+	resource, served := c.APIs().resources[kindOf(id)]
+	if !served {
+		return nil, apierrors.NewServiceUnavailable(fmt.Sprintf("%s %s is not served", id.APIVersion, id.Kind))
+	}
+	root := "/api"
+	if strings.Contains(id.APIVersion, "/") {
+		root = "/apis"
+	}
+	request := c.rest.Verb(verb).AbsPath(root, id.APIVersion).
+		NamespaceIfScoped(id.Namespace, resource.namespaced && id.Namespace != "").Resource(resource.plural)
+	if id.Name != "" {
+		if faults := rest.IsValidPathSegmentName(id.Name); len(faults) > 0 {
+			return nil, apierrors.NewBadRequest("the name " + faults[0])
+		}
+		request.Name(id.Name)
+	}
+	return request, nil
+}
+
+func (c *Client) do(ctx context.Context, verb string, id object.ID, build func(*rest.Request)) ([]byte, error) {
+	request, err := c.request(verb, id)
+	if err != nil {
+		return nil, err
+	}
+	build(request)
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return result.Raw()
+}
+
+func (c *Client) write(ctx context.Context, verb string, id object.ID, contentType string, body []byte, params ...string) (*object.Live, error) {
+	data, err := c.do(ctx, verb, id, func(request *rest.Request) {
+		request.SetHeader("Content-Type", contentType).Param("fieldManager", field.Manager).Body(body)
+		for i := 0; i < len(params); i += 2 {
+			request.Param(params[i], params[i+1])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return object.Read(id, data)
+}
+
+// Gone reports whether an error is the server's own word that this very object does not exist.
+// Any other 404, a proxy's or an unserved path's, leaves the object unknown.
+func Gone(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
+}
+
+// Get reads an object. An absent one is nil.
+func (c *Client) Get(ctx context.Context, id object.ID) (*object.Live, error) {
+	data, err := c.Lookup(ctx, id, "")
+	if data == nil {
+		return nil, err
+	}
+	return object.Read(id, data)
+}
+
+// Lookup returns the JSON of an object, or of a list if the ID has no name. An absent object is nil.
+func (c *Client) Lookup(ctx context.Context, id object.ID, labelSelector string) ([]byte, error) {
+	data, err := c.do(ctx, http.MethodGet, id, func(request *rest.Request) {
+		if labelSelector != "" {
+			request.Param("labelSelector", labelSelector)
+		}
+	})
+	if id.Name != "" && Gone(err, id.Name) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// List reads the objects of a kind, in the ID's namespace, that a label selector picks.
+func (c *Client) List(ctx context.Context, kind object.ID, labelSelector string) ([]*object.Live, error) {
+	data, err := c.Lookup(ctx, kind, labelSelector)
+	if err != nil {
+		return nil, err
+	}
+	var page Page
+	if err := json.Unmarshal(data, &page); err != nil {
+		return nil, err
+	}
+	objects := make([]*object.Live, len(page.Items))
+	for i, item := range page.Items {
+		if objects[i], err = object.Read(kind, item); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// Apply is a server-side apply, with force.
+func (c *Client) Apply(ctx context.Context, id object.ID, body field.Tree) (*object.Live, error) {
+	return c.write(ctx, http.MethodPatch, id, string(types.ApplyPatchType), field.JSON(body), "force", "true")
+}
+
+// TryApply is a dry run of Apply.
+func (c *Client) TryApply(ctx context.Context, id object.ID, body field.Tree) (*object.Live, error) {
+	return c.write(ctx, http.MethodPatch, id, string(types.ApplyPatchType), field.JSON(body), "force", "true", "dryRun", metav1.DryRunAll)
+}
+
+// TryReplace is a dry run of replacing the whole object.
+func (c *Client) TryReplace(ctx context.Context, id object.ID, body field.Tree) (*object.Live, error) {
+	return c.write(ctx, http.MethodPut, id, "application/json", field.JSON(body), "dryRun", metav1.DryRunAll)
+}
+
+// TryCreate is a dry run of Create.
+func (c *Client) TryCreate(ctx context.Context, id object.ID, body field.Tree) error {
+	id.Name = ""
+	_, err := c.write(ctx, http.MethodPost, id, "application/json", field.JSON(body), "dryRun", metav1.DryRunAll)
+	return err
+}
+
+// Create posts an object and returns the server's JSON. It is not for managed objects: what a
+// post sets would survive an apply that drops it.
+func (c *Client) Create(ctx context.Context, id object.ID, body []byte) ([]byte, error) {
+	id.Name = ""
+	return c.do(ctx, http.MethodPost, id, func(request *rest.Request) {
+		request.SetHeader("Content-Type", "application/json").Param("fieldManager", field.Manager).Body(body)
+	})
+}
+
+// Edit is one operation of a JSON patch.
+type Edit struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// Patch edits an object that has not changed since it was seen. Otherwise the server answers 409.
+func (c *Client) Patch(ctx context.Context, live *object.Live, edits []Edit) (*object.Live, error) {
+	data, err := c.Edit(ctx, live.ID, append(edits, IfUnchanged(live.ResourceVersion)))
+	if err != nil {
+		return nil, err
+	}
+	return object.Read(live.ID, data)
+}
+
+// Edit sends a JSON patch to an object, or to its subresources, and returns the server's JSON.
+func (c *Client) Edit(ctx context.Context, id object.ID, edits []Edit, subresources ...string) ([]byte, error) {
+	return c.do(ctx, http.MethodPatch, id, func(request *rest.Request) {
+		request.SubResource(subresources...).SetHeader("Content-Type", string(types.JSONPatchType)).
+			Param("fieldManager", field.Manager).Body(field.JSON(edits))
+	})
+}
+
+// IfUnchanged makes a patch fail with 409 on any other version. A failed "test" would be a 422 like any other.
+func IfUnchanged(version string) Edit { return Edit{"replace", "/metadata/resourceVersion", version} }
+
+// Delete deletes the object with that UID, and its dependents. One that has gone or been replaced is no error.
+func (c *Client) Delete(ctx context.Context, id object.ID, uid string) error {
+	options := metav1.DeleteOptions{
+		Preconditions: metav1.NewUIDPreconditions(uid), PropagationPolicy: new(metav1.DeletePropagationBackground),
+	}
+	_, err := c.do(ctx, http.MethodDelete, id, func(request *rest.Request) {
+		request.SetHeader("Content-Type", "application/json").Body(field.JSON(options))
+	})
+	if Gone(err, id.Name) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"ballast.sh/ballast/operator/internal/object"
+)
+
+// Selection is a set of objects to list or watch.
+type Selection struct {
+	// Kind may have a namespace, and a name.
+	Kind         object.ID
+	Labels       string
+	MetadataOnly bool
+}
+
+// Page is part of a list, with its items not yet decoded.
+type Page struct {
+	metav1.ListMeta `json:"metadata"`
+
+	Items []json.RawMessage `json:"items"`
+}
+
+// Open starts a list or a watch, as the options say, and returns its body.
+func (c *Client) Open(ctx context.Context, selection Selection, options metav1.ListOptions) (io.ReadCloser, error) {
+	kind := selection.Kind
+	if kind.Name != "" {
+		options.FieldSelector, kind.Name = "metadata.name="+kind.Name, ""
+	}
+	options.LabelSelector = selection.Labels
+	request, err := c.request(http.MethodGet, kind)
+	if err != nil {
+		return nil, err
+	}
+	if selection.MetadataOnly {
+		acceptMetadata(request, options.Watch)
+	}
+	return request.SpecificallyVersionedParams(&options, scheme.ParameterCodec, metav1.Unversioned).Stream(ctx)
+}
+
+func acceptMetadata(request *rest.Request, watch bool) {
+	as := "PartialObjectMetadataList"
+	if watch {
+		as = "PartialObjectMetadata"
+	}
+	request.SetHeader("Accept", "application/json;as="+as+";g=meta.k8s.io;v=v1,application/json")
+}

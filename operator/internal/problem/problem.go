@@ -1,0 +1,103 @@
+// Package problem says why an addon cannot move on, and whether trying again can help.
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/mask"
+)
+
+// The reasons that conditions give. Package addons has those for charts and values.
+const (
+	InvalidSpec       = "InvalidSpec"
+	SourceMissing     = "SourceMissing"
+	EmptyRender       = "EmptyRender"
+	ObjectHeld        = "ObjectHeld"
+	KindNotServed     = "KindNotServed"
+	Refused           = "Refused"
+	HookFailed        = "HookFailed"
+	TimedOut          = "TimedOut"
+	RolledBack        = "RolledBack"
+	RevisionLost      = "RevisionLost"
+	DependencyMissing = "DependencyMissing"
+	DependencyCycle   = "DependencyCycle"
+	DependencyFailed  = "DependencyFailed"
+	Retrying          = "Retrying"
+)
+
+// Grade says how a problem is likely to end.
+type Grade int
+
+const (
+	// Passing ends by itself, like an outage. It never stalls an addon.
+	Passing Grade = iota
+	// Doubtful stalls an addon if it repeats: a 403 can be a policy's, or a server's that is starting.
+	Doubtful
+	// Lasting stalls an addon, which tries again now and then.
+	Lasting
+	// Final stalls an addon until something that is watched changes.
+	Final
+)
+
+// Problem is an error that is fit for a condition: stable, and free of secrets.
+type Problem struct {
+	Grade           Grade
+	Reason, Message string
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// New words a problem.
+func New(grade Grade, reason, format string, args ...any) *Problem {
+	return &Problem{grade, reason, fmt.Sprintf(format, args...)}
+}
+
+// Of grades any error.
+func Of(err error) *Problem {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem
+	}
+	if chart, ok := errors.AsType[*addons.Error](err); ok {
+		if chart.Temporary {
+			return &Problem{Lasting, chart.Reason, chart.Error()}
+		}
+		return &Problem{Final, chart.Reason, chart.Error()}
+	}
+	return &Problem{Passing, Retrying, err.Error()}
+}
+
+// Request grades the failure of a request, such as "apply", about an object.
+func Request(masker mask.Masker, verb string, object v1.ObjectRef, err error) *Problem {
+	problem := New(Passing, Refused, "cannot %s %s: %s", verb, object, masker.Error(object, err))
+	switch {
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err),
+		apierrors.IsMethodNotSupported(err),
+		// The server gives a field that its schema lacks a plain 500, with no cause to go by.
+		strings.Contains(err.Error(), "failed to create typed patch object"):
+		problem.Grade = Lasting
+	case apierrors.IsForbidden(err), apierrors.IsNotFound(err):
+		problem.Grade = Doubtful
+	default:
+		problem.Reason = Retrying
+	}
+	return problem
+}
+
+// Read grades the failure of a read, which leaves the object unknown, never absent.
+func Read(object v1.ObjectRef, err error) *Problem {
+	return New(Passing, Retrying, "cannot read %s: %s", object, mask.Masker{}.Error(v1.ObjectRef{}, err))
+}
+
+// Worse returns the graver of two problems, or else the first. Either may be nil.
+func Worse(a, b *Problem) *Problem {
+	if a == nil || b != nil && b.Grade > a.Grade {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,198 @@
+package watch
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/health"
+	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/object"
+)
+
+const (
+	// distrustLower is how long a lower version is ignored: servers take turns during an upgrade.
+	distrustLower = 30 * time.Minute
+	// gather lets one discovery serve a chart's worth of CRDs.
+	gather = 100 * time.Millisecond
+	// laggingReads bounds the wait for an API that should be listed, and may never be.
+	laggingReads = 8
+)
+
+var apiServices = object.ID{
+	APIVersion: "apiregistration.k8s.io/v1", ObjectRef: v1.ObjectRef{Group: "apiregistration.k8s.io", Kind: "APIService"},
+}
+
+// discoverer reads the server's version and APIs again whenever they may have changed.
+type discoverer struct {
+	cache *Cache
+	// crds holds their names, and available the groups of the APIServices that are.
+	crds, available *Table[string]
+	version         string
+	lowerSince      time.Time
+}
+
+// Rediscover asks for the APIs to be read again.
+func (c *Cache) Rediscover() {
+	c.discovering.Store(true)
+	select {
+	case c.rediscover <- struct{}{}:
+	default:
+	}
+}
+
+// Discovering reports whether the APIs are about to be read again, and may be out of date.
+func (c *Cache) Discovering() bool { return c.discovering.Load() }
+
+// missed hears of a failed watch. A 404 may mean that its kind has gone.
+func (c *Cache) missed(err error) {
+	if apierrors.IsNotFound(err) {
+		c.Rediscover()
+	}
+}
+
+// interrupted hears of one watch, which stands for all: its server has gone, and the next may be of another version.
+func (c *Cache) interrupted(err error) {
+	if err != nil {
+		c.mu.Lock()
+		c.away = c.Clock.Now()
+		c.mu.Unlock()
+	}
+	c.Rediscover()
+}
+
+func (d *discoverer) begin(ctx context.Context) error {
+	c := d.cache
+	if c.client.APIs().Digest == "" {
+		if err := Discover(ctx, c.client); err != nil {
+			return err
+		}
+	}
+	changed := func(_, _ *string) { c.Rediscover() }
+	d.crds = NewTable(ctx, c.client, Spec[string]{
+		Selection: kube.Selection{Kind: kube.CRD(""), MetadataOnly: true}, Reduce: name, Changed: changed, Interrupted: c.interrupted,
+	})
+	d.available = NewTable(ctx, c.client, Spec[string]{Selection: kube.Selection{Kind: apiServices}, Reduce: availableGroup, Changed: changed})
+	d.crds.Current(ctx)
+	d.available.Current(ctx)
+	select {
+	case <-c.rediscover: // the next read covers what the first lists set off
+	default:
+	}
+	if err := d.persist(ctx); err != nil {
+		return err
+	}
+	if c.discovering.Store(false); d.lagging() {
+		c.Rediscover()
+	}
+	return nil
+}
+
+func availableGroup(key Key, data []byte) (*string, error) {
+	tree, err := field.Decode(data)
+	if _, group, _ := strings.Cut(key.Name, "."); err == nil && health.Condition(tree, "Available") {
+		return &group, nil
+	}
+	return nil, err
+}
+
+func (d *discoverer) run(ctx context.Context) {
+	var again <-chan time.Time
+	for backoff, reads := reconnect, 0; ; reads++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-again:
+		case <-d.cache.rediscover:
+			backoff, reads = reconnect, 0
+		}
+		before := d.cache.client.APIs().Digest
+		if !sleep(ctx, gather) || d.persist(ctx) != nil {
+			return
+		}
+		if again = nil; d.lagging() && reads < laggingReads {
+			again = time.After(backoff.Step())
+		}
+		d.cache.discovering.Store(again != nil || len(d.cache.rediscover) > 0)
+		if d.cache.client.APIs().Digest != before {
+			d.cache.WakeAll()
+		}
+	}
+}
+
+func (d *discoverer) lagging() bool {
+	apis := d.cache.client.APIs()
+	return apis.Lagging || slices.ContainsFunc(d.available.Values(), func(group *string) bool { return slices.Contains(apis.Failing, *group) })
+}
+
+func (d *discoverer) persist(ctx context.Context) error {
+	return persist(ctx, func() error { return d.read(ctx) })
+}
+
+// persist reads until it succeeds, or ctx ends.
+func persist(ctx context.Context, read func() error) error {
+	log := logr.FromContextOrDiscard(ctx)
+	for backoff, failed := reconnect, false; ; failed = true {
+		err := read()
+		switch {
+		case err == nil && failed:
+			log.Info("The API server answers again")
+			fallthrough
+		case err == nil:
+			return nil
+		case !failed && ctx.Err() == nil:
+			log.Info("The API server does not answer; waiting for it", "error", err.Error())
+		}
+		if !sleep(ctx, backoff.Step()) {
+			return err
+		}
+	}
+}
+
+func (d *discoverer) read(ctx context.Context) error {
+	c := d.cache
+	reported, err := c.client.Version(ctx)
+	if err != nil {
+		return err
+	}
+	d.believe(reported)
+	var crds []string
+	for _, name := range d.crds.Values() {
+		crds = append(crds, *name)
+	}
+	if err := c.client.Discover(ctx, d.version, crds); err != nil {
+		return err
+	}
+	c.dropUnserved()
+	c.watchScalers(ctx)
+	return nil
+}
+
+func (d *discoverer) believe(reported string) {
+	now := d.cache.Clock.Now()
+	next, errNext := version.ParseGeneric(reported)
+	known, errKnown := version.ParseGeneric(d.version)
+	switch lower := errNext == nil && errKnown == nil && next.LessThan(known); {
+	case lower && d.lowerSince.IsZero():
+		d.lowerSince = now
+		d.cache.Clock.AfterFunc(distrustLower, d.cache.Rediscover)
+	case !lower || now.Sub(d.lowerSince) >= distrustLower:
+		d.version, d.lowerSince = reported, time.Time{}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

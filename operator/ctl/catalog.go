@@ -1,11 +1,165 @@
 package ctl
 
 import (
-	"github.com/spf13/cobra"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
 
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"ballast.sh/ballast/addons"
+	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func catalogCommands(_ *connect.Flags) []*cobra.Command {
+func catalogCommands(conn *connect.Flags) []*cobra.Command {
+	return []*cobra.Command{catalogCommand(), adoptCommand(conn)}
+}
+
+// catalogEntry is one version of a built-in chart. Only a chart asked for by name has Values and Schema.
+type catalogEntry struct {
+	Name        string         `json:"name"`
+	Version     string         `json:"version"`
+	AppVersion  string         `json:"appVersion"`
+	KubeVersion string         `json:"kubeVersion"`
+	Description string         `json:"description"`
+	Values      map[string]any `json:"values,omitempty"`
+	Schema      map[string]any `json:"schema,omitempty"`
+}
+
+func catalogCommand() *cobra.Command {
+	var version, save string
+	cmd := &cobra.Command{
+		Use:   "catalog [NAME]",
+		Short: "List the built-in charts, or show one's values",
+		Long: `List the built-in charts, or show one's values with their defaults and comments.
+
+It needs no cluster, and describes the charts in this addonctl.`,
+		Example: `  addonctl catalog
+
+  # Start a values file
+  addonctl catalog coredns > values.yaml
+
+  # Get the chart itself, for Helm
+  addonctl catalog coredns --version 1.0.0 --save coredns.tgz`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeBuiltin,
+	}
+	format := output.Flag(cmd)
+	cmd.Flags().StringVar(&version, "version", "", "the chart's version (default: the newest)")
+	cmd.Flags().StringVar(&save, "save", "", "write the chart's archive to this `file`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			if version != "" || save != "" {
+				return exit.Usage.Errorf("--version and --save need a chart's name")
+			}
+			return listCatalog(cmd, *format)
+		}
+		chart, err := findBuiltin(args[0], version)
+		if err != nil {
+			return err
+		}
+		if save != "" {
+			return saveChart(chart, save)
+		}
+		return showChart(cmd, *format, chart)
+	}
+	return cmd
+}
+
+func builtinNames() (names []string) {
+	for _, chart := range charts.Builtin() {
+		names = append(names, chart.Name)
+	}
+	return slices.Compact(names)
+}
+
+func completeBuiltin(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return builtinNames(), cobra.ShellCompDirectiveNoFileComp
+}
+
+// findBuiltin returns a version of a built-in chart, or with none given the newest.
+func findBuiltin(name, version string) (charts.Chart, error) {
+	var versions []string
+	for _, chart := range charts.Builtin() {
+		if chart.Name != name {
+			continue
+		}
+		if version == "" || version == chart.Version {
+			return chart, nil
+		}
+		versions = append(versions, chart.Version)
+	}
+	if versions != nil {
+		return charts.Chart{}, exit.Usage.Errorf("chart %s has no version %q; it has %s", name, version, strings.Join(versions, ", "))
+	}
+	return charts.Chart{}, exit.Usage.Errorf("there is no built-in chart %q; there are %s", name, strings.Join(builtinNames(), ", "))
+}
+
+func listCatalog(cmd *cobra.Command, format output.Format) error {
+	all := charts.Builtin()
+	entries := make([]catalogEntry, len(all))
+	table := output.NewTable("NAME", "VERSION", "APP VERSION", "DESCRIPTION")
+	for i, chart := range all {
+		if err := readChartFile(chart, "Chart.yaml", &entries[i]); err != nil {
+			return err
+		}
+		table.Row(chart.Name, chart.Version, entries[i].AppVersion, entries[i].Description)
+	}
+	if format.Structured() {
+		return format.Encode(cmd.OutOrStdout(), output.Items(entries))
+	}
+	p := output.New(cmd.OutOrStdout())
+	p.Table(table)
+	return p.Err()
+}
+
+// showChart prints for people what is also a valid values file.
+func showChart(cmd *cobra.Command, format output.Format, chart charts.Chart) error {
+	var entry catalogEntry
+	err := errors.Join(
+		readChartFile(chart, "Chart.yaml", &entry),
+		readChartFile(chart, "values.yaml", &entry.Values),
+		readChartFile(chart, "values.schema.json", &entry.Schema),
+	)
+	if err != nil {
+		return err
+	}
+	if format.Structured() {
+		return format.Encode(cmd.OutOrStdout(), entry)
+	}
+	values, err := fs.ReadFile(chart.Files, "values.yaml")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "# %s %s: %s\n\n%s", entry.Name, entry.Version, entry.Description, values)
+	return err
+}
+
+func readChartFile[T any](chart charts.Chart, name string, into *T) error {
+	data, err := fs.ReadFile(chart.Files, name)
+	if err != nil {
+		return err
+	}
+	return yaml.Unmarshal(data, into)
+}
+
+func saveChart(chart charts.Chart, path string) error {
+	archive, err := addons.Pack(chart.Files)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, archive.Data, 0o600); err != nil {
+		return fmt.Errorf("saving chart %s: %w", chart.Name, err)
+	}
 	return nil
 }

@@ -1,0 +1,152 @@
+package ctl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/capture"
+)
+
+// adopter is one run of adopt.
+type adopter struct {
+	name, namespace, release, chart, repository string
+	plainHTTP, saveValues                       bool
+
+	cluster *connect.Cluster
+	env     capture.Env
+	notes   *output.Printer
+}
+
+func adoptCommand(conn *connect.Flags) *cobra.Command {
+	var a adopter
+	cmd := &cobra.Command{
+		Use:   "adopt NAME",
+		Short: "Print an Addon that takes over what runs now",
+		Long: `Print an Addon that takes over what runs now, without restarting it.
+
+If there is a Helm release called NAME, the Addon gets its chart, version and values. Otherwise
+NAME is a built-in chart: the live objects become its values, and what those cannot express
+becomes patches.
+
+Standard error says what would still change, and how to make the former installer let go.
+Nothing is written to the cluster, except the Secret that --save-values asks for.`,
+		Example: `  # CoreDNS from kubeadm, EKS or a manifest
+  addonctl adopt coredns | kubectl apply -f -
+
+  # A Helm release whose values hold passwords
+  addonctl adopt grafana -n monitoring --repository https://charts.example.com --save-values`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeBuiltin,
+	}
+	format, flags := output.Flag(cmd), cmd.Flags()
+	flags.StringVarP(&a.namespace, "namespace", "n", "", "where it runs (default: any for a release, kube-system for a built-in chart)")
+	flags.StringVar(&a.release, "release", "", "the Helm release, if it is not called NAME")
+	flags.StringVar(&a.chart, "chart", "", "the built-in chart to fit to the live objects, whether or not there is a release")
+	flags.StringVar(&a.repository, "repository", "", "the https://, http:// or oci:// `address` of the release's chart")
+	flags.BoolVar(&a.plainHTTP, "plain-http", false, "reach an oci:// registry without TLS")
+	flags.BoolVar(&a.saveValues, "save-values", false, "put the values in the Secret NAME-values, and do not print them")
+	cmd.MarkFlagsMutuallyExclusive("chart", "release")
+	cmd.MarkFlagsMutuallyExclusive("chart", "repository")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		a.name, a.notes = args[0], output.New(cmd.ErrOrStderr())
+		if err := a.validate(); err != nil {
+			return err
+		}
+		if a.cluster, err = conn.Connect(); err != nil {
+			return err
+		}
+		addon, err := a.run(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return cmp.Or(*format, output.YAML).Encode(cmd.OutOrStdout(), addon)
+	}
+	return cmd
+}
+
+func (a *adopter) validate() error {
+	for _, name := range []string{a.name, cmp.Or(a.release, a.name)} {
+		if len(name) > 53 || len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return exit.Usage.Errorf("%q is not a name: use at most 53 lower-case letters, digits, dots and dashes", name)
+		}
+	}
+	scheme, _, _ := strings.Cut(a.repository, "://")
+	if a.repository != "" && scheme != "https" && scheme != "http" && scheme != "oci" {
+		return exit.Usage.Errorf("--repository takes an address that starts with https://, http:// or oci://, not one of Helm's aliases")
+	}
+	if a.chart != "" {
+		_, err := findBuiltin(a.chart, "")
+		return err
+	}
+	return nil
+}
+
+func (a *adopter) run(ctx context.Context) (*v1.Addon, error) {
+	renderer := addons.NewRenderer()
+	defer renderer.Close()
+	var err error
+	if a.env, err = capture.Connect(ctx, a.cluster.Config, renderer); err != nil {
+		return nil, err
+	}
+	addon := &v1.Addon{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1.GroupVersion.String(), Kind: "Addon"},
+		ObjectMeta: metav1.ObjectMeta{Name: a.name},
+	}
+	result, err := a.capture(ctx, &addon.Spec)
+	if err != nil {
+		return nil, err
+	}
+	if err := result.Fill(&addon.Spec); err != nil {
+		return nil, err
+	}
+	if a.saveValues {
+		if err := a.moveValuesToSecret(ctx, result, &addon.Spec); err != nil {
+			return nil, err
+		}
+	}
+	a.advise(result)
+	return addon, nil
+}
+
+// capture prefers Helm's record, and fills in the parts of the spec that only a release has.
+func (a *adopter) capture(ctx context.Context, spec *v1.AddonSpec) (capture.Result, error) {
+	if a.chart != "" {
+		return a.captureBuiltin(ctx, a.chart)
+	}
+	name := cmp.Or(a.release, a.name)
+	release, err := a.findRelease(ctx, name)
+	if err != nil {
+		return capture.Result{}, err
+	}
+	if release != nil {
+		return a.captureRelease(ctx, *release, spec)
+	}
+	missing := fmt.Sprintf("there is no Helm release %q in %s", name, cmp.Or(a.namespace, "any namespace"))
+	if a.release != "" || a.repository != "" {
+		return capture.Result{}, exit.Usage.Errorf("%s", missing)
+	}
+	if _, err := findBuiltin(a.name, ""); err != nil {
+		return capture.Result{}, exit.Usage.Errorf("%s, and %w", missing, err)
+	}
+	return a.captureBuiltin(ctx, a.name)
+}
+
+func (a *adopter) captureBuiltin(ctx context.Context, chart string) (capture.Result, error) {
+	result, err := capture.Builtin(ctx, a.env, chart, cmp.Or(a.namespace, metav1.NamespaceSystem))
+	if errors.Is(err, capture.ErrNotRunning) {
+		return result, exit.Usage.Errorf("%w", err)
+	}
+	return result, err
+}

@@ -1,0 +1,76 @@
+package ctl
+
+import (
+	"slices"
+	"strings"
+
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/capture"
+)
+
+// lettingGo says how to stop each installer from writing, or deleting, what Ballast adopts.
+var lettingGo = map[capture.Installer]string{
+	capture.Kubeadm: "`kubeadm upgrade` overwrites CoreDNS unless its DNS addon is disabled. Run `kubectl -n kube-system edit " +
+		"configmap kubeadm-config`, and set dns.disabled to true in the ClusterConfiguration. " +
+		"Before 1.31 kubeadm has no such setting, and Ballast repairs what an upgrade overwrites.",
+	capture.EKS: "If this is a managed add-on, remove it first with `aws eks delete-addon --cluster-name CLUSTER --addon-name ADDON " +
+		"--preserve`. Without --preserve, that deletes it.",
+	capture.K3s: "It applies its manifests again at each start. Put an empty NAME.yaml.skip beside the manifest on every server. " +
+		"Do not use --disable, which deletes the objects.",
+	capture.Helm: "Stop any pipeline that runs `helm upgrade`. Do not run `helm uninstall`, which deletes the objects: " +
+		"Ballast removes the release's record once the addon is healthy.",
+	capture.Flux: "Ballast refuses objects with its labels. Suspend the HelmRelease or Kustomization, delete it while it is " +
+		"suspended, then remove the toolkit.fluxcd.io labels from the objects.",
+	capture.ArgoCD: "Ballast refuses objects that it tracks. Run `argocd app delete APP --cascade=false`, then remove the " +
+		"argocd.argoproj.io annotation or label from the objects.",
+	capture.AddonManager: "If it runs here, it puts back objects labelled addonmanager.kubernetes.io/mode. Adopt them, then take " +
+		"their manifest out of its folder. In the other order it deletes them.",
+	capture.OldOperator: "If it runs here, use `addonctl migrate` instead. Deleting one of its Addons while it runs deletes the addon.",
+}
+
+func (a *adopter) advise(result capture.Result) {
+	p := a.notes
+	printAdoptionChanges(p, result.Changes)
+	if len(result.Patches) > 0 {
+		p.Linef("The patches keep what values cannot express. Remove one to get the chart's own setting.")
+	}
+	if result.Chart == "cluster-autoscaler" && a.repository == "" {
+		p.Linef("Remove image.tag to have the image follow the cluster's version.")
+	}
+	for _, installer := range result.Installers() {
+		p.Linef("\nMake %s let go:", p.Paint(output.Bold, string(installer)))
+		p.Paragraph(2, output.Plain, lettingGo[installer])
+	}
+	for _, holder := range result.Holders() {
+		if holder != a.name {
+			p.Warnf("these objects carry the label of Addon %s. While that Addon exists, Ballast refuses them to any other.", holder)
+		}
+	}
+}
+
+func printAdoptionChanges(p *output.Printer, changes []capture.Change) {
+	if len(changes) == 0 {
+		p.Linef("Adopting changes nothing but who manages the objects.")
+		return
+	}
+	p.Linef("Adopting would still:")
+	for _, change := range changes {
+		line := string(change.Action) + " " + change.Object.String()
+		if len(change.Paths) > 0 {
+			line += ": " + strings.Join(change.Paths, ", ")
+		}
+		if change.Restarts {
+			line += " (restarts its pods)"
+		}
+		if slices.Contains(change.Paths, ".spec.replicas") {
+			line += " (the count stays if an autoscaler owns it)"
+		}
+		p.Paragraph(2, output.Plain, line)
+	}
+	restarts := slices.ContainsFunc(changes, func(c capture.Change) bool {
+		return c.Restarts || c.Action == capture.Delete && c.Object.Group == "apps"
+	})
+	if !restarts {
+		p.Linef("No pod would restart.")
+	}
+}

@@ -1,0 +1,107 @@
+package ctl
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/capture"
+)
+
+// findRelease returns a Helm release's deployed revision, or nil if there is no such release.
+func (a *adopter) findRelease(ctx context.Context, name string) (*addons.Release, error) {
+	list, err := a.cluster.Kube.CoreV1().Secrets(a.namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: "owner=helm,status notin (superseded,uninstalled),name=" + name,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("looking for Helm release %s: %w", name, err)
+	}
+	if len(list.Items) == 0 {
+		return nil, nil
+	}
+	record, err := deployedRecord(name, list.Items)
+	if err != nil {
+		return nil, err
+	}
+	release, err := addons.ReadRelease(record.Data["release"], a.env.Cluster)
+	if err != nil {
+		return nil, fmt.Errorf("reading Secret %s/%s: %w", record.Namespace, record.Name, err)
+	}
+	return &release, nil
+}
+
+// deployedRecord picks the newest record, which must be the deployed one. After a failed or
+// unfinished upgrade the objects are a mix of two revisions, and no Addon matches them.
+func deployedRecord(name string, records []corev1.Secret) (corev1.Secret, error) {
+	var namespaces []string
+	for _, record := range records {
+		namespaces = append(namespaces, record.Namespace)
+	}
+	slices.Sort(namespaces)
+	if namespaces = slices.Compact(namespaces); len(namespaces) > 1 {
+		return corev1.Secret{}, exit.Usage.Errorf("there are Helm releases called %s in %s; choose one with --namespace", name, strings.Join(namespaces, ", "))
+	}
+	revision := func(record corev1.Secret) int {
+		n, _ := strconv.Atoi(record.Labels["version"]) // a record without one sorts first
+		return n
+	}
+	newest := slices.MaxFunc(records, func(a, b corev1.Secret) int { return cmp.Compare(revision(a), revision(b)) })
+	if status := newest.Labels["status"]; status != "deployed" {
+		return corev1.Secret{}, exit.No.Errorf("revision %d of Helm release %s/%s is %s; finish it or roll it back with Helm, then adopt it",
+			revision(newest), newest.Namespace, name, status)
+	}
+	return newest, nil
+}
+
+func (a *adopter) captureRelease(ctx context.Context, release addons.Release, spec *v1.AddonSpec) (capture.Result, error) {
+	if _, err := findBuiltin(release.Chart, release.Version); err != nil && a.repository == "" {
+		return capture.Result{}, exit.Usage.Errorf("Helm does not record where chart %s %s of release %s/%s came from; give --repository",
+			release.Chart, release.Version, release.Namespace, release.Name)
+	}
+	if release.Name != a.name {
+		spec.ReleaseName = release.Name
+	}
+	spec.Chart = v1.Chart{Name: release.Chart, Version: release.Version, Repository: a.repository, PlainHTTP: a.plainHTTP}
+	archive, err := addons.NewFetcher().Fetch(ctx, spec.Chart, nil)
+	if err != nil {
+		a.notes.Warnf("the chart could not be fetched, so the changes below come from Helm's record alone. If the repository needs credentials, add chart.secretRef. %v", err)
+		return capture.Release(ctx, a.env, release, nil)
+	}
+	return capture.Release(ctx, a.env, release, &archive)
+}
+
+// moveValuesToSecret never overwrites a Secret, but can be run again.
+func (a *adopter) moveValuesToSecret(ctx context.Context, result capture.Result, spec *v1.AddonSpec) error {
+	const key = "values.yaml"
+	values, err := yaml.Marshal(result.Values)
+	if err != nil {
+		return err
+	}
+	name, secrets := a.name+"-values", a.cluster.Kube.CoreV1().Secrets(spec.Namespace)
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{key: values}}
+	if _, err = secrets.Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+		secret, err = secrets.Get(ctx, name, metav1.GetOptions{})
+	}
+	if err != nil {
+		return fmt.Errorf("saving the values in Secret %s/%s: %w", spec.Namespace, name, err)
+	}
+	if !bytes.Equal(secret.Data[key], values) {
+		return exit.No.Errorf("Secret %s/%s already holds something else; delete it, or give the Addon another NAME", spec.Namespace, name)
+	}
+	spec.Values, spec.ValuesYAML = nil, ""
+	spec.ValuesFrom = []v1.ValuesSource{{Kind: "Secret", Name: name, Key: key}}
+	a.notes.Linef("The values are in Secret %s/%s.", spec.Namespace, name)
+	return nil
+}

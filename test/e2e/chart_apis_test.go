@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/discovery"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/store"
+)
+
+// gadgetGroup is an API group of the test's own.
+func (h *harness) gadgetGroup() string { return h.name + ".example.com" }
+
+// gadgetCRD serves these versions, and stores the last.
+func (h *harness) gadgetCRD(versions ...string) string {
+	text := fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: gadgets.%[1]s}
+spec:
+  group: %[1]s
+  scope: Namespaced
+  names: {kind: Gadget, plural: gadgets}
+  versions:
+`, h.gadgetGroup())
+	for i, version := range versions {
+		text += fmt.Sprintf("  - {name: %s, served: true, storage: %v, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n",
+			version, i == len(versions)-1)
+	}
+	return text
+}
+
+func (h *harness) gadgetYAML(version, name string) string {
+	return fmt.Sprintf("apiVersion: %s/%s\nkind: Gadget\nmetadata: {name: %s}\nspec: {colour: red, sizes: [1, 2]}\n", h.gadgetGroup(), version, name)
+}
+
+func (h *harness) gadget(name string) *testObject { return h.object("Gadget."+h.gadgetGroup(), name) }
+
+func (h *harness) gadgetDefinition() *testObject {
+	return h.object("CustomResourceDefinition", "gadgets."+h.gadgetGroup())
+}
+
+func TestACRDSurvivesMovingAndLeavingTheChart(t *testing.T) {
+	h := shared(t)
+	a := h.install(chartOf(chartSetting, h.gadgetCRD("v1")))
+	h.apply("user", h.gadgetYAML("v1", "theirs"))
+	uid := h.gadget("theirs").field(".metadata.uid")
+	for _, next := range []chartFiles{
+		chartOf(chartSetting).With(chartFiles{"crds/gadgets.yaml": h.gadgetCRD("v1")}),
+		chartOf(chartSetting).With(chartFiles{"crds/gadgets.yaml": h.gadgetCRD("v2", "v1")}),
+		chartOf(chartSetting),
+	} {
+		a.setChart(next)
+		a.waitReady()
+		h.gadgetDefinition().wantField(".metadata.deletionTimestamp", "")
+		h.gadget("theirs").wantField(".metadata.uid", uid)
+	}
+	h.gadgetDefinition().wantField(".spec.versions[*].name", "v2 v1")
+}
+
+func TestACRDThatDropsAStoredVersionStallsBeforeAnyWrite(t *testing.T) {
+	h := shared(t)
+	a := h.install(chartOf(chartSetting, h.gadgetCRD("v1")))
+	mark := h.settle()
+	a.setChart(chartOf(chartSetting, h.gadgetCRD("v2")), withValues("setting: new"))
+	a.waitStalled("", "gadgets."+h.gadgetGroup(), "v1", "storage migration")
+	h.wantNoObjectWrites(mark)
+}
+
+func TestACustomResourceIsRepairedOnceAndFollowsItsCRDToANewVersion(t *testing.T) {
+	h := shared(t)
+	a := h.install(chartOf(h.gadgetYAML("v1", "ours")).With(chartFiles{"crds/gadgets.yaml": h.gadgetCRD("v1")}))
+	ours := h.gadget("ours")
+	uid, mark := ours.field(".metadata.uid"), h.settle()
+	ours.patch("someone", "spec: {colour: blue}")
+	ours.waitField(".spec.colour", "red")
+	h.wantNoRequests(h.settle())
+	if writes, repairs := h.objectWrites(mark), a.history(store.Repaired); len(writes) != 1 || len(repairs) != 1 {
+		h.fail("want one repair, got %d, by:\n%v", len(repairs), writes)
+	}
+
+	a.setChart(chartOf(h.gadgetYAML("v2", "ours")).With(chartFiles{"crds/gadgets.yaml": h.gadgetCRD("v1", "v2")}))
+	a.waitReady()
+	ours.wantField(".metadata.uid", uid)
+	ours.patch("someone", "spec: {sizes: [3]}")
+	ours.waitField(".spec.sizes", "[1,2]")
+}
+
+func TestAChangedAPIVersionIsNotPrunedAndAGoneKindBlocksNothing(t *testing.T) {
+	h := shared(t)
+	autoscaler := func(version string) string {
+		return "{apiVersion: autoscaling/" + version + ", kind: HorizontalPodAutoscaler, metadata: {name: web}," +
+			" spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}"
+	}
+	h.apply("another-installer", h.gadgetCRD("v1"))
+	a := h.install(chartOf(autoscaler("v1"), h.gadgetYAML("v1", "ours")))
+	hpa := h.object("HorizontalPodAutoscaler", "web")
+	uid := hpa.field(".metadata.uid")
+	h.gadgetDefinition().delete()
+	h.gadgetDefinition().waitGone()
+
+	a.setChart(chartOf(autoscaler("v2")))
+	a.waitReady()
+	hpa.wantField(".metadata.uid", uid)
+	h.wantNoRequests(h.settle())
+}
+
+func TestAMissingKindIsNamedAndInstalledOnceItIsServed(t *testing.T) {
+	h := shared(t)
+	a := h.createAddon(chartOf(chartSetting, h.gadgetYAML("v1", "ours")))
+	a.waitStalled("KindNotServed", "Gadget", h.gadgetGroup())
+	if writes := h.objectWrites(h.began); len(writes) > 0 {
+		h.fail("the stalled addon wrote:\n%v", writes)
+	}
+	// Until now nothing could tell the render that the kind has no namespace.
+	h.apply("another-installer", strings.Replace(h.gadgetCRD("v1"), "Namespaced", "Cluster", 1))
+	a.waitReady()
+	h.gadget("ours").wantField(".spec.colour", "red")
+	h.wantNoRequests(h.settle())
+}
+
+func TestAnAPIServiceWithNoBackendStopsNoAddonAndPrunesNothing(t *testing.T) {
+	h := exclusive(t)
+	operator := h.startOperator()
+	h.apply("another-installer", h.gadgetCRD("v1"))
+	h.apply("another-installer", h.gadgetYAML("v1", "served"))
+	a := h.install(chartOf(chartSetting, fmt.Sprintf(`{{ if .Capabilities.APIVersions.Has "%s/v1/Gadget" }}%s{{ end }}`, h.gadgetGroup(), chartConfigMap("gated", ""))))
+	gated := h.object("ConfigMap", "gated")
+	uid := gated.field(".metadata.uid")
+
+	// Pointing the group at a Service that does not exist is an aggregated API whose backend has died.
+	service := h.object("APIService", "v1."+h.gadgetGroup())
+	service.patch("test", "{metadata: {labels: null}, spec: {insecureSkipTLSVerify: true, service: {namespace: "+h.name+", name: none}}}")
+	defer service.delete()
+	h.eventually("the group's discovery to fail", func() error {
+		if _, _, err := h.Clientset.Discovery().ServerGroupsAndResources(); !discovery.IsGroupDiscoveryFailedError(err) {
+			return errors.Join(errors.New("it does not"), err)
+		}
+		return nil
+	})
+	a.upgrade(withValues("setting: new"))
+	operator.restart()
+	a.upgrade(withValues("setting: newer"))
+	gated.wantField(".metadata.uid", uid)
+	h.install(chartOf(chartConfigMap("other", "")), withName(h.name+"-other"))
+}
+
+func TestDeleteTakesACustomResourceBeforeItsOperator(t *testing.T) {
+	h := shared(t)
+	webhook := `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: ` + h.name + `},
+  webhooks: [{name: check.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {namespace: ` + h.name + `, name: none}}}]}`
+	a := h.install(chartOf(chartWorkload("Deployment", "operator", "", ""), webhook, h.gadgetCRD("v1"), h.gadgetYAML("v1", "ours")), withSpec("deletionPolicy: Delete"))
+	ours, operator := h.gadget("ours"), h.object("Deployment", "operator")
+	ours.patch("gadget-operator", "metadata: {finalizers: [example.com/tidy]}")
+
+	a.delete()
+	a.waitCondition(v1.ConditionReconciling, "", "Gadget "+h.name+"/ours", "example.com/tidy")
+	h.settle()
+	if ours.get().GetDeletionTimestamp() == nil {
+		h.fail("the Gadget was not deleted")
+	}
+	ours.wantField(".metadata.finalizers", `["example.com/tidy"]`)
+	operator.wantField(".metadata.deletionTimestamp", "")
+
+	ours.patch("gadget-operator", "metadata: {finalizers: null}")
+	a.waitGone()
+	operator.waitGone()
+	h.object("ValidatingWebhookConfiguration", h.name).waitGone()
+	h.gadgetDefinition().wantField(".metadata.deletionTimestamp", "")
+}
+
+func TestDeleteOfAnAddonThatNeverInstalledIsImmediate(t *testing.T) {
+	h := shared(t)
+	a := h.createAddon(chartOf(`{{ fail "never" }}`), withSpec("deletionPolicy: Delete"))
+	a.waitStalled("RenderFailed", "never")
+	h.repo.Close()
+	a.delete()
+	a.waitGone()
+}

@@ -1,11 +1,97 @@
 package ctl
 
 import (
+	"context"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/migrate"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func migrateCommands(_ *connect.Flags) []*cobra.Command {
-	return nil
+type migrateOptions struct {
+	yes, undo, keepObjects bool
+	timeout                time.Duration
+}
+
+func migrateCommands(conn *connect.Flags) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "migrate",
+		Short: "Take the old operator's addons over, or give them back",
+		Long: `Take over the addons of the old operator, Deployment pf9-addons/pf9-addon-operator.
+
+Without --yes this only shows the plan: what becomes of each agent.pf9.io Addon, and what would
+change. With --yes it scales the old operator to 0 and waits until Ballast has each addon Ready.
+The legacy Addons stay, and drive Ballast's from then on.
+
+--undo goes back at once, without a plan. If either is cut short, run it again.`,
+		Example: `  # See what would change
+  addonctl migrate
+
+  # Stop the old operator and hand its addons over
+  addonctl migrate --yes
+
+  # Go back
+  addonctl migrate --undo`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	var o migrateOptions
+	format := output.Flag(cmd)
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "Carry the plan out")
+	cmd.Flags().BoolVar(&o.undo, "undo", false, "Give the addons back to the old operator, and start it")
+	cmd.Flags().BoolVar(&o.keepObjects, "keep-objects", false, "With --undo, leave the objects as they are; this works while Ballast's operator is down")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long to wait in all")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, conn, format) }
+	return []*cobra.Command{cmd}
+}
+
+func (o migrateOptions) run(cmd *cobra.Command, conn *connect.Flags, format *output.Format) error {
+	if o.keepObjects && !o.undo {
+		return exit.Usage.Errorf("--keep-objects goes with --undo")
+	}
+	if o.timeout <= 0 {
+		return exit.Usage.Errorf("--timeout must be more than 0")
+	}
+	cluster, err := conn.Connect()
+	if err != nil {
+		return err
+	}
+	steps := output.New(cmd.OutOrStdout())
+	if format.Structured() {
+		steps = output.New(cmd.ErrOrStderr())
+	}
+	migration, err := migrate.New(cluster, steps)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
+	defer cancel()
+	if o.undo {
+		return migration.Undo(ctx, o.keepObjects)
+	}
+	plan, err := migration.Plan(ctx)
+	if err != nil {
+		return err
+	}
+	if !format.Structured() {
+		plan.Print(steps)
+		steps.Linef("")
+	} else if err := format.Encode(cmd.OutOrStdout(), plan); err != nil {
+		return err
+	}
+	switch {
+	case len(plan.Blockers) > 0:
+		return exit.No.Errorf("the migration is blocked, and nothing was changed")
+	case o.yes:
+		return migration.Run(ctx)
+	case plan.Finished():
+		steps.Linef("There is nothing left to migrate.")
+	default:
+		steps.Linef("Nothing was changed. `addonctl migrate --yes` carries this out.")
+	}
+	return steps.Err()
 }

@@ -1,0 +1,114 @@
+// Package migrate moves a cluster from the old operator to Ballast, and back. It keeps nothing
+// between runs: each step reads the cluster and does what is left, so any run may be cut short.
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/bridge"
+	"ballast.sh/ballast/operator/internal/legacy"
+)
+
+const (
+	pollPeriod  = 500 * time.Millisecond
+	oldOperator = "Deployment " + legacy.Namespace + "/" + legacy.OperatorName
+)
+
+// Migration works on one cluster, and prints each step as it takes it.
+type Migration struct {
+	cluster *connect.Cluster
+	bridge  *bridge.Cluster
+	out     *output.Printer
+}
+
+// New sends no request.
+func New(cluster *connect.Cluster, out *output.Printer) (*Migration, error) {
+	b, err := bridge.Connect(cluster.Config, cluster.Namespace)
+	return &Migration{cluster: cluster, bridge: b, out: out}, err
+}
+
+func (m *Migration) read(ctx context.Context) (*bridge.World, error) {
+	w, err := m.bridge.Read(ctx)
+	switch {
+	case errors.Is(err, bridge.ErrNoCRD):
+		return nil, exit.No.Errorf("%w, so there is no old operator to move from or back to", err)
+	case meta.IsNoMatchError(err):
+		return nil, exit.No.Errorf("%w", connect.ErrNotInstalled)
+	}
+	return w, err
+}
+
+// until repeats a step on fresh reads until it has nothing to wait for. It rides through failed
+// requests, and stops at an error that carries an answer.
+func (m *Migration) until(ctx context.Context, step func(*bridge.World) (waiting string, err error)) error {
+	var shown string
+	var failure error
+	for {
+		var waiting string
+		w, err := m.read(ctx)
+		if err == nil {
+			waiting, err = step(w)
+		}
+		if err == nil && waiting == "" || err != nil && (exit.CodeOf(err) != exit.Unknown || denied(err)) {
+			return err
+		}
+		if ctx.Err() == nil {
+			failure = err
+		}
+		if err == nil && waiting != shown {
+			m.out.Linef("Waiting: %s", waiting)
+			shown = waiting
+		}
+		select {
+		case <-ctx.Done():
+			return unfinished(ctx, shown, failure)
+		case <-time.After(pollPeriod):
+		}
+	}
+}
+
+func denied(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsInvalid(err)
+}
+
+func unfinished(ctx context.Context, waiting string, failure error) error {
+	const again = "run the same command again to carry on"
+	switch {
+	case failure != nil:
+		return fmt.Errorf("%w; %s", failure, again)
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return exit.TimedOut.Errorf("timed out (%s); %s", cmp.Or(waiting, "no answer yet"), again)
+	}
+	return fmt.Errorf("interrupted; %s", again)
+}
+
+// setOperator writes the old operator's count and the record together. With nil, the record is removed.
+func (m *Migration) setOperator(ctx context.Context, operator legacy.Operator, replicas int32, record *legacy.Migration) error {
+	deployment := operator.Deployment.DeepCopy()
+	deployment.Spec.Replicas = &replicas
+	delete(deployment.Annotations, legacy.MigrationAnnotation)
+	if record != nil {
+		text, err := json.Marshal(record)
+		if err != nil {
+			return err
+		}
+		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, legacy.MigrationAnnotation, string(text))
+	}
+	if err := m.bridge.Patch(ctx, deployment, client.MergeFromWithOptions(operator.Deployment, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("writing %s: %w", oldOperator, err)
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/bridge"
+	"ballast.sh/ballast/operator/internal/legacy"
+)
+
+// undoRequest rolls back to revision 0, which holds what an adoption found.
+const undoRequest = "migration/0"
+
+// rollBack returns each addon's objects to what the old operator had made.
+func (m *Migration) rollBack(ctx context.Context, w *bridge.World, record *legacy.Migration) (waiting string, _ error) {
+	var outcomes []string
+	for _, link := range w.Links {
+		if link.Addon == nil || link.Addon.DeletionTimestamp != nil {
+			continue
+		}
+		outcome, err := m.rollBackOne(ctx, link, record)
+		if err != nil {
+			return "", err
+		}
+		if outcomes = append(outcomes, outcome); outcome == "" {
+			waiting = cmp.Or(waiting, "Ballast's operator is rolling "+link.Name+" back; --keep-objects goes on without it")
+		}
+	}
+	for _, outcome := range outcomes {
+		if waiting == "" {
+			m.out.Linef("%s", outcome)
+		}
+	}
+	return waiting, nil
+}
+
+// rollBackOne returns how it ended, or "" while it has not.
+func (m *Migration) rollBackOne(ctx context.Context, link legacy.Link, record *legacy.Migration) (string, error) {
+	addon, status := link.Addon, link.Addon.Status
+	left := func(why string) string { return fmt.Sprintf("Left the objects of %s as they are: %s.", link.Name, why) }
+	changed := func(a legacy.Addon) bool { return record.Before[string(a.UID)].Generation != a.Generation }
+	switch {
+	case record.Before == nil:
+		return left("no migration has recorded how it was"), nil
+	case slices.ContainsFunc(link.Members(), changed):
+		return left("its legacy Addon has changed since the migration"), nil
+	case addon.Suspended():
+		return left("it is suspended"), nil
+	case addon.Annotations[v1.RollbackAnnotation] != undoRequest:
+		before := addon.DeepCopy()
+		metav1.SetMetaDataAnnotation(&addon.ObjectMeta, v1.RollbackAnnotation, undoRequest)
+		return "", m.bridge.Patch(ctx, addon, client.MergeFrom(before))
+	case status.Acknowledged.Rollback != undoRequest:
+		return "", nil
+	case ptr.Deref(status.RolledBackTo, -1) != 0:
+		return left("no revision holds what ran before"), nil
+	case status.Failure != nil:
+		return fmt.Sprintf("Rolled %s back, but: %s", link.Name, status.Failure.Message), nil
+	case status.Phase == "Complete":
+		return fmt.Sprintf("Rolled %s back to what ran before.", link.Name), nil
+	}
+	return "", nil
+}
+
+// deleteAddons deletes the Ballast Addons and their Secrets, and leaves their objects running.
+func (m *Migration) deleteAddons(ctx context.Context, w *bridge.World, record *legacy.Migration) (string, error) {
+	for _, name := range record.Release {
+		if addon := w.Addons[name]; addon != nil && addon.Labels[legacy.DrivenLabel] == "true" {
+			if err := m.orphan(ctx, addon); err != nil {
+				return "", fmt.Errorf("deleting the Ballast Addon %s: %w", name, err)
+			}
+			m.out.Linef("Deleted the Ballast Addon %s. Its objects stay.", name)
+		}
+		if secret := w.Secret(name); secret != nil {
+			if err := client.IgnoreNotFound(m.bridge.Delete(ctx, secret)); err != nil {
+				return "", fmt.Errorf("deleting Secret %s: %w", secret.Name, err)
+			}
+		}
+	}
+	return "", nil
+}
+
+func (m *Migration) orphan(ctx context.Context, addon *v1.Addon) error {
+	if controllerutil.RemoveFinalizer(addon, v1.Finalizer) || addon.Spec.DeletionPolicy == v1.DeletionDelete {
+		addon.Spec.DeletionPolicy = v1.DeletionOrphan
+		if err := m.bridge.Update(ctx, addon); err != nil {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(m.bridge.Delete(ctx, addon, client.Preconditions{UID: &addon.UID}))
+}
+
+// removeLabels looks through every kind: with the Addons gone, nothing lists their objects.
+func (m *Migration) removeLabels(ctx context.Context, _ *bridge.World, record *legacy.Migration) (string, error) {
+	if len(record.Release) == 0 {
+		return "", nil
+	}
+	// An aggregated API that is down, as metrics-server's may be, holds none of them.
+	lists, err := m.cluster.Kube.Discovery().ServerPreferredResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return "", fmt.Errorf("discovering the cluster's kinds: %w", err)
+	}
+	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "patch"}}, lists))
+	if err != nil {
+		return "", err
+	}
+	selector := fmt.Sprintf("%s in (%s)", v1.AddonLabel, strings.Join(record.Release, ","))
+	for resource := range resources {
+		if err := m.unlabel(ctx, resource, selector); err != nil {
+			return "", fmt.Errorf("removing Ballast's label from %s: %w", resource.GroupResource(), err)
+		}
+	}
+	m.out.Linef("Removed the label %s from their objects.", v1.AddonLabel)
+	return "", nil
+}
+
+func (m *Migration) unlabel(ctx context.Context, resource schema.GroupVersionResource, selector string) error {
+	if resource.Resource == "events" {
+		return nil
+	}
+	objects := m.cluster.Metadata.Resource(resource)
+	list, err := objects.Namespace(corev1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, v1.AddonLabel)
+	for _, object := range list.Items {
+		_, err := objects.Namespace(object.Namespace).Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		if client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+// Package bridge lets the old operator's agent.pf9.io Addons drive Ballast's, once that operator has stopped.
+// Watches only say when to look: a pass decides on fresh reads, since a stale one could uninstall DNS.
+package bridge
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// pause lets a burst of events share one pass.
+	pause       = 100 * time.Millisecond
+	longestWait = time.Minute
+)
+
+// Options configure Run.
+type Options struct {
+	Config *rest.Config
+	// Namespace is the operator's.
+	Namespace string
+	Logger    logr.Logger
+}
+
+// Run serves legacy Addons until ctx ends. In a cluster without their CRD it holds one watch, and sends nothing else.
+func Run(ctx context.Context, options Options) error {
+	cluster, err := Connect(options.Config, options.Namespace)
+	if err != nil {
+		return err
+	}
+	watches, err := newWatches(options.Config, options.Namespace)
+	if err != nil {
+		return err
+	}
+	b := &bridge{Cluster: cluster, watches: watches, log: options.Logger.WithName("bridge")}
+	defer watches.running.Wait()
+	watches.followCRD(ctx)
+	b.loop(ctx)
+	return nil
+}
+
+type bridge struct {
+	*Cluster
+
+	watches *watches
+	log     logr.Logger
+	// held is why the last pass did nothing, so that it is logged once.
+	held string
+}
+
+func (b *bridge) loop(ctx context.Context) {
+	var retry <-chan time.Time
+	delay := pause
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-b.watches.changed:
+		case <-retry:
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		err := b.wake(ctx)
+		if err == nil {
+			retry, delay = nil, pause
+			continue
+		}
+		if ctx.Err() == nil && !apierrors.IsConflict(err) {
+			b.log.Error(err, "Could not serve the legacy Addons; trying again")
+		}
+		delay = min(2*delay, longestWait)
+		retry = time.After(wait.Jitter(delay, 0.2))
+	}
+}
+
+func (b *bridge) wake(ctx context.Context) error {
+	select {
+	case <-b.watches.changed: // this pass will see that too
+	default:
+	}
+	if !b.watches.followLegacy(ctx) {
+		return nil
+	}
+	// The old operator writes all the time, and each write would cost a round of reads.
+	if activity := b.watches.operator().Activity(); activity != "" {
+		b.hold(activity)
+		return nil
+	}
+	return b.pass(ctx)
+}
+
+func (b *bridge) hold(reason string) {
+	if b.held == "" {
+		b.log.Info("Leaving the legacy Addons to the old operator", "reason", reason)
+	}
+	b.held = reason
+}

@@ -1,0 +1,189 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/legacy"
+)
+
+// pass takes each legacy Addon one step on. Its own writes bring the next pass.
+func (b *bridge) pass(ctx context.Context) error {
+	w, err := b.Read(ctx)
+	if errors.Is(err, ErrNoCRD) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if w.Leaving && w.Operator.Activity() == "" {
+		return b.letGo(ctx, w.Legacy, "its CRD or namespace is being deleted")
+	}
+	if reason := w.Operator.Hold(); reason != "" {
+		b.hold(reason)
+		return nil
+	}
+	b.held = ""
+	var errs []error
+	for _, link := range w.Links {
+		if link.Driver.Deleting() {
+			errs = append(errs, b.uninstall(ctx, w, link))
+		} else {
+			errs = append(errs, b.drive(ctx, w, link))
+		}
+	}
+	for _, stray := range w.Strays {
+		if stray.Addon.Deleting() {
+			errs = append(errs, b.letGo(ctx, []legacy.Addon{stray.Addon}, stray.Reason.Error()))
+		} else {
+			errs = append(errs, b.report(ctx, stray.Addon, stray.Status()))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (b *bridge) drive(ctx context.Context, w *World, link legacy.Link) error {
+	if link.Addon != nil && link.Addon.DeletionTimestamp != nil {
+		return nil // it is made again once it has gone
+	}
+	plan, err := b.Plan(ctx, w, link)
+	if err != nil {
+		return err
+	}
+	if plan.Postponed {
+		return b.report(ctx, link.Driver, link.Postponed(link.Driver))
+	}
+	var errs []error
+	for _, a := range link.Members() {
+		if !a.Deleting() {
+			errs = append(errs, b.setFinalizer(ctx, a, true))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	if plan.Writes {
+		if err = b.write(ctx, w, link, plan.Desired); !refused(err) {
+			return err
+		}
+		plan.Fault = err
+	}
+	if plan.Unwatched {
+		err = plan.Fault
+	}
+	return errors.Join(err, b.reportLink(ctx, w, link, plan.Fault))
+}
+
+// refused reports whether the server will not have an Addon that a user's type or values have shaped.
+func refused(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+}
+
+// write puts the Secret first, so that the Addon never lacks it.
+func (b *bridge) write(ctx context.Context, w *World, link legacy.Link, desired legacy.Desired) (err error) {
+	if err := b.writeSecret(ctx, link.Name, w.Secret(link.Name), desired.Secret); err != nil {
+		return fmt.Errorf("writing Secret %s: %w", legacy.SecretName(link.Name), err)
+	}
+	switch {
+	case link.Addon == nil:
+		err = b.Create(ctx, desired.Addon)
+	case link.Differs(desired):
+		err = b.Update(ctx, desired.Addon)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the Ballast Addon %s: %w", link.Name, err)
+	}
+	b.log.Info("Passed on a legacy Addon", "addon", link.Name, "legacy", link.Driver.Name, "changed", desired.Changed)
+	return nil
+}
+
+func (b *bridge) writeSecret(ctx context.Context, addon string, secret *corev1.Secret, values []byte) error {
+	switch {
+	case string(values) == string(valuesIn(secret)):
+		return nil
+	case secret == nil:
+		return b.Create(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: b.namespace, Name: legacy.SecretName(addon), Labels: map[string]string{legacy.DrivenLabel: "true"}},
+			Data:       map[string][]byte{legacy.SecretKey: values},
+		})
+	}
+	secret.Data = map[string][]byte{legacy.SecretKey: values}
+	return b.Update(ctx, secret)
+}
+
+func (b *bridge) reportLink(ctx context.Context, w *World, link legacy.Link, fault error) error {
+	version := w.SecretVersion(link.Name)
+	progress, _ := legacy.ProgressOf(link.Addon, version)
+	var errs []error
+	for _, a := range link.Members() {
+		if a.Deleting() && fault == nil && (progress == legacy.Ready || progress == legacy.Unhealthy) {
+			errs = append(errs, b.setFinalizer(ctx, a, false))
+		} else {
+			errs = append(errs, b.report(ctx, a, link.Status(a, version, fault)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (b *bridge) report(ctx context.Context, a legacy.Addon, status legacy.Status) error {
+	if status == a.Status {
+		return nil
+	}
+	if err := b.SetStatus(ctx, a, status); err != nil {
+		return err
+	}
+	b.log.Info("Reported on a legacy Addon", "legacy", a.Name, "phase", status.Phase, "healthy", status.Healthy, "message", status.Message)
+	return nil
+}
+
+// uninstall follows the deletion of one legacy Addon. Until now its Ballast Addon has kept the policy Orphan.
+func (b *bridge) uninstall(ctx context.Context, w *World, link legacy.Link) error {
+	switch addon := link.Addon; {
+	case w.Upgrading && link.WaitsForUpgrade():
+		return b.report(ctx, link.Driver, link.Postponed(link.Driver))
+	case addon == nil:
+		if secret := w.Secret(link.Name); secret != nil {
+			if err := client.IgnoreNotFound(b.Delete(ctx, secret)); err != nil {
+				return fmt.Errorf("deleting Secret %s: %w", secret.Name, err)
+			}
+		}
+		return b.setFinalizer(ctx, link.Driver, false)
+	case !link.Drives():
+		return b.letGo(ctx, []legacy.Addon{link.Driver}, "it never drove the Ballast Addon "+link.Name)
+	case addon.DeletionTimestamp != nil:
+		return b.report(ctx, link.Driver, link.Status(link.Driver, "", nil))
+	}
+	// The finalizer is added here, or the deletion could overtake the controller's adding it.
+	link.Addon.Spec.DeletionPolicy = v1.DeletionDelete
+	controllerutil.AddFinalizer(link.Addon, v1.Finalizer)
+	err := b.Update(ctx, link.Addon)
+	if err == nil {
+		err = b.Delete(ctx, link.Addon, client.Preconditions{UID: &link.Addon.UID})
+	}
+	if err != nil {
+		return fmt.Errorf("uninstalling the Ballast Addon %s: %w", link.Name, err)
+	}
+	b.log.Info("Uninstalling an addon, since its legacy Addon was deleted", "addon", link.Name, "legacy", link.Driver.Name)
+	return nil
+}
+
+// letGo lets the legacy Addons that are being deleted go, and uninstalls nothing.
+func (b *bridge) letGo(ctx context.Context, addons []legacy.Addon, reason string) error {
+	var errs []error
+	for _, a := range addons {
+		if a.Deleting() && slices.Contains(a.Finalizers, legacy.Finalizer) {
+			b.log.Info("Letting a legacy Addon go without uninstalling it", "legacy", a.Name, "reason", reason)
+			errs = append(errs, b.setFinalizer(ctx, a, false))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,142 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/legacy"
+)
+
+// upgradeName is the ConfigMap, in the default namespace, that says whether the cluster is being upgraded.
+const upgradeName = "pmk"
+
+// ErrNoCRD means that the cluster does not serve legacy Addons.
+var ErrNoCRD = errors.New("the cluster has no CRD " + legacy.CRDName)
+
+// World is all that one pass decides on.
+type World struct {
+	Legacy []legacy.Addon
+	Links  []legacy.Link
+	Strays []legacy.Stray
+	// Addons holds every Ballast Addon, by name.
+	Addons   map[string]*v1.Addon
+	Operator legacy.Operator
+	// Leaving is set while the legacy CRD or its namespace is being deleted.
+	Leaving   bool
+	Upgrading bool
+
+	config  map[string][]byte
+	secrets map[string]*corev1.Secret
+}
+
+// Secret returns the Secret that holds a Ballast Addon's secret params, or nil.
+func (w *World) Secret(addon string) *corev1.Secret { return w.secrets[legacy.SecretName(addon)] }
+
+// SecretVersion returns that Secret's resourceVersion, or "".
+func (w *World) SecretVersion(addon string) string {
+	if secret := w.Secret(addon); secret != nil {
+		return secret.ResourceVersion
+	}
+	return ""
+}
+
+// Read reads the world from the API server. Any failure fails it all.
+func (c *Cluster) Read(ctx context.Context) (*World, error) {
+	w := &World{}
+	// The order matters. The CRD and the namespace are marked for deletion before anything in them is,
+	// so read last they explain every deletion seen before.
+	for _, read := range []func(context.Context, *World) error{c.readLegacy, c.readBallast, c.readSettings, c.readOperator, c.readLeaving} {
+		if err := read(ctx, w); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (c *Cluster) readLegacy(ctx context.Context, w *World) error {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(legacy.GroupVersion.WithKind("AddonList"))
+	if err := c.List(ctx, list, client.InNamespace(legacy.Namespace)); err != nil {
+		if errors.Is(c.readLeaving(ctx, w), ErrNoCRD) {
+			return ErrNoCRD
+		}
+		return fmt.Errorf("listing legacy Addons: %w", err)
+	}
+	for i := range list.Items {
+		w.Legacy = append(w.Legacy, legacy.Parse(&list.Items[i]))
+	}
+	return nil
+}
+
+func (c *Cluster) readBallast(ctx context.Context, w *World) error {
+	var addons v1.AddonList
+	if err := c.List(ctx, &addons); err != nil {
+		return fmt.Errorf("listing Ballast's Addons: %w", err)
+	}
+	var secrets corev1.SecretList
+	if err := c.List(ctx, &secrets, client.InNamespace(c.namespace), client.HasLabels{legacy.DrivenLabel}); err != nil {
+		return fmt.Errorf("listing Secrets in %s: %w", c.namespace, err)
+	}
+	w.Addons, w.secrets = map[string]*v1.Addon{}, map[string]*corev1.Secret{}
+	for i, addon := range addons.Items {
+		w.Addons[addon.Name] = &addons.Items[i]
+	}
+	for i, secret := range secrets.Items {
+		w.secrets[secret.Name] = &secrets.Items[i]
+	}
+	return nil
+}
+
+func (c *Cluster) readSettings(ctx context.Context, w *World) error {
+	config, configErr := find[corev1.Secret](ctx, c, legacy.Namespace, legacy.ConfigName)
+	upgrade, upgradeErr := find[corev1.ConfigMap](ctx, c, metav1.NamespaceDefault, upgradeName)
+	types, typesErr := find[corev1.ConfigMap](ctx, c, c.namespace, legacy.TypesName)
+	if config != nil {
+		w.config = config.Data
+	}
+	if types == nil {
+		types = &corev1.ConfigMap{}
+	}
+	w.Upgrading = upgrade != nil && upgrade.Data["upgrading"] == "true"
+	w.Links, w.Strays = legacy.Pair(w.Legacy, types.Data, w.Addons)
+	return errors.Join(configErr, upgradeErr, typesErr)
+}
+
+func (c *Cluster) readOperator(ctx context.Context, w *World) (err error) {
+	if w.Operator.Deployment, err = find[appsv1.Deployment](ctx, c, legacy.Namespace, legacy.OperatorName); err != nil {
+		return err
+	}
+	var pods corev1.PodList
+	if err := c.List(ctx, &pods, client.InNamespace(legacy.Namespace)); err != nil {
+		return fmt.Errorf("listing the old operator's pods: %w", err)
+	}
+	w.Operator.Pods = pods.Items
+	return nil
+}
+
+func (c *Cluster) readLeaving(ctx context.Context, w *World) error {
+	crd, err := find[apiextensionsv1.CustomResourceDefinition](ctx, c, "", legacy.CRDName)
+	if err != nil {
+		return err
+	}
+	if crd == nil {
+		return ErrNoCRD
+	}
+	namespace, err := find[corev1.Namespace](ctx, c, "", legacy.Namespace)
+	w.Leaving = crd.DeletionTimestamp != nil || namespace == nil || namespace.DeletionTimestamp != nil
+	return err
+}
+
+func served(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) && apihelpers.HasServedCRDVersion(crd, legacy.GroupVersion.Version)
+}

@@ -1,0 +1,198 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+)
+
+// adoptableChart generates a password, has its checksum in the pod template, and has an install hook.
+var adoptableChart = chartFiles{
+	"values.yaml": "{replicas: 1, tag: v1, token: '', extra: true}",
+	"templates/all.yaml": `
+{{- $password := randAlphaNum 20 }}
+apiVersion: v1
+kind: Secret
+metadata: {name: web}
+stringData: {password: {{ $password | quote }}, token: {{ .Values.token | quote }}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: web}
+data:
+  kept: "1"
+  {{- if .Values.extra }}
+  dropped: "2"
+  {{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata:
+      labels: {app: web}
+      annotations: {checksum: {{ sha256sum $password | quote }}}
+    spec:
+      containers: [{name: web, image: "web:{{ .Values.tag }}", resources: {requests: {cpu: 1000m}}}]
+`,
+	"templates/hook.yaml": `
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: install-hook
+  annotations: {helm.sh/hook: "pre-install,post-install", helm.sh/hook-delete-policy: hook-succeeded}
+`,
+}
+
+// helmInstall has the real Helm install adoptableChart as the release h.name.
+func (h *harness) helmInstall(flags ...string) v1.Chart {
+	h.t.Helper()
+	chart := h.publish(h.name, adoptableChart)
+	h.helm(append([]string{"install", h.name, chart.Name, "--repo", chart.Repository}, flags...)...)
+	return chart
+}
+
+func TestAdoptsAHelmReleaseWithoutDisturbingIt(t *testing.T) {
+	const token = "s3cret-t0ken"
+	h := shared(t)
+	chart := h.helmInstall("--set", "token="+token)
+	deployment, secret := h.object("Deployment", "web"), h.object("Secret", "web")
+	deployment.scale("some-autoscaler", 3)
+	before, password, watch := h.runningOf("web", "app=web"), secret.field(".data"), deployment.watchReplicas()
+	start := h.mark()
+
+	a := h.createAddon(nil, withChart(chart))
+	a.waitStalled("ObjectHeld", "adopt")
+	if writes := h.objectWrites(start); len(writes) > 0 {
+		t.Errorf("without adopt, the operator wrote:\n%v", writes)
+	}
+
+	h.addonctl("adopt", h.name).wantCode(2).wantOutput("--repository")
+	_, result := h.adopt(h.name, "--repository", chart.Repository, "--save-values")
+	result.wantOutput("No pod would restart", "helm uninstall")
+	if strings.Contains(result.Stdout+result.Stderr, token) {
+		t.Error("--save-values printed a value")
+	}
+	a.waitReady()
+	h.wantStillRunning(before, "web", "app=web")
+	secret.wantField(".data", password)
+	if hooks := h.requests(start).Writes().Named("install-hook"); len(hooks) > 0 || h.object("ConfigMap", "install-hook").exists() {
+		t.Errorf("the install hook ran:\n%v", hooks)
+	}
+
+	h.eventually("Helm's record to go", func() error {
+		if records := h.list("Secret", "owner=helm"); len(records) > 0 {
+			return fmt.Errorf("%s is there", records[0].GetName())
+		}
+		return nil
+	})
+	start = h.mark()
+	h.run(h.command("helm", "uninstall", h.name)).wantCode(1).wantOutput("not found")
+	if deletes := h.audited(start).In(h.namespace).Verb("delete"); len(deletes) > 0 {
+		t.Errorf("helm uninstall deleted:\n%v", deletes)
+	}
+
+	a.upgrade(withValues("tag: v2"))
+	deployment.wantField(firstContainer+".image", "web:v2")
+	watch.wantNoDips()
+}
+
+func TestAdoptedReleaseGoesBackToHelm(t *testing.T) {
+	h := shared(t)
+	chart := h.publish(h.name, adoptableChart.With(chartFiles{
+		"templates/all.yaml": strings.Replace(adoptableChart["templates/all.yaml"], "randAlphaNum 20", `"fixed"`, 1),
+	}))
+	h.helm("install", h.name, chart.Name, "--repo", chart.Repository, "--set", "tag=v7")
+	deployment := h.object("Deployment", "web")
+	deployment.scale("some-autoscaler", 3)
+	before, watch := h.runningOf("web", "app=web"), deployment.watchReplicas()
+	a, _ := h.adopt(h.name, "--repository", chart.Repository)
+	a.waitReady()
+
+	values := h.kubectl("get", "ballast", a.name, "-o", "jsonpath={.spec.values}").Stdout
+	a.delete()
+	a.waitGone()
+	h.pipe(values, h.command("helm", "upgrade", "--install", h.name, chart.Name, "--repo", chart.Repository, "--version", chart.Version,
+		"--take-ownership", "--no-hooks", "-f", "-", "--set", "replicas=3")).wantCode(0).wantOutput("STATUS: deployed")
+	h.wantStillRunning(before, "web", "app=web")
+	watch.wantNoDips()
+}
+
+func TestAdoptedConfigMapLosesTheKeyThatARevisionDrops(t *testing.T) {
+	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {kept: '1', dropped: '2'}}"
+	for installer, install := range map[string]func(*harness){
+		"kubectl":             func(h *harness) { h.pipe(manifest, h.command("kubectl", "apply", "-f-")).wantCode(0) },
+		"kubectl server-side": func(h *harness) { h.pipe(manifest, h.command("kubectl", "apply", "--server-side", "-f-")).wantCode(0) },
+		"Helm 3":              func(h *harness) { h.helmInstall("--set", "replicas=0") },
+		"as Helm 4 applies":   func(h *harness) { h.apply("helm", manifest) },
+	} {
+		t.Run(installer, func(t *testing.T) {
+			h := shared(t)
+			install(h)
+			configMap := h.object("ConfigMap", "web")
+			configMap.patch("someone", "{metadata: {labels: {theirs: a}}, data: {theirs: '3'}}")
+
+			a := h.install(adoptableChart, withSpec("adopt: true"), withValues("replicas: 0"))
+			configMap.wantField(".data", `{"dropped":"2","kept":"1","theirs":"3"}`)
+			a.upgrade(withValues("{replicas: 0, extra: false}"))
+			configMap.wantField(".data", `{"kept":"1","theirs":"3"}`)
+			configMap.wantField(".metadata.labels.theirs", "a")
+		})
+	}
+}
+
+func TestAdoptionIsRefusedWhileSomeoneElseHoldsTheObject(t *testing.T) {
+	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web, %s}, data: {owner: %s}}"
+	for name, test := range map[string]struct{ manager, metadata, holder, key string }{
+		"Flux Helm": {"helm-controller", "labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux}", "Flux", "shop"},
+		"Flux":      {"kustomize-controller", "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux}", "Flux", "shop"},
+		"Argo CD":   {"argocd-controller", "annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:ns/web'}", "Argo CD", "shop"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := shared(t)
+			h.apply(test.manager, fmt.Sprintf(manifest, test.metadata, "theirs"))
+			start := h.mark()
+			a := h.createAddon(chartFiles{"templates/a.yaml": fmt.Sprintf(manifest, "", "ours")}, withSpec("adopt: true"))
+			a.waitStalled("ObjectHeld", "ConfigMap "+h.namespace+"/web", test.holder, test.key)
+			if writes := h.objectWrites(start); len(writes) > 0 {
+				t.Errorf("the operator wrote:\n%v", writes)
+			}
+
+			// The guide's way to make them let go.
+			h.object("ConfigMap", "web").patch("kubectl-label", "metadata: {labels: null, annotations: null}")
+			h.addonctl("retry", a.name)
+			a.waitReady()
+			h.object("ConfigMap", "web").wantField(".data.owner", "ours")
+		})
+	}
+	t.Run("an Addon", func(t *testing.T) {
+		h := shared(t)
+		first := h.install(chartFiles{"templates/a.yaml": fmt.Sprintf(manifest, "", "first")}, withName(h.name+"-first"))
+		second := h.createAddon(chartFiles{"templates/a.yaml": fmt.Sprintf(manifest, "", "second")}, withSpec("adopt: true"))
+		second.waitStalled("ObjectHeld", "Addon "+first.name)
+		h.object("ConfigMap", "web").wantField(".data.owner", "first")
+	})
+}
+
+func TestAdoptCommandSaysWhatItCannotMatch(t *testing.T) {
+	h := shared(t)
+	h.addonctl("adopt", h.name).wantCode(2).wantOutput("no Helm release", "no built-in chart")
+	h.addonctl("adopt", "coredns", "-n", h.namespace).wantCode(2).wantOutput("no Deployment " + h.namespace + "/coredns")
+
+	chart := h.helmInstall("--set", "replicas=0")
+	adopt := []string{"adopt", h.name, "--repository", chart.Repository}
+	h.object("Deployment", "web").patch("kubectl-set", "spec: {template: {spec: {containers: [{name: web, image: web:by-hand}]}}}")
+	h.addonctl(adopt...).wantCode(0).wantOutput("update Deployment", "restarts its pods")
+
+	h.create("someone", "{apiVersion: v1, kind: Secret, metadata: {name: "+h.name+"-values}, stringData: {mine: a}}")
+	h.addonctl(append(adopt, "--save-values")...).wantCode(1).wantOutput("already holds something else")
+	h.object("Secret", h.name+"-values").wantField(".data", `{"mine":"YQ=="}`)
+
+	h.run(h.command("helm", "upgrade", h.name, chart.Name, "--repo", chart.Repository, "--set", "replicas=-1")).wantCode(1)
+	h.addonctl(adopt...).wantCode(1).wantOutput("revision 2", "is failed")
+}

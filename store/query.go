@@ -89,7 +89,7 @@ func (q Query) admitsObject(e Event) bool {
 // Types lists the types of event that this build writes.
 func Types() []Type {
 	return []Type{
-		RevisionStarted, Applied, Adopted, Pruned, HookStarted, HookFinished, Yielded, Reclaimed, Scaled,
+		RevisionStarted, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, Yielded, Reclaimed, Scaled,
 		Repaired, Drifted, Suppressed, Contested, Uncontested, Healthy, Unhealthy, Stalled, Failed, RolledBack,
 		Retried, Suspended, Resumed, Recovered, Deleted, Gap, Started, Intended, Verified, Progressed, Reported,
 	}

@@ -45,3 +45,14 @@ func (b *Builder) Review(ctx context.Context, r Request, cluster addons.Cluster)
 	}
 	return draft, nil
 }
+
+// RenderFor renders the wish for a cluster that is not there yet, such as the next version of this one.
+func (b *Builder) RenderFor(ctx context.Context, r Request, cluster addons.Cluster) (revision.Render, error) {
+	archive, err := b.archive(ctx, r, r.Inputs())
+	if err != nil {
+		return revision.Render{}, err
+	}
+	addon := r.Session.Addon
+	release := revision.Release{Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.Progress.Revision + 1, Upgrade: r.Head != nil}
+	return b.render(ctx, r, archive, release, cluster)
+}

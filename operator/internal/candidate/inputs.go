@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"ballast.sh/ballast/addons"
@@ -107,7 +108,7 @@ func (s Sources) data(id object.ID) (map[string][]byte, error) {
 func (s Sources) key(id object.ID, key string) ([]byte, error) {
 	data, err := s.data(id)
 	if _, found := data[key]; err == nil && !found {
-		return nil, problem.New(problem.Final, problem.SourceMissing, "%s has no key %q", id, key)
+		return nil, problem.New(problem.Final, problem.SourceMissing, "%s has no key %q, only %q", id, key, slices.Sorted(maps.Keys(data)))
 	}
 	return data[key], err
 }

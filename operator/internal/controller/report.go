@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -39,8 +40,18 @@ func (p *pass) report(ctx context.Context, next, current finding) {
 	facts.State = p.journal.State()
 	if wanted := status.Of(facts); equality.Semantic.DeepEqual(wanted, facts.Earlier) {
 		p.scratch.unreported = time.Time{}
+		p.noteStatus(wanted)
 	} else if !p.tooSoon(wanted) {
 		p.writeStatus(ctx, wanted)
+	}
+}
+
+// noteStatus logs a status whose write was not logged, because its answer was lost or the operator was killed.
+// Metrics read the status from the log.
+func (p *pass) noteStatus(live *v1.AddonStatus) {
+	var logged v1.AddonStatus
+	if json.Unmarshal(p.journal.State().Status, &logged) != nil || !equality.Semantic.DeepEqual(&logged, live) {
+		p.journal.Append(store.Event{Type: store.Reported, Message: "Found the status written.", Memo: store.Memo{Status: field.JSON(live)}})
 	}
 }
 

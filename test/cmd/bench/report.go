@@ -36,7 +36,7 @@ func rows(s settings, f figures) []row {
 		{fmt.Sprintf("Edit to repair, %d addons: median", large), "%.0f ms", m(repairMedian), 50, none},
 		{fmt.Sprintf("Edit to repair, %d addons: p99", large), "%.0f ms", m(repairP99), 250, none},
 		{fmt.Sprintf("Install %d addons against %d", large, n), "%.1f ×", m(largeInstallTime) / m(installTime), 12, none},
-		{fmt.Sprintf("Memory added by %d objects of others", s.bystanders), "%.0f MiB", m(crowdPeakMemory) - m(peakMemory), 20, none},
+		{fmt.Sprintf("Memory added by %d objects of others", s.bystanders), "%.0f MiB", max(0, m(crowdPeakMemory)-m(peakMemory)), 20, none},
 		{fmt.Sprintf("Log of %d: an addon's last 100 events", s.events), "%.1f ms", m(lastEventsTime), 20, none},
 		{fmt.Sprintf("Log of %d: an hour of its events", s.events), "%.1f ms", m(hourOfEventsTime), 20, none},
 		{fmt.Sprintf("Log of %d: start-up", s.events/smallLogFactor), "%.0f ms", m(smallLogStart), none, none},

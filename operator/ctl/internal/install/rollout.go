@@ -15,11 +15,14 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-const pollInterval = 500 * time.Millisecond
+const (
+	pollInterval = 500 * time.Millisecond
+	overdue      = 30 * time.Second
+)
 
 // awaitRollout waits until the operator runs, and says what is in its way whenever that changes.
 func awaitRollout(ctx context.Context, cluster *connect.Cluster, timeout time.Duration, p *output.Printer) error {
-	last := "its pod has not started"
+	last := "its pod is not ready"
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
 		done, obstacle, err := readRollout(ctx, cluster)
 		if err != nil && ctx.Err() == nil {
@@ -70,6 +73,10 @@ func rolloutObstacle(deployment *appsv1.Deployment, pods []corev1.Pod) string {
 		}
 	}
 	for _, pod := range pods {
+		// The timestamp is the end of the pod's grace period.
+		if pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Time) > overdue {
+			return fmt.Sprintf("its old pod %s has not stopped; the node %s may be down", pod.Name, pod.Spec.NodeName)
+		}
 		current := pod.DeletionTimestamp == nil && pod.Spec.Containers[0].Image == deployment.Spec.Template.Spec.Containers[0].Image
 		if obstacle := podObstacle(pod); current && obstacle != "" {
 			return obstacle

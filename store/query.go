@@ -22,7 +22,7 @@ type Query struct {
 	// Since and Until are both included.
 	Since, Until time.Time
 	Types        []Type
-	// Object's kind is compared without regard to case.
+	// Object is a pattern, as in Object.Matches.
 	Object Object
 	// Bookkeeping includes those types when Types is empty.
 	Bookkeeping bool
@@ -79,11 +79,13 @@ func (q Query) admits(addon string, kind Type, t time.Time) bool {
 	return q.Bookkeeping || !kind.Bookkeeping()
 }
 
-func (q Query) admitsObject(e Event) bool {
-	want, got := q.Object, e.Object
+func (q Query) admitsObject(e Event) bool { return e.Type == Gap || q.Object.Matches(e.Object) }
+
+// Matches reports whether an object fits o as a pattern: what o leaves out matches anything, and kinds match in any case.
+func (o Object) Matches(other Object) bool {
 	same := func(want, got string) bool { return want == "" || want == got }
-	return e.Type == Gap || (want.Kind == "" || strings.EqualFold(want.Kind, got.Kind)) &&
-		same(want.Group, got.Group) && same(want.Namespace, got.Namespace) && same(want.Name, got.Name)
+	return (o.Kind == "" || strings.EqualFold(o.Kind, other.Kind)) &&
+		same(o.Group, other.Group) && same(o.Namespace, other.Namespace) && same(o.Name, other.Name)
 }
 
 // Types lists the types of event that this build writes.

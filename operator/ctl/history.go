@@ -15,7 +15,7 @@ import (
 )
 
 func historyCommands(conn *connect.Flags) []*cobra.Command {
-	return []*cobra.Command{historyCommand(conn), logCommand(conn)}
+	return []*cobra.Command{historyCommand(conn), blameCommand(conn), revisionsCommand(conn), logCommand(conn)}
 }
 
 // historyRun is one run of `addonctl history`.

@@ -1,0 +1,114 @@
+package ctl
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/blame"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/history"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/revisions"
+	"ballast.sh/ballast/operator/internal/preview"
+	"ballast.sh/ballast/store"
+)
+
+// blamedEvents bounds how far back blame reads the log.
+const blamedEvents = 10000
+
+func blameCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "blame NAME",
+		Short: "Show who owns each field of an addon's objects, and who last changed it",
+		Long: `Show who owns each field of an addon's objects, and when it last changed. Fields that others have
+added are there too. Values are not shown.
+
+Owners come from the API server, and times from the log. For a change that the log does not have,
+the server knows only when its owner last wrote to the object: that time is marked with ≤.`,
+		Example: `  addonctl blame coredns --object deploy/coredns`,
+	}
+	where, format := history.AddURLFlag(cmd), output.Flag(cmd)
+	objectText := cmd.Flags().String("object", "", "Only this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME")
+	all := cmd.Flags().Bool("all", false, "List every field, also where a whole part has one owner")
+	return withRevisions(cmd, conn, func(ctx context.Context, cluster *connect.Cluster, stored preview.Stored, addon *v1.Addon) error {
+		want, err := history.ParseObject(*objectText)
+		if err != nil {
+			return err
+		}
+		events, err := changesOf(ctx, where, cluster, addon.Name)
+		if err != nil {
+			cause, _, _ := strings.Cut(err.Error(), "\n")
+			output.New(cmd.ErrOrStderr()).Warnf("times are only the server's, since the log cannot be read: %s", cause)
+		}
+		items, err := blame.Of(ctx, stored, addon, func(ref v1.ObjectRef) bool { return want.Matches(store.Object(ref)) }, events)
+		if err != nil {
+			return err
+		}
+		return printItems(cmd, *format, items, "No object of "+addon.Name+" matches.", func(p *output.Printer) { blame.Print(p, items, *all) })
+	})
+}
+
+func changesOf(ctx context.Context, where *history.Flags, cluster *connect.Cluster, addon string) ([]store.Event, error) {
+	source, err := where.Open(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: blame.Types(), Limit: blamedEvents})
+	return page.Items, err
+}
+
+func revisionsCommand(conn *connect.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "revisions NAME",
+		Short: "List an addon's stored revisions",
+		Long: `List the revisions that an addon can be rolled back to, oldest first. A star marks the current one.
+They are Secrets in the operator's namespace, so this works while the operator is down.`,
+		Example: `  addonctl revisions coredns
+  addonctl rollback coredns --to 3`,
+	}
+	format := output.Flag(cmd)
+	return withRevisions(cmd, conn, func(_ context.Context, _ *connect.Cluster, stored preview.Stored, addon *v1.Addon) error {
+		items := revisions.List(stored.Shelf, addon)
+		return printItems(cmd, *format, items, addon.Name+" has no revision yet.", func(p *output.Printer) { revisions.Print(p, items) })
+	})
+}
+
+// withRevisions completes a command that reads the stored revisions of the addon that it names.
+func withRevisions(cmd *cobra.Command, conn *connect.Flags, run func(context.Context, *connect.Cluster, preview.Stored, *v1.Addon) error) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = oneName, conn.CompleteAddon
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, stop := context.WithCancel(cmd.Context())
+		defer stop()
+		cluster, err := conn.Connect()
+		if err != nil {
+			return err
+		}
+		addon, err := cluster.Addon(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		stored, err := preview.OpenStored(ctx, cluster.Config, cluster.Namespace)
+		if err != nil {
+			return err
+		}
+		return run(ctx, cluster, stored, addon)
+	}
+	return cmd
+}
+
+func printItems[T any](cmd *cobra.Command, format output.Format, items []T, ifNone string, show func(*output.Printer)) error {
+	switch p := output.New(cmd.OutOrStdout()); {
+	case format.Structured():
+		return format.Encode(cmd.OutOrStdout(), output.Items(items))
+	case len(items) == 0:
+		output.New(cmd.ErrOrStderr()).Linef("%s", ifNone)
+		return nil
+	default:
+		show(p)
+		return p.Err()
+	}
+}

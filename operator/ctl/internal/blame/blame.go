@@ -1,0 +1,136 @@
+// Package blame says who owns each field of an addon's objects, and who last changed it.
+// It names fields and never shows their values.
+package blame
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/preview"
+	"ballast.sh/ballast/store"
+)
+
+// Item is one object's fields.
+type Item struct {
+	Object v1.ObjectRef `json:"object"`
+	// Missing is set if the object is in the revision and not in the cluster.
+	Missing bool    `json:"missing,omitempty"`
+	Fields  []Field `json:"fields"`
+}
+
+// Field is one leaf of an object's managedFields.
+type Field struct {
+	Path   string   `json:"path"`
+	Owners []string `json:"owners"`
+	// ChangedBy and ChangedAt are from the log if Logged. Otherwise they are the last write of
+	// the field's owner to any field of the object, which is all that the server keeps.
+	ChangedBy string    `json:"changedBy"`
+	ChangedAt time.Time `json:"changedAt,omitzero"`
+	Logged    bool      `json:"logged,omitempty"`
+	YieldedTo string    `json:"yieldedTo,omitempty"`
+	Contested bool      `json:"contested,omitempty"`
+
+	path field.Path
+}
+
+// Types lists the types of event that record a change to an object.
+func Types() []store.Type {
+	return []store.Type{store.Applied, store.Adopted, store.Repaired, store.Scaled}
+}
+
+// Of reads the objects of an addon's newest revision. events are its own, oldest first, and may be none.
+func Of(ctx context.Context, stored preview.Stored, addon *v1.Addon, wanted func(v1.ObjectRef) bool, events []store.Event) ([]Item, error) {
+	head, err := stored.Head(addon)
+	if head == nil {
+		return nil, err
+	}
+	var items []Item
+	for _, manifest := range head.Objects {
+		if !wanted(manifest.ObjectRef) {
+			continue
+		}
+		live, err := stored.Read(ctx, manifest.ID)
+		if err != nil {
+			return nil, fmt.Errorf("blaming %s: %w", addon.Name, err)
+		}
+		item := Item{Object: manifest.ObjectRef, Missing: live == nil, Fields: []Field{}}
+		if live != nil {
+			item.Fields = fieldsOf(live)
+			item.annotate(addon.Status, events)
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func fieldsOf(live *object.Live) []Field {
+	owners := slices.DeleteFunc(field.OwnersOf(live.Tree()), func(o field.Owner) bool { return o.Subresource == "status" })
+	sets := make([]*fieldpath.Set, len(owners))
+	for i, owner := range owners {
+		sets[i] = owner.Fields()
+	}
+	fields := []Field{}
+	owners.Fields(func(field.Owner) bool { return true }).Leaves().Iterate(func(path field.Path) {
+		f := Field{Path: field.Format(path), path: path.Copy()}
+		for i, owner := range owners {
+			if !sets[i].Has(path) || slices.Contains(f.Owners, owner.Manager) {
+				continue
+			}
+			// Changing a value takes it from its other owners, so of several, the first to write it set it.
+			at, _ := time.Parse(time.RFC3339, owner.Time)
+			if f.Owners = append(f.Owners, owner.Manager); f.ChangedBy == "" || at.Before(f.ChangedAt) {
+				f.ChangedBy, f.ChangedAt = owner.Manager, at
+			}
+		}
+		fields = append(fields, f)
+	})
+	slices.SortFunc(fields, func(a, b Field) int { return a.path.Compare(b.path) })
+	return fields
+}
+
+func (item *Item) annotate(status v1.AddonStatus, events []store.Event) {
+	events = slices.DeleteFunc(slices.Clone(events), func(e store.Event) bool { return v1.ObjectRef(e.Object) != item.Object })
+	for i := range item.Fields {
+		f := &item.Fields[i]
+		for _, yielded := range status.Yielded {
+			if yielded.Object == item.Object && within(f.Path, yielded.Path) {
+				f.YieldedTo = yielded.To
+			}
+		}
+		f.Contested = slices.ContainsFunc(status.Contested, func(c v1.ContestedField) bool { return c.Object == item.Object && within(f.Path, c.Path) })
+		// If the last logged writer no longer owns the field, someone has written it since.
+		if by, at := lastChange(f.Path, events); slices.Contains(f.Owners, by) || by == field.Manager && slices.Contains(f.Owners, field.Handover) {
+			f.ChangedBy, f.ChangedAt, f.Logged = by, at, true
+		}
+	}
+}
+
+func lastChange(path string, events []store.Event) (by string, at time.Time) {
+	for _, e := range slices.Backward(events) {
+		for _, change := range slices.Backward(e.Changes) {
+			if within(path, change.Path) && e.Type == store.Scaled {
+				return change.Manager, e.Time
+			}
+			if within(path, change.Path) {
+				return field.Manager, e.Time
+			}
+		}
+		if strings.HasPrefix(e.Message, "Created ") {
+			return field.Manager, e.Time
+		}
+	}
+	return "", time.Time{}
+}
+
+func within(path, outer string) bool {
+	rest, found := strings.CutPrefix(path, outer)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}

@@ -1,0 +1,141 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/story"
+	"ballast.sh/ballast/operator/internal/preview"
+	"ballast.sh/ballast/store"
+)
+
+// entry is one line of a diff, with the changes under it. Text and Markdown lay the same entries out.
+type entry struct {
+	mark    byte
+	text    string
+	changes []store.Change
+}
+
+var (
+	marks  = map[preview.Action]byte{preview.Create: '+', preview.Prune: '-', preview.Release: ' ', preview.Report: ' '}
+	styles = map[byte]output.Style{'+': output.Green, '-': output.Red, '!': output.Yellow}
+
+	resultStyles = map[Result]output.Style{Unchanged: output.Green, Changed: output.Yellow, Stalls: output.Red, Unknown: output.Red}
+)
+
+func entries(d preview.Diff) (all []entry) {
+	if len(d.Settings) > 0 {
+		all = append(all, entry{'!', "update Addon " + d.Name, d.Settings})
+	}
+	for _, o := range d.Objects {
+		all = append(all, entry{cmp.Or(marks[o.Action], '!'), describe(o), o.Changes})
+	}
+	for _, hook := range d.Hooks {
+		all = append(all, entry{mark: '+', text: fmt.Sprintf("run the %s hook %s", hook.Event, hook.Object)})
+	}
+	for _, y := range d.Yielded {
+		format := map[string]string{"": "still leave %s of %s to %s", "new": "leave %s of %s to %s", "ends": "take %s of %s back from %s"}[y.Change]
+		all = append(all, entry{mark: ' ', text: fmt.Sprintf(format, y.Path, y.Object, y.To)})
+	}
+	return all
+}
+
+func describe(o preview.Object) string {
+	text := fmt.Sprintf("%s %s", o.Action, o.Object)
+	switch pods := output.Count(int(o.Restarts), "pod"); {
+	case o.Restarts > 0 && o.Action == preview.Prune:
+		text += ", which stops " + pods
+	case o.Restarts > 0:
+		text += ", which restarts " + pods
+	}
+	if o.Cause != "" {
+		text += ". " + o.Cause
+	}
+	return text
+}
+
+func setBy(change store.Change) string {
+	if change.Manager == "" || change.Manager == "unknown" {
+		return ""
+	}
+	return "was set by " + change.Manager
+}
+
+func (i Item) problem() string {
+	if i.Problem.Unknown {
+		return "Could not find out: " + i.Problem.Message
+	}
+	return fmt.Sprintf("It would stall (%s): %s", i.Problem.Reason, i.Problem.Message)
+}
+
+// Print shows each addon's changes, and then one table.
+func Print(p *output.Printer, items []Item, fleet bool) {
+	first := 1 // of the columns
+	if fleet {
+		first = 0
+	}
+	table := output.NewTable([]string{"CONTEXT", "NAME", "RESULT", "SUMMARY"}[first:]...)
+	for _, item := range items {
+		if item.worthTelling() {
+			p.Linef("%s", p.Paint(output.Bold, item.title()))
+			item.print(p)
+			p.Linef("")
+		}
+		cells := []string{item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()}
+		table.Row(cells[first:]...).Style(2-first, resultStyles[item.Result])
+	}
+	p.Table(table)
+}
+
+func (i Item) print(p *output.Printer) {
+	if i.Message != "" {
+		p.Paragraph(2, output.Plain, i.Message)
+	}
+	for _, e := range entries(i.Diff) {
+		for n, line := range output.Wrap(output.Text(e.text), p.Width-4) {
+			if mark := string(e.mark); n == 0 {
+				p.Linef("  %s", p.Paint(styles[e.mark], mark+" "+line))
+			} else {
+				p.Linef("    %s", p.Paint(styles[e.mark], line))
+			}
+		}
+		for _, change := range e.changes {
+			story.Change(p, 6, change, setBy(change))
+		}
+	}
+	for _, note := range i.Notes {
+		p.Paragraph(2, output.Yellow, note)
+	}
+	if i.Problem != nil {
+		p.Paragraph(2, output.Red, i.problem())
+	}
+}
+
+// PrintResume shows what resuming a suspended addon will do to its objects.
+func PrintResume(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, p *output.Printer) error {
+	existing, err := cluster.ListAddons(ctx)
+	if err != nil {
+		return err
+	}
+	resumed := addon.DeepCopy()
+	delete(resumed.Annotations, v1.SuspendAnnotation)
+	diffs, err := run(ctx, cluster, existing, []preview.Proposal{{Addon: resumed}})
+	if err != nil {
+		return err
+	}
+	item := Item{Diff: diffs[0], Result: resultOf(diffs[0])}
+	switch item.Settings, item.Yielded = nil, nil; {
+	case item.Result == Unknown:
+		return fmt.Errorf("finding out what resuming will undo: %s", item.Problem.Message)
+	case !item.worthTelling():
+		p.Linef("Nothing of %s has to be undone.", addon.Name)
+	default:
+		p.Linef("Once %s is resumed, Ballast will:", addon.Name)
+		item.print(p)
+	}
+	return p.Err()
+}

@@ -1,0 +1,168 @@
+// Package preflight asks a cluster what would break on another version of Kubernetes, and prints the answer.
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/junit"
+	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/lifecycle"
+	"ballast.sh/ballast/operator/internal/preview"
+)
+
+// Result sums up an Item.
+type Result string
+
+// The results.
+const (
+	Passed  Result = "Passed"
+	Blocked Result = "Blocked"
+	Unknown Result = "Unknown"
+)
+
+var (
+	codes  = map[Result]exit.Code{Blocked: exit.No, Unknown: exit.Unknown}
+	styles = map[Result]output.Style{Passed: output.Green, Blocked: output.Red, Unknown: output.Red}
+)
+
+// Item is one addon's findings. Without a name it is the cluster's.
+type Item struct {
+	Context  string            `json:"context,omitempty"`
+	Name     string            `json:"name"`
+	Result   Result            `json:"result"`
+	Findings []preview.Finding `json:"findings"`
+}
+
+func newItem(name string, findings ...preview.Finding) Item {
+	item := Item{Name: name, Result: Passed, Findings: append([]preview.Finding{}, findings...)}
+	for _, f := range findings {
+		if f.Severity == preview.Unknown {
+			item.Result = Unknown
+		}
+		if f.Severity == preview.Blocker && item.Result == Passed {
+			item.Result = Blocked
+		}
+	}
+	return item
+}
+
+// ParseVersion reads --kube-version.
+func ParseVersion(text string) (*version.Version, error) {
+	target, err := version.ParseGeneric(text)
+	if err != nil || target.Major() != 1 || target.Minor() == 0 {
+		return nil, exit.Usage.Errorf("--kube-version %q should be a version of Kubernetes, such as 1.35 or v1.35.2", text)
+	}
+	return target, nil
+}
+
+// Beyond says so if a version is newer than this build has data for, and is otherwise empty.
+func Beyond(target *version.Version) string {
+	if int(target.Minor()) <= lifecycle.Newest() {
+		return ""
+	}
+	return fmt.Sprintf("Kubernetes 1.%d is newer than this build knows (1.%d), so only the removals that were planned by then are found",
+		target.Minor(), lifecycle.Newest())
+}
+
+// Of checks every Addon that a cluster would have once the files, which may be none, are applied.
+func Of(ctx context.Context, cluster *connect.Cluster, files *manifest.Set, target *version.Version) ([]Item, error) {
+	existing, err := cluster.ListAddons(ctx)
+	if err != nil {
+		return nil, err
+	}
+	proposals, err := files.Propose(existing)
+	if err != nil {
+		return nil, err
+	}
+	if len(proposals) == 0 {
+		return []Item{newItem("", preview.Finding{Severity: preview.Blocker, Reason: "NoAddons", Message: "there are no Addons to check"})}, nil
+	}
+	c, err := preview.Open(ctx, cluster.Config, cluster.Namespace, existing)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	findings, err := c.Preflight(ctx, proposals, target)
+	var items []Item
+	for i := range findings {
+		items = append(items, newItem(proposals[i].Addon.Name, findings[i]...))
+	}
+	return items, err
+}
+
+// Items lists the clusters' answers, with a row for each that has none.
+func Items(results []fleet.Result[[]Item]) (items []Item) {
+	for _, result := range results {
+		if result.Err != nil {
+			result.Value = []Item{newItem("", preview.Finding{Severity: preview.Unknown, Reason: "NoAnswer", Message: result.Err.Error()})}
+		}
+		for _, item := range result.Value {
+			item.Context = result.Context
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// Code is the exit code for one cluster's items.
+func Code(items []Item) (code exit.Code) {
+	for _, item := range items {
+		code = max(code, codes[item.Result])
+	}
+	return code
+}
+
+func describe(f preview.Finding) string {
+	return fmt.Sprintf("%s (%s): %s", f.Severity, f.Reason, f.Message)
+}
+
+// Print shows one table, with each finding under its addon.
+func Print(p *output.Printer, items []Item, fleet bool) {
+	first := 1 // of the columns
+	if fleet {
+		first = 0
+	}
+	table := output.NewTable([]string{"CONTEXT", "NAME", "RESULT"}[first:]...)
+	for _, item := range items {
+		row := table.Row([]string{item.Context, cmp.Or(item.Name, "-"), string(item.Result)}[first:]...).Style(2-first, styles[item.Result])
+		for _, f := range item.Findings {
+			if f.Severity == preview.Warning {
+				row.Note(output.Yellow, describe(f))
+			} else {
+				row.Note(output.Plain, describe(f))
+			}
+		}
+	}
+	p.Table(table)
+}
+
+// Suites gives a JUnit suite for each cluster.
+func Suites(items []Item) (suites []junit.Suite) {
+	for i, item := range items {
+		if i == 0 || item.Context != items[i-1].Context {
+			suites = append(suites, junit.Suite{Name: cmp.Or(item.Context, "preflight")})
+		}
+		c := junit.Case{Name: cmp.Or(item.Name, "cluster"), Code: codes[item.Result]}
+		if n := slices.IndexFunc(item.Findings, func(f preview.Finding) bool { return f.Severity != preview.Warning }); n >= 0 {
+			c.Reason, c.Message = item.Findings[n].Reason, item.Findings[n].Message
+		}
+		var details []string
+		for _, f := range item.Findings {
+			details = append(details, describe(f))
+		}
+		c.Details = strings.Join(details, "\n")
+		suite := &suites[len(suites)-1]
+		suite.Cases = append(suite.Cases, c)
+	}
+	return suites
+}

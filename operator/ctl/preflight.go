@@ -1,0 +1,91 @@
+package ctl
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/junit"
+	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/preflight"
+)
+
+type preflightFlags struct {
+	files          *manifest.Flags
+	format         *output.Format
+	clusters       *fleet.Flags
+	version, junit string
+}
+
+func preflightCommand(conn *connect.Flags) *cobra.Command {
+	f := &preflightFlags{}
+	cmd := &cobra.Command{
+		Use:   "preflight --kube-version VERSION",
+		Short: "Show what would break on another version of Kubernetes",
+		Long: `Render each addon for another version of Kubernetes, and report what stands in the way: removed
+APIs, a chart's kubeVersion, a failed render, a disruption budget that would block a drain, and a
+CoreDNS that kubeadm would overwrite. A deprecated API is a warning. It only reads.
+
+With -f, the files' Addons are checked in place of the cluster's of the same name, and beside the
+rest. Exits 1 if there is a blocker.`,
+		Example: `  addonctl preflight --kube-version 1.35
+
+  # Would these files clear the way, in every cluster?
+  addonctl preflight --kube-version 1.35 -f addons/ --all-contexts --junit preflight.xml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	f.files, f.format, f.clusters = manifest.AddFlags(cmd), output.Flag(cmd), fleet.AddFlags(cmd, conn)
+	cmd.Flags().StringVar(&f.version, "kube-version", "", "The `version` of Kubernetes to check for, such as 1.35")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "Also write a JUnit report to this `file`")
+	_ = cmd.MarkFlagRequired("kube-version") // the flag was just added
+	return cmd
+}
+
+func (f *preflightFlags) run(cmd *cobra.Command) error {
+	target, err := preflight.ParseVersion(f.version)
+	if err != nil {
+		return err
+	}
+	set, err := readManifests(cmd, f.files)
+	if err != nil {
+		return err
+	}
+	if f.files.Given() && len(set.Addons)+len(set.Sources) == 0 {
+		return exit.Usage.Errorf("the files hold no Addon")
+	}
+	if beyond := preflight.Beyond(target); beyond != "" {
+		output.New(cmd.ErrOrStderr()).Warnf("%s.", beyond)
+	}
+	results, err := fleet.Run(cmd.Context(), f.clusters, func(ctx context.Context, cluster *connect.Cluster) ([]preflight.Item, error) {
+		return preflight.Of(ctx, cluster, set, target)
+	})
+	if err != nil {
+		return err
+	}
+	items := preflight.Items(results)
+	if err = results[0].Err; f.clusters.Many() || err == nil {
+		err = f.print(cmd, items)
+	}
+	if f.junit != "" {
+		err = errors.Join(err, junit.Write(f.junit, preflight.Suites(items)))
+	}
+	if err != nil {
+		return err
+	}
+	return fleet.Code(results, preflight.Code).Silently()
+}
+
+func (f *preflightFlags) print(cmd *cobra.Command, items []preflight.Item) error {
+	if f.format.Structured() {
+		return f.format.Encode(cmd.OutOrStdout(), output.Items(items))
+	}
+	p := output.New(cmd.OutOrStdout())
+	preflight.Print(p, items, f.clusters.Many())
+	return p.Err()
+}

@@ -1,0 +1,68 @@
+package preview
+
+import (
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/store"
+)
+
+// Diff is what applying one Addon would do.
+type Diff struct {
+	Name string `json:"name"`
+	// Revision is the number of the revision that would start, if one would. Message says what it is, and why.
+	Revision int64  `json:"revision,omitempty"`
+	Message  string `json:"message,omitempty"`
+	// Settings are the changes to the Addon itself, but for its values and patches.
+	Settings []store.Change `json:"settings,omitempty"`
+	Objects  []Object       `json:"objects,omitempty"`
+	Hooks    []Hook         `json:"hooks,omitempty"`
+	Yielded  []Yield        `json:"yielded,omitempty"`
+	// Notes say what would delay the changes, or leave them undone.
+	Notes   []string `json:"notes,omitempty"`
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// Action is what would be done to an object.
+type Action string
+
+// The actions. Release leaves an object running that the chart no longer has. Report leaves drift as it is.
+const (
+	Create  Action = "create"
+	Update  Action = "update"
+	Repair  Action = "repair"
+	Adopt   Action = "adopt"
+	Replace Action = "replace"
+	Prune   Action = "prune"
+	Release Action = "release"
+	Report  Action = "report"
+)
+
+// Object is what would happen to one object. Its changes are those that history would record.
+type Object struct {
+	Action  Action         `json:"action"`
+	Object  v1.ObjectRef   `json:"object"`
+	Cause   string         `json:"cause,omitempty"`
+	Changes []store.Change `json:"changes,omitempty"`
+	// Restarts counts the pods that would be replaced or, when their workload is pruned, stopped.
+	Restarts int64 `json:"restarts,omitempty"`
+}
+
+// Hook is a hook that would run.
+type Hook struct {
+	Event  string       `json:"event"`
+	Object v1.ObjectRef `json:"object"`
+}
+
+// Yield is a field that is, or was, left to someone else.
+type Yield struct {
+	v1.YieldedField
+
+	// Change is "new", "ends", or empty if the field is yielded already.
+	Change string `json:"change,omitempty"`
+}
+
+// Differs reports whether applying the Addon would change anything.
+func (d Diff) Differs() bool {
+	return d.Revision > 0 || len(d.Settings) > 0 || slices.ContainsFunc(d.Objects, func(o Object) bool { return o.Action != Report })
+}

@@ -70,13 +70,17 @@ func (e Env) pairUp(ctx context.Context, objects []addons.Object) ([]pair, error
 	return pairs, nil
 }
 
-// render renders a result as the operator will when it adopts.
-func (e Env) render(ctx context.Context, archive addons.Archive, release string, result Result) ([]pair, error) {
-	output, err := e.Render(ctx, addons.Input{
+// input is what the operator will render when it adopts a result.
+func (e Env) input(archive addons.Archive, release string, result Result) addons.Input {
+	return addons.Input{
 		Archive: archive, Values: field.JSON(result.Values), Patches: result.Patches,
 		Namespace: result.Namespace, ReleaseName: release, Revision: 1, Upgrade: true,
 		Cluster: e.Cluster, Lookup: e.Lookup,
-	})
+	}
+}
+
+func (e Env) render(ctx context.Context, archive addons.Archive, release string, result Result) ([]pair, error) {
+	output, err := e.Render(ctx, e.input(archive, release, result))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
 )
 
@@ -43,20 +44,42 @@ func Release(ctx context.Context, env Env, release addons.Release, chart *addons
 	return result, nil
 }
 
-// renderSettled renders twice and leaves out what differs: that is generated, and adoption keeps it as it is.
+// renderSettled leaves out what the chart generates, since adoption keeps that as it is. It shows
+// as a difference between two renders, or between two installs whose lookups find nothing.
 func (e Env) renderSettled(ctx context.Context, chart addons.Archive, release string, result Result) ([]pair, error) {
 	pairs, err := e.render(ctx, chart, release, result)
 	if err != nil {
 		return nil, err
 	}
-	again, err := e.render(ctx, chart, release, result)
-	if err != nil {
-		return nil, err
-	}
-	for i, p := range pairs[:min(len(pairs), len(again))] {
-		for _, path := range differences(nil, p.rendered, again[i].rendered) {
-			field.Remove(p.rendered, path)
+	upgrade := e.input(chart, release, result)
+	install := upgrade
+	install.Upgrade, install.Lookup = false, nil
+	for _, input := range []addons.Input{upgrade, install} {
+		unsteady := e.unsteady(ctx, input)
+		for _, p := range pairs {
+			for _, path := range unsteady[p.ref] {
+				field.Remove(p.rendered, path)
+			}
 		}
 	}
 	return pairs, nil
+}
+
+// unsteady lists the paths at which two renders differ. A render that fails shows none, so more changes are reported.
+func (e Env) unsteady(ctx context.Context, input addons.Input) map[v1.ObjectRef][]field.Path {
+	paths, first := map[v1.ObjectRef][]field.Path{}, map[v1.ObjectRef]field.Tree{}
+	for range 2 {
+		output, err := e.Render(ctx, input)
+		if err != nil {
+			return nil
+		}
+		for _, object := range output.Objects {
+			tree, _ := field.Decode(object.JSON) // the renderer encoded it
+			if earlier := first[object.Ref]; earlier != nil {
+				paths[object.Ref] = differences(nil, earlier, tree)
+			}
+			first[object.Ref] = tree
+		}
+	}
+	return paths
 }

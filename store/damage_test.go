@@ -79,6 +79,20 @@ func TestADamagedLogIsSetAsideAndAGapIsLogged(t *testing.T) {
 	}
 }
 
+func TestALogCutAtAnyLengthIsDamaged(t *testing.T) {
+	t.Parallel()
+	whole, _ := closedLog(t, 5)
+	f := newFixture(t)
+	for length := 0; length < 5*pageSize; length += pageSize / 2 {
+		for _, length := range []int{length, length + 100} {
+			f.must(os.WriteFile(f.path(), whole[:length], 0o600))
+			if _, err := Verify(t.Context(), f.path()); !errors.Is(err, ErrDamaged) {
+				t.Errorf("at %d bytes, Verify = %v", length, err)
+			}
+		}
+	}
+}
+
 func TestNoFlippedBitGivesAWrongHistory(t *testing.T) {
 	t.Parallel()
 	whole, events := closedLog(t, 60)

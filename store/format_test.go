@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -83,4 +84,12 @@ func FuzzDecodeEvent(f *testing.F) {
 			equal(t, "an event that is written twice", string(first), string(second))
 		}
 	})
+}
+
+func TestTypesListsEveryType(t *testing.T) {
+	var declared []Type
+	for _, match := range regexp.MustCompile(`Type = "(\w+)"`).FindAllSubmatch(newFixture(t).read("event.go"), -1) {
+		declared = append(declared, Type(match[1]))
+	}
+	equal(t, "the types", declared, Types())
 }

@@ -107,5 +107,9 @@ func checkMetaPages(path string) error {
 		}
 		offset = int64(binary.NativeEndian.Uint32(page[pageSizeAt:]))
 	}
+	// bbolt refuses such a file with an error that has no type.
+	if _, err := file.ReadAt(make([]byte, 1), 2*offset-1); errors.Is(err, io.EOF) {
+		return damage("it ends inside its second meta page")
+	}
 	return nil
 }

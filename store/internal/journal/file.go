@@ -101,8 +101,11 @@ func open(path string, options *bolt.Options) (*File, error) {
 		file.db, err = bolt.Open(path, 0o600, options)
 		return err
 	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, ErrLocked
+	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
+		return nil, damage("%v", err)
 	}
 	return file, err
 }

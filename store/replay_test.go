@@ -52,6 +52,20 @@ var anyEvent = rapid.Custom(func(t *rapid.T) Event {
 	return e
 })
 
+// anyBatch has a fight somewhere in it, which chance alone would hardly ever make.
+var anyBatch = rapid.Custom(func(t *rapid.T) []Event {
+	const path = ".spec.replicas"
+	one, two := json.RawMessage("1"), json.RawMessage("2")
+	moves := []Change{{Path: path, From: one, To: two, Manager: "x"}, {Path: path, From: two, To: one, Manager: "y"}}
+	memo := Memo{Yields: []Yield{{Object: deployment, Path: path}}, Fights: []Fight{{Object: deployment, Path: path}}}
+	var fight []Event
+	for _, kind := range []Type{Yielded, Scaled, Contested, Scaled, Applied} {
+		fight = append(fight, Event{Addon: "a", Type: kind, Object: deployment, Changes: moves, Memo: memo})
+	}
+	events := rapid.SliceOfN(anyEvent, 5, 20).Draw(t, "events")
+	return slices.Insert(events, rapid.IntRange(0, len(events)).Draw(t, "place"), fight...)
+})
+
 func TestReplayFromAnySnapshotGivesTheLiveState(t *testing.T) {
 	t.Parallel()
 	snapshots := 0
@@ -61,7 +75,7 @@ func TestReplayFromAnySnapshotGivesTheLiveState(t *testing.T) {
 		l := f.open()
 		defer func() { _ = l.Close() }()
 		past := map[time.Time]map[string]State{}
-		for _, batch := range rapid.SliceOfN(rapid.SliceOfN(anyEvent, 5, 25), 1, 4).Draw(r, "batches") {
+		for _, batch := range rapid.SliceOfN(anyBatch, 1, 4).Draw(r, "batches") {
 			for _, e := range batch {
 				f.advance(time.Duration(rapid.IntRange(1, 70).Draw(r, "minutes")) * time.Minute)
 				l.Append(e)
@@ -105,7 +119,7 @@ func TestFoldLeavesEarlierStatesAlone(t *testing.T) {
 		var history []State
 		var encoded []string
 		var state State
-		for i, e := range rapid.SliceOfN(anyEvent, 20, 60).Draw(r, "events") {
+		for i, e := range slices.Concat(rapid.SliceOfN(anyBatch, 2, 3).Draw(r, "batches")...) {
 			e, _ = encodeEvent(e)
 			e.Time = epoch.Add(time.Duration(i) * 10 * time.Minute)
 			state = state.Fold(e)

@@ -66,7 +66,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 	if t.operator, err = ballast.StartOperator(ctx, t.cluster, ballast.Options{}); err != nil {
 		return err
 	}
-	defer t.operator.Kill()
+	defer func() { t.operator.Kill() }() // the restart replaces its process
 	// The comparison follows the install, so that Helm too sees the APIs of crds/.
 	for _, step := range []func(context.Context) error{t.install, t.compare, t.upgrade, t.rest, t.restart} {
 		if err := step(ctx); err != nil {

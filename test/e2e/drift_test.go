@@ -25,7 +25,7 @@ var kubectlEdits = []struct {
 func (h *harness) kubectlWithEditor(args []string) {
 	h.t.Helper()
 	cmd := h.command("kubectl", append(args, "-n", h.namespace)...)
-	cmd.Env = append(cmd.Env, "KUBE_EDITOR=perl -pi -e s/colour:.red/colour:\\x20pink/")
+	cmd.Env = append(cmd.Env, "KUBE_EDITOR=sed -i.bak /colour:/s/red/pink/")
 	h.run(cmd).wantCode(0)
 }
 

@@ -123,7 +123,7 @@ func (a *adopter) run(ctx context.Context) (*v1.Addon, error) {
 // capture prefers Helm's record, and fills in the parts of the spec that only a release has.
 func (a *adopter) capture(ctx context.Context, spec *v1.AddonSpec) (capture.Result, error) {
 	if a.chart != "" {
-		return a.captureBuiltin(ctx, a.chart)
+		return a.captureOverRelease(ctx)
 	}
 	name := cmp.Or(a.release, a.name)
 	release, err := a.findRelease(ctx, name)
@@ -141,6 +141,20 @@ func (a *adopter) capture(ctx context.Context, spec *v1.AddonSpec) (capture.Resu
 		return capture.Result{}, exit.Usage.Errorf("%s, and %w", missing, err)
 	}
 	return a.captureBuiltin(ctx, a.name)
+}
+
+// captureOverRelease fits the chart that --chart names. The operator will prune what else a release called NAME has.
+func (a *adopter) captureOverRelease(ctx context.Context) (capture.Result, error) {
+	result, err := a.captureBuiltin(ctx, a.chart)
+	if err != nil {
+		return result, err
+	}
+	a.namespace = result.Namespace
+	release, err := a.findRelease(ctx, a.name)
+	if release != nil {
+		err = result.Supersede(ctx, a.env, *release)
+	}
+	return result, err
 }
 
 func (a *adopter) captureBuiltin(ctx context.Context, chart string) (capture.Result, error) {

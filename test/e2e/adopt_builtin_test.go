@@ -245,3 +245,14 @@ func TestAdoptsAWiderSelectorAndNeverAddsASecondBudget(t *testing.T) {
 		})
 	}
 }
+
+func TestAdoptListsWhatABuiltinChartWouldPruneFromARelease(t *testing.T) {
+	h := shared(t)
+	chart := h.publish(h.name, chartFiles{"templates/all.yaml": strings.NewReplacer("BUDGET", "budget", "clusterIP: 10.96.0.10, ", "").Replace(eksCoreDNS)})
+	h.helm("install", h.name, chart.Name, "--repo", chart.Repository)
+	result := h.addonctl("adopt", h.name, "--chart", "coredns", "-n", h.namespace).wantCode(0)
+	result.wantOutput("delete PodDisruptionBudget " + h.namespace + "/budget")
+	if strings.Count(result.Stderr, "  delete ") != 1 {
+		t.Errorf("only the budget has no place in the chart:\n%s", result.Stderr)
+	}
+}

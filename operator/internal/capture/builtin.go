@@ -73,7 +73,7 @@ func (r *reading) fit(ctx context.Context, chart charts.Chart) (Result, error) {
 	if pairs, err = r.render(ctx, archive, chart.Name, result); err != nil {
 		return Result{}, err
 	}
-	result.Changes = changes(pairs)
+	result.Changes, result.pairs = changes(pairs), pairs
 	for _, ref := range result.Replaces {
 		result.Changes = append(result.Changes, Change{Object: ref, Action: Delete})
 	}

@@ -33,6 +33,9 @@ type Result struct {
 	Changes []Change
 	// Live holds the objects that would be adopted.
 	Live []field.Tree
+
+	// pairs is a built-in chart's render.
+	pairs []pair
 }
 
 // get returns a live object, or nil if there is none.

@@ -8,6 +8,7 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/object"
 )
 
 // Release captures a Helm release. Its changes come from Helm's own manifest, so they are the edits
@@ -36,12 +37,27 @@ func Release(ctx context.Context, env Env, release addons.Release, chart *addons
 		return Result{}, fmt.Errorf("rendering release %s: %w", release.Name, err)
 	}
 	result.Changes = changes(pairs)
+	result.Changes = append(result.Changes, leftovers(recorded, pairs)...)
+	return result, nil
+}
+
+// Supersede adds what a built-in chart would prune from the Helm release whose place it takes.
+func (r *Result) Supersede(ctx context.Context, env Env, release addons.Release) error {
+	recorded, err := env.pairUp(ctx, release.Objects)
+	r.Changes = append(r.Changes, leftovers(recorded, r.pairs)...)
+	return err
+}
+
+func leftovers(recorded, next []pair) (pruned []Change) {
 	for _, old := range recorded {
-		if old.live != nil && !slices.ContainsFunc(pairs, func(p pair) bool { return p.ref == old.ref }) {
-			result.Changes = append(result.Changes, Change{Object: old.ref, Action: Delete})
+		if old.live == nil || slices.ContainsFunc(next, func(p pair) bool { return p.ref == old.ref }) {
+			continue
+		}
+		if manifest := (object.Manifest{ID: object.ID{ObjectRef: old.ref}, JSON: field.JSON(old.live)}); !manifest.Kept() {
+			pruned = append(pruned, Change{Object: old.ref, Action: Delete})
 		}
 	}
-	return result, nil
+	return pruned
 }
 
 // renderSettled leaves out what the chart generates, since adoption keeps that as it is. It shows
@@ -73,12 +89,12 @@ func (e Env) unsteady(ctx context.Context, input addons.Input) map[v1.ObjectRef]
 		if err != nil {
 			return nil
 		}
-		for _, object := range output.Objects {
-			tree, _ := field.Decode(object.JSON) // the renderer encoded it
-			if earlier := first[object.Ref]; earlier != nil {
-				paths[object.Ref] = differences(nil, earlier, tree)
+		for _, o := range output.Objects {
+			tree, _ := field.Decode(o.JSON) // the renderer encoded it
+			if earlier := first[o.Ref]; earlier != nil {
+				paths[o.Ref] = differences(nil, earlier, tree)
 			}
-			first[object.Ref] = tree
+			first[o.Ref] = tree
 		}
 	}
 	return paths

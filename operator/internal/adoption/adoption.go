@@ -111,6 +111,16 @@ func declared(tree field.Tree) field.Tree {
 	return tree
 }
 
+// Live returns the objects as the server has them, which a Helm release's manifest may no longer say.
+func (f *Found) Live() (objects []object.Manifest) {
+	for _, manifest := range f.Objects {
+		if live := f.live[manifest.ObjectRef]; live != nil {
+			objects = append(objects, object.Manifest{ID: live.ID, JSON: live.JSON})
+		}
+	}
+	return objects
+}
+
 // Leftovers lists what was found and has no place in a render.
 func (f *Found) Leftovers(render *revision.Render) (leftovers []revision.Leftover) {
 	for _, manifest := range f.Objects {

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/adoption"
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/generated"
+	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/revision"
 )
 
@@ -29,6 +31,7 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 	}
 	draft.Render = renders[0]
 	draft.Objects = generated.Keep(draft.Objects, found.Objects, renders[0].Objects, renders[1].Objects)
+	draft.Objects = b.keepLookedUp(ctx, r, draft, found.Live())
 	draft.Selectors, draft.RetiresHelm = found.Selectors, found.HelmRevision > 0
 	if r.Progress.Revision > 0 {
 		draft.Cause = "The last revision was lost. Generated values are taken from the live objects."
@@ -41,6 +44,23 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 		Render: revision.Render{Chart: found.Chart, Release: release, Objects: found.Objects, Secret: draft.Secret || spills(found.Objects)},
 	}).After(nil, "")
 	return found.CheckServices(ctx, r.Session.Client, draft.Objects)
+}
+
+// keepLookedUp keeps what a chart generated at its install and now derives from a lookup, which hides it
+// from a plain comparison. Grafana's first checksum is of a password that it never stored, so it would roll.
+func (b *Builder) keepLookedUp(ctx context.Context, r Request, draft *Draft, live []object.Manifest) []object.Manifest {
+	var blind [2][]object.Manifest
+	for i := range blind {
+		output, err := b.Renderer.Render(ctx, addons.Input{
+			Archive: draft.Archive, Values: r.Wish.values, Secret: r.Wish.secret, Patches: r.Session.Addon.Spec.Patches,
+			Cluster: r.Session.Client.APIs().Cluster, Namespace: draft.Release.Namespace, ReleaseName: draft.Release.Name, Revision: 1,
+		})
+		if err != nil {
+			return draft.Objects // a chart may insist on what it looks up
+		}
+		blind[i] = manifests(output.Objects)
+	}
+	return generated.Keep(draft.Objects, live, blind[0], blind[1])
 }
 
 // keepSelectors gives adopted workloads the selectors that they had, which cannot change.

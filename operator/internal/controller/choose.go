@@ -50,7 +50,7 @@ func (p *pass) chooseFromSpec(ctx context.Context) finding {
 
 // render makes a revision from the spec. A plain retry uses the one that failed, generated values and all.
 func (p *pass) render(ctx context.Context, request candidate.Request) finding {
-	if found := p.awaitDependencies(); !found.done() {
+	if found := p.awaitDependencies(ctx); !found.done() {
 		p.scratch.abandon()
 		return found
 	}
@@ -100,7 +100,7 @@ func (p *pass) review(ctx context.Context, request candidate.Request) finding {
 		p.verified(message, func(progress *store.Progress) { progress.Cluster = apis.Digest })
 		return finding{}
 	}
-	if found = p.awaitDependencies(); found.done() {
+	if found = p.awaitDependencies(ctx); found.done() {
 		found = p.startAttempt(ctx, draft)
 	}
 	found.reviewing = !found.done()

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/candidate"
 	"ballast.sh/ballast/operator/internal/problem"
 )
 
-// together is how long a changed dependent waits for the rest of a set of Addons to be applied,
-// and for each to say in its status that it has work to do.
+// together is how long a changed dependent waits for the rest of a set of Addons to be applied.
 const together = 2 * time.Second
 
 func isDependency(reason string) bool {
@@ -35,7 +36,7 @@ func (p *pass) checkDependencies() finding {
 		if p.addons.peek(dependency.Name) != nil {
 			continue
 		}
-		if !p.statusIsCurrent() && p.settling() {
+		if !describes(p.addon, p.sources) && p.settling() {
 			return finding{waiting: "waiting for Addon " + dependency.Name}
 		}
 		return troubled(problem.New(problem.Final, problem.DependencyMissing, "spec.dependsOn names Addon %s, which does not exist", dependency.Name))
@@ -66,15 +67,14 @@ func (p *pass) cycle(chain []string, visited map[string]bool) []string {
 }
 
 // awaitDependencies holds a new revision until those that it depends on are Ready as they are now.
-func (p *pass) awaitDependencies() (found finding) {
+func (p *pass) awaitDependencies(ctx context.Context) (found finding) {
 	if len(p.addon.Spec.DependsOn) == 0 {
 		return finding{}
 	}
 	settling := p.settling()
 	for _, dependency := range p.addon.Spec.DependsOn {
 		addon := p.addons.peek(dependency.Name)
-		current := addon != nil && !settling && addon.Status.ObservedGeneration == addon.Generation &&
-			addon.Status.KubeVersion == p.client.APIs().Cluster.Version
+		current := addon != nil && !settling && p.upToDate(ctx, addon)
 		switch {
 		case current && meta.IsStatusConditionTrue(addon.Status.Conditions, v1.ConditionStalled):
 			return troubled(problem.New(problem.Final, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", dependency.Name))
@@ -87,4 +87,15 @@ func (p *pass) awaitDependencies() (found finding) {
 		found.waiting = rendering
 	}
 	return found
+}
+
+// upToDate reports whether another Addon's status can be believed.
+func (p *pass) upToDate(ctx context.Context, addon *v1.Addon) bool {
+	session := p.newSession()
+	session.Addon = addon
+	sources, err := candidate.ReadSources(ctx, session)
+	if err != nil {
+		p.retryIn(longestPassing)
+	}
+	return describes(addon, sources) && addon.Status.KubeVersion == p.client.APIs().Cluster.Version
 }

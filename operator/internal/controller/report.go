@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/candidate"
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/mask"
@@ -120,11 +121,12 @@ func (p *pass) noteStall(stall *problem.Problem) {
 	p.journal.Append(store.Event{Type: store.Stalled, Message: "Stalled: " + stall.Reason + ".", Cause: stall.Message})
 }
 
-// statusIsCurrent reports whether the status is about this spec, these sources and these requests.
-func (p *pass) statusIsCurrent() bool {
-	status := &p.addon.Status
-	_, retry := p.pending(v1.RetryAnnotation, status.Acknowledged.Retry)
-	return status.ObservedGeneration == p.addon.Generation && !retry && p.sources != nil && slices.Equal(status.Sources, p.sources.Status(p.addon))
+// describes reports whether an Addon's status is about its spec, its requests and these sources.
+func describes(addon *v1.Addon, sources candidate.Sources) bool {
+	status := &addon.Status
+	_, retry := pending(addon, v1.RetryAnnotation, status.Acknowledged.Retry)
+	_, rollback := pending(addon, v1.RollbackAnnotation, status.Acknowledged.Rollback)
+	return status.ObservedGeneration == addon.Generation && !retry && !rollback && sources != nil && slices.Equal(status.Sources, sources.Status(addon))
 }
 
 // tooSoon holds back a status that would only say that work is in progress.

@@ -16,15 +16,15 @@ import (
 const renderSuffix = "/render"
 
 // pending returns a request annotation's value, if it has not been acted on.
-func (p *pass) pending(annotation, acknowledged string) (string, bool) {
-	value := p.addon.Annotations[annotation]
+func pending(addon *v1.Addon, annotation, acknowledged string) (string, bool) {
+	value := addon.Annotations[annotation]
 	return value, value != "" && value != acknowledged
 }
 
 // noticeRetry drops every backoff. It forces a revision if the last one failed, or a fresh render is asked for.
 func (p *pass) noticeRetry() {
 	s := p.scratch
-	token, asked := p.pending(v1.RetryAnnotation, p.progress().Retry)
+	token, asked := pending(p.addon, v1.RetryAnnotation, p.progress().Retry)
 	if !asked || token == s.retry {
 		return
 	}
@@ -36,7 +36,7 @@ func (p *pass) noticeRetry() {
 // acknowledgeRetry also makes every contested field due.
 func (p *pass) acknowledgeRetry() {
 	progress := p.progress()
-	if token, asked := p.pending(v1.RetryAnnotation, progress.Retry); asked {
+	if token, asked := pending(p.addon, v1.RetryAnnotation, progress.Retry); asked {
 		progress.Retry = token
 		p.journal.Append(store.Event{Type: store.Retried, Message: "Trying again.", Cause: "Someone asked for a retry.", Memo: store.Memo{Progress: &progress}})
 	}
@@ -64,7 +64,7 @@ func (p *pass) retried(request candidate.Request) *candidate.Draft {
 // rollBackOnRequest acts on the rollback annotation. A request that cannot be met is logged and dropped.
 func (p *pass) rollBackOnRequest(ctx context.Context) (found finding, asked bool) {
 	progress := p.progress()
-	token, asked := p.pending(v1.RollbackAnnotation, progress.Rollback)
+	token, asked := pending(p.addon, v1.RollbackAnnotation, progress.Rollback)
 	if !asked {
 		return finding{}, false
 	}

@@ -77,8 +77,10 @@ func (d *demo) play(ctx context.Context) error {
 		return err
 	}
 	d.screen.scoreboard(before, after)
-	if err := errors.Join(d.addonctl(ctx, "status", "coredns"), d.addonctl(ctx, "history", "coredns")); err != nil {
-		return err
+	for _, args := range [][]string{{"status", "coredns"}, {"history", "coredns", "--object=deployment/coredns"}} {
+		if err := d.addonctl(ctx, args...); err != nil {
+			return err
+		}
 	}
 	fmt.Print("\nTo try it by hand, run make dev.\n")
 	return d.verdict(ctx, before)

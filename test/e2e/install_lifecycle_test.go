@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/audit"
 	"ballast.sh/ballast/test/internal/ballast"
 )
 
@@ -84,6 +86,25 @@ func (h *harness) autoscaledDNS() *testAddon {
 	h.object("Deployment", "coredns").waitField(".status.readyReplicas", "3")
 	dns.waitFinalizer()
 	return dns
+}
+
+func TestIncidentDoesNotHappenUnderTheChart(t *testing.T) {
+	h := exclusive(t)
+	operator := h.installOperator()
+	operator.start()
+	playIncident(h, operator)
+
+	mark := h.mark()
+	history := h.command("addonctl", "history", "coredns")
+	history.Env = append(history.Env, "ADDONCTL_HISTORY_URL=")
+	h.run(history).wantCode(0).wantOutput("Repaired", "kubectl-set")
+	if len(h.audited(mark).By(h.name).Mentioning("/portforward")) == 0 {
+		t.Error("history did not come through a port-forward")
+	}
+	if refused := h.audited(h.began).By(operator.User.Name).Where(func(r audit.Request) bool { return r.Code == http.StatusForbidden }); len(refused) > 0 {
+		t.Errorf("the chart's RBAC refused:\n%v", refused)
+	}
+	h.uninstallOperator()
 }
 
 func TestUninstallLeavesAddonsRunningAndNothingToHang(t *testing.T) {

@@ -10,9 +10,8 @@ import (
 	"ballast.sh/ballast/charts"
 )
 
-// fullValues make a built-in chart render without a cluster, and turn on each optional container.
+// fullValues give a built-in chart what it requires, and turn on each optional container.
 var fullValues = map[string]string{
-	"coredns":            `{"clusterIP":"10.96.0.10"}`,
 	"metrics-server":     `{"resizer":{"enabled":true}}`,
 	"cluster-autoscaler": `{"cloud":"aws","clusterName":"any","resizer":{"enabled":true}}`,
 }
@@ -39,7 +38,7 @@ func (s set) addChart(ctx context.Context, renderer *addons.Renderer, chart char
 	}
 	output, err := renderer.Render(ctx, addons.Input{
 		Archive: archive, Values: []byte(cmp.Or(fullValues[chart.Name], "{}")), Namespace: "kube-system", ReleaseName: chart.Name, Revision: 1,
-		Cluster: addons.Cluster{Version: kubeVersion},
+		Cluster: plainCluster(kubeVersion),
 	})
 	if err != nil {
 		return err

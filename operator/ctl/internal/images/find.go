@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/manifest"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
@@ -20,27 +19,36 @@ const assumedVersion = "v1.34.0"
 type Options struct {
 	// KubeVersion stands in for the cluster, which is then not asked.
 	KubeVersion string
+	// Files, if not nil, hold the only Addons to look at.
+	Files *manifest.Set
 }
 
-// Find lists the images of the built-in charts, and the operator's if there is a cluster that has one.
+// Find lists the images of the files' Addons. With no files, it lists those of the built-in charts,
+// and of the operator and the addons that the cluster has.
 func Find(ctx context.Context, conn *connect.Flags, o Options, warn *output.Printer) ([]Image, error) {
-	found := set{}
 	cluster, kubeVersion, err := target(conn, o.KubeVersion, warn)
 	if err != nil {
 		return nil, err
 	}
+	found := set{}
+	if o.Files != nil {
+		err := found.addFiles(ctx, o.Files, kubeVersion)
+		return found.list(), err
+	}
+	hasOperator := false
 	if cluster != nil {
-		if err := found.addOperator(ctx, cluster); err != nil {
+		if hasOperator, err = found.addOperator(ctx, cluster); err != nil {
+			return nil, err
+		}
+		if err := found.addInstalled(ctx, cluster); err != nil {
 			return nil, err
 		}
 	}
-	if len(found) == 0 {
+	if !hasOperator {
 		warn.Linef("The operator's image is not listed, as none is public. `make image IMAGE=MIRROR/ballast` pushes it.")
 	}
-	if err := found.addBuiltin(ctx, kubeVersion); err != nil {
-		return nil, err
-	}
-	return found.list(), nil
+	err = found.addBuiltin(ctx, kubeVersion)
+	return found.list(), err
 }
 
 // target returns no cluster where none is configured, or where the flag takes its place.
@@ -65,18 +73,4 @@ func target(conn *connect.Flags, flag string, warn *output.Printer) (*connect.Cl
 		return nil, "", fmt.Errorf("asking the server for its version, which --kube-version can give instead: %w", err)
 	}
 	return cluster, server.GitVersion, nil
-}
-
-func (s set) addOperator(ctx context.Context, cluster *connect.Cluster) error {
-	operator, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, "ballast", metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("reading the operator's Deployment: %w", err)
-	}
-	for _, container := range operator.Spec.Template.Spec.Containers {
-		s.add(container.Image, "ballast")
-	}
-	return nil
 }

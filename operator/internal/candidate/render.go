@@ -49,10 +49,12 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 		}
 	}
 	render.Objects = manifests(output.Objects)
+	all := slices.Clone(render.Objects)
 	for _, hook := range output.Hooks {
+		all = append(all, manifest(hook.Object))
 		render.Hooks = append(render.Hooks, revision.Hook{Manifest: manifest(hook.Object), Events: hook.Events, DeletePolicies: hook.DeletePolicies})
 	}
-	render.Secret = output.Secret || spills(render.Objects)
+	render.Secret = output.Secret || spills(all)
 	return render, nil
 }
 

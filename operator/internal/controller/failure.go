@@ -46,7 +46,7 @@ func (p *pass) failed(ctx context.Context, found finding) bool {
 	if found.problem != nil {
 		why = found.problem.Message
 	}
-	p.fail(problem.New(problem.Final, problem.TimedOut, "revision %d made no progress for %s: %s", p.head.Number, p.timeout(), why))
+	p.fail(problem.New(problem.Final, problem.TimedOut, "the rollout made no progress for %s: %s", p.timeout(), why))
 	return true
 }
 

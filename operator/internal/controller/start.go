@@ -40,6 +40,7 @@ func (p *pass) start(ctx context.Context, draft *candidate.Draft) error {
 	p.head, p.lost, p.scratch.head, p.scratch.forced = next, nil, next, false
 	p.scratch.abandon()
 	p.announce()
+	_ = p.shelf.Trim(ctx, p.addon, next) // pruning tries again, and reports it
 	return nil
 }
 

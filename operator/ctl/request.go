@@ -8,6 +8,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/diff"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/request"
 )
@@ -46,11 +47,52 @@ func resumeCommand(conn *connect.Flags) *cobra.Command {
 
 It first prints the edits that Ballast is about to undo. An addon whose spec.suspend is true is
 resumed by changing its spec.`,
-		Example: `  addonctl resume coredns`,
+		Example: `  # See what would be undone, then go ahead
+  addonctl resume coredns --dry-run
+  addonctl resume coredns`,
 	}
-	return sends(cmd, conn, acknowledgeTimeout, func(_ context.Context, _ *connect.Cluster, addon *v1.Addon) (request.Request, error) {
-		return request.Resume(addon)
+	dryRun := cmd.Flags().Bool("dry-run", false, "Only print what would be undone")
+	sends(cmd, conn, acknowledgeTimeout, func(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+		r, err := request.Resume(addon)
+		if err == nil && addon.Suspended() {
+			announceResume(ctx, cmd, cluster, addon)
+		}
+		return r, err
 	})
+	resume := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*dryRun {
+			return resume(cmd, args)
+		}
+		cluster, addon, err := findAddon(cmd.Context(), conn, args[0])
+		if err != nil {
+			return err
+		}
+		addon.Spec.Suspend = false
+		return diff.PrintResume(cmd.Context(), cluster, addon, output.New(cmd.OutOrStdout()))
+	}
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "output")
+	return cmd
+}
+
+// announceResume is best effort: a repository that is down must not keep an addon suspended.
+func announceResume(ctx context.Context, cmd *cobra.Command, cluster *connect.Cluster, addon *v1.Addon) {
+	out := cmd.OutOrStdout()
+	if cmd.Flags().Changed("output") {
+		out = cmd.ErrOrStderr()
+	}
+	if err := diff.PrintResume(ctx, cluster, addon, output.New(out)); err != nil {
+		output.New(cmd.ErrOrStderr()).Warnf("%v", err)
+	}
+}
+
+func findAddon(ctx context.Context, conn *connect.Flags, name string) (*connect.Cluster, *v1.Addon, error) {
+	cluster, err := conn.Connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	addon, err := cluster.Addon(ctx, name)
+	return cluster, addon, err
 }
 
 func retryCommand(conn *connect.Flags) *cobra.Command {
@@ -104,11 +146,7 @@ func sends(cmd *cobra.Command, conn *connect.Flags, timeout time.Duration,
 	timeoutFlag(cmd, &timeout, "How long to wait for the operator; 0 only sends the request")
 	cmd.Args, cmd.ValidArgsFunction = oneName, conn.CompleteAddon
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cluster, err := conn.Connect()
-		if err != nil {
-			return err
-		}
-		addon, err := cluster.Addon(cmd.Context(), args[0])
+		cluster, addon, err := findAddon(cmd.Context(), conn, args[0])
 		if err != nil {
 			return err
 		}

@@ -193,7 +193,7 @@ func TestDiffSaysWhatRestartsWhatIsYieldedAndWhatResumeUndoes(t *testing.T) {
 	h.object("ConfigMap", "settings").patch("night-shift", "data: {text: patched}")
 	h.object("Service", "web").delete()
 	h.diff(h.diffManifest(h.name, chart, withValues("replicas: 1"))).wantCode(1).wantOutput("is suspended", "repair ConfigMap")
-	h.addonctl("resume", h.name).wantCode(0)
+	h.addonctl("resume", h.name).wantCode(0).wantOutput(".data.text: patched → hello", "night-shift", "create Service")
 	h.object("ConfigMap", "settings").waitField(".data.text", "hello")
 }
 

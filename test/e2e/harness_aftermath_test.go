@@ -55,7 +55,8 @@ func (h *harness) sweep() {
 		err = errors.Join(err, h.remove(ctx, request))
 	}
 	if !h.sharing {
-		err = errors.Join(err, h.cluster.Nodes.Resize(ctx, 1), poll.Until(ctx, patience, func() error { return h.leftovers(ctx) }))
+		err = errors.Join(err, h.cluster.Nodes.Resize(ctx, 1), h.removeEvents(ctx),
+			poll.Until(ctx, patience, func() error { return h.leftovers(ctx) }))
 	}
 	if err != nil {
 		h.t.Errorf("clean up: %v", err)
@@ -85,6 +86,11 @@ func (h *harness) remove(ctx context.Context, r audit.Request) error {
 		return nil
 	}
 	return fmt.Errorf("delete %s %s: %w", r.Resource, r.Name, err)
+}
+
+// removeEvents empties the namespace where those about Addons go, since the next test may use the same names.
+func (h *harness) removeEvents(ctx context.Context) error {
+	return h.Clientset.CoreV1().Events(metav1.NamespaceDefault).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 }
 
 // leftovers reports what the cluster has yet to collect, and the next exclusive test would trip over.

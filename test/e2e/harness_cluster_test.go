@@ -1,116 +1,15 @@
 package e2e
 
 import (
-	"context"
-	"errors"
-	"sync"
-	"testing"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"ballast.sh/ballast/test/internal/ballast"
-	"ballast.sh/ballast/test/internal/cluster"
 	"ballast.sh/ballast/test/internal/controlplane"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
 	"ballast.sh/ballast/test/internal/node"
 	"ballast.sh/ballast/test/internal/proxy"
 )
-
-// commonCluster serves the shared and the exclusive tests. Nothing in it starts until a test needs it.
-var commonCluster lazyCluster
-
-type lazyCluster struct {
-	// turn is held for reading by shared tests and for writing by exclusive ones, since an operator takes on every Addon.
-	turn sync.RWMutex
-
-	mu       sync.Mutex
-	cluster  *cluster.Cluster
-	operator *ballast.Operator
-	err      error
-}
-
-func (l *lazyCluster) share(t *testing.T) *cluster.Cluster {
-	t.Helper()
-	l.turn.RLock()
-	t.Cleanup(l.turn.RUnlock)
-	return l.start(t)
-}
-
-func (l *lazyCluster) take(t *testing.T) *cluster.Cluster {
-	t.Helper()
-	if !l.turn.TryLock() {
-		t.Fatal("exclusive was called in a parallel test, or inside another exclusive one")
-	}
-	t.Cleanup(l.turn.Unlock)
-	if err := l.stopOperator(); err != nil {
-		t.Fatal(err)
-	}
-	return l.start(t)
-}
-
-func (l *lazyCluster) start(t *testing.T) *cluster.Cluster {
-	t.Helper()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.cluster == nil && l.err == nil {
-		if l.cluster, l.err = cluster.Start(t.Context(), cluster.Options{}); l.err == nil {
-			l.err = l.cluster.InstallCRD(t.Context())
-		}
-	}
-	if l.err != nil {
-		t.Fatal(l.err)
-	}
-	return l.cluster
-}
-
-func (l *lazyCluster) sharedOperator() (_ *ballast.Operator, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.operator == nil {
-		operator, err := ballast.StartOperator(context.Background(), l.cluster, ballast.Options{})
-		if err != nil {
-			return nil, err
-		}
-		l.operator = operator
-	}
-	return l.operator, crashOf(l.operator)
-}
-
-func (l *lazyCluster) stopOperator() error {
-	operator := l.operator
-	if l.operator = nil; operator == nil {
-		return nil
-	}
-	return errors.Join(crashOf(operator), operator.Stop())
-}
-
-func (l *lazyCluster) stop() error {
-	if l.cluster == nil {
-		return nil
-	}
-	return errors.Join(l.stopOperator(), l.cluster.Stop())
-}
-
-// isolatedSlots bounds the clusters that isolated tests run at once.
-var isolatedSlots = make(chan struct{}, 3)
-
-func ownCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
-	t.Helper()
-	isolatedSlots <- struct{}{}
-	t.Cleanup(func() { <-isolatedSlots })
-	c, err := cluster.Start(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := c.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return c
-}
 
 // installCRD lets an isolated test create Addons before it starts an operator.
 func (h *harness) installCRD() {
@@ -121,7 +20,7 @@ func (h *harness) installCRD() {
 // stopAPIServer begins an outage of an isolated test's cluster.
 func (h *harness) stopAPIServer() {
 	h.t.Helper()
-	if h.cluster == commonCluster.cluster {
+	if h.reused {
 		h.t.Fatal("only an isolated test may stop the API server")
 	}
 	h.cluster.StopAPIServer()

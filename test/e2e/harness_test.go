@@ -19,7 +19,7 @@ import (
 const patience = 90 * time.Second
 
 // harness is one test's view of a cluster. Its helpers fail the test, so call them from the test's own goroutine.
-// A test gets one from shared, exclusive or isolated.
+// A test gets one from shared, exclusive or isolated, each of which makes it parallel.
 type harness struct {
 	t   *testing.T
 	ctx context.Context
@@ -41,37 +41,39 @@ type stage struct {
 	// operators is all of them, and sharing says that other tests use them too.
 	operators []*testOperator
 	sharing   bool
-	began     audit.Mark
+	// reused says that the cluster outlives the test.
+	reused bool
+	began  audit.Mark
 }
 
-// shared runs the test in parallel, on an operator that is running and that others use too.
+// shared gives the test an operator that is running, and that others use at the same time.
 // The test keeps to its own namespace and names, and leaves the operator and the nodes alone.
 func shared(t *testing.T) *harness {
 	t.Helper()
-	t.Parallel()
-	h := newHarness(t, commonCluster.share(t))
-	operator, err := commonCluster.sharedOperator()
+	takeTurn(t, sharedTurns)
+	h := newHarness(t, sharedCluster.start(t))
+	operator, err := sharedCluster.startOperator()
 	h.check(err)
-	h.sharing, h.operator = true, &testOperator{Operator: operator, h: h}
+	h.sharing, h.reused, h.operator = true, true, &testOperator{Operator: operator, h: h}
 	h.operators = []*testOperator{h.operator}
 	t.Cleanup(h.sweep)
 	return h
 }
 
-// exclusive runs the test alone on the common cluster, where it starts its own operators and may use
-// kube-system and resize the nodes. What it and they create is deleted afterwards, apart from namespaces.
+// exclusive lends the test a cluster, where it starts its own operators and may use kube-system
+// and resize the nodes. What it and they create is deleted afterwards, apart from namespaces.
 func exclusive(t *testing.T) *harness {
 	t.Helper()
-	h := newHarness(t, commonCluster.take(t))
+	h := newHarness(t, borrowCluster(t))
+	h.reused = true
 	t.Cleanup(h.sweep)
 	return h
 }
 
-// isolated runs the test in parallel, on a cluster that it may wreck. There is no operator, and no Addon CRD
+// isolated gives the test a new cluster, which it may wreck. There is no operator, and no Addon CRD
 // until it starts one or calls installCRD. Starting a cluster costs more than most tests do.
 func isolated(t *testing.T, options ...cluster.Options) *harness {
 	t.Helper()
-	t.Parallel()
 	return newHarness(t, ownCluster(t, append(options, cluster.Options{})[0]))
 }
 

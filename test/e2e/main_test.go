@@ -11,8 +11,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait, so more of them can run at once than there are cores.
-	_ = flag.Set("test.parallel", "8") // The command line, parsed later, still wins.
+	// takeTurn limits what runs at once. Under go test's own limit, tests that wait for a cluster would hold up the rest.
+	_ = flag.Set("test.parallel", "1000") // The command line, parsed later, still wins.
 	code, err := runSuite(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)
@@ -32,7 +32,7 @@ func runSuite(m *testing.M) (int, error) {
 		return 0, err
 	}
 	code := m.Run()
-	if err := commonCluster.stop(); err != nil {
+	if err := stopClusters(); err != nil {
 		return 0, err
 	}
 	return code, raceReports(races)

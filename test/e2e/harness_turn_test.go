@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"time"
+
+	"ballast.sh/ballast/test/internal/ballast"
+	"ballast.sh/ballast/test/internal/cluster"
+)
+
+// How many tests of each kind run at once. They mostly wait, so this is more than there are cores.
+var (
+	sharedTurns    = make(chan struct{}, 5)
+	exclusiveTurns = make(chan struct{}, 3)
+	isolatedTurns  = make(chan struct{}, 2)
+)
+
+var (
+	sharedCluster = &lazyCluster{}
+	// spareClusters holds those that exclusive tests have given back. An operator takes on every Addon
+	// of its cluster, so two tests that run their own cannot share one.
+	spareClusters = make(chan *lazyCluster, cap(exclusiveTurns))
+)
+
+// takeTurn makes the test parallel, and waits until it may run.
+func takeTurn(t *testing.T, turns chan struct{}) {
+	t.Helper()
+	t.Parallel()
+	turns <- struct{}{}
+	began := time.Now()
+	t.Cleanup(func() {
+		<-turns
+		t.Logf("%v, not counting the wait for its turn", time.Since(began).Round(100*time.Millisecond))
+	})
+}
+
+func borrowCluster(t *testing.T) *cluster.Cluster {
+	t.Helper()
+	takeTurn(t, exclusiveTurns)
+	borrowed := &lazyCluster{}
+	select {
+	case borrowed = <-spareClusters:
+	default:
+	}
+	t.Cleanup(func() {
+		if !t.Failed() {
+			spareClusters <- borrowed
+		} else if err := borrowed.stop(); err != nil { // It may be in any state, and one failure should not become many.
+			t.Error(err)
+		}
+	})
+	return borrowed.start(t)
+}
+
+func ownCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
+	t.Helper()
+	takeTurn(t, isolatedTurns)
+	c, err := cluster.Start(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := c.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
+func stopClusters() error {
+	err := sharedCluster.stop()
+	for len(spareClusters) > 0 {
+		err = errors.Join(err, (<-spareClusters).stop())
+	}
+	return err
+}
+
+// lazyCluster starts nothing until a test needs it.
+type lazyCluster struct {
+	mu       sync.Mutex
+	cluster  *cluster.Cluster
+	operator *ballast.Operator
+	err      error
+}
+
+func (l *lazyCluster) start(t *testing.T) *cluster.Cluster {
+	t.Helper()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cluster == nil && l.err == nil {
+		if l.cluster, l.err = cluster.Start(t.Context(), cluster.Options{}); l.err == nil {
+			l.err = l.cluster.InstallCRD(t.Context())
+		}
+	}
+	if l.err != nil {
+		t.Fatal(l.err)
+	}
+	return l.cluster
+}
+
+func (l *lazyCluster) startOperator() (*ballast.Operator, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.operator == nil {
+		operator, err := ballast.StartOperator(context.Background(), l.cluster, ballast.Options{})
+		if err != nil {
+			return nil, err
+		}
+		l.operator = operator
+	}
+	return l.operator, crashOf(l.operator)
+}
+
+func (l *lazyCluster) stop() (err error) {
+	if l.operator != nil {
+		err = errors.Join(crashOf(l.operator), l.operator.Stop())
+	}
+	if l.cluster != nil {
+		err = errors.Join(err, l.cluster.Stop())
+	}
+	return err
+}

@@ -55,7 +55,7 @@ func (s *Sender) Observe(e store.Event, uid func(addon string) string) {
 	addon := &corev1.ObjectReference{
 		APIVersion: v1.GroupVersion.String(), Kind: "Addon", Name: e.Addon, UID: types.UID(uid(e.Addon)),
 	}
-	s.recorder.Event(addon, severity, string(e.Type), shorten(e.Message))
+	s.recorder.Event(addon, severity, string(e.Type), shorten(strings.TrimSpace(e.Message+" "+e.Cause)))
 }
 
 // LogHealth announces, in the operator's namespace, that the log has a problem or, given "", is well again.

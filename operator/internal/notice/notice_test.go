@@ -31,7 +31,7 @@ func TestOnlyWhatAPersonShouldSeeIsSent(t *testing.T) {
 		store.Started, store.Gap, store.RevisionStarted, store.Intended, store.Applied, store.Yielded, store.Scaled,
 		store.Healthy, store.Pruned, store.Reported, store.Suppressed, store.Repaired, store.Contested,
 	} {
-		events = append(events, store.Event{Addon: "dns", Type: kind, Message: "100% text"})
+		events = append(events, store.Event{Addon: "dns", Type: kind, Message: "100%", Cause: "text"})
 	}
 	want := []string{"Normal Repaired 100% text", "Warning Contested 100% text"}
 	if diff := cmp.Diff(want, sent(events...)); diff != "" {

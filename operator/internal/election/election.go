@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -134,6 +135,9 @@ func (c *Candidate) serve(ctx context.Context, lease *tenure, lead func(context.
 // Call it after Run, once everything that the successor needs has been closed.
 func (c *Candidate) Release(ctx context.Context) error {
 	record, _, err := c.lock.Get(ctx)
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
 	if err != nil || record.HolderIdentity != c.lock.Identity() {
 		return err
 	}

@@ -151,6 +151,6 @@ func TestHangingRepositoriesAndRunawayTemplatesHoldUpNobody(t *testing.T) {
 		h.fail("the repairs and the install waited for the loop to end")
 	}
 
-	looping.setChart(chartOf(`{{ $s := "x" }}{{ range 30 }}{{ $s = print $s $s }}{{ end }}`))
+	looping.setChart(chartOf(`{{ repeat 600000000 "x" }}`))
 	looping.waitStalled("LimitExceeded", "memory", "512 MiB")
 }

@@ -52,7 +52,7 @@ func TestValuesFromIsWatchedAndItsMistakesAreNamed(t *testing.T) {
 	a := h.createAddon(chartOf(chartSetting), withSpec("valuesFrom: [{kind: ConfigMap, name: values}]"))
 	a.waitStalled("SourceMissing", "ConfigMap "+h.name+"/values")
 	h.valuesIn("ConfigMap", "values", "values.yml", "setting: one")
-	a.waitStalled("SourceMissing", "no key", "values.yaml")
+	a.waitStalled("SourceMissing", "values.yaml", "values.yml")
 	h.valuesIn("ConfigMap", "values", "values.yaml", "setting:\n\tone")
 	a.waitStalled("ValuesInvalid", "line 2", "tab")
 	h.valuesIn("ConfigMap", "values", "values.yaml", "setting: one")

@@ -27,7 +27,7 @@ func blameCommand(conn *connect.Flags) *cobra.Command {
 added are there too. Values are not shown.
 
 Owners come from the API server, and times from the log. For a change that the log does not have,
-the server knows only when its owner last wrote to the object: that time is marked with ≤.`,
+the server knows only when its owner last wrote to the object, so that time says "or earlier".`,
 		Example: `  addonctl blame coredns --object deploy/coredns`,
 	}
 	where, format := history.AddURLFlag(cmd), output.Flag(cmd)

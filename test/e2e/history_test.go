@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -213,4 +215,31 @@ func TestHistoryOutlivesTheOperator(t *testing.T) {
 	if out := follower.Output(); strings.Count(out, "Revision 1 is healthy.") != 1 || !strings.Contains(out, "lost the operator") {
 		t.Errorf("want each event once, and a warning in between:\n%s", out)
 	}
+}
+
+// The sample is what the first Ballast stored for this spec, and may never change.
+func TestRevisionsOfFormat1AreStillRead(t *testing.T) {
+	h := shared(t)
+	spec := withSpec(`{namespace: format-sample, releaseName: format-sample, suspend: true, values: {text: "a < b"},
+  chart: {name: sample, version: 1.0.0}}`)
+	addon := h.createAddon(nil, withName("format-sample"), spec).get()
+	var secrets []corev1.Secret
+	data, err := os.ReadFile("testdata/revision-format-1.json")
+	h.check(err)
+	h.check(json.Unmarshal(data, &secrets))
+	secrets[0].Annotations["ballast.sh/addon-uid"] = string(addon.UID)
+	for _, secret := range secrets {
+		secret.Namespace = h.namespace
+		h.check(h.Client.Create(h.ctx, &secret))
+	}
+	t.Cleanup(func() { _ = h.Client.Delete(context.Background(), addon) })
+
+	stored := "--operator-namespace=" + h.namespace
+	h.addonctl("revisions", addon.Name, stored).wantCode(0).wantOutput("sample 1.0.0", "The Addon is new.")
+	same := h.diff(h.diffManifest(addon.Name, v1.Chart{}, spec), stored).wantOutput("create ConfigMap format-sample/sample", "pre-install hook")
+	if strings.Contains(same.Stdout, "Revision 2") {
+		t.Errorf("the same spec no longer has the same inputs, so upgrading Ballast would render every addon again:\n%s", same.Stdout)
+	}
+	// No such chart is built in, so only the stored archive can give this render.
+	h.diff(h.diffManifest(addon.Name, v1.Chart{}, spec, withValues("text: new")), stored).wantOutput("Revision 2, with chart sample 1.0.0")
 }

@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,7 +10,8 @@ import (
 	"ballast.sh/ballast/operator/internal/field"
 )
 
-// Print shows a table for each object. Unless all is set, a part whose fields all say the same is one row.
+// Print lists each object's fields under their owners, the latest change first. Unless all is set,
+// a part whose fields all say the same is one line.
 func Print(p *output.Printer, items []Item, all bool) {
 	for i, item := range items {
 		if i > 0 {
@@ -18,49 +20,41 @@ func Print(p *output.Printer, items []Item, all bool) {
 		p.Paragraph(0, output.Bold, item.Object.String())
 		if item.Missing {
 			p.Paragraph(2, output.Red, "It is not in the cluster.")
-			continue
 		}
-		fields := item.Fields
+		fields := slices.Clone(item.Fields)
 		if !all {
 			fields = collapse(fields, 1)
 		}
-		table := output.NewTable("OWNER", "LAST CHANGED", "FIELD")
-		for _, f := range fields {
-			row := table.Row(strings.Join(f.Owners, ", "), f.when(), f.Path+f.remark())
-			if !slices.Equal(f.Owners, []string{field.Manager}) {
-				row.Style(0, output.Cyan)
+		slices.SortStableFunc(fields, func(a, b Field) int {
+			return cmp.Or(cmp.Compare(b.ChangedAt.Unix(), a.ChangedAt.Unix()), cmp.Compare(a.heading(), b.heading()))
+		})
+		for n, f := range fields {
+			if n == 0 || f.differs(fields[n-1]) {
+				p.Paragraph(2, output.Cyan, f.heading())
 			}
+			p.Paragraph(4, output.Plain, f.Path)
 		}
-		p.Table(table)
 	}
 }
 
-func (f Field) when() string {
+func (f Field) heading() string {
+	text := strings.Join(f.Owners, " and ")
 	switch at := f.ChangedAt.Local().Format(time.DateTime); {
-	case f.ChangedAt.IsZero():
-		return "-"
 	case f.Logged:
-		return at
-	default:
-		return "≤ " + at
+		text += ", changed " + at
+	case !f.ChangedAt.IsZero():
+		text += ", changed " + at + " or earlier"
 	}
-}
-
-func (f Field) remark() string {
-	var remarks []string
 	if !slices.Equal(f.Owners, []string{f.ChangedBy}) {
-		remarks = append(remarks, "set by "+f.ChangedBy)
+		text += ", set by " + f.ChangedBy
 	}
 	if f.YieldedTo != "" {
-		remarks = append(remarks, "yielded to "+f.YieldedTo)
+		text += ", yielded to " + f.YieldedTo
 	}
 	if f.Contested {
-		remarks = append(remarks, "contested")
+		text += ", contested"
 	}
-	if remarks == nil {
-		return ""
-	}
-	return " (" + strings.Join(remarks, "; ") + ")"
+	return text
 }
 
 // collapse merges the sorted fields that share their first depth elements, where they all say the same.
@@ -87,6 +81,4 @@ func collapse(fields []Field, depth int) (rows []Field) {
 	return rows
 }
 
-func (f Field) differs(other Field) bool {
-	return !slices.Equal(f.Owners, other.Owners) || f.when() != other.when() || f.remark() != other.remark()
-}
+func (f Field) differs(other Field) bool { return f.heading() != other.heading() }

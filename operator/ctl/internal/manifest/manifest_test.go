@@ -102,14 +102,14 @@ func TestAFaultIsNamedWithItsPlace(t *testing.T) {
 
 func TestAFolderIsReadAsKubectlReadsIt(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"a.yml": first, "README.md": "{", "inner/b.json": secondJSON} {
+	for name, text := range map[string]string{"a (copy).yml": first, "README.md": "{", "inner/b.json": secondJSON} {
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700)
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for recursive, want := range map[bool]int{false: 1, true: 2} {
-		set, err := (&Flags{paths: []string{dir, filepath.Join(dir, "a.yml")}, recursive: recursive}).Read(nil)
+		set, err := (&Flags{paths: []string{dir, filepath.Join(dir, "a (copy).yml")}, recursive: recursive}).Read(nil)
 		if got := len(specs(t, set, err)); got != want {
 			t.Errorf("recursive %v: got %d Addons, want %d", recursive, got, want)
 		}

@@ -84,7 +84,7 @@ func TestSecretValuesAreNeverShown(t *testing.T) {
 	h.check(err)
 	places := map[string]string{
 		"the log file": string(file), "the operator's output": h.operator.output(), "the status": fmt.Sprintf("%+v", a.get().Status),
-		"history": h.addonctl("history", a.name, "-o", "json").wantCode(0).stdout,
+		"history": h.addonctl("history", a.name, "-o", "json").wantCode(0).Stdout,
 	}
 	if !strings.Contains(places["the log file"], ".data.given") {
 		t.Fatal("the log file cannot be searched as text")

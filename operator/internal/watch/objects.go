@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -158,6 +159,7 @@ func (c *Cache) namedChanged(named *followed, old, next *object.Live) {
 	for addon := range named.addons {
 		c.Wake(addon)
 	}
+	c.Wake(cmp.Or(next, old).Addon) // one addon's source can be another's object, which Look then reads from here
 }
 
 // dropUnserved stops the watches of kinds that the server no longer has.

@@ -43,7 +43,7 @@ func Write(path string, suites []Suite) error {
 	}
 	data, err := xml.MarshalIndent(report, "", "  ")
 	if err == nil {
-		err = os.WriteFile(path, []byte(xml.Header+string(data)+"\n"), 0o644) //nolint:gosec // other steps of a pipeline read it
+		err = os.WriteFile(path, []byte(xml.Header+string(data)+"\n"), 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the JUnit report: %w", err)

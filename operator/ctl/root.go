@@ -20,6 +20,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
+//go:generate go test -run TestReferencePagesAreCurrent . -update
+
 // Main runs addonctl with the arguments that follow the program's name, and returns its exit code.
 func Main(args []string) int {
 	// The client libraries log the errors that they also return.
@@ -52,6 +54,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code
 }
 
 func newRoot(stdout, stderr io.Writer) *cobra.Command {
+	cobra.EnableCommandSorting = false // the most used come first
 	root := &cobra.Command{
 		Use:   "addonctl",
 		Short: "Inspect and steer the addons that Ballast manages",
@@ -76,7 +79,7 @@ Exit codes:
 	addGroup(root, "Step in:", requestCommands(conn))
 	addGroup(root, "Set up:", installCommands(conn), catalogCommands(conn), migrateCommands(conn))
 	root.AddCommand(versionCommand(conn))
-	root.InitDefaultCompletionCmd()
+	addCompletion(root)
 	// Twenty connection flags under every command would bury its own.
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(),
 		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
@@ -91,6 +94,15 @@ func addGroup(root *cobra.Command, title string, commands ...[]*cobra.Command) {
 		cmd.GroupID = title
 		root.AddCommand(cmd)
 	}
+}
+
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	cmd, _, _ := root.Find([]string{"completion"}) // it was just added
+	cmd.Short = "Print a shell's completion script"
+	cmd.Long = `Print the script that completes commands, flags, contexts and the names of addons, for bash, zsh,
+fish or powershell. Each shell's own help says how to install it for good.`
+	cmd.Example = "  source <(addonctl completion bash)"
 }
 
 // onStart calls notify before any command's work. Cobra's own errors have no type, so

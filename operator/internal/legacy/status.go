@@ -58,10 +58,10 @@ func ProgressOf(addon *v1.Addon, secretVersion string) (Progress, string) {
 		return Stalled, stalled.Message
 	case ready.Status == metav1.ConditionTrue:
 		return Ready, ""
+	case ready.Reason == "Unhealthy":
+		return Unhealthy, ready.Message
 	case addon.Suspended():
 		return Working, waitingFor(addon)
-	case status.Phase == "Complete" && ready.Reason == "Unhealthy":
-		return Unhealthy, ready.Message
 	}
 	return Working, ready.Message
 }

@@ -33,8 +33,8 @@ func TestBallastStatusBecomesTheLegacyOne(t *testing.T) {
 			edited, "{metadata: {annotations: {ballast.sh/retry: x}}, status: {" + ready + "}}", nil, Status{Installing, false, waiting, 1},
 		},
 		"suspended": {edited, "{spec: {suspend: true}, status: {" + working + "}}", nil, Status{Installing, false, "the Ballast Addon coredns is suspended", 1}},
-		"unhealthy": {
-			taken, "status: {phase: Complete, conditions: [{type: Ready, status: 'False', reason: Unhealthy, message: no pods}]}", nil,
+		"unhealthy, even while suspended": {
+			taken, "{spec: {suspend: true}, status: {conditions: [{type: Ready, status: 'False', reason: Unhealthy, message: no pods}]}}", nil,
 			Status{Installed, false, "no pods", 1},
 		},
 		"stalled on a value": {

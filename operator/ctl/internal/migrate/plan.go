@@ -146,16 +146,25 @@ func changed(intent bridge.Plan) []string {
 	return []string{"sets " + strings.Join(intent.Changed, ", ") + " from the legacy spec"}
 }
 
+// describe only counts the changes to labels and annotations, which would bury the others.
 func describe(changes []capture.Change) (notes []string) {
+	labelled := 0
 	for _, change := range changes {
-		switch change.Action {
-		case capture.Create:
-			notes = append(notes, "creates "+change.Object.String())
-		case capture.Update:
-			notes = append(notes, fmt.Sprintf("changes %s: %s", change.Object, strings.Join(change.Paths, ", ")))
-		case capture.Delete:
-			notes = append(notes, fmt.Sprintf("deletes %s once its successor is healthy", change.Object))
+		paths := slices.DeleteFunc(slices.Clone(change.Paths), func(path string) bool { return strings.HasPrefix(path, ".metadata.") })
+		if len(paths) < len(change.Paths) {
+			labelled++
 		}
+		switch {
+		case change.Action == capture.Create:
+			notes = append(notes, "creates "+change.Object.String())
+		case change.Action == capture.Delete:
+			notes = append(notes, fmt.Sprintf("deletes %s once its successor is healthy", change.Object))
+		case len(paths) > 0:
+			notes = append(notes, fmt.Sprintf("changes %s: %s", change.Object, strings.Join(paths, ", ")))
+		}
+	}
+	if labelled > 0 {
+		notes = append(notes, fmt.Sprintf("sets the chart's labels or annotations on %d of the objects", labelled))
 	}
 	return notes
 }

@@ -26,7 +26,7 @@ func (p Plan) Print(out *output.Printer) {
 		out.Linef("%s", out.Paint(output.Red, "Put these right first:"))
 	}
 	for _, blocker := range p.Blockers {
-		out.Paragraph(2, output.Plain, blocker)
+		out.Linef("  %s", blocker)
 	}
 }
 

@@ -78,7 +78,11 @@ func (m *Migration) rollBackOne(ctx context.Context, link legacy.Link, record *l
 // deleteAddons deletes the Ballast Addons and their Secrets, and leaves their objects running.
 func (m *Migration) deleteAddons(ctx context.Context, w *bridge.World, record *legacy.Migration) (string, error) {
 	for _, name := range record.Release {
-		if addon := w.Addons[name]; addon != nil && addon.Labels[legacy.DrivenLabel] == "true" {
+		addon := w.Addons[name]
+		if addon != nil && addon.Labels[legacy.DrivenLabel] != "true" {
+			continue
+		}
+		if addon != nil {
 			if err := m.orphan(ctx, addon); err != nil {
 				return "", fmt.Errorf("deleting the Ballast Addon %s: %w", name, err)
 			}
@@ -119,8 +123,11 @@ func (m *Migration) removeLabels(ctx context.Context, _ *bridge.World, record *l
 	}
 	selector := fmt.Sprintf("%s in (%s)", v1.AddonLabel, strings.Join(record.Release, ","))
 	for resource := range resources {
-		if err := m.unlabel(ctx, resource, selector); err != nil {
-			return "", fmt.Errorf("removing Ballast's label from %s: %w", resource.GroupResource(), err)
+		// A label that stays harms nothing, so it must not keep the old operator from starting.
+		if err := m.unlabel(ctx, resource, selector); ctx.Err() != nil {
+			return "", ctx.Err()
+		} else if err != nil {
+			m.out.Warnf("%s may still have Ballast's label: %v", resource.GroupResource(), err)
 		}
 	}
 	m.out.Linef("Removed the label %s from their objects.", v1.AddonLabel)

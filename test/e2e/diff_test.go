@@ -115,7 +115,7 @@ func diffLine(action string, object v1.ObjectRef, changes []store.Change) string
 
 // recorded says what the history of one revision holds, in the words of a diff.
 func (a *testAddon) recorded(revision int64) (lines []string) {
-	actions := map[store.Type]string{store.Applied: "update", store.Pruned: "prune", store.HookStarted: "hook", store.Repaired: "repair"}
+	actions := map[store.Type]string{store.Applied: "update", store.Pruned: "prune", store.HookStarted: "hook", store.Adopted: "adopt"}
 	for _, e := range a.history(slices.Collect(maps.Keys(actions))...) {
 		action := actions[e.Type]
 		if strings.HasPrefix(e.Message, "Created") {
@@ -195,6 +195,29 @@ func TestDiffSaysWhatRestartsWhatIsYieldedAndWhatResumeUndoes(t *testing.T) {
 	h.diff(h.diffManifest(h.name, chart, withValues("replicas: 1"))).wantCode(1).wantOutput("is suspended", "repair ConfigMap")
 	h.addonctl("resume", h.name).wantCode(0).wantOutput(".data.text: patched → hello", "night-shift", "create Service")
 	h.object("ConfigMap", "settings").waitField(".data.text", "hello")
+}
+
+func TestDiffForetellsAnAdoptionAndLeavesReportedDriftAlone(t *testing.T) {
+	h := shared(t)
+	h.create("kubectl-create", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {text: theirs, old: going}}")
+	a, chart := h.addon(h.name), h.publish(h.name, diffChart)
+	h.diff(h.diffManifest(h.name, chart)).wantCode(1).wantOutput("It would stall (ObjectHeld)")
+
+	apply := func(revision int64, values string) {
+		manifest := h.diffManifest(h.name, chart, withSpec("{adopt: true, drift: Report}"), withValues(values))
+		item := h.diff(manifest, "-o", "json").wantCode(1).diffItems()[0]
+		h.pipe(manifest, h.command("kubectl", "apply", "--server-side", "-f-")).wantCode(0)
+		a.waitRevision(revision)
+		writes := slices.DeleteFunc(item.foretold(), func(line string) bool { return strings.HasPrefix(line, "report ") })
+		if diff := cmp.Diff(writes, a.recorded(revision)); diff != "" {
+			h.fail("revision %d (-diff +history):\n%s", revision, diff)
+		}
+		h.object("ConfigMap", "settings").patch("night-shift", "data: {text: patched}")
+		a.waitCondition(v1.ConditionDrifted, "")
+		h.diff(manifest).wantCode(0).wantOutput("report ConfigMap", "patched → hello")
+	}
+	apply(1, "port: 80")
+	apply(2, "port: 81")
 }
 
 func TestDiffTakesTheFilesTogether(t *testing.T) {

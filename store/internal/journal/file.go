@@ -20,9 +20,10 @@ import (
 const lockTimeout = 2 * time.Second
 
 var (
-	// ErrDamaged and ErrNewer can come from any call.
+	// ErrDamaged can come from any call.
 	ErrDamaged = record.ErrDamaged
-	ErrNewer   = record.ErrNewer
+	// ErrNewer comes from the first View of a file in a later format.
+	ErrNewer = record.ErrNewer
 	// ErrLocked means that another process has the file open.
 	ErrLocked = errors.New("another process holds the log's lock")
 

@@ -80,7 +80,7 @@ func TestEveryFormOfAFileReadsTheSame(t *testing.T) {
 
 func TestAFaultIsNamedWithItsPlace(t *testing.T) {
 	for _, test := range []struct{ from, to, want string }{
-		{"    name: cni", "    nmae: cni", `standard input:10: Addon b: unknown field "spec.chart.nmae"`},
+		{"    name: cni", "    nane: cni", `standard input:10: Addon b: unknown field "spec.chart.nane"`},
 		{"valuesYAML", "valuesYaml", `standard input:1: Addon a: unknown field "spec.valuesYaml"`},
 		{`"1.10"`, "1.10", "spec.chart.version is a number, and must be a string: put it in quotes"},
 		{"    name: cni", "    name: cni\n    name: other", `line 17: key "name" already set`},

@@ -24,9 +24,7 @@ func TestSoakOperatorRidesOutOutages(t *testing.T) {
 			h.check(operator.Probe("/healthz"))
 		}
 		h.startAPIServer()
-		back := time.Now()
 		operator.waitMetric("ballast_leader", 1)
-		t.Logf("leading %.1fs after the control plane was ready", time.Since(back).Seconds())
 	}
 
 	idle := h.settle()

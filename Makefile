@@ -20,8 +20,10 @@ demo: ## Play the CoreDNS incident on a local cluster, with the old operator and
 	@echo "Building; the first run takes a few minutes."
 	@go run ./test/cmd/demo
 
+# Ctrl-C is how this ends, and go run would call that a failure.
 dev: build ## Run a local cluster and the operator until Ctrl-C; ARGS go to the operator
-	@go run ./test/cmd/dev $(ARGS)
+	@go build -o bin/test/dev ./test/cmd/dev
+	@exec bin/test/dev $(ARGS)
 
 # The end-to-end tests build programs that Go's test cache knows nothing of, hence -count=1.
 test: ## Run every test with the race detector; ARGS go to go test

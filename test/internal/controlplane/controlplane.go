@@ -34,6 +34,7 @@ type ControlPlane struct {
 	// Audit holds the requests that the API server has answered.
 	Audit *audit.Log
 
+	owner                *os.File
 	options              Options
 	authority            *authority
 	address, etcdAddress string
@@ -45,12 +46,12 @@ type ControlPlane struct {
 
 // Start returns once pods can be created. The context bounds only the start.
 func Start(ctx context.Context, options Options) (*ControlPlane, error) {
-	dir, err := os.MkdirTemp("", "ballast-cluster-")
+	dir, owner, err := newFolder(os.TempDir())
 	if err != nil {
 		return nil, err
 	}
 	options.KubeVersion = cmp.Or(options.KubeVersion, tools.KubeVersion())
-	c := &ControlPlane{Dir: dir, Audit: audit.Open(filepath.Join(dir, auditFile)), options: options}
+	c := &ControlPlane{Dir: dir, Audit: audit.Open(filepath.Join(dir, auditFile)), owner: owner, options: options}
 	for _, step := range []func(context.Context) error{c.prepare, c.startEtcd, c.StartAPIServer} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, c.Stop())
@@ -63,6 +64,7 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 func (c *ControlPlane) Stop() error {
 	c.StopAPIServer()
 	c.etcd.Kill()
+	defer c.owner.Close()
 	return os.RemoveAll(c.Dir)
 }
 

@@ -3,8 +3,6 @@ package controller
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -32,38 +30,11 @@ func (p *pass) settling() bool {
 
 // checkDependencies finds what is wrong with spec.dependsOn itself.
 func (p *pass) checkDependencies() finding {
-	for _, dependency := range p.addon.Spec.DependsOn {
-		if p.addons.peek(dependency.Name) != nil {
-			continue
-		}
-		if !describes(p.addon, p.sources) && p.settling() {
-			return finding{waiting: "waiting for Addon " + dependency.Name}
-		}
-		return troubled(problem.New(problem.Final, problem.DependencyMissing, "spec.dependsOn names Addon %s, which does not exist", dependency.Name))
+	fault := candidate.CheckDependencies(p.addon, p.addons.peek)
+	if fault != nil && !describes(p.addon, p.sources) && p.settling() {
+		return finding{waiting: "waiting for the Addons in spec.dependsOn"}
 	}
-	if cycle := p.cycle([]string{p.addon.Name}, map[string]bool{}); cycle != nil {
-		return troubled(problem.New(problem.Final, problem.DependencyCycle, "spec.dependsOn forms a cycle: %s", strings.Join(cycle, " -> ")))
-	}
-	return finding{}
-}
-
-// cycle extends a chain of dependencies back to its start, if it can.
-func (p *pass) cycle(chain []string, visited map[string]bool) []string {
-	addon := p.addons.peek(chain[len(chain)-1])
-	if addon == nil || visited[addon.Name] {
-		return nil
-	}
-	visited[addon.Name] = true
-	for _, dependency := range addon.Spec.DependsOn {
-		longer := append(slices.Clone(chain), dependency.Name)
-		if dependency.Name == chain[0] {
-			return longer
-		}
-		if cycle := p.cycle(longer, visited); cycle != nil {
-			return cycle
-		}
-	}
-	return nil
+	return finding{problem: fault}
 }
 
 // awaitDependencies holds a new revision until those that it depends on are Ready as they are now.

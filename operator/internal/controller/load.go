@@ -6,12 +6,8 @@ import (
 	"time"
 
 	"ballast.sh/ballast/operator/internal/candidate"
-	"ballast.sh/ballast/operator/internal/ownership"
 	"ballast.sh/ballast/operator/internal/problem"
 )
-
-// longestReleaseName is Helm's limit, which charts rely on when they make names.
-const longestReleaseName = 53
 
 // load reads what every kind of pass needs. None of it costs a request while the watches are whole.
 func (p *pass) load(ctx context.Context) finding {
@@ -27,7 +23,9 @@ func (p *pass) load(ctx context.Context) finding {
 	}
 	p.follow()
 	p.loadWish(ctx)
-	return troubled(p.validate())
+	var err error
+	p.session.Ignore, err = candidate.Validate(p.addon, p.head)
+	return troubled(err)
 }
 
 func (p *pass) follow() {
@@ -64,23 +62,4 @@ func (p *pass) loadWish(ctx context.Context) {
 		s.version, s.since = version, time.Now()
 		s.wish, s.wishErr = candidate.NewWish(p.addon, p.sources)
 	}
-}
-
-// validate repeats the CRD's rules, which old servers do not enforce, and reads spec.ignore.
-// Until that parses, nothing is written: it is not known what to leave alone.
-func (p *pass) validate() (err error) {
-	invalid := func(format string, args ...any) error {
-		return problem.New(problem.Final, problem.InvalidSpec, format, args...)
-	}
-	name, namespace := p.addon.ReleaseName(), p.addon.TargetNamespace()
-	if len(name) > longestReleaseName {
-		return invalid("a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", longestReleaseName)
-	}
-	if p.head != nil && (p.head.Release.Name != name || p.head.Release.Namespace != namespace) {
-		return invalid("spec.namespace and spec.releaseName cannot change: put back %s and %s", p.head.Release.Namespace, p.head.Release.Name)
-	}
-	if p.session.Ignore, err = ownership.ParseRules(p.addon.Spec.Ignore); err != nil {
-		return invalid("%s", err)
-	}
-	return nil
 }

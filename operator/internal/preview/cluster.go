@@ -19,7 +19,6 @@ import (
 	"ballast.sh/ballast/operator/internal/candidate"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/object"
-	"ballast.sh/ballast/operator/internal/ownership"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/operator/internal/status"
@@ -128,6 +127,14 @@ func (c *Cluster) existing(name string) *v1.Addon {
 	return nil
 }
 
+// proposed returns an Addon as it would be once the proposals are applied, or nil.
+func (c *Cluster) proposed(name string, proposals []Proposal) *v1.Addon {
+	if i := slices.IndexFunc(proposals, func(p Proposal) bool { return p.Addon.Name == name }); i >= 0 {
+		return proposals[i].Addon
+	}
+	return c.existing(name)
+}
+
 // request gathers what the operator would have at hand, with the state that the status gives after a lost log.
 func (c *Cluster) request(ctx context.Context, p Proposal) (r candidate.Request, state store.State, err error) {
 	if p.Refusal != nil {
@@ -141,10 +148,10 @@ func (c *Cluster) request(ctx context.Context, p Proposal) (r candidate.Request,
 		Client: c.Client, Cache: c.cache, Addon: p.Addon, Now: time.Now,
 		HasAddon: func(name string) bool { return c.existing(name) != nil },
 	}
-	if r.Session.Ignore, err = ownership.ParseRules(p.Addon.Spec.Ignore); err != nil {
-		return r, state, problem.New(problem.Final, problem.InvalidSpec, "%s", err)
-	}
 	if r.Head, err = c.Head(p.Addon); err != nil {
+		return r, state, err
+	}
+	if r.Session.Ignore, err = candidate.Validate(p.Addon, r.Head); err != nil {
 		return r, state, err
 	}
 	if r.Head != nil && r.Head.Number > r.Progress.Revision {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/apply"
 	"ballast.sh/ballast/operator/internal/candidate"
 	"ballast.sh/ballast/operator/internal/hook"
@@ -64,8 +65,8 @@ func (c *Cluster) draft(ctx context.Context, f *forecast, p Proposal, all []Prop
 	if f.Request, f.state, err = c.request(ctx, p); err != nil {
 		return err
 	}
-	if err := c.checkDependencies([]string{f.Name}, all, map[string]bool{}); err != nil {
-		return err
+	if fault := candidate.CheckDependencies(p.Addon, func(name string) *v1.Addon { return c.proposed(name, all) }); fault != nil {
+		return fault
 	}
 	var draft *candidate.Draft
 	switch head := f.Head; {

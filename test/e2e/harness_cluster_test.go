@@ -11,12 +11,6 @@ import (
 	"ballast.sh/ballast/test/internal/proxy"
 )
 
-// installCRD lets an isolated test create Addons before it starts an operator.
-func (h *harness) installCRD() {
-	h.t.Helper()
-	h.check(h.cluster.InstallCRD(h.ctx))
-}
-
 // stopAPIServer begins an outage of an isolated test's cluster.
 func (h *harness) stopAPIServer() {
 	h.t.Helper()

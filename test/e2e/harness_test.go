@@ -71,7 +71,7 @@ func exclusive(t *testing.T) *harness {
 }
 
 // isolated gives the test a new cluster, which it may wreck. There is no operator, and no Addon CRD
-// until it starts one or calls installCRD. Starting a cluster costs more than most tests do.
+// until it starts one or calls h.cluster.InstallCRD. Starting a cluster costs more than most tests do.
 func isolated(t *testing.T, options ...cluster.Options) *harness {
 	t.Helper()
 	return newHarness(t, ownCluster(t, append(options, cluster.Options{})[0]))

@@ -124,6 +124,12 @@ func TestUninstallLeavesAddonsRunningAndNothingToHang(t *testing.T) {
 	if left := h.in(ballast.Namespace).list("Pod", ""); len(left) > 0 {
 		t.Error("uninstall returned while the operator still had a pod")
 	}
+	var order []string
+	for _, write := range h.ownWrites(mark) {
+		order = append(order, write.Resource)
+	}
+	// An operator that still ran, or still had its rights, would put the finalizers back.
+	wantSame(h, "what uninstall wrote to", order, []string{"deployments", "clusterrolebindings", "serviceaccounts", "addons", "addons"})
 	h.addonctl("install").wantCode(0)
 	operator.becomePod()
 	operator.start()

@@ -125,6 +125,12 @@ func TestPrintedManifestsInstallAndKeepTheirSettings(t *testing.T) {
 	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0).wantOutput("Warning: node node-1")
 	operator.wantField(".spec.template.metadata.labels.team", "")
 	operator.wantField(ballastPod+".containers[0].args[-1]", "--concurrency=3")
+
+	// A server-side apply, as by Helm 4, records its fields in another way.
+	h.pipe(printed.Stdout, h.command("kubectl", "apply", "--server-side", "--force-conflicts", "-f-")).wantCode(0)
+	operator.wantField(".spec.template.metadata.labels.team", "dns")
+	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0)
+	operator.wantField(".spec.template.metadata.labels.team", "")
 }
 
 func TestAHelmInstallIsLeftAloneUntilAdopted(t *testing.T) {
@@ -145,6 +151,12 @@ func TestAHelmInstallIsLeftAloneUntilAdopted(t *testing.T) {
 	}
 	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0)
 	operator.wantField(".spec.template.metadata.labels.team", "")
+	// With no release to read, taking over must not quietly fall back on the defaults.
+	operator.patch("test", "metadata: {labels: {app.kubernetes.io/managed-by: null}}")
+	h.object("ConfigMap", "ballast-install").delete()
+	h.installBallast().wantCode(1).wantOutput("did not install")
+	h.installBallast("--adopt").wantCode(1).wantOutput("--reset-values")
+	h.installBallast("--adopt", "--reset-values", "--image", ballastImage, "--wait=false").wantCode(0)
 	h.run(h.installer("uninstall")).wantCode(0)
 
 	// Uninstalling a Helm install keeps its settings too, over those of the install before it.

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// SchemaAnnotation, on the CRD, is a number that rises with every change to it.
+// SchemaAnnotation marks the CRD with a number that rises with every change to it.
 const SchemaAnnotation = "ballast.sh/schema-revision"
 
 // Outcome says what EnsureCRD did.

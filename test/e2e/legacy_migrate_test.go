@@ -106,6 +106,12 @@ func TestMigrateEndsTheFightAndNamesTheOldOperatorIfItComesBack(t *testing.T) {
 	replicas.wantNoDips()
 
 	i.comeBack()
+
+	// To roll back would lose the changes since. The old operator is shown that it has not installed them.
+	i.addonctl("migrate", "--undo").wantCode(0).wantOutput("its legacy Addon has changed since the migration")
+	i.addons[0].wantField(".status.observedGeneration", "1")
+	i.old.wantField(".spec.replicas", "1")
+	i.addonctl("migrate", "--undo").wantCode(0).wantOutput("nothing to undo")
 }
 
 func (i legacyIncident) comeBack() {

@@ -9,7 +9,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
-// DrivenLabel, while it is "true" on a Ballast Addon, lets legacy Addons drive it.
+// DrivenLabel lets legacy Addons drive a Ballast Addon, while it is "true" there.
 const DrivenLabel = "ballast.sh/legacy"
 
 // Link is a Ballast Addon, and the legacy Addons that drive it.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// MigrationAnnotation, on the old operator's Deployment, holds a Migration. It is written in the same
+// MigrationAnnotation holds a Migration, on the old operator's Deployment. It is written in the same
 // request that stops or starts the old operator, so no interruption can part the two.
 const MigrationAnnotation = "ballast.sh/migration"
 

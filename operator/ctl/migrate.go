@@ -2,6 +2,7 @@ package ctl
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,9 @@ func (o migrateOptions) run(cmd *cobra.Command, conn *connect.Flags, format *out
 		return migration.Undo(ctx, o.keepObjects)
 	}
 	plan, err := migration.Plan(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return exit.TimedOut.Errorf("timed out making the plan, and nothing was changed: %w", err)
+	}
 	if err != nil {
 		return err
 	}

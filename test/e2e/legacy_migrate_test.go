@@ -158,7 +158,7 @@ func TestMigrateAndUndoCarryOnAfterAKillAtEachStep(t *testing.T) {
 	})
 	oldPod.patch("test", "metadata: {finalizers: null}")
 	i.killAt("Handed over coredns", "migrate", "--yes")
-	i.addonctl("migrate", "--yes", "--timeout=3s").wantCode(3).wantOutput("metrics-server")
+	i.addonctl("migrate", "--yes", "--timeout=2s").wantCode(3)
 	i.object("Deployment", "metrics-server-v0.5.2").get()
 	i.rulePods(nil)
 	i.addonctl("migrate", "--yes").wantCode(0)

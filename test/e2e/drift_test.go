@@ -171,3 +171,12 @@ func TestWhatOthersAddStays(t *testing.T) {
 		t.Error("restartedAt is gone")
 	}
 }
+
+func TestReportedDriftNeverReplacesAnObject(t *testing.T) {
+	h := shared(t)
+	a := h.install(webChart(), withSpec("{drift: Report, recreate: [{kind: ConfigMap}]}"))
+	mark := h.settle()
+	h.object("ConfigMap", "web").patch("someone", "{immutable: true, data: {colour: pink}}")
+	a.waitCondition(v1.ConditionDrifted, "", ".data")
+	h.wantNoObjectWrites(mark)
+}

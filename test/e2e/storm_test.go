@@ -69,11 +69,11 @@ func TestSlowRivalIsTriedAgainAtEachBackoffStep(t *testing.T) {
 		if config.field(".data.colour") == "red" && (minute < 25 || minute != want[repairs]) {
 			config.patch("rival", "data: {colour: pink}")
 		}
-		switch {
-		case minute == want[repairs]:
+		switch minute {
+		case want[repairs]:
 			repairs++
 			a.waitEvents(store.Repaired, repairs)
-		case minute == 15:
+		case 15:
 			a.waitCondition(v1.ConditionContested, "", ".data.colour", "rival")
 		default:
 			time.Sleep(quietWindow / 10) // a repair now would be out of turn

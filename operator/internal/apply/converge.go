@@ -30,12 +30,13 @@ type Outcome struct {
 var errStale = errors.New("stale")
 
 // Converge brings some of a revision's objects to their desired state, in order.
-func (s *Session) Converge(ctx context.Context, rev *revision.Revision, manifests []object.Manifest, mode plan.Mode) Outcome {
+// If they come after one that is still pending, behind names it, and they are only repaired.
+func (s *Session) Converge(ctx context.Context, rev *revision.Revision, manifests []object.Manifest, mode plan.Mode, behind *object.ID) Outcome {
 	var outcome Outcome
 	for range rounds {
 		steps := s.Survey(ctx, rev, manifests, mode, s.Journal.State())
 		var stale bool
-		if outcome, stale = s.run(ctx, rev, steps); !stale {
+		if outcome, stale = s.run(ctx, rev, steps, behind); !stale {
 			return outcome
 		}
 	}
@@ -45,7 +46,8 @@ func (s *Session) Converge(ctx context.Context, rev *revision.Revision, manifest
 
 // run takes the steps. An object that holds up a revision holds up those after it, which may
 // rely on it, but never a repair.
-func (s *Session) run(ctx context.Context, rev *revision.Revision, steps []plan.Step) (outcome Outcome, stale bool) {
+func (s *Session) run(ctx context.Context, rev *revision.Revision, steps []plan.Step, behind *object.ID) (outcome Outcome, stale bool) {
+	outcome.Pending = behind
 	announced := false
 	for i, step := range steps {
 		if !step.Wake.IsZero() && (outcome.Wake.IsZero() || step.Wake.Before(outcome.Wake)) {
@@ -55,7 +57,7 @@ func (s *Session) run(ctx context.Context, rev *revision.Revision, steps []plan.
 		switch {
 		case !step.Action.Writes():
 			s.Journal.Append(step.Notes...)
-		case outcome.Pending == nil || step.Outcome.Type == store.Repaired:
+		case outcome.Pending == nil || s.mends(step):
 			if !announced {
 				s.Intend(ctx, "write", writes(steps[i:]))
 				announced = true
@@ -71,6 +73,12 @@ func (s *Session) run(ctx context.Context, rev *revision.Revision, steps []plan.
 		}
 	}
 	return outcome, stale
+}
+
+// mends reports whether a step undoes someone's edit or deletion.
+func (s *Session) mends(step plan.Step) bool {
+	return step.Outcome.Type == store.Repaired ||
+		step.Action == plan.Create && s.Journal.State().Record(store.Object(step.Manifest.ObjectRef)).UID != ""
 }
 
 func writes(steps []plan.Step) (ids []object.ID) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
@@ -14,6 +15,9 @@ import (
 // a stored revision and this addon's label, or the UID that an adoption found.
 func (s *Session) Doomed(ctx context.Context, leftover revision.Leftover, spared []object.Manifest) (*object.Live, error) {
 	id, served := s.Client.APIs().Preferred(leftover.ID)
+	if !served && !leftover.Keep && s.Client.APIs().Unsure(leftover.ID) {
+		return nil, problem.Unread("cannot tell whether %s exists: the discovery of %s fails", leftover, leftover.Group)
+	}
 	if !served || leftover.Keep {
 		return nil, nil
 	}

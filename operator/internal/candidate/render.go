@@ -61,7 +61,7 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 func lookup(ctx context.Context, client *kube.Client, apiVersion, kind, namespace, name string) ([]byte, error) {
 	id := object.Core(kind, namespace, name)
 	id.APIVersion, id.Group = apiVersion, schema.FromAPIVersionAndKind(apiVersion, kind).Group
-	if apis := client.APIs(); !apis.Serves(id) && !slices.Contains(apis.Failing, id.Group) {
+	if apis := client.APIs(); !apis.Serves(id) && !apis.Unsure(id) {
 		return nil, nil
 	}
 	data, err := client.Lookup(ctx, id, "")
@@ -75,12 +75,16 @@ func manifest(o addons.Object) object.Manifest {
 	return object.Manifest{ID: object.ID{ObjectRef: o.Ref, APIVersion: o.APIVersion}, JSON: o.JSON, Early: o.Early}
 }
 
-// manifests keeps Helm's order, but with what others live in first, and what could block them last.
 func manifests(objects []addons.Object) []object.Manifest {
 	all := make([]object.Manifest, len(objects))
 	for i, o := range objects {
 		all[i] = manifest(o)
 	}
+	return inApplyOrder(all)
+}
+
+// inApplyOrder keeps Helm's order, but with what others live in first, and what could block them last.
+func inApplyOrder(all []object.Manifest) []object.Manifest {
 	rank := func(m object.Manifest) int {
 		switch {
 		case m.IsFoundation():

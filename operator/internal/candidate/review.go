@@ -35,7 +35,7 @@ func (b *Builder) Review(ctx context.Context, r Request, cluster addons.Cluster)
 		}
 	}
 	before, draft := drafts[0], drafts[1]
-	draft.Objects = generated.Keep(draft.Objects, head.Objects, head.Objects, before.Objects)
+	draft.Objects = inApplyOrder(generated.Keep(draft.Objects, head.Objects, head.Objects, before.Objects))
 	if slices.EqualFunc(draft.Objects, head.Objects, func(a, b object.Manifest) bool { return bytes.Equal(a.JSON, b.JSON) }) {
 		return nil, nil
 	}

@@ -75,7 +75,7 @@ func (p *pass) converge(ctx context.Context, rev *revision.Revision, manifests [
 			return apply.Outcome{Pending: &namespace, Problem: problem.Of(err)}
 		}
 	}
-	outcome := p.session.Converge(ctx, rev, manifests, mode)
+	outcome := p.session.Converge(ctx, rev, manifests, mode, nil)
 	p.wakeAt(outcome.Wake)
 	return outcome
 }
@@ -150,10 +150,10 @@ func (p *pass) runHooks(ctx context.Context, run hook.Run) finding {
 	}
 	// The status must list a hook as done before its object goes, or a lost log would run it again.
 	if !run.Done(p.addon.Status.HooksDone) || p.addon.Status.Revision != p.head.Number && len(run.Hooks()) > 0 {
-		p.retryIn(0)
+		p.awaitsStatus = true
 		return finding{waiting: fmt.Sprintf("finishing the %s hooks", run.Event)}
 	}
-	return troubled(run.Clean(ctx, hook.Succeeded))
+	return troubled(run.Clean(ctx))
 }
 
 func (p *pass) applyObjects(ctx context.Context) finding {
@@ -162,17 +162,29 @@ func (p *pass) applyObjects(ctx context.Context) finding {
 	if rest < 0 {
 		rest = len(objects)
 	}
-	if found := p.layFoundation(ctx, objects[:rest]); !found.done() {
-		return found
+	found := p.layFoundation(ctx, objects[:rest])
+	if found.done() {
+		found = p.awaitKinds(objects[rest:])
 	}
-	for _, manifest := range objects[rest:] {
+	if found.done() {
+		return applied(p.converge(ctx, p.head, objects[rest:], plan.Roll))
+	}
+	if found.object != nil && p.head.LastHealthy != nil {
+		p.wakeAt(p.session.Converge(ctx, p.head, objects[rest:], plan.Roll, found.object).Wake)
+	}
+	return found
+}
+
+// awaitKinds waits for discovery to list what the revision's own CRDs define.
+func (p *pass) awaitKinds(manifests []object.Manifest) finding {
+	for _, manifest := range manifests {
 		if !p.client.APIs().Serves(manifest.ID) && apply.Defines(p.head, manifest.ID) {
 			p.cache.Rediscover()
 			p.retryIn(longestPassing)
 			return finding{object: &manifest.ID, waiting: fmt.Sprintf("waiting for the server to serve %s %s", manifest.APIVersion, manifest.Kind)}
 		}
 	}
-	return applied(p.converge(ctx, p.head, objects[rest:], plan.Roll))
+	return finding{}
 }
 
 // layFoundation applies CRDs and Namespaces, and waits for them to be of use.

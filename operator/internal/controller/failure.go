@@ -32,6 +32,9 @@ func (p *pass) failed(ctx context.Context, found finding) bool {
 	case found.problem != nil && found.problem.Reason == problem.HookFailed:
 		p.fail(found.problem)
 		return true
+	case found.problem != nil && found.problem.Unread:
+		p.scratch.headway = headway{}
+		return false
 	case !p.overdue(found):
 		return false
 	}
@@ -101,14 +104,12 @@ func (p *pass) afterFailure(ctx context.Context, found finding) finding {
 		return found
 	}
 	if !rollBack && p.addon.Status.Failure == nil {
-		p.retryIn(0) // the status must have the failure before its evidence goes
+		p.awaitsStatus = true // the status must have the failure before its evidence goes
 		return found
 	}
 	for _, run := range runs {
-		for _, policy := range []string{hook.Failed, hook.Succeeded} {
-			if err := run.Clean(ctx, policy); err != nil {
-				return troubled(err)
-			}
+		if err := run.Clean(ctx); err != nil {
+			return troubled(err)
 		}
 	}
 	return found

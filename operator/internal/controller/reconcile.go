@@ -31,6 +31,8 @@ type pass struct {
 	// alarm is when to look again by the controller's clock, and retry how soon by the real one.
 	alarm time.Time
 	retry time.Duration
+	// awaitsStatus asks for another pass once the status is written.
+	awaitsStatus bool
 }
 
 // finding is what keeps one part of a pass from being done. The zero value says that nothing does.

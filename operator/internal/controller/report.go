@@ -152,8 +152,11 @@ func (p *pass) tooSoon(wanted *v1.AddonStatus) bool {
 func (p *pass) writeStatus(ctx context.Context, wanted *v1.AddonStatus) {
 	p.journal.Sync(ctx)
 	if _, err := p.addons.edit(ctx, p.addon, []kube.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status"); err != nil {
-		p.retryAfter(&p.scratch.write, problem.Request(mask.Masker{}, "write the status of", addonID(p.addon.Name).ObjectRef, err))
+		p.retryAfter(&p.scratch.write, problem.New(problem.Passing, problem.Retrying, "cannot write the status: %s", mask.Masker{}.Error(v1.ObjectRef{}, err)))
 		return
+	}
+	if p.awaitsStatus {
+		p.retryIn(0)
 	}
 	p.scratch.write, p.scratch.unreported = streak{}, time.Time{}
 	p.journal.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{Status: field.JSON(wanted)}})

@@ -24,6 +24,8 @@ type roster struct {
 	dependents map[string]map[string]bool
 }
 
+var addonCRD = kube.CRD("addons." + v1.GroupVersion.Group)
+
 func addonID(name string) object.ID {
 	return object.ID{APIVersion: v1.GroupVersion.String(), ObjectRef: v1.ObjectRef{Group: v1.GroupVersion.Group, Kind: "Addon", Name: name}}
 }
@@ -95,7 +97,10 @@ func (r *roster) get(ctx context.Context, name string) (*v1.Addon, error) {
 
 func (r *roster) read(ctx context.Context, name string) (*v1.Addon, error) {
 	if !r.client.APIs().Serves(addonID(name)) {
-		return nil, nil
+		// Discovery can miss a kind. Only the CRD's absence shows that there are no Addons.
+		if crd, err := r.client.Get(ctx, addonCRD); crd == nil && err == nil {
+			return nil, nil
+		}
 	}
 	data, err := r.client.Lookup(ctx, addonID(name), "")
 	if err != nil {

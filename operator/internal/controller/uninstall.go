@@ -57,9 +57,9 @@ func (p *pass) uninstall(ctx context.Context) finding {
 		return finding{unsure: true}
 	}
 	// Deleting the CRD deletes every Addon, which says nothing about what they run.
-	crd, err := p.client.Get(ctx, kube.CRD("addons."+v1.GroupVersion.Group))
+	crd, err := p.client.Get(ctx, addonCRD)
 	if err != nil {
-		return finding{problem: problem.Read(kube.CRD("addons."+v1.GroupVersion.Group).ObjectRef, err), waiting: "uninstalling"}
+		return finding{problem: problem.Read(addonCRD.ObjectRef, err), waiting: "uninstalling"}
 	}
 	if crd != nil && !crd.Deleting && p.addon.Spec.DeletionPolicy == v1.DeletionDelete {
 		if found := p.deleteAll(ctx); !found.done() {
@@ -164,6 +164,9 @@ func (r *reconciler) forget(ctx context.Context, name string, err error) reconci
 		}
 	}
 	if err != nil {
+		if !r.client.APIs().Serves(addonID(name)) {
+			r.cache.Rediscover()
+		}
 		return reconcile.Result{RequeueAfter: firstLasting}
 	}
 	if cause := orphaned; state.UID != "" {

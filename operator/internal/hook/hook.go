@@ -17,16 +17,17 @@ import (
 const (
 	// runNote ties a hook's object to one run, so that after a crash it is watched and not made again.
 	runNote = "ballast.sh/hook-run"
-	// shortestTTL keeps a finished Job long enough for its outcome to be seen after a restart.
-	shortestTTL = int64(600)
 	// attempts bounds the goes at one hook in one pass: find, delete, find, create.
 	attempts = 4
 
-	// Succeeded and Failed are the delete policies that act after a hook.
-	Succeeded = "hook-succeeded"
-	Failed    = "hook-failed"
+	// The delete policies.
+	succeeded = "hook-succeeded"
+	failed    = "hook-failed"
 	before    = "before-hook-creation"
 )
+
+// ttl is set on a hook only once its outcome is recorded, or the Job could finish and go unseen.
+var ttl = field.Named("spec", "ttlSecondsAfterFinished")
 
 // Run is the hooks of one event of one revision, such as pre-upgrade.
 type Run struct {
@@ -71,10 +72,10 @@ func (r Run) Advance(ctx context.Context) (waiting *object.ID, err error) {
 		if err != nil {
 			return &hook.ID, err
 		}
-		if live != nil && live.Health.Failed && runs(hook) {
+		if live.Health.Failed && runs(hook) {
 			return &hook.ID, problem.New(problem.Final, problem.HookFailed, "%s hook %s failed", r.Event, hook)
 		}
-		if live == nil || !finished(hook, live) {
+		if !finished(hook, live) {
 			return &hook.ID, nil
 		}
 		progress.HooksDone = append(slices.Clone(progress.HooksDone), r.name(i, hook))
@@ -101,7 +102,7 @@ func (r Run) made(i int, live *object.Live) bool {
 	return live != nil && field.At[string](live.Tree(), "metadata", "annotations", runNote) == r.token(i)
 }
 
-// start returns this run's object for a hook, making it if need be, or nil while an old one is in the way.
+// start returns this run's object for a hook, making it if need be.
 func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live, error) {
 	s := r.Session
 	if !s.Client.APIs().Serves(hook.ID) {
@@ -114,7 +115,7 @@ func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live
 		case err != nil || r.made(i, live):
 			return live, err
 		case live != nil && live.Deleting:
-			return nil, nil
+			return nil, problem.New(problem.Passing, problem.Retrying, "waiting for an earlier %s to go, before the %s hook", hook, r.Event)
 		case live != nil && live.Addon != s.Addon.Name && (!s.Addon.Spec.Adopt || live.Addon != "" && s.HasAddon(live.Addon)):
 			return nil, problem.New(problem.Lasting, problem.ObjectHeld, "%s already exists and is not this addon's, so the %s hook cannot run", hook, r.Event)
 		case live != nil && !live.HoldsData() && (runs(hook) || slices.Contains(hook.DeletePolicies, before)):
@@ -130,12 +131,16 @@ func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live
 	return nil, problem.New(problem.Passing, problem.Retrying, "waiting for %s hook %s", r.Event, hook)
 }
 
-func (r Run) create(ctx context.Context, i int, hook revision.Hook, earlier *object.Live) error {
-	s := r.Session
-	body := hook.Body(s.Addon.Name)
+func (r Run) body(i int, hook revision.Hook) field.Tree {
+	body := hook.Body(r.Session.Addon.Name)
 	field.Set(body, field.Named("metadata", "annotations", runNote), r.token(i))
-	if ttl := field.Named("spec", "ttlSecondsAfterFinished"); runs(hook) && field.Has(body, ttl) {
-		field.Set(body, ttl, max(shortestTTL, field.At[int64](body, "spec", "ttlSecondsAfterFinished")))
+	return body
+}
+
+func (r Run) create(ctx context.Context, i int, hook revision.Hook, earlier *object.Live) error {
+	s, body := r.Session, r.body(i, hook)
+	if runs(hook) {
+		field.Remove(body, ttl)
 	}
 	s.Intend(ctx, "create the hook", []object.ID{hook.ID})
 	live, err := s.Put(ctx, r.Revision.Mask(), hook.ID, body, earlier)
@@ -147,17 +152,30 @@ func (r Run) create(ctx context.Context, i int, hook revision.Hook, earlier *obj
 	return err
 }
 
-// Clean deletes the run's objects that a policy says to. The outcome must have been recorded first,
-// for the object is the only other evidence that the hook has run.
-func (r Run) Clean(ctx context.Context, policy string) error {
+// Clean deletes the run's finished objects that a policy says to, and gives the others their TTL.
+// The outcome must have been recorded first, for the object is the only other evidence that the hook has run.
+func (r Run) Clean(ctx context.Context) error {
+	s := r.Session
 	for i, hook := range slices.Backward(r.Hooks()) {
-		if !slices.Contains(hook.DeletePolicies, policy) || hook.HoldsData() {
+		live, err := s.Find(ctx, hook.ID, false)
+		if err != nil {
+			return err
+		}
+		if !r.made(i, live) || live.Deleting || hook.HoldsData() {
 			continue
 		}
-		live, err := r.Session.Find(ctx, hook.ID, false)
-		if err == nil && r.made(i, live) && !live.Deleting && (policy == Failed) == (live.Health.Failed && runs(hook)) {
-			r.Session.Intend(ctx, "delete the finished hook", []object.ID{hook.ID})
-			err = r.Session.Delete(ctx, live)
+		policy := succeeded
+		if live.Health.Failed && runs(hook) {
+			policy = failed
+		}
+		if body := r.body(i, hook); slices.Contains(hook.DeletePolicies, policy) {
+			s.Intend(ctx, "delete the finished hook", []object.ID{hook.ID})
+			err = s.Delete(ctx, live)
+		} else if runs(hook) && field.Has(body, ttl) && !field.Has(live.Tree(), ttl) {
+			s.Intend(ctx, "set the TTL of the finished hook", []object.ID{hook.ID})
+			if live, err = s.Put(ctx, r.Revision.Mask(), hook.ID, body, live); live == nil && err == nil {
+				err = problem.New(problem.Passing, problem.Retrying, "hook %s changed while its TTL was being set", hook)
+			}
 		}
 		if err != nil {
 			return err

@@ -54,6 +54,11 @@ func (a *APIs) Serves(id object.ID) bool {
 	return served
 }
 
+// Unsure reports whether the object's kind may be served, though discovery has not listed it.
+func (a *APIs) Unsure(id object.ID) bool {
+	return !a.Serves(id) && slices.Contains(a.Failing, id.Group)
+}
+
 // Custom reports whether the object's kind comes from a CRD.
 func (a *APIs) Custom(id object.ID) bool { return a.resources[kindOf(id)].custom }
 
@@ -115,13 +120,23 @@ func (c *Client) Discover(ctx context.Context, version string, crds []string) er
 		return errors.New("the server's discovery lacks its own APIs")
 	}
 	for _, crd := range crds {
-		if _, group, _ := strings.Cut(crd, "."); !listed[crd] {
+		if _, group, _ := strings.Cut(crd, "."); !listed[crd] && c.shouldBeListed(ctx, crd) {
 			next.Failing, next.Lagging = append(next.Failing, group), true
 		}
 	}
 	next.inherit(c.APIs())
 	c.apis.Store(next)
 	return nil
+}
+
+// shouldBeListed is false only for a CRD that is known to serve nothing.
+func (c *Client) shouldBeListed(ctx context.Context, name string) bool {
+	crd, err := c.Get(ctx, CRD(name))
+	if crd == nil {
+		return err != nil
+	}
+	served := func(version any) bool { return field.At[bool](version, "served") }
+	return crd.Health.Healthy() && slices.ContainsFunc(field.At[[]any](crd.Tree(), "spec", "versions"), served)
 }
 
 // add takes in discovery's lists, and returns the resources in them as "plural.group".

@@ -49,6 +49,8 @@ func (p *planner) decide() Step {
 	case presence != object.Present:
 		p.noteYields()
 		return p.create()
+	case live.Deleting && live.Addon != p.desired.Addon: // no watch will see it go
+		return blocked(problem.New(problem.Passing, problem.Retrying, "waiting for %s, which is being deleted, to go", p.manifest))
 	case live.Deleting:
 		return Step{Action: Wait}
 	case !p.ours():

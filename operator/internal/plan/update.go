@@ -41,7 +41,7 @@ func (p *planner) update() Step {
 			step.Unblock = obstacles(live, step.Body, trial.Causes, omitted)
 		}
 		if trial.Replaced == nil || step.Unblock == nil && !step.Claim.Adopt {
-			return p.refused(trial)
+			return p.refused(sent, trial)
 		}
 	}
 	return p.settle(step, trial, p.changes(step, trial, omitted))
@@ -77,7 +77,7 @@ func (p *planner) settle(step Step, trial Trial, changes []store.Change) Step {
 		step.Outcome = store.Event{Type: store.Repaired, Message: fmt.Sprintf("Repaired %s.", p.manifest), Cause: culprits(changes)}
 	}
 	if p.cluster.Blind && slices.ContainsFunc(changes, scalable) {
-		return blocked(problem.New(problem.Passing, problem.Retrying, "cannot tell whether an autoscaler targets %s", p.manifest))
+		return blocked(problem.Unread("cannot tell whether an autoscaler targets %s", p.manifest))
 	}
 	step.Action, step.Outcome.Changes = Update, changes
 	return step
@@ -87,7 +87,14 @@ func scalable(change store.Change) bool {
 	return strings.HasSuffix(change.Path, ".replicas") || strings.Contains(change.Path, "].resources")
 }
 
-func (p *planner) refused(trial Trial) Step {
+func (p *planner) refused(sent string, trial Trial) Step {
+	if p.desired.Spec.Drift == v1.DriftReport && !p.upgrading(sent) && trial.Causes != nil {
+		var changes []store.Change
+		for _, cause := range trial.Causes {
+			changes = append(changes, store.Change{Path: "." + cause, Manager: field.Unknown})
+		}
+		return p.reportEdited(sent, changes)
+	}
 	if !trial.Immutable || p.seen.Object.Kept {
 		return blocked(trial.Refusal)
 	}

@@ -49,13 +49,15 @@ const (
 type Problem struct {
 	Grade           Grade
 	Reason, Message string
+	// Unread is set if something could not be read. That is never a ground for a rollback.
+	Unread bool
 }
 
 func (p *Problem) Error() string { return p.Message }
 
 // New words a problem.
 func New(grade Grade, reason, format string, args ...any) *Problem {
-	return &Problem{grade, reason, fmt.Sprintf(format, args...)}
+	return &Problem{Grade: grade, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // Of grades any error.
@@ -65,11 +67,11 @@ func Of(err error) *Problem {
 	}
 	if chart, ok := errors.AsType[*addons.Error](err); ok {
 		if chart.Temporary {
-			return &Problem{Lasting, chart.Reason, chart.Error()}
+			return New(Lasting, chart.Reason, "%s", chart)
 		}
-		return &Problem{Final, chart.Reason, chart.Error()}
+		return New(Final, chart.Reason, "%s", chart)
 	}
-	return &Problem{Passing, Retrying, err.Error()}
+	return New(Passing, Retrying, "%s", err)
 }
 
 // Request grades the failure of a request, such as "apply", about an object.
@@ -91,7 +93,14 @@ func Request(masker mask.Masker, verb string, object v1.ObjectRef, err error) *P
 
 // Read grades the failure of a read, which leaves the object unknown, never absent.
 func Read(object v1.ObjectRef, err error) *Problem {
-	return New(Passing, Retrying, "cannot read %s: %s", object, mask.Masker{}.Error(v1.ObjectRef{}, err))
+	return Unread("cannot read %s: %s", object, mask.Masker{}.Error(v1.ObjectRef{}, err))
+}
+
+// Unread words the want of a fact that the server has not given.
+func Unread(format string, args ...any) *Problem {
+	problem := New(Passing, Retrying, format, args...)
+	problem.Unread = true
+	return problem
 }
 
 // Worse returns the graver of two problems, or else the first. Either may be nil.

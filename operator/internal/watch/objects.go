@@ -58,7 +58,9 @@ func (c *Cache) tableOf(id object.ID) (table *Table[object.Live], byName bool) {
 
 // Look says what is known of an object, on behalf of an addon.
 func (c *Cache) Look(ctx context.Context, addon string, id object.ID) object.Sighting {
-	if !c.client.APIs().Serves(id) {
+	if apis := c.client.APIs(); apis.Unsure(id) {
+		return object.Sighting{Presence: object.Unknown}
+	} else if !apis.Serves(id) {
 		return object.Sighting{Presence: object.Unserved}
 	}
 	table, byName := c.tableOf(id)

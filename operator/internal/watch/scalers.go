@@ -41,7 +41,8 @@ func (c *Cache) Blind(ctx context.Context, addon string) bool {
 	c.scalers.mu.Lock()
 	tables := slices.Collect(maps.Values(c.scalers.tables))
 	c.scalers.mu.Unlock()
-	blind := slices.ContainsFunc(tables, func(table *Table[scaler]) bool { return !table.Current(ctx) })
+	blind := slices.ContainsFunc(scalerKinds, c.client.APIs().Unsure) ||
+		slices.ContainsFunc(tables, func(table *Table[scaler]) bool { return !table.Current(ctx) })
 	if blind {
 		c.doubt(addon)
 	}

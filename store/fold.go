@@ -61,7 +61,7 @@ func (s State) Fold(e Event) State {
 		s.Fights = due(s.Fights)
 	case Pruned, Released:
 		s = s.without(e.Object)
-	case Yielded, Reclaimed:
+	case Yielded, Reclaimed, Verified:
 		s.Yields = foldYields(s.Yields, e)
 	case Scaled:
 		s = s.scaled(e)
@@ -136,7 +136,7 @@ func dropped[T any](items []T, drop func(T) bool) []T {
 func foldYields(yields []Yield, e Event) []Yield {
 	for _, next := range e.Memo.Yields {
 		yields = dropped(yields, func(y Yield) bool { return y.Object == next.Object && y.Path == next.Path })
-		if e.Type == Yielded {
+		if e.Type != Reclaimed {
 			yields = append(yields, next)
 		}
 	}

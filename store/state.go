@@ -66,6 +66,8 @@ type Yield struct {
 	Last       Change    `json:"last,omitzero"`
 	Moved      time.Time `json:"moved,omitzero"`
 	Generation int64     `json:"generation,omitempty"`
+	// Unmeasured is set after a Gap, until the field's value has been noted again.
+	Unmeasured bool `json:"unmeasured,omitempty"`
 }
 
 // Fight counts how often one field has been put back, by Ballast or between two other writers.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -218,4 +219,19 @@ func TestApplyWithVersionOneOnlyCreates(t *testing.T) {
 	if err := apply(); err == nil || !strings.Contains(err.Error(), "has been modified") {
 		t.Errorf("the second apply gave %v, want a conflict", err)
 	}
+}
+
+func TestLostLogKeepsAYieldAndInventsNoMove(t *testing.T) {
+	h := exclusive(t)
+	operator := h.startOperator()
+	a := h.install(webChart())
+	h.object("Deployment", "web").scale("scaler", 3)
+	a.waitYieldedFor(".spec.replicas", "ScaleSubresource")
+	operator.stop()
+	h.check(os.RemoveAll(operator.DataDir))
+	operator.start()
+
+	a.upgrade(withValues("image: web:2"))
+	h.object("Deployment", "web").wantField(".spec.replicas", "3")
+	wantSame(h, "the moves and yields in the new log", len(a.history(store.Scaled, store.Yielded)), 0)
 }

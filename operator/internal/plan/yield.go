@@ -57,15 +57,18 @@ func (p *planner) noteYields() {
 	for _, yield := range p.yields {
 		known, _ := p.remembered(yield)
 		before = slices.DeleteFunc(before, func(y store.Yield) bool { return y.Path == known.Path })
+		kind := store.Yielded
 		if known.To == yield.To && known.Reason == yield.Reason {
-			continue
+			if kind = store.Verified; !known.Unmeasured {
+				continue
+			}
 		}
 		if known.Last.To == nil {
 			known.Last = p.change(field.Difference{Path: yield.Path, To: p.value(yield.Path)})
 		}
-		known.To, known.Reason = yield.To, yield.Reason
+		known.To, known.Reason, known.Unmeasured = yield.To, yield.Reason, false
 		p.note(store.Event{
-			Type: store.Yielded, Message: fmt.Sprintf("Left %s of %s to %s.", known.Path, p.manifest, yield.To),
+			Type: kind, Message: fmt.Sprintf("Left %s of %s to %s.", known.Path, p.manifest, yield.To),
 			Cause: yieldCauses[yield.Reason], Memo: store.Memo{Yields: []store.Yield{known}},
 		})
 	}

@@ -53,7 +53,7 @@ func Recover(status *v1.AddonStatus, state store.State, now time.Time) []store.E
 
 func yields(status *v1.AddonStatus, state store.State) (all []store.Yield) {
 	for _, field := range status.Yielded {
-		yield := store.Yield{Object: store.Object(field.Object), Path: field.Path}
+		yield := store.Yield{Object: store.Object(field.Object), Path: field.Path, Unmeasured: true}
 		if i := slices.IndexFunc(state.Yields, func(y store.Yield) bool { return y.Object == yield.Object && y.Path == yield.Path }); i >= 0 {
 			yield = state.Yields[i]
 		}

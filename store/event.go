@@ -36,6 +36,7 @@ const (
 	Suspended       Type = "Suspended"
 	Resumed         Type = "Resumed"
 	Recovered       Type = "Recovered"
+	Bridged         Type = "Bridged"
 	Deleted         Type = "Deleted"
 	// Gap belongs to no addon: events are missing between Memo.Since and its own time.
 	Gap Type = "Gap"

@@ -30,7 +30,7 @@ func (m *memory) fold(e Event) {
 		}
 	case e.Type == Deleted:
 		delete(m.Addons, e.Addon)
-	case e.Addon != "" && e.Type != Suppressed:
+	case e.Addon != "" && e.Type != Suppressed && e.Type != Bridged:
 		if m.Addons == nil {
 			m.Addons = map[string]State{}
 		}

@@ -93,6 +93,6 @@ func Types() []Type {
 	return []Type{
 		RevisionStarted, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, Yielded, Reclaimed, Scaled,
 		Repaired, Drifted, Suppressed, Contested, Uncontested, Healthy, Unhealthy, Stalled, Failed, RolledBack,
-		Retried, Suspended, Resumed, Recovered, Deleted, Gap, Started, Intended, Verified, Progressed, Reported,
+		Retried, Suspended, Resumed, Recovered, Bridged, Deleted, Gap, Started, Intended, Verified, Progressed, Reported,
 	}
 }

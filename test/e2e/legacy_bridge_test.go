@@ -70,6 +70,7 @@ func TestLegacyAddonsInstallUpgradeAndUninstall(t *testing.T) {
 		t.Error("the legacy Addon has gone before its objects")
 	}
 	addon.waitGone()
+	h.addonctl("history", addon.name, "--type", "Bridged", "--limit", "0").wantOutput("Passed on legacy Addon", "image.tag", "was deleted")
 }
 
 func TestConfigMapGivesALegacyTypeAChart(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+
+	"ballast.sh/ballast/store"
 )
 
 const (
@@ -23,6 +25,7 @@ type Options struct {
 	Config *rest.Config
 	// Namespace is the operator's.
 	Namespace string
+	Log       *store.Log
 	Logger    logr.Logger
 }
 
@@ -36,7 +39,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	b := &bridge{Cluster: cluster, watches: watches, log: options.Logger.WithName("bridge")}
+	b := &bridge{Cluster: cluster, watches: watches, events: options.Log, log: options.Logger.WithName("bridge")}
 	defer watches.running.Wait()
 	watches.followCRD(ctx)
 	b.loop(ctx)
@@ -47,6 +50,7 @@ type bridge struct {
 	*Cluster
 
 	watches *watches
+	events  *store.Log
 	log     logr.Logger
 	// held is why the last pass did nothing, so that it is logged once.
 	held string
@@ -101,4 +105,9 @@ func (b *bridge) hold(reason string) {
 		b.log.Info("Leaving the legacy Addons to the old operator", "reason", reason)
 	}
 	b.held = reason
+}
+
+// record logs a decision about a Ballast Addon, or with no name about none.
+func (b *bridge) record(addon, message, cause string) {
+	b.events.Append(store.Event{Addon: addon, Type: store.Bridged, Message: message, Cause: cause})
 }

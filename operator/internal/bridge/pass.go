@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -102,7 +103,11 @@ func (b *bridge) write(ctx context.Context, w *World, link legacy.Link, desired 
 	if err != nil {
 		return fmt.Errorf("writing the Ballast Addon %s: %w", link.Name, err)
 	}
-	b.log.Info("Passed on a legacy Addon", "addon", link.Name, "legacy", link.Driver.Name, "changed", desired.Changed)
+	cause := ""
+	if len(desired.Changed) > 0 {
+		cause = "It changes " + strings.Join(desired.Changed, ", ") + "."
+	}
+	b.record(link.Name, "Passed on legacy Addon "+link.Driver.Name+".", cause)
 	return nil
 }
 
@@ -172,7 +177,7 @@ func (b *bridge) uninstall(ctx context.Context, w *World, link legacy.Link) erro
 	if err != nil {
 		return fmt.Errorf("uninstalling the Ballast Addon %s: %w", link.Name, err)
 	}
-	b.log.Info("Uninstalling an addon, since its legacy Addon was deleted", "addon", link.Name, "legacy", link.Driver.Name)
+	b.record(link.Name, "Deleted the Addon, with deletionPolicy Delete.", "Legacy Addon "+link.Driver.Name+" was deleted.")
 	return nil
 }
 
@@ -181,7 +186,7 @@ func (b *bridge) letGo(ctx context.Context, addons []legacy.Addon, reason string
 	var errs []error
 	for _, a := range addons {
 		if a.Deleting() && slices.Contains(a.Finalizers, legacy.Finalizer) {
-			b.log.Info("Letting a legacy Addon go without uninstalling it", "legacy", a.Name, "reason", reason)
+			b.record("", "Let legacy Addon "+a.Name+" go without uninstalling it.", reason)
 			errs = append(errs, b.setFinalizer(ctx, a, false))
 		}
 	}

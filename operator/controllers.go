@@ -19,7 +19,7 @@ func (p *process) reconcile(ctx context.Context, config *rest.Config, log *store
 	var both errgroup.Group
 	both.Go(func() error {
 		defer stop()
-		return bridge.Run(ctx, bridge.Options{Config: config, Namespace: p.Namespace, Logger: p.Logger})
+		return bridge.Run(ctx, bridge.Options{Config: config, Namespace: p.Namespace, Log: log, Logger: p.Logger})
 	})
 	both.Go(func() error {
 		defer stop()

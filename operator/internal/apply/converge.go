@@ -113,7 +113,10 @@ func (s *Session) write(ctx context.Context, rev *revision.Revision, step plan.S
 		s.Journal.Append(append(slices.Clone(step.Notes), step.Outcome)...)
 		return s.reread(ctx, id)
 	}
-	live, err := s.send(ctx, step)
+	live, unblocked, err := s.send(ctx, step)
+	if unblocked && err != nil {
+		s.Journal.Append(append(slices.Clone(step.Notes), step.Outcome)...)
+	}
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 		return s.reread(ctx, id)

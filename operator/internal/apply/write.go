@@ -21,39 +21,54 @@ var (
 	versionPath  = field.Named("metadata", "resourceVersion")
 )
 
-// send makes a step's requests. Each rests on the version that the one before left.
-func (s *Session) send(ctx context.Context, step plan.Step) (*object.Live, error) {
+// send makes a step's requests. It also reports whether it has put an item back, which a later failure does not undo.
+func (s *Session) send(ctx context.Context, step plan.Step) (live *object.Live, unblocked bool, err error) {
 	if s.Suspended() {
-		return nil, errSuspended
+		return nil, false, errSuspended
 	}
-	if step.Action == plan.Update {
-		live, err := s.prepare(ctx, step)
-		if err != nil {
-			return nil, err
-		}
-		if live != step.Live {
-			field.Set(step.Body, versionPath, live.ResourceVersion)
-		}
+	if step.Action == plan.Create {
+		live, err = s.Client.Apply(ctx, step.Manifest.ID, step.Body)
+		return live, false, err
 	}
-	return s.Client.Apply(ctx, step.Manifest.ID, step.Body)
-}
-
-// prepare clears the way for an apply, and puts the fields in the right hands.
-func (s *Session) prepare(ctx context.Context, step plan.Step) (live *object.Live, err error) {
 	var edits []kube.Edit
 	for _, replacement := range step.Unblock {
 		edits = append(edits, kube.Edit{Op: "replace", Path: replacement.Pointer, Value: replacement.To})
 	}
 	if live = step.Live; edits != nil {
 		if live, err = s.Client.Patch(ctx, live, edits); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 	}
-	entries, err := step.Claim.Rewrite(live, step.Body)
-	if len(entries) == 0 {
-		return live, err
+	live, err = s.update(ctx, step, live)
+	return live, edits != nil, err
+}
+
+// update puts the fields in the right hands, and applies. Each request rests on the version that
+// the one before left. A controller answers a change at once with a status, which alters no decision.
+func (s *Session) update(ctx context.Context, step plan.Step, live *object.Live) (*object.Live, error) {
+	for round := 0; ; round++ {
+		entries, err := step.Claim.Rewrite(live, step.Body)
+		var next *object.Live
+		if len(entries) > 0 {
+			if next, err = s.Client.Patch(ctx, live, []kube.Edit{{Op: "add", Path: "/metadata/managedFields", Value: entries}}); err == nil {
+				live = next
+			}
+		}
+		if err == nil {
+			if live != step.Live {
+				field.Set(step.Body, versionPath, live.ResourceVersion)
+			}
+			next, err = s.Client.Apply(ctx, step.Manifest.ID, step.Body)
+		}
+		if !apierrors.IsConflict(err) || live == step.Live || round == rounds {
+			return next, err
+		}
+		fresh, _ := s.Client.Get(ctx, live.ID) // without it, the conflict stands
+		if fresh == nil || !fresh.Alike(live) {
+			return nil, err
+		}
+		live = fresh
 	}
-	return s.Client.Patch(ctx, live, []kube.Edit{{Op: "add", Path: "/metadata/managedFields", Value: entries}})
 }
 
 // Put applies an object that is not planned for: over the one that was seen, or else only if there is none.

@@ -88,6 +88,14 @@ func (l *Live) Content() Digest {
 	return sha256.Sum256(field.JSON(tree))
 }
 
+// Alike reports whether two states of an object have the same fields of Ballast's, and the same count.
+func (l *Live) Alike(other *Live) bool {
+	if l.Scale != nil && other.Scale != nil && l.Scale.Count != other.Scale.Count {
+		return false
+	}
+	return l.Fingerprint == other.Fingerprint && l.Addon == other.Addon
+}
+
 // fingerprint is taken from the server's answer, so defaults, canonical forms and webhooks' edits are not drift.
 func fingerprint(live *Live, tree field.Tree, owners field.Owners) Digest {
 	owned := owners.Fields(field.Owner.Ours)

@@ -26,7 +26,7 @@ func ReadRelease(data []byte, cluster Cluster) (Release, error) {
 	if err != nil {
 		return Release{}, fault.From(fault.RenderFailed, fmt.Errorf("reading Helm's release: %w", err))
 	}
-	values, err := MergeValues([]ValuesFile{{Source: "the values of release " + record.Name, Data: record.Config, Secret: true}}, v1.AddonSpec{})
+	values, err := MergeValues([]ValuesFile{{Source: "the values of release " + record.Name, Data: record.Config}}, v1.AddonSpec{})
 	if err != nil {
 		return Release{}, err
 	}

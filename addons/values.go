@@ -10,15 +10,13 @@ import (
 	"ballast.sh/ballast/addons/internal/values"
 )
 
-// ValuesFile is the content of one valuesFrom entry.
+// ValuesFile is the content of one valuesFrom entry. No error quotes its Data, which may be secret.
 type ValuesFile struct {
 	// Source names it in messages, as in "Secret kube-system/dns key values.yaml".
 	Source string
 	Data   []byte
 	// TargetPath, if set, is where Data goes as one string.
 	TargetPath string
-	// Secret is set when Data comes from a Secret. No error quotes Data either way.
-	Secret bool
 }
 
 // MergeValues merges the files in order, then spec.values, then spec.valuesYAML. It returns JSON, with

@@ -12,7 +12,7 @@ import (
 )
 
 func valuesFile(text string) []addons.ValuesFile {
-	return []addons.ValuesFile{{Source: "Secret ns/s key k", Data: []byte(text), Secret: true}}
+	return []addons.ValuesFile{{Source: "Secret ns/s key k", Data: []byte(text)}}
 }
 
 func specValues(raw string) v1.AddonSpec {

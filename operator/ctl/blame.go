@@ -83,11 +83,7 @@ func withRevisions(cmd *cobra.Command, conn *connect.Flags, run func(context.Con
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := context.WithCancel(cmd.Context())
 		defer stop()
-		cluster, err := conn.Connect()
-		if err != nil {
-			return err
-		}
-		addon, err := cluster.Addon(ctx, args[0])
+		cluster, addon, err := findAddon(ctx, conn, args[0])
 		if err != nil {
 			return err
 		}

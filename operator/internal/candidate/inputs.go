@@ -163,7 +163,7 @@ func (w *Wish) valuesFiles(addon *v1.Addon) (files []addons.ValuesFile, err erro
 		}
 		w.secret = w.secret || id.Kind == "Secret"
 		files = append(files, addons.ValuesFile{
-			Source: fmt.Sprintf("%s key %s", id, key), Data: data, TargetPath: from.TargetPath, Secret: id.Kind == "Secret",
+			Source: fmt.Sprintf("%s key %s", id, key), Data: data, TargetPath: from.TargetPath,
 		})
 	}
 	return files, nil

@@ -3,6 +3,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -55,9 +56,7 @@ var lives = sync.OnceValue(func() map[schema.GroupVersionKind]Life {
 			all[gvk] = lifeOf(gvk, reflect.New(goType).Interface())
 		}
 	}
-	for gvk, life := range unlisted {
-		all[gvk] = life
-	}
+	maps.Copy(all, unlisted)
 	return all
 })
 

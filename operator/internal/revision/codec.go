@@ -30,15 +30,19 @@ const (
 	partSize = 900 << 10
 
 	formatLabel = "ballast.sh/format"
-	addonLabel  = "ballast.sh/revision-of"
-	numberLabel = "ballast.sh/revision"
 
-	uidNote      = "ballast.sh/addon-uid"
 	chartNote    = "ballast.sh/chart"
-	healthyNote  = "ballast.sh/last-healthy"
 	checksumNote = "ballast.sh/checksum"
 	partNote     = "ballast.sh/part"
 	partsNote    = "ballast.sh/parts"
+)
+
+// The metadata by which an addon's revisions can be listed without reading their data.
+const (
+	AddonLabel  = "ballast.sh/revision-of"
+	NumberLabel = "ballast.sh/revision"
+	UIDNote     = "ballast.sh/addon-uid"
+	HealthyNote = "ballast.sh/last-healthy"
 )
 
 // part is one Secret: all or some of a revision, or of a chart archive, which has no addon.
@@ -55,11 +59,11 @@ type part struct {
 func partOf(secret *corev1.Secret) *part {
 	p := &part{
 		name: secret.Name, uid: string(secret.UID), format: secret.Labels[formatLabel], data: secret.Data[dataKey],
-		addon: secret.Labels[addonLabel], addonUID: secret.Annotations[uidNote],
+		addon: secret.Labels[AddonLabel], addonUID: secret.Annotations[UIDNote],
 		chart: secret.Annotations[chartNote], checksum: secret.Annotations[checksumNote],
 	}
 	// What does not parse is zero, and join finds that it is damaged.
-	p.number, _ = strconv.ParseInt(secret.Labels[numberLabel], 10, 64)
+	p.number, _ = strconv.ParseInt(secret.Labels[NumberLabel], 10, 64)
 	p.index, _ = strconv.Atoi(secret.Annotations[partNote])
 	p.count, _ = strconv.Atoi(secret.Annotations[partsNote])
 	return p
@@ -130,10 +134,10 @@ func (r *Revision) secrets() ([]*corev1.Secret, error) {
 	if err := compressor.Close(); err != nil {
 		return nil, err
 	}
-	labels := map[string]string{addonLabel: r.Addon, numberLabel: strconv.FormatInt(r.Number, 10)}
-	notes := map[string]string{uidNote: r.UID, chartNote: r.Chart.Digest}
+	labels := map[string]string{AddonLabel: r.Addon, NumberLabel: strconv.FormatInt(r.Number, 10)}
+	notes := map[string]string{UIDNote: r.UID, chartNote: r.Chart.Digest}
 	if r.LastHealthy != nil {
-		notes[healthyNote] = strconv.FormatInt(*r.LastHealthy, 10)
+		notes[HealthyNote] = strconv.FormatInt(*r.LastHealthy, 10)
 	}
 	return split(fmt.Sprintf("ballast.%s.v%d", r.Addon, r.Number), labels, notes, packed.Bytes()), nil
 }

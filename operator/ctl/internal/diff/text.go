@@ -9,6 +9,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/story"
+	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/preview"
 	"ballast.sh/ballast/store"
 )
@@ -59,7 +60,7 @@ func describe(o preview.Object) string {
 }
 
 func setBy(change store.Change) string {
-	if change.Manager == "" || change.Manager == "unknown" {
+	if change.Manager == "" || change.Manager == field.Unknown {
 		return ""
 	}
 	return "was set by " + change.Manager

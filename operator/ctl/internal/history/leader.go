@@ -13,14 +13,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/presence"
 	"ballast.sh/ballast/operator/internal/bootstrap"
 	"ballast.sh/ballast/operator/internal/election"
 )
 
 const (
-	defaultPort    = 19471
-	deploymentName = "ballast"
-	podSelector    = "app.kubernetes.io/name=ballast"
+	defaultPort = 19471
+	podSelector = "app.kubernetes.io/name=ballast"
 )
 
 // access is what the history Secret holds.
@@ -106,7 +106,7 @@ func leaderPod(ctx context.Context, cluster *connect.Cluster) (*corev1.Pod, erro
 			return nil, nil
 		}
 	}
-	if _, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, deploymentName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	if _, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, presence.OperatorName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		return nil, nil
 	}
 	return nil, operatorDown(cluster, fmt.Errorf("no running operator holds Lease %s/%s", cluster.Namespace, election.LeaseName))

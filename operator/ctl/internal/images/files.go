@@ -66,9 +66,8 @@ func (s sources) input(ctx context.Context, fetcher *addons.Fetcher) (addons.Inp
 		if err != nil {
 			return in, err
 		}
-		secret := from.Kind == "Secret"
-		in.Secret = in.Secret || secret
-		values = append(values, addons.ValuesFile{Source: from.Kind + " " + from.Name, Data: data, TargetPath: from.TargetPath, Secret: secret})
+		in.Secret = in.Secret || from.Kind == "Secret"
+		values = append(values, addons.ValuesFile{Source: from.Kind + " " + from.Name, Data: data, TargetPath: from.TargetPath})
 	}
 	var err error
 	if in.Values, err = addons.MergeValues(values, s.addon.Spec); err == nil {

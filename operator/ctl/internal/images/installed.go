@@ -10,16 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/presence"
 	"ballast.sh/ballast/operator/internal/preview"
 	"ballast.sh/ballast/operator/internal/revision"
 )
 
-// operatorName is the operator's Deployment, and its name among an image's users.
-const operatorName = "ballast"
-
 // addOperator reports whether the cluster has one.
 func (s set) addOperator(ctx context.Context, cluster *connect.Cluster) (bool, error) {
-	operator, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, operatorName, metav1.GetOptions{})
+	operator, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, presence.OperatorName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}
@@ -27,7 +25,7 @@ func (s set) addOperator(ctx context.Context, cluster *connect.Cluster) (bool, e
 		return false, fmt.Errorf("reading the operator's Deployment: %w", err)
 	}
 	for _, container := range operator.Spec.Template.Spec.Containers {
-		s.add(container.Image, operatorName)
+		s.add(container.Image, presence.OperatorName)
 	}
 	return true, nil
 }

@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"ballast.sh/ballast/operator/ctl/internal/presence"
 	"ballast.sh/ballast/operator/internal/bridge"
 	"ballast.sh/ballast/operator/internal/capture"
 	"ballast.sh/ballast/operator/internal/legacy"
@@ -88,7 +89,7 @@ func (m *Migration) blockers(ctx context.Context, w *bridge.World) (blockers []s
 	}
 	// An operator that runs outside the cluster has no Deployment, and cannot be checked.
 	var operator appsv1.Deployment
-	err = m.bridge.Get(ctx, client.ObjectKey{Namespace: m.cluster.Namespace, Name: "ballast"}, &operator)
+	err = m.bridge.Get(ctx, client.ObjectKey{Namespace: m.cluster.Namespace, Name: presence.OperatorName}, &operator)
 	if err == nil && operator.Status.AvailableReplicas == 0 {
 		blockers = append(blockers, fmt.Sprintf("Deployment %s/ballast has no pod available to take the addons over", m.cluster.Namespace))
 	}

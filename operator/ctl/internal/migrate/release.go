@@ -19,6 +19,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/bridge"
 	"ballast.sh/ballast/operator/internal/legacy"
+	"ballast.sh/ballast/operator/internal/revision"
 )
 
 // undoRequest rolls back to revision 0, which holds what an adoption found.
@@ -69,7 +70,7 @@ func (m *Migration) rollBackOne(ctx context.Context, link legacy.Link, record *l
 		return left("no revision holds what ran before"), nil
 	case status.Failure != nil:
 		return fmt.Sprintf("Rolled %s back, but: %s", link.Name, status.Failure.Message), nil
-	case status.Phase == "Complete":
+	case status.Phase == string(revision.Complete):
 		return fmt.Sprintf("Rolled %s back to what ran before.", link.Name), nil
 	}
 	return "", nil

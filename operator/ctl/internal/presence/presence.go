@@ -16,12 +16,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/internal/bootstrap"
+	"ballast.sh/ballast/operator/internal/election"
 )
 
 const (
-	// OperatorName names the operator's Deployment and its Lease.
+	// OperatorName names the operator's Deployment.
 	OperatorName = "ballast"
-	tokenSecret  = "ballast-history"
 	checkTimeout = 5 * time.Second
 )
 
@@ -36,7 +37,7 @@ func Down(ctx context.Context, cluster *connect.Cluster) string {
 		group                   sync.WaitGroup
 	)
 	group.Go(func() {
-		lease, leaseErr = cluster.Kube.CoordinationV1().Leases(cluster.Namespace).Get(ctx, OperatorName, metav1.GetOptions{})
+		lease, leaseErr = cluster.Kube.CoordinationV1().Leases(cluster.Namespace).Get(ctx, election.LeaseName, metav1.GetOptions{})
 	})
 	deployment, deploymentErr := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, OperatorName, metav1.GetOptions{})
 	group.Wait()
@@ -70,6 +71,6 @@ func lapsed(lease *coordinationv1.Lease, now time.Time) string {
 // neverRan looks for the one thing that every operator leaves, wherever it runs.
 func neverRan(ctx context.Context, cluster *connect.Cluster) bool {
 	secrets := cluster.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets"))
-	_, err := secrets.Namespace(cluster.Namespace).Get(ctx, tokenSecret, metav1.GetOptions{})
+	_, err := secrets.Namespace(cluster.Namespace).Get(ctx, bootstrap.HistorySecret, metav1.GetOptions{})
 	return apierrors.IsNotFound(err)
 }

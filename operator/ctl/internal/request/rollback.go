@@ -14,6 +14,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/revision"
 )
 
 // stored maps each stored revision of an addon to the last healthy one before it, or to nil.
@@ -22,15 +23,15 @@ type stored map[int64]*int64
 // readStored lists an addon's revisions from the metadata of their Secrets, without reading their data.
 func readStored(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (stored, error) {
 	secrets := cluster.Metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(cluster.Namespace)
-	list, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: "ballast.sh/revision-of=" + addon.Name})
+	list, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: revision.AddonLabel + "=" + addon.Name})
 	if err != nil {
 		return nil, fmt.Errorf("listing the revisions of %s: %w", addon.Name, err)
 	}
 	revisions := stored{}
 	for _, secret := range list.Items {
-		number := parseNumber(secret.Labels["ballast.sh/revision"])
-		if number != nil && revisions[*number] == nil && secret.Annotations["ballast.sh/addon-uid"] == string(addon.UID) {
-			revisions[*number] = parseNumber(secret.Annotations["ballast.sh/last-healthy"])
+		number := parseNumber(secret.Labels[revision.NumberLabel])
+		if number != nil && revisions[*number] == nil && secret.Annotations[revision.UIDNote] == string(addon.UID) {
+			revisions[*number] = parseNumber(secret.Annotations[revision.HealthyNote])
 		}
 	}
 	return revisions, nil
@@ -95,7 +96,7 @@ func rollbackTo(addon *v1.Addon, target int64) Request {
 			return "", exit.No.Errorf("%[1]s was not rolled back to revision %[2]d; `addonctl history %[1]s` says why", addon.Name, target)
 		case status.Failure != nil:
 			return "", exit.No.Errorf("the rollback of %s to revision %d failed: %s", addon.Name, target, status.Failure.Message)
-		case status.Phase != "Complete":
+		case status.Phase != string(revision.Complete):
 			return "", nil
 		default:
 			return fmt.Sprintf("Rolled %[1]s back to revision %[2]d, as revision %[3]d. That holds until its spec or sources change, or `addonctl retry %[1]s`.",

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/store"
 )
 
@@ -127,7 +128,7 @@ func (s Series) movers() *output.Table {
 	}
 	table := output.NewTable("UP", "DOWN", "MOVED BY")
 	for _, manager := range managers {
-		table.Row(strconv.Itoa(ups[manager]), strconv.Itoa(downs[manager]), cmp.Or(manager, "unknown"))
+		table.Row(strconv.Itoa(ups[manager]), strconv.Itoa(downs[manager]), cmp.Or(manager, field.Unknown))
 	}
 	return table
 }
@@ -139,7 +140,7 @@ func (s Series) latest(zone *time.Location) *output.Table {
 		if move.From != nil {
 			from = strconv.FormatInt(*move.From, 10)
 		}
-		table.Row(move.Time.In(zone).Format(time.DateTime), fmt.Sprint(from, " → ", move.To), cmp.Or(move.Manager, "unknown"))
+		table.Row(move.Time.In(zone).Format(time.DateTime), fmt.Sprint(from, " → ", move.To), cmp.Or(move.Manager, field.Unknown))
 	}
 	return table
 }

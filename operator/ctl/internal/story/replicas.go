@@ -7,6 +7,7 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/store"
 )
 
@@ -74,7 +75,7 @@ func (s *Series) add(e store.Event, move Move) {
 		s.Moves = append(s.Moves, Move{Time: move.Time, From: new(move.To), To: *move.From, Manager: move.Manager})
 	}
 	if e.Type != store.Scaled {
-		move.Manager = "ballast"
+		move.Manager = field.Manager
 	}
 	if e.Type != store.Drifted || len(s.Moves) == 0 {
 		s.Moves = append(s.Moves, move)

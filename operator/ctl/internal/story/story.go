@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/store"
 )
 
@@ -132,7 +133,7 @@ func (t *Teller) headline(at time.Time, e store.Event) {
 func byline(e store.Event, manager string) string {
 	alone := !slices.ContainsFunc(e.Changes, func(c store.Change) bool { return c.Manager != manager })
 	switch {
-	case manager == "" || manager == "unknown" || alone && strings.Contains(e.Message+e.Cause, manager):
+	case manager == "" || manager == field.Unknown || alone && strings.Contains(e.Message+e.Cause, manager):
 		return ""
 	case e.Type == store.Scaled:
 		return "by " + manager

@@ -43,7 +43,7 @@ func Uninstall(ctx context.Context, cluster *connect.Cluster, timeout time.Durat
 	}
 	if removed || addons > 0 {
 		out.Paragraph(0, output.Plain, fmt.Sprintf("Every addon keeps running, and nothing repairs it. The CRD, %s, their revisions, "+
-			"the log and the settings stay, so `addonctl install` carries on from here. Deleting them no longer affects any addon.",
+			"the log and the settings stay, so `addonctl install` carries on from here. Deleting those would not stop anything that runs.",
 			output.Count(addons, "Addon")))
 	}
 	if found.foreign && found.helm == nil {

@@ -69,6 +69,9 @@ func (p *planner) settle(step Step, trial Trial, changes []store.Change) Step {
 		return Step{}
 	case upgrading:
 		step.Outcome = store.Event{Type: store.Applied, Message: fmt.Sprintf("Updated %s.", p.manifest)}
+		if len(changes) == 0 {
+			step.Outcome.Cause = "No value changes, only which fields Ballast owns."
+		}
 	case p.desired.Spec.Drift == v1.DriftReport:
 		return p.reportEdited(step.Sent, changes)
 	case p.noteLostFights(changes):

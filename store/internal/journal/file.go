@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -37,6 +38,9 @@ var (
 type File struct {
 	db     *bolt.DB
 	opened fs.FileInfo
+	// jammed is closed once bbolt has faulted with its locks held.
+	jammed chan struct{}
+	jam    sync.Once
 }
 
 // Create makes an empty log. It appears whole or not at all, so an empty file always means damage.
@@ -96,7 +100,7 @@ func open(path string, options *bolt.Options) (*File, error) {
 	if err := checkMetaPages(path); err != nil {
 		return nil, err
 	}
-	file := &File{opened: info}
+	file := &File{opened: info, jammed: make(chan struct{})}
 	options.Timeout = lockTimeout
 	err = guard(func() (err error) {
 		file.db, err = bolt.Open(path, 0o600, options)
@@ -112,7 +116,16 @@ func open(path string, options *bolt.Options) (*File, error) {
 }
 
 // Close waits for readers, then unlocks the file.
-func (f *File) Close() error { return guard(f.db.Close) }
+func (f *File) Close() error {
+	done := make(chan error, 1)
+	go func() { done <- guard(f.db.Close) }()
+	select {
+	case err := <-done:
+		return err
+	case <-f.jammed:
+		return errJammed
+	}
+}
 
 // Size returns the file's length, or fs.ErrNotExist if its name no longer leads to it.
 func (f *File) Size(path string) (int64, error) {

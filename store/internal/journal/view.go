@@ -20,9 +20,7 @@ type View struct {
 
 // View runs read on the newest commit.
 func (f *File) View(read func(View) error) error {
-	return guard(func() error {
-		return f.db.View(func(tx *bolt.Tx) error { return read(View{getHead(tx), tx}) })
-	})
+	return f.transact(f.db.View, func(tx *bolt.Tx) error { return read(View{getHead(tx), tx}) })
 }
 
 // Used returns how many of the file's bytes hold data. bbolt reuses the rest, and never gives them back.

@@ -64,16 +64,14 @@ func (f *File) MarkIncomplete() error {
 }
 
 func (f *File) update(change func(*View) error) error {
-	return guard(func() error {
-		return f.db.Update(func(tx *bolt.Tx) error {
-			// bbolt would grow the file 16 MiB at a time, which is more than most logs ever hold.
-			f.db.AllocSize = int(tx.Size() / 32)
-			view := View{getHead(tx), tx}
-			if err := change(&view); err != nil {
-				return err
-			}
-			return putHead(tx, view.Head)
-		})
+	return f.transact(f.db.Update, func(tx *bolt.Tx) error {
+		// bbolt would grow the file 16 MiB at a time, which is more than most logs ever hold.
+		f.db.AllocSize = int(tx.Size() / 32)
+		view := View{getHead(tx), tx}
+		if err := change(&view); err != nil {
+			return err
+		}
+		return putHead(tx, view.Head)
 	})
 }
 

@@ -10,9 +10,7 @@ import (
 
 // Release is what Helm installed.
 type Release struct {
-	// Status is Helm's, such as deployed or superseded.
-	Name, Namespace, Status    string
-	Revision                   int
+	Name, Namespace            string
 	Chart, Version, AppVersion string
 	// Values are the user's, as MergeValues gives them.
 	Values []byte
@@ -36,7 +34,7 @@ func ReadRelease(data []byte, cluster Cluster) (Release, error) {
 	}
 	chart := record.Chart.Metadata
 	return Release{
-		Name: record.Name, Namespace: record.Namespace, Status: record.Info.Status, Revision: record.Version,
+		Name: record.Name, Namespace: record.Namespace,
 		Chart: chart.Name, Version: chart.Version, AppVersion: chart.AppVersion,
 		Values: values, Objects: objects,
 	}, nil

@@ -18,7 +18,7 @@ func TestAReleaseReadsAsItsChartWouldRender(t *testing.T) {
 			t.Fatal(err)
 		}
 		expect(t, got, addons.Release{
-			Name: "rel", Namespace: "ns", Status: "deployed", Revision: 3, Chart: "demo", Version: "1.0.0", AppVersion: "2",
+			Name: "rel", Namespace: "ns", Chart: "demo", Version: "1.0.0", AppVersion: "2",
 			Values: []byte(`{"a":1,"b":null}`), Objects: mustRender(t, template(manifest).input(t)).Objects,
 		})
 	}

@@ -17,8 +17,7 @@ import (
 	"ballast.sh/ballast/store/internal/journal"
 )
 
-// ErrUnauthorized means that the history server did not accept the token.
-var ErrUnauthorized = errors.New("the history server refused the token")
+var errUnauthorized = errors.New("the history server refused the token")
 
 // Client reads a running operator's log.
 type Client struct {
@@ -106,7 +105,7 @@ func (c Client) get(ctx context.Context, path string, values url.Values) (io.Rea
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode == http.StatusUnauthorized {
-		return nil, ErrUnauthorized
+		return nil, errUnauthorized
 	}
 	said, _ := io.ReadAll(io.LimitReader(response.Body, 1024))
 	return nil, fmt.Errorf("the history server answered %s: %s", response.Status, strings.TrimSpace(string(said)))

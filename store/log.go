@@ -37,9 +37,10 @@ type Options struct {
 	Now func() time.Time
 	// Observe, if set, is given each event, in order, after its commit or its failure. It must not call Sync.
 	Observe func(Event)
-	// MaxAge and MaxBytes say when old events are folded into a snapshot; zero means 90 days and 512 MiB.
-	MaxAge   time.Duration
+	// MaxBytes bounds the file: its oldest events are folded into a snapshot. Zero means 512 MiB.
 	MaxBytes int64
+	// maxAge does the same by age. Zero means 90 days.
+	maxAge time.Duration
 }
 
 // Health says how the log is doing.
@@ -91,7 +92,7 @@ func Open(options Options) *Log {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	options.MaxAge = cmp.Or(max(options.MaxAge, 0), defaultMaxAge)
+	options.maxAge = cmp.Or(options.maxAge, defaultMaxAge)
 	options.MaxBytes = cmp.Or(max(options.MaxBytes, 0), defaultMaxBytes)
 	l := &Log{
 		options: options, path: filepath.Join(options.Dir, fileName), id: newID(),

@@ -17,7 +17,7 @@ func (w *writer) retain() error {
 	err := w.file.View(func(v journal.View) (err error) {
 		// The last quarter is for the pages that each commit copies, and for growth between two steps.
 		full := v.Used() > w.options.MaxBytes/4*3
-		if seq := cut(v, full, w.now(), w.options.MaxAge); seq > v.Base {
+		if seq := cut(v, full, w.now(), w.options.maxAge); seq > v.Base {
 			base, err = snapshotAt(v, seq)
 		}
 		return err

@@ -9,7 +9,7 @@ import (
 func TestRetentionByAgeKeepsTheState(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.MaxAge = 24 * time.Hour
+	f.maxAge = 24 * time.Hour
 	l := f.open()
 	l.Append(repair("old", 100))
 	for hour := range 48 {

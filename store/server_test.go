@@ -45,7 +45,7 @@ func TestServerAnswersOnlyReadsThatCarryTheToken(t *testing.T) {
 	}
 	client := serve(t, l)
 	client.Token = "other"
-	if _, err := client.Query(t.Context(), Query{}); !errors.Is(err, ErrUnauthorized) {
+	if _, err := client.Query(t.Context(), Query{}); !errors.Is(err, errUnauthorized) {
 		t.Errorf("a client with the wrong token got %v", err)
 	}
 }

@@ -22,8 +22,6 @@ var errUnreadable = errors.New("it is not a release record of Helm 3 or 4")
 type Record struct {
 	Name      string
 	Namespace string
-	Version   int
-	Info      struct{ Status string }
 	Chart     struct {
 		Metadata struct{ Name, Version, AppVersion string }
 	}

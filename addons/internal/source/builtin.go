@@ -42,7 +42,7 @@ func Builtin(name, version string) (archive.Archive, error) {
 // NewerBuiltin gives the newest version of a built-in chart if that is past the given one.
 func NewerBuiltin(name, version string) string {
 	newest, err := pick(name, slices.Collect(maps.Keys(builtins()[name])), "")
-	if err != nil || Satisfies(newest, version) || Compare(newest, version) < 0 {
+	if err != nil || Satisfies(newest, version) || compareVersions(newest, version) < 0 {
 		return ""
 	}
 	return newest

@@ -18,8 +18,8 @@ func Satisfies(version, wanted string) bool {
 	return version == wanted && (build == wantedBuild || build == "" || wantedBuild == "")
 }
 
-// Compare orders versions from the oldest. What is not a semantic version comes first.
-func Compare(a, b string) int {
+// compareVersions orders versions from the oldest. What is not a semantic version comes first.
+func compareVersions(a, b string) int {
 	first, errA := semver.NewVersion(a)
 	second, errB := semver.NewVersion(b)
 	switch {
@@ -36,7 +36,7 @@ func Compare(a, b string) int {
 // pick chooses the wanted version of a chart, or with none wanted its newest release.
 func pick(name string, versions []string, wanted string) (string, error) {
 	versions = slices.Clone(versions)
-	slices.SortFunc(versions, func(a, b string) int { return Compare(b, a) })
+	slices.SortFunc(versions, func(a, b string) int { return compareVersions(b, a) })
 	choices := []func(string) bool{isRelease}
 	if wanted != "" {
 		choices = []func(string) bool{

@@ -18,9 +18,6 @@ const (
 	// wholeCheckBytes is the largest file that is read in full before it is used.
 	wholeCheckBytes = 8 << 20
 	checkTimeout    = time.Minute
-	// unwrittenSuffix names an empty file which says that events did not reach the log. A full disk
-	// usually still has room for a name, and so the loss is known after a restart.
-	unwrittenSuffix = ".unwritten"
 )
 
 // start takes the state from the file. Without one, the state begins empty.
@@ -28,12 +25,9 @@ func (w *writer) start() {
 	state, err := w.attach()
 	w.mu.Lock()
 	w.memory = state.memory
-	if err == nil && w.owed != nil {
-		owed := *w.owed
-		w.owed = nil
-		w.addGap(owed)
-	}
-	if err != nil {
+	if err == nil {
+		w.pay()
+	} else {
 		w.addGap(gap{message: "The log cannot be opened, so Ballast carries on from the cluster.", cause: err.Error()})
 	}
 	w.mu.Unlock()
@@ -44,17 +38,12 @@ func (w *writer) start() {
 // ensureFile replaces a file that is damaged or gone. The state in memory stays as it is.
 func (w *writer) ensureFile() error {
 	if w.file != nil {
-		w.mu.RLock()
-		damage, bytes := w.damage, w.bytes
-		w.mu.RUnlock()
-		size, err := w.file.Size(w.path)
-		if err == nil && size < bytes {
-			damage = fmt.Errorf("%w: it shrank from %d to %d bytes", journal.ErrDamaged, bytes, size)
-		}
-		if err == nil && damage == nil {
-			return nil
-		}
-		if err == nil {
+		// A file whose name no longer leads to it has nothing to set aside.
+		if size, err := w.file.Size(w.path); err == nil {
+			damage := w.knownDamage(size)
+			if damage == nil {
+				return nil
+			}
 			if err := w.setAside(damage); err != nil {
 				return err
 			}
@@ -131,8 +120,7 @@ func (w *writer) open() (replayed, error) {
 // adopt makes an open file the log's, and owes a Gap if the file is known to lack events.
 func (w *writer) adopt(file *journal.File, head journal.Head) {
 	size, _ := file.Size(w.path)
-	_, err := os.Stat(w.path + unwrittenSuffix)
-	w.marked = err == nil
+	w.marked = exists(w.path + unwrittenSuffix)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.file, w.damage, w.bytes, w.id, w.lastTime = file, nil, size, head.ID, head.Time
@@ -142,7 +130,8 @@ func (w *writer) adopt(file *journal.File, head journal.Head) {
 	case head.Incomplete:
 		// The original of a backup has used the next numbers for other events.
 		w.id = newID()
-		w.owe(gap{lost: true, since: head.Time, message: "This log was restored from a backup, or stopped while it caught up."})
+		const message = "This log was restored from a backup, or stopped while it caught up."
+		w.owe(gap{lost: true, since: head.Time, message: message})
 	case w.marked:
 		w.owe(gap{lost: true, since: head.Time, message: "The log could not be written for a while."})
 	}
@@ -163,49 +152,5 @@ func (w *writer) detach() {
 	select {
 	case <-done:
 	case <-time.After(diskPatience):
-	}
-}
-
-// setAside renames a damaged file. It never takes the name of an earlier one.
-func (w *writer) setAside(damage error) error {
-	stem := w.path + ".damaged-" + w.now().Format("20060102T150405Z")
-	aside := stem
-	for n := 2; exists(aside); n++ {
-		aside = fmt.Sprintf("%s-%d", stem, n)
-	}
-	if err := os.Rename(w.path, aside); err != nil {
-		return fmt.Errorf("%w, and cannot be set aside: %w", damage, err)
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.owed = &gap{lost: true, cause: damage.Error(), message: "The log was damaged, and is set aside as " + filepath.Base(aside) + "."}
-	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// suspect has the writer replace a file in which damage was met.
-func (l *Log) suspect(file *journal.File, damage error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.file == file && l.damage == nil {
-		l.damage = damage
-		wake(l.urgent)
-	}
-}
-
-func (w *writer) mark() {
-	if !w.marked {
-		w.marked = os.WriteFile(w.path+unwrittenSuffix, nil, 0o600) == nil
-	}
-}
-
-func (w *writer) unmark() {
-	if w.marked {
-		_ = os.Remove(w.path + unwrittenSuffix)
-		w.marked = false
 	}
 }

@@ -97,8 +97,9 @@ func (c Client) get(ctx context.Context, path string, values url.Values) (io.Rea
 	request.URL.RawQuery = values.Encode()
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("reaching the history server: %w", failed.Err)
+	if err != nil {
+		// The client's own wrapper only adds the address, which is a port-forward's.
+		return nil, fmt.Errorf("reaching the history server: %w", errors.Unwrap(err))
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil

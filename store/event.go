@@ -56,6 +56,15 @@ const (
 	Reported Type = "Reported"
 )
 
+// Types lists the types of event that this build writes.
+func Types() []Type {
+	return []Type{
+		RevisionStarted, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, Yielded, Reclaimed, Scaled,
+		Repaired, Drifted, Suppressed, Contested, Uncontested, Healthy, Unhealthy, Stalled, Failed, RolledBack,
+		Retried, Suspended, Resumed, Recovered, Bridged, Deleted, Gap, Started, Intended, Verified, Progressed, Reported,
+	}
+}
+
 // Bookkeeping reports whether events of this type are left out of the story unless asked for.
 func (t Type) Bookkeeping() bool {
 	return t == Started || t == Intended || t == Verified || t == Progressed || t == Reported

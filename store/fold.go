@@ -152,12 +152,17 @@ func (s State) scaled(e Event) State {
 			continue
 		}
 		yield := &s.Yields[i]
-		if last := yield.Last; last.Manager != "" && last.Manager != change.Manager && bytes.Equal(last.From, change.To) {
-			s.Fights = round(s.Fights, e, change.Path, last.Manager, change.Manager)
+		if change.reverses(yield.Last) {
+			s.Fights = round(s.Fights, e, change.Path, yield.Last.Manager, change.Manager)
 		}
 		yield.Last, yield.Moved, yield.Generation = change, e.Time, e.Memo.Generation
 	}
 	return s
+}
+
+// reverses reports whether a change puts back what another writer's took away.
+func (c Change) reverses(last Change) bool {
+	return last.Manager != "" && last.Manager != c.Manager && bytes.Equal(last.From, c.To)
 }
 
 // overwritten counts each repair, and each try that a new revision makes at a contested field.

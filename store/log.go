@@ -116,8 +116,11 @@ func (l *Log) Begin(term int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if last := l.memory.Term; term != last && term != last+1 && !l.lastGap {
-		l.addGap(gap{since: l.lastTime, lost: true, message: "Another operator may have led meanwhile, with a log of its own.",
-			cause: fmt.Sprintf("this log knows term %d, and this is term %d", last, term)})
+		l.addGap(gap{
+			lost: true, since: l.lastTime,
+			message: "Another operator may have led meanwhile, with a log of its own.",
+			cause:   fmt.Sprintf("this log knows term %d, and this is term %d", last, term),
+		})
 	}
 	l.add(encodeEvent(Event{Type: Started, Message: "The operator started.", Memo: Memo{Term: term}}))
 }

@@ -87,12 +87,3 @@ func (o Object) Matches(other Object) bool {
 	return (o.Kind == "" || strings.EqualFold(o.Kind, other.Kind)) &&
 		same(o.Group, other.Group) && same(o.Namespace, other.Namespace) && same(o.Name, other.Name)
 }
-
-// Types lists the types of event that this build writes.
-func Types() []Type {
-	return []Type{
-		RevisionStarted, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, Yielded, Reclaimed, Scaled,
-		Repaired, Drifted, Suppressed, Contested, Uncontested, Healthy, Unhealthy, Stalled, Failed, RolledBack,
-		Retried, Suspended, Resumed, Recovered, Bridged, Deleted, Gap, Started, Intended, Verified, Progressed, Reported,
-	}
-}

@@ -17,11 +17,16 @@ type queued struct {
 	number uint64
 }
 
+// weigh is about what an event takes in the file, with its header and its index key.
+func weigh(body []byte) int { return len(body) + 96 }
+
 func (q queued) entry() journal.Entry {
-	return journal.Entry{Seq: q.event.Seq, Time: q.event.Time, Addon: q.event.Addon, Type: string(q.event.Type), Body: q.body}
+	e := q.event
+	return journal.Entry{Seq: e.Seq, Time: e.Time, Addon: e.Addon, Type: string(e.Type), Body: q.body}
 }
 
-// queue holds events in order. An element is never changed in place, so a slice of them can be read without the lock.
+// queue holds events in order. An element is never changed in place, so a slice of them can be read
+// without the lock.
 type queue struct {
 	events []queued
 	bytes  int
@@ -31,16 +36,21 @@ type queue struct {
 func (q *queue) push(next queued) (dropped []queued) {
 	q.events, q.bytes = append(q.events, next), q.bytes+weigh(next.body)
 	for q.bytes > maxQueueBytes && len(q.events) > 1 {
-		dropped = append(dropped, q.events[0])
-		q.events, q.bytes = q.events[1:], q.bytes-weigh(q.events[0].body)
+		dropped = append(dropped, q.pop())
 	}
 	return dropped
+}
+
+func (q *queue) pop() queued {
+	oldest := q.events[0]
+	q.events, q.bytes = q.events[1:], q.bytes-weigh(oldest.body)
+	return oldest
 }
 
 // release forgets the events up to and including a number.
 func (q *queue) release(number uint64) {
 	for len(q.events) > 0 && q.events[0].number <= number {
-		q.events, q.bytes = q.events[1:], q.bytes-weigh(q.events[0].body)
+		q.pop()
 	}
 	q.events = append([]queued(nil), q.events...)
 }

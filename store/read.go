@@ -40,16 +40,6 @@ func (l *Log) Query(ctx context.Context, query Query) (Page, error) {
 	}
 }
 
-func (l *Log) flushFor(addon string) {
-	if addon == "" {
-		l.flushPasses(0)
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.logPasses(addon)
-}
-
 // page shows an event that is not on the disk only while the log is degraded, and then says so.
 func (l *Log) page(ctx context.Context, query Query) (page Page, err error) {
 	if l.closing.Err() != nil {
@@ -82,12 +72,9 @@ func (l *Log) page(ctx context.Context, query Query) (page Page, err error) {
 
 // At returns the state as it was at a time.
 func (l *Log) At(ctx context.Context, t time.Time) (moment Moment, err error) {
-	_ = l.Sync(ctx)
-	l.mu.RLock()
-	file, problem := l.file, l.problem
-	l.mu.RUnlock()
+	file, problem := l.synced(ctx)
 	if file == nil {
-		return Moment{Unknown: noFile(problem).Error()}, nil
+		return Moment{Unknown: problem.Error()}, nil
 	}
 	err = l.view(file, func(v journal.View) (err error) {
 		if problem != nil && !t.Before(v.Time) {
@@ -100,18 +87,13 @@ func (l *Log) At(ctx context.Context, t time.Time) (moment Moment, err error) {
 	return moment, err
 }
 
-func noFile(problem error) error {
-	if problem == nil {
-		return errors.New("the log's file is being replaced")
+// synced returns the file, and why it lacks events if it does. With no file there is always a problem.
+func (l *Log) synced(ctx context.Context) (file *journal.File, problem error) {
+	_ = l.Sync(ctx)
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	if l.file == nil && l.problem == nil {
+		return nil, errors.New("the log's file is being replaced")
 	}
-	return problem
-}
-
-// view reads a file. Damage that a start's short check did not reach is met here.
-func (l *Log) view(file *journal.File, read func(journal.View) error) error {
-	err := file.View(read)
-	if errors.Is(err, journal.ErrDamaged) {
-		l.suspect(file, err)
-	}
-	return err
+	return l.file, l.problem
 }

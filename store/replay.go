@@ -31,6 +31,3 @@ func replay(v journal.View, from journal.Snapshot, seq uint64) (replayed, error)
 	}
 	return r, nil
 }
-
-// weigh is about what an event takes in the file, with its header and its index key.
-func weigh(body []byte) int { return len(body) + 96 }

@@ -84,12 +84,9 @@ func refuse(w http.ResponseWriter, err error) {
 
 func (l *Log) serveBackup(w http.ResponseWriter, r *http.Request) {
 	l.flushPasses(0)
-	_ = l.Sync(r.Context())
-	l.mu.RLock()
-	file, problem := l.file, l.problem
-	l.mu.RUnlock()
+	file, problem := l.synced(r.Context())
 	if file == nil {
-		refuse(w, noFile(problem))
+		refuse(w, problem)
 		return
 	}
 	begun := false

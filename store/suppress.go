@@ -52,6 +52,17 @@ func (l *Log) flushPasses(age time.Duration) {
 	}
 }
 
+// flushFor logs one addon's count, or with no name every count.
+func (l *Log) flushFor(addon string) {
+	if addon == "" {
+		l.flushPasses(0)
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.logPasses(addon)
+}
+
 // logPasses needs the lock.
 func (l *Log) logPasses(addon string) {
 	t, found := l.passes.open[addon]
@@ -63,5 +74,7 @@ func (l *Log) logPasses(addon string) {
 	if t.count == 1 {
 		message = "1 pass found nothing to change."
 	}
-	l.add(encodeEvent(Event{Addon: addon, Type: Suppressed, Revision: t.revision, Message: message, Memo: Memo{Passes: t.count}}))
+	l.add(encodeEvent(Event{
+		Addon: addon, Type: Suppressed, Revision: t.revision, Message: message, Memo: Memo{Passes: t.count},
+	}))
 }

@@ -99,7 +99,10 @@ func (w *writer) note(err error) {
 	w.failure = fmt.Errorf("%s cannot be written, so events are kept only in memory: %w", w.path, err)
 	w.retryAt, w.backoff = time.Now().Add(w.backoff), min(max(2*w.backoff, tick), maxRetry)
 	w.mu.Lock()
-	w.owe(gap{message: "The log could not be written for a while. Its events waited in memory, and none is lost.", cause: err.Error()})
+	w.owe(gap{
+		message: "The log could not be written for a while. Its events waited in memory, and none is lost.",
+		cause:   err.Error(),
+	})
 	w.mu.Unlock()
 	if !errors.Is(err, journal.ErrNewer) && !errors.Is(err, journal.ErrLocked) {
 		w.mark()
@@ -186,9 +189,7 @@ func (w *writer) committed(events []queued, owing bool) {
 		whole = len(w.queue.events) == 0 || w.queue.events[0].number == last+1
 	}
 	if owing && whole {
-		owed := *w.owed
-		w.owed = nil
-		w.addGap(owed)
+		w.pay()
 	}
 }
 

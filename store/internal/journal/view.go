@@ -150,7 +150,13 @@ func (w *walker) settle(key, value []byte) {
 	}
 }
 
-func (w *walker) before(a, b uint64) bool { return a != b && a < b != w.Backward }
+// before reports whether the walk reaches a ahead of b.
+func (w *walker) before(a, b uint64) bool {
+	if w.Backward {
+		return a > b
+	}
+	return a < b
+}
 
 func foremost(walkers []*walker) *walker {
 	var first *walker

@@ -47,7 +47,7 @@ func (a *Archive) Close() error { return a.file.Close() }
 
 // Query returns the first page of an answer. It never waits.
 func (a *Archive) Query(ctx context.Context, query Query) (page Page, err error) {
-	err = a.file.View(func(v journal.View) (err error) {
+	err = a.file.ViewAll(ctx, func(v journal.View) (err error) {
 		page, err = searchFile(ctx, v, query)
 		return err
 	})
@@ -55,8 +55,8 @@ func (a *Archive) Query(ctx context.Context, query Query) (page Page, err error)
 }
 
 // At returns the state as it was at a time. After the file's last event, that is unknown.
-func (a *Archive) At(_ context.Context, t time.Time) (moment Moment, err error) {
-	err = a.file.View(func(v journal.View) (err error) {
+func (a *Archive) At(ctx context.Context, t time.Time) (moment Moment, err error) {
+	err = a.file.ViewAll(ctx, func(v journal.View) (err error) {
 		if t.After(v.Time) {
 			moment.Unknown = "the file ends at " + v.Time.Format(time.RFC3339Nano)
 			return nil

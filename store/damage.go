@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +11,8 @@ import (
 )
 
 // view reads a file. Damage that a start's short check did not reach is met here.
-func (l *Log) view(file *journal.File, read func(journal.View) error) error {
-	err := file.View(read)
+func (l *Log) view(ctx context.Context, file *journal.File, read func(journal.View) error) error {
+	err := file.ViewAll(ctx, read)
 	if errors.Is(err, journal.ErrDamaged) {
 		l.suspect(file, err)
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"ballast.sh/ballast/store/internal/probe"
 )
 
 var pageSize = os.Getpagesize()
@@ -28,13 +30,13 @@ func everywhere(data []byte, text string) []byte {
 	return bytes.ReplaceAll(data, []byte(text), append([]byte{text[0] ^ 1}, text[1:]...))
 }
 
-// loopBranches makes each of bbolt's branch pages its own child.
-func loopBranches(data []byte) []byte {
+// loopBranches makes each of bbolt's branch pages its own child, in at most its first few places.
+func loopBranches(data []byte, places int) []byte {
 	const branchFlag, header, element = 1, 16, 16
 	for id := 2; (id+1)*pageSize <= len(data); id++ {
 		page := data[id*pageSize:]
 		if binary.NativeEndian.Uint64(page) == uint64(id) && binary.NativeEndian.Uint16(page[8:]) == branchFlag {
-			for i := range int(binary.NativeEndian.Uint16(page[10:])) {
+			for i := range min(places, int(binary.NativeEndian.Uint16(page[10:]))) {
 				binary.NativeEndian.PutUint64(page[header+i*element+8:], uint64(id))
 			}
 		}
@@ -55,7 +57,7 @@ func TestADamagedLogIsSetAsideAndAGapIsLogged(t *testing.T) {
 		"a bit in an index key":   func(data []byte) []byte { return everywhere(data, "a1\x00\x00\x00\x00\x00\x00\x00\x00\x06") },
 		"a bit in the first root": func(data []byte) []byte { data[40] ^= 1; return data },
 		"a bit in the other root": func(data []byte) []byte { data[pageSize+40] ^= 1; return data },
-		"pages in a circle":       loopBranches,
+		"pages in a circle":       func(data []byte) []byte { return loopBranches(data, pageSize) },
 		"not a log at all":        func([]byte) []byte { return bytes.Repeat([]byte("text\n"), 5000) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -116,8 +118,8 @@ func TestNoFlippedBitGivesAWrongHistory(t *testing.T) {
 	}
 }
 
-func TestDamageBeyondTheStartUpCheckIsHandledWhenItIsMet(t *testing.T) {
-	t.Parallel()
+// largeLog returns a file that a start does not check in full. Addon a is at revision 11 in it.
+func largeLog(t *testing.T) []byte {
 	f := newFixture(t)
 	l := f.open()
 	for n := range 12 {
@@ -125,28 +127,59 @@ func TestDamageBeyondTheStartUpCheckIsHandledWhenItIsMet(t *testing.T) {
 		l.Append(repair("a", n), Event{Addon: "b", Type: Applied, Message: strings.Repeat("x", 1<<20)})
 		f.sync(l)
 	}
+	// The check reads each addon's last event. Without this, the log's own is its very first.
+	l.Begin(0)
 	f.must(l.Close())
-	damaged := everywhere(f.read(f.path()), "Repair number 2.")
+	return f.read(f.path())
+}
 
-	for name, meet := range map[string]func(*fixture, *Log){
-		"by a query": func(f *fixture, l *Log) {
-			if _, err := l.Query(f.Context(), Query{Addon: "a"}); !errors.Is(err, ErrDamaged) {
-				f.Errorf("Query = %v, want damage", err)
-			}
-		},
-		"by retention": func(f *fixture, _ *Log) { f.advance(2 * defaultMaxAge) },
+func TestDamageBeyondTheStartUpCheckIsHandledWhenItIsMet(t *testing.T) {
+	t.Parallel()
+	whole := largeLog(t)
+	record, circle := everywhere(whole, "Repair number 2."), loopBranches(bytes.Clone(whole), 1)
+	query := func(f *fixture, l *Log) {
+		if _, err := l.Query(f.Context(), Query{Addon: "a"}); !errors.Is(err, ErrDamaged) {
+			f.Errorf("Query = %v, want damage", err)
+		}
+	}
+	for name, test := range map[string]struct {
+		damaged []byte
+		meet    func(*fixture, *Log)
+	}{
+		"a record, by a query":   {record, query},
+		"a record, by retention": {record, func(f *fixture, _ *Log) { f.advance(2 * defaultMaxAge) }},
+		"a circle, unasked":      {circle, func(*fixture, *Log) {}},
+		// The log may have found the circle first. Then the query reads the new file.
+		"a circle, by a query": {circle, func(f *fixture, l *Log) { _, _ = l.Query(f.Context(), Query{}) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			f.must(os.WriteFile(f.path(), damaged, 0o600))
+			f.must(os.WriteFile(f.path(), test.damaged, 0o600))
+			if err := probe.Check(t.Context(), f.path(), wholeCheckBytes); err != nil {
+				t.Fatalf("the check at a start, which reads only the end, gave %v", err)
+			}
 			l := f.open()
-			equal(t, "the files set aside at the start, which reads only the end", 0, len(f.setAside()))
-			meet(f, l)
+			test.meet(f, l)
 			f.eventually("the file is replaced", func() bool { return len(f.setAside()) == 1 && l.State("a").Stale })
 			f.sync(l)
 			equal(t, "the state, which memory still had", 11, l.State("a").Progress.Revision)
 			equal(t, "the Gaps", 1, len(f.gaps(f.reopen(l))))
 		})
+	}
+}
+
+func TestAnArchiveWhoseOldPagesLeadInACircleIsDamaged(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.must(os.WriteFile(f.path(), loopBranches(largeLog(t), 1), 0o600))
+	archive, err := OpenArchive(t.Context(), f.path())
+	f.must(err)
+	defer func() { f.must(archive.Close()) }()
+	if _, err := archive.Query(t.Context(), Query{}); !errors.Is(err, ErrDamaged) {
+		t.Errorf("Query = %v, want damage", err)
+	}
+	if _, err := archive.At(t.Context(), epoch.Add(time.Second)); !errors.Is(err, ErrDamaged) {
+		t.Errorf("At = %v, want damage", err)
 	}
 }
 

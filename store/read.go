@@ -53,12 +53,12 @@ func (l *Log) page(ctx context.Context, query Query) (page Page, err error) {
 	case file == nil:
 		page, err = s.page(ctx)
 	case problem == nil:
-		err = l.view(file, func(v journal.View) (err error) {
+		err = l.view(ctx, file, func(v journal.View) (err error) {
 			page, err = searchFile(ctx, v, query)
 			return err
 		})
 	default:
-		err = l.view(file, func(v journal.View) (err error) {
+		err = l.view(ctx, file, func(v journal.View) (err error) {
 			s.view = &v
 			page, err = s.page(ctx)
 			return err
@@ -76,7 +76,7 @@ func (l *Log) At(ctx context.Context, t time.Time) (moment Moment, err error) {
 	if file == nil {
 		return Moment{Unknown: problem.Error()}, nil
 	}
-	err = l.view(file, func(v journal.View) (err error) {
+	err = l.view(ctx, file, func(v journal.View) (err error) {
 		if problem != nil && !t.Before(v.Time) {
 			moment.Unknown = problem.Error()
 			return nil

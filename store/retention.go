@@ -13,8 +13,13 @@ func (w *writer) retain() error {
 	if w.closing.Err() != nil || time.Now().Before(w.retainAt) {
 		return nil
 	}
+	select {
+	case <-w.file.Walked():
+	default:
+		return nil // commits must not wait for it
+	}
 	var base journal.Snapshot
-	err := w.file.View(func(v journal.View) (err error) {
+	err := w.file.ViewAll(w.closing, func(v journal.View) (err error) {
 		// The last quarter is for the pages that each commit copies, and for growth between two steps.
 		full := v.Used() > w.options.MaxBytes/4*3
 		if seq := cut(v, full, w.now(), w.options.maxAge); seq > v.Base {

@@ -90,7 +90,7 @@ func (l *Log) serveBackup(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	begun := false
-	err := l.view(file, func(v journal.View) error {
+	err := l.view(r.Context(), file, func(v journal.View) error {
 		begun = true
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Content-Length", strconv.FormatInt(v.Length(), 10))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"hash/fnv"
 	"io"
-	"os"
 )
 
 // Check looks for damage. Up to wholeBytes of file it reads everything. Beyond that it reads
@@ -87,13 +86,8 @@ func (v View) checkPages() error {
 
 // checkMetaPages checks both of bbolt's root pages. With one of them bad, bbolt silently
 // falls back to the other, and the last commit is gone without a trace.
-func checkMetaPages(path string) error {
+func checkMetaPages(file io.ReaderAt) error {
 	const start, pageSizeAt, checksumAt, end = 16, 24, 72, 80
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
 	var offset int64
 	for range 2 {
 		page := make([]byte, end)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -32,15 +33,23 @@ var (
 	eventsBucket    = []byte("events")
 	indexBucket     = []byte("index")
 	snapshotsBucket = []byte("snapshots")
+	bucketNames     = [][]byte{metaBucket, eventsBucket, indexBucket, snapshotsBucket}
 )
 
 // File is an open log file.
 type File struct {
-	db     *bolt.DB
-	opened fs.FileInfo
+	db *bolt.DB
+	// raw is the same file, for the checks that bbolt does not make.
+	raw     *os.File
+	opened  fs.FileInfo
+	closing atomic.Bool
 	// jammed is closed once bbolt has faulted with its locks held.
 	jammed chan struct{}
 	jam    sync.Once
+	// walked is closed once flaw says what the walk of the pages found.
+	walked chan struct{}
+	walk   sync.Once
+	flaw   error
 }
 
 // Create makes an empty log. It appears whole or not at all, so an empty file always means damage.
@@ -70,7 +79,7 @@ func Create(path, id string) error {
 }
 
 func layOut(tx *bolt.Tx, id string) error {
-	for _, name := range [][]byte{metaBucket, eventsBucket, indexBucket, snapshotsBucket} {
+	for _, name := range bucketNames {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}
@@ -97,13 +106,25 @@ func open(path string, options *bolt.Options) (*File, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
-	if err := checkMetaPages(path); err != nil {
+	raw, err := os.Open(path)
+	if err != nil {
 		return nil, err
 	}
-	file := &File{opened: info, jammed: make(chan struct{})}
+	db, err := openBolt(raw, options)
+	if err != nil {
+		_ = raw.Close()
+		return nil, err
+	}
+	return &File{db: db, raw: raw, opened: info, jammed: make(chan struct{}), walked: make(chan struct{})}, nil
+}
+
+func openBolt(raw *os.File, options *bolt.Options) (db *bolt.DB, err error) {
+	if err := checkMetaPages(raw); err != nil {
+		return nil, err
+	}
 	options.Timeout = lockTimeout
 	err = guard(func() (err error) {
-		file.db, err = bolt.Open(path, 0o600, options)
+		db, err = bolt.Open(raw.Name(), 0o600, options)
 		return err
 	})
 	switch {
@@ -112,11 +133,13 @@ func open(path string, options *bolt.Options) (*File, error) {
 	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
 		return nil, damage("%v", err)
 	}
-	return file, err
+	return db, err
 }
 
 // Close waits for readers, then unlocks the file.
 func (f *File) Close() error {
+	f.closing.Store(true)
+	defer func() { _ = f.raw.Close() }()
 	done := make(chan error, 1)
 	go func() { done <- guard(f.db.Close) }()
 	select {

@@ -157,7 +157,8 @@ func TestChartsThatCannotRenderSayWhy(t *testing.T) {
 		"a newer Kubernetes":    {files{"Chart.yaml": about + "kubeVersion: '>=1.40.0-0'"}, []string{">=1.40.0-0", "v1.34.3"}},
 		"a library":             {files{"Chart.yaml": about + "type: library"}, []string{"library"}},
 		"a missing subchart":    {files{"Chart.yaml": about + "dependencies: [{name: redis}]"}, []string{"redis", "helm dependency build"}},
-		"terminal escapes":      {template(`{{ fail "one\n\x1b[2Jtwo" }}`), []string{"one [2Jtwo"}},
+		"control characters":    {template(`{{ fail "one\n\t\x1b[2J\u00a0\u200dtwo" }}`), []string{"one \x1b[2J\u00a0\u200dtwo"}},
+		"bytes, not text":       {template(`{{ fail "one\xfftwo" }}`), []string{"one\ufffdtwo"}},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			expect(t, expectRenderError(t, c.chart.input(t), "RenderFailed", c.words...).Temporary, false)

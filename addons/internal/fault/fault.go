@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // The reasons, as they appear in an Addon's conditions.
@@ -33,9 +32,11 @@ type Error struct {
 	Err error
 }
 
-// Error is one printable line of bounded length, whatever a chart or a server put into the cause.
+// Error is one line of bounded length, whatever a chart or a server put into the cause. It is valid UTF-8,
+// so it reads back from a status as it was written. Control characters stay, for whoever prints it to escape.
 func (e *Error) Error() string {
-	words := strings.FieldsFunc(e.Err.Error(), func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+	text := strings.ToValidUTF8(e.Err.Error(), "\ufffd")
+	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) })
 	return Shorten(strings.Join(words, " "), maxMessage)
 }
 

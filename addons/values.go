@@ -41,7 +41,7 @@ func MergeValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
 }
 
 func (f ValuesFile) mergeInto(merged values.Values) error {
-	if err := limit.Values.Check("the size of the values", len(f.Data)); err != nil {
+	if err := limit.Values.Check(int64(len(f.Data))); err != nil {
 		return err
 	}
 	if f.TargetPath != "" {

@@ -20,8 +20,6 @@ import (
 	"ballast.sh/ballast/addons/internal/limit"
 )
 
-const maxNesting = 10
-
 // Archive is a packed chart.
 type Archive struct {
 	// Name, Version and AppVersion are from its Chart.yaml.
@@ -37,7 +35,7 @@ func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(
 
 // Open checks that data is a chart within the limits, and identifies it.
 func Open(data []byte) (Archive, error) {
-	if err := limit.Archive.Check("the size of the chart's archive", len(data)); err != nil {
+	if err := limit.Archive.Check(int64(len(data))); err != nil {
 		return Archive{}, err
 	}
 	if bytes.HasPrefix(data, []byte("H4sI")) {
@@ -59,13 +57,13 @@ func Open(data []byte) (Archive, error) {
 
 // scanner counts packed subcharts against the same limit as their parent. Helm starts afresh for each.
 type scanner struct {
-	unpacked  int
+	unpacked  int64
 	chartYAML []byte
 }
 
 func (s *scanner) scan(packed io.Reader, depth int) error {
-	if depth > maxNesting {
-		return limit.Exceeded("the depth of packed subcharts", maxNesting)
+	if depth > limit.Nesting {
+		return limit.Exceeded("the depth of packed subcharts", limit.Nesting)
 	}
 	unzipped, err := gzip.NewReader(packed)
 	if err != nil {
@@ -93,8 +91,8 @@ func (s *scanner) file(header *tar.Header, content io.Reader, depth int) (err er
 	if limit.Size(header.Size) > limit.File {
 		return limit.Exceeded("the size of "+header.Name, limit.File)
 	}
-	s.unpacked += headerSize + int(header.Size)
-	if err := limit.Unpacked.Check("its unpacked size", s.unpacked); err != nil {
+	s.unpacked += headerSize + header.Size
+	if err := limit.Unpacked.Check(s.unpacked); err != nil {
 		return err
 	}
 	_, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/")

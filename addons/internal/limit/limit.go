@@ -15,47 +15,59 @@ type Size int64
 // MiB is the unit of every size limit.
 const MiB Size = 1 << 20
 
-// The limits.
+func (s Size) String() string { return fmt.Sprintf("%d MiB", s/MiB) }
+
+// Bytes is a limit on a size, with the words for what it bounds.
+type Bytes struct {
+	what string
+	Most Size
+}
+
+// The limits on sizes.
+var (
+	Archive  = Bytes{"the size of the chart's archive", 20 * MiB}
+	Unpacked = Bytes{"its unpacked size", 100 * MiB} // Helm's own
+	Index    = Bytes{"the size of index.yaml", 64 * MiB}
+	Tags     = Bytes{"the size of the list of tags", 64 * MiB}
+	Values   = Bytes{"the size of the values", 4 * MiB}
+	Rendered = Bytes{"the size of the rendered chart", 32 * MiB}
+
+	// IrregularIndex bounds an index in YAML that has to be parsed all at once.
+	IrregularIndex = Bytes{"the size of an index.yaml that is not laid out as Helm writes it", 8 * MiB}
+)
+
+// The other limits.
 const (
-	Archive     = 20 * MiB
-	Unpacked    = 100 * MiB // Helm's own
-	File        = 5 * MiB   // Helm's own
-	Index       = 64 * MiB
-	Values      = 4 * MiB
-	Rendered    = 32 * MiB
+	File        = 5 * MiB // Helm's own
+	Nesting     = 10
 	Memory      = 512 * MiB
 	ValuesDepth = 64
 	Objects     = 5000
 	Lookups     = 1000
 	RenderTime  = 20 * time.Second // of CPU, so that a busy node fails no render
 	FetchTime   = 2 * time.Minute
-
-	// IrregularIndex bounds an index in YAML that has to be parsed all at once.
-	IrregularIndex = 8 * MiB
 )
-
-func (s Size) String() string { return fmt.Sprintf("%d MiB", s/MiB) }
 
 // Exceeded reports that what is over its limit.
 func Exceeded[T Size | int | time.Duration](what string, limit T) *fault.Error {
 	return fault.New(fault.LimitExceeded, "%s is over the limit of %v", what, limit)
 }
 
-// Check fails if size bytes are too many for what.
-func (s Size) Check(what string, size int) error {
-	if Size(size) > s {
-		return Exceeded(what, s)
+// Check fails if size bytes are too many.
+func (b Bytes) Check(size int64) error {
+	if Size(size) > b.Most {
+		return Exceeded(b.what, b.Most)
 	}
 	return nil
 }
 
 // ReadAll reads r to its end, or fails as soon as it has given too much.
-func (s Size) ReadAll(what string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(s)+1))
+func (b Bytes) ReadAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(b.Most)+1))
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Check(what, len(data)); err != nil {
+	if err := b.Check(int64(len(data))); err != nil {
 		return nil, err
 	}
 	return data, nil

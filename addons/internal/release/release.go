@@ -36,7 +36,7 @@ func Decode(data []byte) (Record, error) {
 		return Record{}, errUnreadable
 	}
 	if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		if data, err = limit.Unpacked.ReadAll("its unpacked size", unzipped); err != nil {
+		if data, err = limit.Unpacked.ReadAll(unzipped); err != nil {
 			return Record{}, err
 		}
 	}

@@ -127,7 +127,7 @@ func (j *job) drafts(merged chartutil.Values) ([]manifest.Draft, error) {
 			continue
 		}
 		size += len(outputs[template])
-		if err := limit.Rendered.Check("the size of the rendered chart", size); err != nil {
+		if err := limit.Rendered.Check(int64(size)); err != nil {
 			return nil, err
 		}
 		parsed, err := manifest.Parse(template, outputs[template])

@@ -56,7 +56,7 @@ func parseIndex(data []byte) (*index, error) {
 }
 
 func parseYAMLIndex(data []byte, file *indexFile) error {
-	if err := limit.IrregularIndex.Check("the size of an index.yaml that is not laid out as Helm writes it", len(data)); err != nil {
+	if err := limit.IrregularIndex.Check(int64(len(data))); err != nil {
 		return err
 	}
 	if yaml.Unmarshal(data, file) != nil {

@@ -79,7 +79,7 @@ func (d download) versions(ctx context.Context, name string) (versions []string,
 				versions = append(versions, fromTag.Replace(tag))
 			}
 		}
-		return limit.Index.Check("the size of the list of tags", size)
+		return limit.Tags.Check(int64(size))
 	})
 	return versions, err
 }
@@ -112,8 +112,8 @@ func pullLayer(ctx context.Context, repository *remote.Repository, tag string) (
 		if !slices.Contains(chartLayers, layer.MediaType) {
 			continue
 		}
-		if limit.Size(layer.Size) > limit.Archive {
-			return nil, limit.Exceeded("the size of the chart's archive", limit.Archive)
+		if err := limit.Archive.Check(layer.Size); err != nil {
+			return nil, err
 		}
 		return content.FetchAll(ctx, repository, layer)
 	}

@@ -30,7 +30,7 @@ func (d download) fromRepository(ctx context.Context) (archive.Archive, error) {
 	}
 	return d.archive(ctx, address.String()+" "+found.Digest, func(ctx context.Context) ([]byte, error) {
 		// Some servers label a .tgz as gzip-encoded, and Go would then unpack it.
-		return d.get(ctx, address, http.Header{"Accept-Encoding": {"identity"}}, "the size of the chart's archive", limit.Archive)
+		return d.get(ctx, address, http.Header{"Accept-Encoding": {"identity"}}, limit.Archive)
 	})
 }
 
@@ -47,7 +47,7 @@ func (d download) findEntry(ctx context.Context) (found entry, err error) {
 	for _, since := range []time.Time{{}, d.began} {
 		var listed *index
 		listed, err = d.indexes.get(ctx, d.key(address.String()), since, func(ctx context.Context) (*index, error) {
-			data, err := d.get(ctx, address, http.Header{}, "the size of index.yaml", limit.Index)
+			data, err := d.get(ctx, address, http.Header{}, limit.Index)
 			if err != nil {
 				return nil, err
 			}
@@ -82,7 +82,7 @@ func (d download) resolve(found entry) (*url.URL, error) {
 	return address, nil
 }
 
-func (d download) get(ctx context.Context, address *url.URL, header http.Header, what string, most limit.Size) ([]byte, error) {
+func (d download) get(ctx context.Context, address *url.URL, header http.Header, most limit.Bytes) ([]byte, error) {
 	request := (&http.Request{Method: http.MethodGet, URL: address, Header: header}).WithContext(ctx)
 	response, err := d.access.basicClient().Do(request)
 	if err != nil {
@@ -92,10 +92,10 @@ func (d download) get(ctx context.Context, address *url.URL, header http.Header,
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("getting %s: %w", public(address), statusError(response.StatusCode))
 	}
-	if limit.Size(response.ContentLength) > most {
-		return nil, limit.Exceeded(what, most)
+	if err := most.Check(response.ContentLength); err != nil {
+		return nil, err
 	}
-	data, err := most.ReadAll(what, response.Body)
+	data, err := most.ReadAll(response.Body)
 	if err != nil {
 		return nil, fmt.Errorf("getting %s: %w", public(address), steady(err))
 	}

@@ -36,16 +36,16 @@ func checkAliases(document string) error {
 	if !strings.Contains(document, "&") || yaml.Unmarshal([]byte(document), &root) != nil {
 		return nil // reading it for its values will say what is wrong
 	}
-	return limit.Values.Check("the size of the values", expandedSize(&root, map[*yaml.Node]int{}))
+	return limit.Values.Check(expandedSize(&root, map[*yaml.Node]int64{}))
 }
 
-func expandedSize(node *yaml.Node, anchors map[*yaml.Node]int) int {
+func expandedSize(node *yaml.Node, anchors map[*yaml.Node]int64) int64 {
 	if node.Kind == yaml.AliasNode {
 		return anchors[node.Alias]
 	}
-	size := 1 + len(node.Value)
+	size := 1 + int64(len(node.Value))
 	for _, child := range node.Content {
-		size = min(size+expandedSize(child, anchors), int(limit.Values)+1)
+		size = min(size+expandedSize(child, anchors), int64(limit.Values.Most)+1)
 	}
 	if node.Anchor != "" {
 		anchors[node] = size

@@ -101,7 +101,7 @@ func Encode(values Values) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return data, limit.Values.Check("the size of the values", len(data))
+	return data, limit.Values.Check(int64(len(data)))
 }
 
 func depth(value any) (deepest int) {

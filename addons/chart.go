@@ -7,6 +7,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/archive"
 	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/source"
 )
 
@@ -18,7 +19,10 @@ type Archive = archive.Archive
 type Fetcher struct{ remote *source.Remote }
 
 // NewFetcher makes a Fetcher.
-func NewFetcher() *Fetcher { return &Fetcher{remote: source.NewRemote()} }
+func NewFetcher() *Fetcher {
+	patience := source.Patience{Connect: limit.ConnectTime, Answer: limit.AnswerTime, Download: limit.FetchTime}
+	return &Fetcher{remote: source.NewRemote(patience)}
+}
 
 // Fetch gets a built-in chart, or one from an HTTP repository or an OCI registry. With no version it gets
 // the newest. The secret is the data of the chart's secretRef. For chart.from, use Open.

@@ -45,6 +45,8 @@ const (
 	Objects     = 5000
 	Lookups     = 1000
 	RenderTime  = 20 * time.Second // of CPU, so that a busy node fails no render
+	ConnectTime = 10 * time.Second
+	AnswerTime  = 30 * time.Second
 	FetchTime   = 2 * time.Minute
 )
 

@@ -4,14 +4,12 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"ballast.sh/ballast/addons/internal/limit"
 )
 
 // memo shares a download among all who want it at once, and keeps it for those who come soon after.
 // Failures are not kept.
 type memo[T any] struct {
-	keep time.Duration
+	keep, timeout time.Duration
 
 	mu      sync.Mutex
 	flights map[string]*flight[T]
@@ -48,7 +46,7 @@ func (m *memo[T]) get(ctx context.Context, key string, since time.Time, download
 }
 
 func (m *memo[T]) fly(ctx context.Context, key string, f *flight[T], download func(context.Context) (T, error)) {
-	ctx, cancel := context.WithTimeout(ctx, limit.FetchTime)
+	ctx, cancel := context.WithTimeout(ctx, m.timeout)
 	defer cancel()
 	defer close(f.done)
 	forget := func() {

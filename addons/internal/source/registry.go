@@ -51,7 +51,7 @@ func (d download) connect(name string) (*remote.Repository, error) {
 		return nil, err
 	}
 	repository.PlainHTTP = d.chart.PlainHTTP
-	client := &auth.Client{Client: d.access.client(), Cache: auth.NewCache()}
+	client := &auth.Client{Client: d.registryClient(), Cache: auth.NewCache()}
 	if repository.Reference.Registry == d.repository.Host {
 		client.Credential = auth.StaticCredential(d.repository.Host, d.access.credential)
 	}

@@ -84,7 +84,7 @@ func (d download) resolve(found entry) (*url.URL, error) {
 
 func (d download) get(ctx context.Context, address *url.URL, header http.Header, most limit.Bytes) ([]byte, error) {
 	request := (&http.Request{Method: http.MethodGet, URL: address, Header: header}).WithContext(ctx)
-	response, err := d.access.basicClient().Do(request)
+	response, err := d.repositoryClient().Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("getting %s: %w", public(address), steady(err))
 	}

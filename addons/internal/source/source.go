@@ -20,19 +20,24 @@ const (
 	keepArchive = time.Minute
 )
 
+// Patience is how long to wait for a connection, for a server's first words, and for a whole download.
+type Patience struct{ Connect, Answer, Download time.Duration }
+
 // Remote downloads charts. No download waits for another, unless it is the same.
 type Remote struct {
+	patience Patience
 	indexes  memo[*index]
 	tags     memo[[]string]
 	archives memo[archive.Archive]
 }
 
 // NewRemote makes a Remote with nothing downloaded.
-func NewRemote() *Remote {
+func NewRemote(patience Patience) *Remote {
 	return &Remote{
-		indexes:  memo[*index]{keep: keepIndex},
-		tags:     memo[[]string]{keep: keepIndex},
-		archives: memo[archive.Archive]{keep: keepArchive},
+		patience: patience,
+		indexes:  memo[*index]{keep: keepIndex, timeout: patience.Download},
+		tags:     memo[[]string]{keep: keepIndex, timeout: patience.Download},
+		archives: memo[archive.Archive]{keep: keepArchive, timeout: patience.Download},
 	}
 }
 

@@ -9,29 +9,26 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"time"
 
 	"golang.org/x/net/http/httpproxy"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
-const (
-	connectTimeout = 10 * time.Second
-	answerTimeout  = 30 * time.Second
-)
-
 // guard keeps credentials at home. On a redirect, Go's client would pass them to a subdomain or another port.
 type guard struct {
 	*access
+	patience Patience
 	// basic sends the credential unasked, as an HTTP repository expects. A registry asks first.
 	basic bool
 }
 
-func (a *access) client() *http.Client { return &http.Client{Transport: guard{access: a}} }
+func (d download) registryClient() *http.Client {
+	return &http.Client{Transport: guard{access: d.access, patience: d.patience}}
+}
 
-func (a *access) basicClient() *http.Client {
-	return &http.Client{Transport: guard{access: a, basic: true}}
+func (d download) repositoryClient() *http.Client {
+	return &http.Client{Transport: guard{access: d.access, patience: d.patience, basic: true}}
 }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -61,14 +58,14 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // transport keeps no connection open: downloads are rare, and a settled operator is silent.
-func (a *access) transport(certificates []tls.Certificate) *http.Transport {
+func (g guard) transport(certificates []tls.Certificate) *http.Transport {
 	proxy := httpproxy.FromEnvironment().ProxyFunc()
 	return &http.Transport{
 		Proxy:                 func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
-		DialContext:           (&net.Dialer{Timeout: connectTimeout}).DialContext,
-		TLSClientConfig:       &tls.Config{RootCAs: a.roots, Certificates: certificates, MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout:   answerTimeout,
-		ResponseHeaderTimeout: answerTimeout,
+		DialContext:           (&net.Dialer{Timeout: g.patience.Connect}).DialContext,
+		TLSClientConfig:       &tls.Config{RootCAs: g.roots, Certificates: certificates, MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout:   g.patience.Answer,
+		ResponseHeaderTimeout: g.patience.Answer,
 		DisableKeepAlives:     true,
 	}
 }

@@ -57,13 +57,16 @@ func Open(chart v1.Chart, data []byte) (Archive, error) {
 }
 
 func check(found Archive, want v1.Chart) *Error {
+	mismatch := func(format string, args ...any) *Error { return fault.New(fault.ChartUnavailable, format, args...) }
 	switch {
 	case want.Digest != "" && found.Digest != want.Digest:
-		return fault.New(fault.ChartUnavailable, "the archive of chart %s has digest %s, but chart.digest is %s", found.Name, found.Digest, want.Digest)
+		return mismatch("the archive of chart %s has digest %s, but chart.digest is %s",
+			found.Name, found.Digest, want.Digest)
 	case want.Name != "" && found.Name != want.Name:
-		return fault.New(fault.ChartUnavailable, "the archive holds chart %s, but chart.name is %s", found.Name, want.Name)
+		return mismatch("the archive holds chart %s, but chart.name is %s", found.Name, want.Name)
 	case want.Version != "" && !source.Satisfies(found.Version, want.Version):
-		return fault.New(fault.ChartUnavailable, "the archive holds version %s of chart %s, but chart.version is %s", found.Version, found.Name, want.Version)
+		return mismatch("the archive holds version %s of chart %s, but chart.version is %s",
+			found.Version, found.Name, want.Version)
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ func ReadRelease(data []byte, cluster Cluster) (Release, error) {
 	if err != nil {
 		return Release{}, fault.From(fault.RenderFailed, fmt.Errorf("reading Helm's release: %w", err))
 	}
-	values, err := MergeValues([]ValuesFile{{Source: "the values of release " + record.Name, Data: record.Config}}, v1.AddonSpec{})
+	given := ValuesFile{Source: "the values of release " + record.Name, Data: record.Config}
+	values, err := MergeValues([]ValuesFile{given}, v1.AddonSpec{})
 	if err != nil {
 		return Release{}, err
 	}
@@ -34,8 +35,7 @@ func ReadRelease(data []byte, cluster Cluster) (Release, error) {
 	}
 	chart := record.Chart.Metadata
 	return Release{
-		Name: record.Name, Namespace: record.Namespace,
+		Name: record.Name, Namespace: record.Namespace, Values: values, Objects: objects,
 		Chart: chart.Name, Version: chart.Version, AppVersion: chart.AppVersion,
-		Values: values, Objects: objects,
 	}, nil
 }

@@ -16,7 +16,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 
-	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 )
 
@@ -52,7 +51,9 @@ func Open(data []byte) (Archive, error) {
 	if err := yaml.Unmarshal(s.chartYAML, &meta); err != nil {
 		return Archive{}, fmt.Errorf("reading Chart.yaml: %w", err)
 	}
-	return Archive{Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, Digest: Digest(data), Data: data}, nil
+	return Archive{
+		Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, Digest: Digest(data), Data: data,
+	}, nil
 }
 
 // scanner counts packed subcharts against the same limit as their parent. Helm starts afresh for each.
@@ -107,7 +108,8 @@ func (s *scanner) file(header *tar.Header, content io.Reader, depth int) (err er
 
 // isPackedSubchart leaves out the names that Helm ignores, such as the ._ files of macOS.
 func isPackedSubchart(name string) bool {
-	return path.Base(path.Dir(name)) == "charts" && path.Ext(name) == ".tgz" && strings.IndexAny(path.Base(name), "._") != 0
+	ignored := strings.IndexAny(path.Base(name), "._") == 0
+	return path.Base(path.Dir(name)) == "charts" && path.Ext(name) == ".tgz" && !ignored
 }
 
 // Pack makes an archive of a chart's folder. Equal files give equal bytes: it records no times, and does
@@ -126,7 +128,7 @@ func Pack(files fs.FS) (Archive, error) {
 		return add(out, files, name)
 	})
 	if err := errors.Join(err, out.Close(), zipped.Close()); err != nil {
-		return Archive{}, fault.New(fault.ChartUnavailable, "packing the chart: %w", err)
+		return Archive{}, fmt.Errorf("packing the chart: %w", err)
 	}
 	return Open(packed.Bytes())
 }

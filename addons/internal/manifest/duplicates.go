@@ -93,7 +93,8 @@ func inline(dropped Fields, readers []Fields) error {
 			continue
 		}
 		if dropped["valueFrom"] != nil || strings.Contains(value, "$") {
-			return fmt.Errorf("env %s is set twice, and %s reads the first, which is not plain text; set it once", name, text(reader, "name"))
+			return fmt.Errorf("env %s is set twice, and %s reads the first, which is not plain text; set it once",
+				name, text(reader, "name"))
 		}
 		reader["value"] = expansion.ReplaceAllStringFunc(text(reader, "value"), func(found string) string {
 			if found == reference {

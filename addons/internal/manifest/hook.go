@@ -46,7 +46,8 @@ func (d Draft) annotation(key string) (words []string) {
 func (d Draft) isHook() bool { return !d.Early && d.annotation("helm.sh/hook") != nil }
 
 func (d Draft) events() []string {
-	return slices.DeleteFunc(d.annotation("helm.sh/hook"), func(event string) bool { return slices.Contains(testEvents, event) })
+	isTest := func(event string) bool { return slices.Contains(testEvents, event) }
+	return slices.DeleteFunc(d.annotation("helm.sh/hook"), isTest)
 }
 
 // isSkipped reports a hook that never runs: a test, or, as in Helm, one with any unknown event.
@@ -55,7 +56,8 @@ func (d Draft) isSkipped() bool {
 		return false
 	}
 	events := d.events()
-	return len(events) == 0 || slices.ContainsFunc(events, func(event string) bool { return !slices.Contains(hookEvents, event) })
+	isUnknown := func(event string) bool { return !slices.Contains(hookEvents, event) }
+	return len(events) == 0 || slices.ContainsFunc(events, isUnknown)
 }
 
 func (d Draft) hook(object Object) Hook {

@@ -28,7 +28,8 @@ func (d Draft) normalise() error {
 		if d.Fields["aggregationRule"] != nil {
 			delete(d.Fields, "rules")
 		}
-	case "admissionregistration.k8s.io/MutatingWebhookConfiguration", "admissionregistration.k8s.io/ValidatingWebhookConfiguration":
+	case "admissionregistration.k8s.io/MutatingWebhookConfiguration",
+		"admissionregistration.k8s.io/ValidatingWebhookConfiguration":
 		for _, webhook := range items(d.Fields, "webhooks") {
 			dropPlaceholderCA(child(webhook, "clientConfig"))
 		}
@@ -89,11 +90,13 @@ func foldStringData(secret Fields) error {
 }
 
 // placeholder matches what charts write where an injector is to put the certificate.
-var placeholder = regexp.MustCompile(`(?i)^\s*(|\\n|\$[{(]?\w+[})]?|<.*>|.{0,20}(placeholder|change.?me|replace).{0,40})\s*$`)
+var placeholder = regexp.MustCompile(
+	`(?i)^\s*(|\\n|\$[{(]?\w+[})]?|<.*>|.{0,20}(placeholder|change.?me|replace).{0,40})\s*$`)
 
 func dropPlaceholderCA(holder Fields) {
 	bundle := text(holder, "caBundle")
-	if decoded, err := base64.StdEncoding.DecodeString(bundle); placeholder.MatchString(bundle) || err == nil && placeholder.Match(decoded) {
+	decoded, err := base64.StdEncoding.DecodeString(bundle)
+	if placeholder.MatchString(bundle) || err == nil && placeholder.Match(decoded) {
 		delete(holder, "caBundle")
 	}
 }

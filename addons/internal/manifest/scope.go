@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -14,20 +13,24 @@ type API struct {
 }
 
 // clusterScoped covers Kubernetes' own kinds where discovery does not: offline, or once a kind is removed.
-var clusterScoped = map[string]string{
-	"":                             "Namespace Node PersistentVolume",
-	"admissionregistration.k8s.io": "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding MutatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration",
-	"apiextensions.k8s.io":         "CustomResourceDefinition",
-	"apiregistration.k8s.io":       "APIService",
-	"certificates.k8s.io":          "CertificateSigningRequest ClusterTrustBundle",
-	"flowcontrol.apiserver.k8s.io": "FlowSchema PriorityLevelConfiguration",
-	"networking.k8s.io":            "IngressClass IPAddress ServiceCIDR",
-	"node.k8s.io":                  "RuntimeClass",
-	"policy":                       "PodSecurityPolicy",
-	"rbac.authorization.k8s.io":    "ClusterRole ClusterRoleBinding",
-	"resource.k8s.io":              "DeviceClass ResourceSlice",
-	"scheduling.k8s.io":            "PriorityClass",
-	"storage.k8s.io":               "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass",
+var clusterScoped = map[string][]string{
+	"":                             {"Namespace", "Node", "PersistentVolume"},
+	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
+	"apiregistration.k8s.io":       {"APIService"},
+	"certificates.k8s.io":          {"CertificateSigningRequest", "ClusterTrustBundle"},
+	"flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
+	"networking.k8s.io":            {"IngressClass", "IPAddress", "ServiceCIDR"},
+	"node.k8s.io":                  {"RuntimeClass"},
+	"policy":                       {"PodSecurityPolicy"},
+	"rbac.authorization.k8s.io":    {"ClusterRole", "ClusterRoleBinding"},
+	"resource.k8s.io":              {"DeviceClass", "ResourceSlice"},
+	"scheduling.k8s.io":            {"PriorityClass"},
+	"storage.k8s.io":               {"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
+
+	"admissionregistration.k8s.io": {
+		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+	},
 }
 
 // Defined lists the APIs that the CRDs among the drafts will serve.
@@ -61,7 +64,7 @@ func Scope(drafts []Draft, namespace string, served []API) {
 		ref, meta := draft.Ref(), child(draft.Fields, "metadata")
 		namespaced, ok := known[schema.GroupKind{Group: ref.Group, Kind: ref.Kind}]
 		if !ok {
-			namespaced = !slices.Contains(strings.Fields(clusterScoped[ref.Group]), ref.Kind)
+			namespaced = !slices.Contains(clusterScoped[ref.Group], ref.Kind)
 		}
 		if !namespaced {
 			delete(meta, "namespace")

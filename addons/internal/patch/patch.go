@@ -66,7 +66,8 @@ func parse(patch v1.Patch) (steps []step, err error) {
 }
 
 func (s step) apply(drafts []manifest.Draft, secret bool) (patched []manifest.Draft, err error) {
-	if s.target.Name != "" && !slices.ContainsFunc(drafts, func(d manifest.Draft) bool { return s.target.Matches(d.Ref()) }) {
+	isTarget := func(draft manifest.Draft) bool { return s.target.Matches(draft.Ref()) }
+	if s.target.Name != "" && !slices.ContainsFunc(drafts, isTarget) {
 		return nil, s.noMatch(drafts)
 	}
 	for _, draft := range drafts {

@@ -38,7 +38,8 @@ func Load(archive []byte) (*Chart, error) {
 		return nil, fmt.Errorf("chart %s is a library, which cannot be installed", root.Name())
 	}
 	if missing := missingSubcharts(root); len(missing) > 0 {
-		return nil, fmt.Errorf("chart %s lacks subcharts that its Chart.yaml lists (%s); run helm dependency build before packing it", root.Name(), fault.List(missing))
+		return nil, fmt.Errorf("chart %s lacks subcharts that its Chart.yaml lists (%s); "+
+			"run helm dependency build before packing it", root.Name(), fault.List(missing))
 	}
 	loaded := &Chart{root: root, schemas: map[*byte]*schema.Schema{}}
 	loaded.survey(root)
@@ -79,7 +80,8 @@ func (c *Chart) survey(part *chart.Chart) {
 func clone(original *chart.Chart) *chart.Chart {
 	c, meta := *original, *original.Metadata
 	c.Metadata = &meta
-	meta.Keywords, meta.Sources, meta.Annotations = slices.Clone(meta.Keywords), slices.Clone(meta.Sources), maps.Clone(meta.Annotations)
+	meta.Keywords, meta.Sources = slices.Clone(meta.Keywords), slices.Clone(meta.Sources)
+	meta.Annotations = maps.Clone(meta.Annotations)
 	meta.Dependencies = slices.Clone(meta.Dependencies)
 	for i, dependency := range meta.Dependencies {
 		meta.Dependencies[i] = new(*dependency)

@@ -21,8 +21,9 @@ var (
 	// refusal is Helm's form for fail and required.
 	refusal = regexp.MustCompile(`(?s)^execution error at \(([^:]+):(\d+):\d+\): (.*)$`)
 	// aboutTypes matches the causes that are made of Go types and the template's own field names.
-	aboutTypes = regexp.MustCompile(`^(nil pointer evaluating |can't evaluate field |wrong type for value; |wrong number of args for |invalid value; expected )[\w .;:*{}\[\]]+$`)
-	calling    = regexp.MustCompile(`^error calling \w+`)
+	aboutTypes = regexp.MustCompile(`^(nil pointer evaluating |can't evaluate field |wrong type for value; |` +
+		`wrong number of args for |invalid value; expected )[\w .;:*{}\[\]]+$`)
+	calling = regexp.MustCompile(`^error calling \w+`)
 )
 
 // explain makes a template's error fit to show. With secrets about, masking them would miss b64enc and the

@@ -103,7 +103,8 @@ func (j *job) values() (chartutil.Values, error) {
 	}
 	problems, err := j.loaded.problems(j.chart, merged, nil)
 	if len(problems) > 0 {
-		return nil, fault.New(fault.ValuesInvalid, "the values do not fit the chart's schema: %s", strings.Join(problems, "; "))
+		all := strings.Join(problems, "; ")
+		return nil, fault.New(fault.ValuesInvalid, "the values do not fit the chart's schema: %s", all)
 	}
 	return merged, err
 }
@@ -148,8 +149,9 @@ func (j *job) execute(merged chartutil.Values, early []manifest.API) (map[string
 	if err != nil {
 		return nil, err
 	}
-	if need := j.chart.Metadata.KubeVersion; need != "" && !chartutil.IsCompatibleRange(need, j.Cluster.Version) {
-		return nil, fmt.Errorf("chart %s needs Kubernetes %s, and the cluster runs %s", j.chart.Name(), need, j.Cluster.Version)
+	need, have := j.chart.Metadata.KubeVersion, j.Cluster.Version
+	if need != "" && !chartutil.IsCompatibleRange(need, have) {
+		return nil, fmt.Errorf("chart %s needs Kubernetes %s, and the cluster runs %s", j.chart.Name(), need, have)
 	}
 	outputs, err := engine.RenderWithClientProvider(j.chart, chartutil.Values{
 		"Values":       merged,

@@ -116,7 +116,8 @@ func (p *process) autopsy(budget Budget) *fault.Error {
 	case code == exitOutOfMemory, printed("out of memory"), printed("cannot allocate memory"), printed("stack overflow"):
 		return limit.Exceeded("the render's memory", budget.Memory)
 	}
-	return fault.Temporary(fault.RenderFailed, "the render process ended (%s); if it was killed, the operator may need more memory", p.cmd.ProcessState)
+	return fault.Temporary(fault.RenderFailed,
+		"the render process ended (%s); if it was killed, the operator may need more memory", p.cmd.ProcessState)
 }
 
 // head keeps the start of what is written to it.

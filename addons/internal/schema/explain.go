@@ -24,7 +24,8 @@ func (s *Schema) explain(e *jsonschema.ValidationError, under []string) (problem
 		}
 	case *kind.AdditionalProperties:
 		for _, key := range k.Properties {
-			problems = append(problems, fmt.Sprintf("%s is not a known key (known: %s)", at(key), fault.Nearest(key, s.keys(e.SchemaURL))))
+			known := fault.Nearest(key, s.keys(e.SchemaURL))
+			problems = append(problems, fmt.Sprintf("%s is not a known key (known: %s)", at(key), known))
 		}
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		problems = s.explainCauses(e, under)

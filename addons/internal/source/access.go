@@ -34,7 +34,8 @@ type access struct {
 
 func newAccess(repository *url.URL, plainHTTP bool, secret map[string][]byte) (a *access, err error) {
 	if len(secret) > 0 && !slices.ContainsFunc(secretKeys, func(key string) bool { return len(secret[key]) > 0 }) {
-		return nil, fmt.Errorf("it has none of the keys %s (keys: %s)", fault.List(secretKeys), fault.List(slices.Sorted(maps.Keys(secret))))
+		given := slices.Sorted(maps.Keys(secret))
+		return nil, fmt.Errorf("it has none of the keys %s (keys: %s)", fault.List(secretKeys), fault.List(given))
 	}
 	a = &access{home: origin(webAddress(*repository, plainHTTP))}
 	a.identity = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", a.home, repository.User.String(), secret)))

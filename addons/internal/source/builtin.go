@@ -20,7 +20,8 @@ var builtins = sync.OnceValue(func() map[string]map[string]packer {
 		if all[chart.Name] == nil {
 			all[chart.Name] = map[string]packer{}
 		}
-		all[chart.Name][chart.Version] = sync.OnceValues(func() (archive.Archive, error) { return archive.Pack(chart.Files) })
+		pack := func() (archive.Archive, error) { return archive.Pack(chart.Files) }
+		all[chart.Name][chart.Version] = sync.OnceValues(pack)
 	}
 	return all
 })
@@ -30,7 +31,8 @@ func Builtin(name, version string) (archive.Archive, error) {
 	versions, ok := builtins()[name]
 	if !ok {
 		names := slices.Collect(maps.Keys(builtins()))
-		return archive.Archive{}, fmt.Errorf("there is no built-in chart %s (charts: %s); for any other, set chart.repository", name, fault.Nearest(name, names))
+		return archive.Archive{}, fmt.Errorf("there is no built-in chart %s (charts: %s); for any other, set chart.repository",
+			name, fault.Nearest(name, names))
 	}
 	version, err := pick(name, slices.Collect(maps.Keys(versions)), version)
 	if err != nil {

@@ -28,13 +28,11 @@ type entry struct {
 }
 
 // index gives each chart's entries.
-type index struct {
-	charts map[string]func() ([]entry, error)
-}
+type index map[string]func() ([]entry, error)
 
 type indexFile struct{ Entries map[string][]entry }
 
-func parseIndex(data []byte) (*index, error) {
+func parseIndex(data []byte) (index, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	var file indexFile
 	if json.Unmarshal(data, &file) != nil {
@@ -48,9 +46,9 @@ func parseIndex(data []byte) (*index, error) {
 	if file.Entries == nil {
 		return nil, errors.New("index.yaml has no entries; is this the address of a chart repository?")
 	}
-	whole := &index{charts: map[string]func() ([]entry, error){}}
+	whole := index{}
 	for name, entries := range file.Entries {
-		whole.charts[name] = func() ([]entry, error) { return entries, nil }
+		whole[name] = func() ([]entry, error) { return entries, nil }
 	}
 	return whole, nil
 }
@@ -67,7 +65,7 @@ func parseYAMLIndex(data []byte, file *indexFile) error {
 }
 
 // cutIndex gives nil for an index that is small, or not in block style.
-func cutIndex(data []byte) *index {
+func cutIndex(data []byte) index {
 	if limit.Size(len(data)) <= parseWhole {
 		return nil
 	}
@@ -77,12 +75,12 @@ func cutIndex(data []byte) *index {
 			entries = body
 		}
 	}
-	cut := &index{charts: map[string]func() ([]entry, error){}}
+	cut := index{}
 	for _, chart := range blocks(entries) {
 		name, versions := splitKey(chart)
-		cut.charts[name] = sync.OnceValues(func() ([]entry, error) { return parseVersions(name, versions, data) })
+		cut[name] = sync.OnceValues(func() ([]entry, error) { return parseVersions(name, versions, data) })
 	}
-	if len(cut.charts) == 0 {
+	if len(cut) == 0 {
 		return nil
 	}
 	return cut
@@ -134,10 +132,11 @@ func splitKey(member []byte) (key string, body []byte) {
 	return strings.Trim(key, ` "'`), body
 }
 
-func (i *index) find(name, wanted string) (entry, error) {
-	parse, ok := i.charts[name]
+func (i index) find(name, wanted string) (entry, error) {
+	parse, ok := i[name]
 	if !ok {
-		return entry{}, fmt.Errorf("there is no chart %s (charts: %s)", name, fault.Nearest(name, slices.Collect(maps.Keys(i.charts))))
+		names := slices.Collect(maps.Keys(i))
+		return entry{}, fmt.Errorf("there is no chart %s (charts: %s)", name, fault.Nearest(name, names))
 	}
 	entries, err := parse()
 	if err != nil {

@@ -15,6 +15,9 @@ type memo[T any] struct {
 	flights map[string]*flight[T]
 }
 
+// loader makes one download.
+type loader[T any] func(context.Context) (T, error)
+
 type flight[T any] struct {
 	started time.Time
 	done    chan struct{}
@@ -24,7 +27,7 @@ type flight[T any] struct {
 
 // get returns a download that began no earlier than since. It runs on if the caller leaves, as others may
 // be waiting, and so that a caller who cannot wait long finds it done next time.
-func (m *memo[T]) get(ctx context.Context, key string, since time.Time, download func(context.Context) (T, error)) (T, error) {
+func (m *memo[T]) get(ctx context.Context, key string, since time.Time, download loader[T]) (T, error) {
 	m.mu.Lock()
 	f := m.flights[key]
 	if f == nil || f.started.Before(since) {
@@ -45,7 +48,7 @@ func (m *memo[T]) get(ctx context.Context, key string, since time.Time, download
 	}
 }
 
-func (m *memo[T]) fly(ctx context.Context, key string, f *flight[T], download func(context.Context) (T, error)) {
+func (m *memo[T]) fly(ctx context.Context, key string, f *flight[T], download loader[T]) {
 	ctx, cancel := context.WithTimeout(ctx, m.timeout)
 	defer cancel()
 	defer close(f.done)

@@ -34,7 +34,8 @@ func (d download) fromRegistry(ctx context.Context) (archive.Archive, error) {
 		}
 		since = d.began
 	}
-	versions, err := d.tags.get(ctx, d.key(name), since, func(ctx context.Context) ([]string, error) { return d.versions(ctx, name) })
+	list := func(ctx context.Context) ([]string, error) { return d.versions(ctx, name) }
+	versions, err := d.tags.get(ctx, d.key(name), since, list)
 	if err != nil {
 		return archive.Archive{}, fmt.Errorf("listing the versions of %s: %w", name, steady(err))
 	}

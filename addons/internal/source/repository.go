@@ -44,16 +44,16 @@ func (d download) indexAddress() *url.URL {
 // findEntry believes a kept index only if it has the chart, which may have been published a moment ago.
 func (d download) findEntry(ctx context.Context) (found entry, err error) {
 	address := d.indexAddress()
-	for _, since := range []time.Time{{}, d.began} {
-		var listed *index
-		listed, err = d.indexes.get(ctx, d.key(address.String()), since, func(ctx context.Context) (*index, error) {
-			data, err := d.get(ctx, address, http.Header{}, limit.Index)
-			if err != nil {
-				return nil, err
-			}
-			return parseIndex(data)
-		})
+	read := func(ctx context.Context) (index, error) {
+		data, err := d.get(ctx, address, http.Header{}, limit.Index)
 		if err != nil {
+			return nil, err
+		}
+		return parseIndex(data)
+	}
+	for _, since := range []time.Time{{}, d.began} {
+		var listed index
+		if listed, err = d.indexes.get(ctx, d.key(address.String()), since, read); err != nil {
 			return entry{}, err
 		}
 		if found, err = listed.find(d.chart.Name, d.chart.Version); err == nil {

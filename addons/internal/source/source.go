@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ type Patience struct{ Connect, Answer, Download time.Duration }
 // Remote downloads charts. No download waits for another, unless it is the same.
 type Remote struct {
 	patience Patience
-	indexes  memo[*index]
+	indexes  memo[index]
 	tags     memo[[]string]
 	archives memo[archive.Archive]
 }
@@ -35,7 +36,7 @@ type Remote struct {
 func NewRemote(patience Patience) *Remote {
 	return &Remote{
 		patience: patience,
-		indexes:  memo[*index]{keep: keepIndex, timeout: patience.Download},
+		indexes:  memo[index]{keep: keepIndex, timeout: patience.Download},
 		tags:     memo[[]string]{keep: keepIndex, timeout: patience.Download},
 		archives: memo[archive.Archive]{keep: keepArchive, timeout: patience.Download},
 	}
@@ -68,7 +69,7 @@ func (r *Remote) Fetch(ctx context.Context, chart v1.Chart, secret map[string][]
 
 func parseRepository(repository string) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(repository))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" && address.Scheme != "oci" {
+	if err != nil || address.Host == "" || !slices.Contains([]string{"http", "https", "oci"}, address.Scheme) {
 		// Not quoted: it may hold a password.
 		return nil, errors.New("chart.repository must be an address that starts with https://, http:// or oci://")
 	}
@@ -96,7 +97,7 @@ func (d download) key(location string) string { return d.access.identity + " " +
 
 // archive gets an archive once. A kept one that is not the pinned one is fetched again, as it may have been
 // published again.
-func (d download) archive(ctx context.Context, location string, get func(context.Context) ([]byte, error)) (archive.Archive, error) {
+func (d download) archive(ctx context.Context, location string, get loader[[]byte]) (archive.Archive, error) {
 	open := func(ctx context.Context) (archive.Archive, error) {
 		data, err := get(ctx)
 		if err != nil {

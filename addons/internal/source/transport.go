@@ -1,18 +1,14 @@
 package source
 
 import (
-	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 
 	"golang.org/x/net/http/httpproxy"
 	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
 // guard keeps credentials at home. On a redirect, Go's client would pass them to a subdomain or another port.
@@ -68,43 +64,4 @@ func (g guard) transport(certificates []tls.Certificate) *http.Transport {
 		ResponseHeaderTimeout: g.patience.Answer,
 		DisableKeepAlives:     true,
 	}
-}
-
-func statusError(code int) error {
-	if code == http.StatusUnauthorized || code == http.StatusForbidden {
-		return fmt.Errorf("%d %s; check the credentials in chart.secretRef", code, http.StatusText(code))
-	}
-	return fmt.Errorf("%d %s", code, http.StatusText(code))
-}
-
-// steady strips from a network error what differs on each try, or is secret: local ports, the resolver's
-// address, the time, signed addresses and response bodies.
-func steady(err error) error {
-	if refused, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		return statusError(refused.StatusCode)
-	}
-	if dns, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("cannot resolve %s", dns.Name)
-	}
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return errors.New("the server's certificate has expired, or is not yet valid")
-	}
-	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return errors.New("the server's certificate is signed by an unknown authority; add ca.crt to the Secret in chart.secretRef")
-	}
-	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() || errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("timed out")
-	}
-	if operation, ok := errors.AsType[*net.OpError](err); ok {
-		return steady(operation.Err)
-	}
-	switch request, ok := errors.AsType[*url.Error](err); {
-	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		return statusError(http.StatusUnauthorized)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return errors.New("the server does not speak TLS; use http://, or for a registry set chart.plainHTTP")
-	case ok:
-		return request.Err
-	}
-	return err
 }

@@ -55,18 +55,21 @@ func (d Document) JSON() ([]byte, error) {
 
 // The scanner and the parser complain in fixed words. The decoder, which gives no line, quotes the text.
 var (
-	syntaxError  = regexp.MustCompile(`^yaml: (?:line (\d+): )?((?:found|did not find|could not find|mapping|block|control|invalid \w+ UTF|exceeded|document contains)[^\n]*)$`)
+	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?` +
+		`((?:found|did not find|could not find|mapping|block|control|invalid \w+ UTF|exceeded|document contains)[^\n]*)$`)
 	unknownAlias = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced$`)
 )
 
 func (d Document) explain(message string) error {
 	if match := unknownAlias.FindStringSubmatch(message); match != nil {
 		before, _, _ := strings.Cut(d.Text, "*"+match[1])
-		return fmt.Errorf("line %d: an alias has no anchor; quote a value that starts with *", d.Line+strings.Count(before, "\n"))
+		line := d.Line + strings.Count(before, "\n")
+		return fmt.Errorf("line %d: an alias has no anchor; quote a value that starts with *", line)
 	}
 	match := syntaxError.FindStringSubmatch(message)
 	if match == nil {
-		return fmt.Errorf("the document from line %d has a key, tag or number that JSON cannot hold; quote a value that starts with { or !", d.Line)
+		return fmt.Errorf("the document from line %d has a key, tag or number that JSON cannot hold; "+
+			"quote a value that starts with { or !", d.Line)
 	}
 	line, _ := strconv.Atoi(match[1])
 	if invisible := d.invisibleNear(line); invisible != nil {

@@ -1,6 +1,7 @@
 package charts_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ func TestImagesFollowTheClustersVersion(t *testing.T) {
 	const aws = "cloud: aws\nclusterName: prod\n"
 	digest := "sha256:" + strings.Repeat("a", 64)
 	for _, test := range []struct{ chart, values, kube, want string }{
-		{"cluster-autoscaler", aws, "v1.24.17", ":v1.24.0"},
+		{"cluster-autoscaler", aws, "v1.24.17", ":v1.24.3"},
 		{"cluster-autoscaler", aws, "v1.30.2-eks-db838b0", ":v1.30.7"},
 		{"cluster-autoscaler", aws, "v1.34.1+k3s1", ":v1.34.3"},
 		{"cluster-autoscaler", aws, "v1.41.5", ":v1.41.0"},
@@ -26,6 +27,40 @@ func TestImagesFollowTheClustersVersion(t *testing.T) {
 		s := scene{chart: test.chart, values: test.values, kube: test.kube}
 		if image := s.pod(t).Spec.Containers[0].Image; !strings.HasSuffix(image, test.want) {
 			t.Errorf("%s on %s runs %s, want %s", test.chart, test.kube, image, test.want)
+		}
+	}
+}
+
+func TestOnlyTheMetricsServersWithAFileCapabilityAreGrantedIt(t *testing.T) {
+	for tag, want := range map[string]bool{"v0.5.0": true, "v0.5.1": true, "v0.5.2": false, "v0.8.1": false} {
+		pod := scene{chart: "metrics-server", values: "image: {tag: " + tag + "}"}.pod(t)
+		if added := pod.Spec.Containers[0].SecurityContext.Capabilities.Add; slices.Contains(added, "NET_BIND_SERVICE") != want {
+			t.Errorf("%s is granted %v", tag, added)
+		}
+	}
+}
+
+func TestTheResizerTakesNoFixedPortOfTheNode(t *testing.T) {
+	for chart, base := range map[string]string{"metrics-server": "port: 4443\n", "cluster-autoscaler": "cloud: aws\nclusterName: a\n"} {
+		for values, want := range map[string]bool{
+			"resizer: {enabled: true}":                                          false,
+			"hostNetwork: true\nresizer: {enabled: true}":                       true,
+			"hostNetwork: true\nresizer: {enabled: true, image: {tag: 1.8.15}}": false,
+		} {
+			command := scene{chart: chart, values: base + values}.pod(t).Spec.Containers[1].Command
+			if slices.Contains(command, "--healthcheck-address=127.0.0.1:0") != want {
+				t.Errorf("%s with %q runs %q", chart, values, command)
+			}
+		}
+	}
+}
+
+func TestAzureWorkloadIdentityNeedsAnAutoscalerThatKnowsIt(t *testing.T) {
+	const values = "{cloud: azure, clusterName: a, azure: {subscriptionID: s, resourceGroup: g, clientID: c, identity: workload}}"
+	for kube, refused := range map[string]bool{"v1.26.15": true, "v1.27.0": false} {
+		_, err := scene{chart: "cluster-autoscaler", values: values, kube: kube}.try(t)
+		if refused != (err != nil) || refused && !strings.Contains(err.Error(), "azure.identity") {
+			t.Errorf("on %s: got %v", kube, err)
 		}
 	}
 }

@@ -18,7 +18,7 @@ azure:
   subscriptionID: ""
   resourceGroup: ""
   # servicePrincipal needs all of the next three. managed takes clientID for a user-assigned
-  # identity. workload needs clientID, and Azure's webhook in the cluster.
+  # identity. workload needs clientID, Azure's webhook in the cluster, and Kubernetes 1.27.
   identity: servicePrincipal
   tenantID: ""
   clientID: ""

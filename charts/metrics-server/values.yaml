@@ -7,7 +7,8 @@ image:
 # Pull secrets, as [{name: NAME}].
 imagePullSecrets: []
 
-# How often each kubelet is read. At least 10s.
+# How often each kubelet is read. The program refuses less than 10s, and from v0.7 on less
+# than 12s, unless extraArgs shortens --kubelet-request-timeout.
 metricResolution: 15s
 kubelet:
   # Which of a Node's addresses to use, by preference.

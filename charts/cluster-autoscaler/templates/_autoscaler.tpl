@@ -1,7 +1,7 @@
 {{/* The image's tag: the one given, or a release for the cluster's minor version. One that is newer than this chart gets its first. */}}
 {{- define "cluster-autoscaler.tag" -}}
 {{- $minor := (semver .Capabilities.KubeVersion.Version).Minor | toString }}
-{{- $patches := dict "24" 0 "25" 3 "26" 6 "27" 8 "28" 7 "29" 5 "30" 7 "31" 5 "32" 7 "33" 5 "34" 3 "35" 2 }}
+{{- $patches := dict "24" 3 "25" 3 "26" 8 "27" 8 "28" 7 "29" 5 "30" 7 "31" 5 "32" 7 "33" 5 "34" 3 "35" 2 }}
 {{- .Values.image.tag | default (printf "v1.%s.%d" $minor (get $patches $minor | default 0)) }}
 {{- end }}
 

@@ -12,9 +12,13 @@ command:
   - --minClusterSize={{ int .minClusterSize }}
   - --threshold={{ int .threshold }}
   - --poll-period={{ mul .pollPeriodSeconds 1000 }}
+  {{- if and .hostNetwork (not (regexMatch "^1\\.8\\.([0-9]|1[0-5])(@|$)" .image.tag)) }}
+  # From 1.8.16 on it listens on port 8080, and dies if that is taken.
+  - --healthcheck-address=127.0.0.1:0
+  {{- end }}
 {{- end }}
 
-{{/* The addon-resizer container, from the values under resizer. */}}
+{{/* The addon-resizer container, from the values under resizer and hostNetwork. */}}
 {{- define "cluster-autoscaler.resizer" -}}
 - name: cluster-autoscaler-nanny
   image: {{ include "cluster-autoscaler.image" .image }}

@@ -1,5 +1,5 @@
 {{- define "cluster-autoscaler.ownCommand" -}}
-# Older images have no entrypoint.
+# The image has no entrypoint.
 command: [/cluster-autoscaler]
 args:
   - --cloud-provider={{ .Values.cloud }}
@@ -23,6 +23,9 @@ args:
   {{- $secrets = prepend $secrets "cluster-autoscaler-cloud" }}
   {{- $_ := set $annotations "checksum/cloud" (include "cluster-autoscaler.azure" .Values | sha256sum) }}
   {{- if eq .Values.azure.identity "workload" }}
+    {{- if regexMatch "^v1\\.2[0-6]\\." (include "cluster-autoscaler.tag" .) }}
+      {{- fail "azure.identity workload needs the autoscaler v1.27 or later: use managed or servicePrincipal" }}
+    {{- end }}
     {{- $_ := set $labels "azure.workload.identity/use" "true" }}
   {{- end }}
 {{- end }}
@@ -91,5 +94,5 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
         {{- if .Values.resizer.enabled }}
-        {{- include "cluster-autoscaler.resizer" .Values.resizer | nindent 8 }}
+        {{- include "cluster-autoscaler.resizer" (set (deepCopy .Values.resizer) "hostNetwork" .Values.hostNetwork) | nindent 8 }}
         {{- end }}

@@ -73,8 +73,8 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              {{- if regexMatch "^v?0\\.5\\." (include "metrics-server.tag" .) }}
-              # This release's program has the file capability, and cannot start without it.
+              {{- if regexMatch "^v?0\\.5\\.[01]" (include "metrics-server.tag" .) }}
+              # In these two releases the program has the file capability, and cannot start without it.
               add: [NET_BIND_SERVICE]
               {{- end }}
           volumeMounts:
@@ -83,7 +83,7 @@ spec:
             - {name: tls, mountPath: /etc/metrics-server, readOnly: true}
             {{- end }}
         {{- if .Values.resizer.enabled }}
-        {{- include "metrics-server.resizer" .Values.resizer | nindent 8 }}
+        {{- include "metrics-server.resizer" (set (deepCopy .Values.resizer) "hostNetwork" .Values.hostNetwork) | nindent 8 }}
         {{- end }}
       volumes:
         - {name: tmp-dir, emptyDir: {}}

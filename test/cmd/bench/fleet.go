@@ -9,6 +9,7 @@ import (
 
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/fleet"
+	"ballast.sh/ballast/test/internal/poll"
 	"ballast.sh/ballast/test/internal/process"
 )
 
@@ -59,7 +60,7 @@ func measureFleet(ctx context.Context, s settings, found figures) error {
 }
 
 func (r *rig) measureIdle(ctx context.Context, found figures) error {
-	requests, err := r.requestsDuring(ctx, "idle", r.operator.User.Name, func() error { return sleep(ctx, r.idle) })
+	requests, err := r.requestsDuring(ctx, "idle", r.operator.User.Name, func() error { return poll.Sleep(ctx, r.idle) })
 	if err == nil {
 		found.add(idleRequests, float64(len(requests)))
 	}
@@ -86,13 +87,10 @@ func (r *rig) measureStatus(ctx context.Context, f fleet.Fleet, found figures) e
 
 func (r *rig) measureRestart(ctx context.Context, f fleet.Fleet, found figures) error {
 	requests, err := r.requestsDuring(ctx, "restart", r.operator.User.Name, func() error {
-		if err := r.operator.Stop(); err != nil {
+		if err := r.operator.Restart(ctx); err != nil {
 			return err
 		}
-		if err := r.operator.Start(ctx); err != nil {
-			return err
-		}
-		return sleep(ctx, 5*time.Second)
+		return poll.Sleep(ctx, 5*time.Second)
 	})
 	if err != nil {
 		return err
@@ -104,13 +102,4 @@ func (r *rig) measureRestart(ctx context.Context, f fleet.Fleet, found figures) 
 	found.add(restartWrites, float64(len(requests.Writes())))
 	found.add(restartAddonRequests, float64(len(requests.Mentioning(f.Namespace+"-"))))
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

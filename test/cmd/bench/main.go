@@ -8,11 +8,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"ballast.sh/ballast/test/internal/process"
 )
 
 // settings is what the command line says.
@@ -46,14 +46,7 @@ func main() {
 	flags.StringVar(&s.profileDir, "profile", "", "save the operator's CPU and heap profiles in this `folder`; profiling skews the figures")
 	flags.BoolVar(&s.listRequests, "requests", false, "list the requests of each phase, by verb and resource")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
-
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, s, strings.Split(*only, ","))
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
+	process.Main("bench", func(ctx context.Context) error { return run(ctx, s, strings.Split(*only, ",")) })
 }
 
 func run(ctx context.Context, s settings, only []string) error {

@@ -48,19 +48,13 @@ func (r *rig) phase(ctx context.Context, name string, do func(context.Context) (
 
 // requestsDuring returns a user's requests, less watches and the lease, from now until the cluster rests again.
 func (r *rig) requestsDuring(ctx context.Context, name, user string, do func() error) (audit.Requests, error) {
-	mark, err := r.Audit.Mark()
-	if err != nil {
-		return nil, err
-	}
-	if err := do(); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if err := r.rest(ctx); err != nil {
-		return nil, err
-	}
-	requests, err := r.Audit.Since(mark)
-	requests = requests.By(user).Work()
-	if r.listRequests {
+	requests, err := r.Audit.WorkDuring(user, func() error {
+		if err := do(); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return r.rest(ctx)
+	})
+	if err == nil && r.listRequests {
 		listRequests(name, requests)
 	}
 	return requests, err

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"sync/atomic"
+
+	"ballast.sh/ballast/test/internal/fetch"
 )
 
 // profile records the operator until save is called. A CPU profile's length must be given
@@ -33,21 +33,9 @@ func (r *rig) profile(ctx context.Context, phase string) (save func() error) {
 }
 
 func (r *rig) saveProfile(ctx context.Context, endpoint, file string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.operator.MetricsAddr+"/debug/pprof/"+endpoint, nil)
+	data, err := fetch.Get(ctx, "http://"+r.operator.MetricsAddr+"/debug/pprof/"+endpoint)
 	if err != nil {
 		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	if err != nil {
-		return err
-	}
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("get the operator's %s: %s: %s", endpoint, response.Status, data)
 	}
 	return os.WriteFile(filepath.Join(r.profileDir, file), data, 0o644)
 }

@@ -7,13 +7,13 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"ballast.sh/ballast/test/internal/process"
 )
 
 type options struct {
@@ -42,13 +42,14 @@ func main() {
 		fmt.Fprintln(os.Stderr, "corpus:", err)
 		os.Exit(2)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	failed := tryAll(ctx, samples, o)
-	stop()
-	fmt.Printf("\n%d of %d passed\n", len(samples)-failed, len(samples))
-	if failed > 0 {
-		os.Exit(1)
-	}
+	process.Main("corpus", func(ctx context.Context) error {
+		failed := tryAll(ctx, samples, o)
+		fmt.Printf("\n%d of %d passed\n", len(samples)-failed, len(samples))
+		if failed > 0 {
+			return fmt.Errorf("%d failed", failed)
+		}
+		return nil
+	})
 }
 
 // row is what became of one chart. A step that was not reached is empty.

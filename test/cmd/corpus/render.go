@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"ballast.sh/ballast/addons"
+	"ballast.sh/ballast/test/internal/poll"
+	"ballast.sh/ballast/test/internal/render"
 )
 
 // compare renders twice with Helm, a second apart: what differs between the two is generated.
@@ -27,7 +29,7 @@ func (t *trial) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := sleep(ctx, time.Second); err != nil {
+	if err := poll.Sleep(ctx, time.Second); err != nil {
 		return err
 	}
 	after, err := t.renderWithHelm(ctx)
@@ -55,23 +57,7 @@ func (t *trial) render(ctx context.Context) (objects []*unstructured.Unstructure
 	if in.Cluster, err = t.discover(); err != nil {
 		return nil, err
 	}
-	renderer := addons.NewRenderer()
-	defer renderer.Close()
-	out, err := renderer.Render(ctx, in)
-	if err != nil {
-		return nil, err
-	}
-	for _, hook := range out.Hooks {
-		out.Objects = append(out.Objects, hook.Object)
-	}
-	for _, rendered := range out.Objects {
-		object := &unstructured.Unstructured{}
-		if err := object.UnmarshalJSON(rendered.JSON); err != nil {
-			return nil, err
-		}
-		objects = append(objects, object)
-	}
-	return objects, nil
+	return render.Objects(ctx, in)
 }
 
 func (t *trial) discover() (addons.Cluster, error) {

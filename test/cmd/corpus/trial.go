@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"ballast.sh/ballast/addons"
@@ -70,8 +70,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 	// The comparison follows the install, so that Helm too sees the APIs of crds/.
 	for _, step := range []func(context.Context) error{t.install, t.compare, t.upgrade, t.rest, t.restart} {
 		if err := step(ctx); err != nil {
-			output, _ := os.ReadFile(t.operator.LogFile)
-			return fmt.Errorf("%w\nthe operator's last output:\n%s", err, process.Tail(string(output), t.operatorLines))
+			return fmt.Errorf("%w\nthe operator's last output:\n%s", err, process.Tail(t.operator.Output(), t.operatorLines))
 		}
 	}
 	return nil
@@ -99,7 +98,7 @@ func (t *trial) install(ctx context.Context) (err error) {
 
 func (t *trial) upgrade(ctx context.Context) (err error) {
 	patch := fmt.Appendf(nil, `{"spec":{"chart":{"version":%q}}}`, t.next.Version)
-	if err := t.cluster.Client.Patch(ctx, t.addon(), client.RawPatch("application/merge-patch+json", patch)); err != nil {
+	if err := t.cluster.Client.Patch(ctx, t.addon(), client.RawPatch(types.MergePatchType, patch)); err != nil {
 		return err
 	}
 	t.row.upgrade, err = t.await(ctx, t.next.Version)
@@ -110,7 +109,7 @@ func (t *trial) rest(ctx context.Context) error {
 	if err := t.settle(ctx); err != nil {
 		return err
 	}
-	requests, err := t.requestsDuring(func() error { return sleep(ctx, t.idle) })
+	requests, err := t.listen(ctx, t.idle)
 	if err != nil {
 		return err
 	}
@@ -121,14 +120,11 @@ func (t *trial) rest(ctx context.Context) error {
 }
 
 func (t *trial) restart(ctx context.Context) error {
-	requests, err := t.requestsDuring(func() error {
-		if err := t.operator.Stop(); err != nil {
+	requests, err := t.cluster.Audit.WorkDuring(t.operator.User.Name, func() error {
+		if err := t.operator.Restart(ctx); err != nil {
 			return err
 		}
-		if err := t.operator.Start(ctx); err != nil {
-			return err
-		}
-		return errors.Join(t.settle(ctx), sleep(ctx, t.idle))
+		return errors.Join(t.settle(ctx), poll.Sleep(ctx, t.idle))
 	})
 	if err != nil {
 		return err
@@ -144,7 +140,7 @@ func (t *trial) restart(ctx context.Context) error {
 
 func (t *trial) settle(ctx context.Context) error {
 	return poll.Until(ctx, t.patience, func() error {
-		requests, err := t.requestsDuring(func() error { return sleep(ctx, calm) })
+		requests, err := t.listen(ctx, calm)
 		if err == nil && len(requests) > 0 {
 			return fmt.Errorf("the operator still sends:\n%v", requests)
 		}
@@ -152,21 +148,7 @@ func (t *trial) settle(ctx context.Context) error {
 	})
 }
 
-// requestsDuring leaves out watches and the lease.
-func (t *trial) requestsDuring(action func() error) (audit.Requests, error) {
-	mark, err := t.cluster.Audit.Mark()
-	if err := errors.Join(err, action()); err != nil {
-		return nil, err
-	}
-	requests, err := t.cluster.Audit.Since(mark)
-	return requests.By(t.operator.User.Name).Work(), err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+// listen returns what the operator sends in this time.
+func (t *trial) listen(ctx context.Context, d time.Duration) (audit.Requests, error) {
+	return t.cluster.Audit.WorkDuring(t.operator.User.Name, func() error { return poll.Sleep(ctx, d) })
 }

@@ -6,14 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/cluster"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
 	"ballast.sh/ballast/test/internal/node"
+	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/replicas"
 	"ballast.sh/ballast/test/internal/tools"
 )
@@ -34,15 +32,7 @@ type demo struct {
 	told  int
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "\ndemo:", err)
-		os.Exit(1)
-	}
-}
+func main() { process.Main("demo", run) }
 
 func run(ctx context.Context) (err error) {
 	// Building comes first, so that the play is not held up in the middle.

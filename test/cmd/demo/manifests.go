@@ -7,6 +7,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/render"
 	"ballast.sh/ballast/test/internal/tools"
 )
 
@@ -16,22 +17,8 @@ func oldManifests(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	renderer := addons.NewRenderer()
-	defer renderer.Close()
-	output, err := renderer.Render(ctx, addons.Input{
+	return render.Objects(ctx, addons.Input{
 		Archive: archive, Values: []byte(`{"replicas": 1, "clusterIP": "10.96.0.10"}`),
 		Namespace: namespace, ReleaseName: "coredns", Revision: 1, Cluster: addons.Cluster{Version: "v" + tools.KubeVersion()},
 	})
-	if err != nil {
-		return nil, err
-	}
-	var manifests []*unstructured.Unstructured
-	for _, object := range output.Objects {
-		manifest := &unstructured.Unstructured{}
-		if err := manifest.UnmarshalJSON(object.JSON); err != nil {
-			return nil, err
-		}
-		manifests = append(manifests, manifest)
-	}
-	return manifests, nil
 }

@@ -25,29 +25,29 @@ type score struct{ scaleDowns, requests, writes int }
 // rounds plays half an hour, in which the autoscaler and an operator take turns.
 func (d *demo) rounds(ctx context.Context, user string, operatorsTurn func(context.Context) error) (score, error) {
 	time.Sleep(roundTime) // Time to read, in which the install's last requests end too.
-	mark, err := d.Audit.Mark()
+	first := d.told
+	requests, err := d.Audit.WorkDuring(user, func() error {
+		for round := range rounds {
+			if err := d.autoscaler.Poll(); err != nil {
+				return err
+			}
+			time.Sleep(roundTime)
+			if err := operatorsTurn(ctx); err != nil {
+				return err
+			}
+			if err := d.tell(ctx, fmt.Sprintf("%2d min", 5*(round+1))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return score{}, err
 	}
-	first := d.told
-	for round := range rounds {
-		if err := d.autoscaler.Poll(); err != nil {
-			return score{}, err
-		}
-		time.Sleep(roundTime)
-		if err := operatorsTurn(ctx); err != nil {
-			return score{}, err
-		}
-		if err := d.tell(ctx, fmt.Sprintf("%2d min", 5*(round+1))); err != nil {
-			return score{}, err
-		}
-	}
-	moves, watchErr := d.watch.Moves(ctx)
-	requests, auditErr := d.Audit.Since(mark)
-	if err := errors.Join(watchErr, auditErr); err != nil {
+	moves, err := d.watch.Moves(ctx)
+	if err != nil {
 		return score{}, err
 	}
-	requests = requests.By(user).Work()
 	return score{len(moves[first:].Dips(dnsautoscaler.Manager)), len(requests), len(requests.Writes())}, nil
 }
 

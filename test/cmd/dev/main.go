@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/cluster"
+	"ballast.sh/ballast/test/internal/poll"
+	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/tools"
 )
 
@@ -36,17 +36,9 @@ Metrics are at http://%s/metrics. Ctrl-C stops everything and deletes the cluste
 
 `
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, os.Args[1:])
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "dev:", err)
-		os.Exit(1)
-	}
-}
+func main() { process.Main("dev", run) }
 
-func run(ctx context.Context, operatorArgs []string) (err error) {
+func run(ctx context.Context) (err error) {
 	root, err := tools.Root()
 	if err != nil {
 		return err
@@ -61,7 +53,7 @@ func run(ctx context.Context, operatorArgs []string) (err error) {
 	if err := c.Nodes.Resize(ctx, nodes); err != nil {
 		return err
 	}
-	operator, err := ballast.StartOperator(ctx, c, ballast.Options{Program: filepath.Join(bin, "addon-operator"), Args: operatorArgs})
+	operator, err := ballast.StartOperator(ctx, c, ballast.Options{Program: filepath.Join(bin, "addon-operator"), Args: os.Args[1:]})
 	if err != nil {
 		return err
 	}
@@ -99,10 +91,8 @@ func follow(ctx context.Context, operator *ballast.Operator) error {
 		if _, err := io.Copy(os.Stdout, log); err != nil || !running {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if poll.Sleep(ctx, 100*time.Millisecond) != nil {
 			return nil
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }

@@ -2,18 +2,18 @@
 package main
 
 import (
-	"archive/zip"
 	"bytes"
-	"compress/gzip"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"flag"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
+	"ballast.sh/ballast/test/internal/archive"
+	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/release"
 )
 
@@ -30,17 +30,11 @@ func main() {
 	flag.StringVar(&o.output, "output", "dist", "the folder to write to")
 	flag.StringVar(&o.license, "license", "LICENSE", "the license file that goes into each archive")
 	flag.Parse()
-	if o.platforms == "" {
-		o.platforms = allPlatforms
-	}
-	if err := run(context.Background(), o, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, "dist:", err)
-		os.Exit(1)
-	}
+	process.Main("dist", func(ctx context.Context) error { return run(ctx, o, os.Stdout) })
 }
 
 func run(ctx context.Context, o options, out io.Writer) error {
-	platforms, err := release.ParsePlatforms(o.platforms)
+	platforms, err := release.ParsePlatforms(cmp.Or(o.platforms, allPlatforms))
 	if err != nil {
 		return err
 	}
@@ -58,53 +52,28 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		name, archive, err := pack(binary, license)
+		name, packed, err := pack(binary, license)
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(o.output, name), archive, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(o.output, name), packed, 0o644); err != nil {
 			return err
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(packed), name)
 	}
 	fmt.Fprintf(out, "Wrote to %s:\n%s", o.output, &sums)
 	return os.WriteFile(filepath.Join(o.output, "SHA256SUMS"), sums.Bytes(), 0o644)
 }
 
 // pack makes the kind of archive that the platform opens with its own tools.
-func pack(binary release.Binary, license []byte) (name string, archive []byte, err error) {
-	program, suffix, write := "addonctl", ".tar.gz", writeTarGzip
+func pack(binary release.Binary, license []byte) (name string, packed []byte, err error) {
+	program, suffix, format := "addonctl", ".tar.gz", archive.TarGzip
 	if binary.Platform.OS == "windows" {
-		program, suffix, write = "addonctl.exe", ".zip", writeZip
+		program, suffix, format = "addonctl.exe", ".zip", archive.Zip
 	}
-	var packed bytes.Buffer
-	err = write(&packed, []release.File{
+	packed, err = format([]archive.File{
 		{Name: program, Mode: 0o755, Data: binary.Data},
 		{Name: "LICENSE", Mode: 0o644, Data: license},
 	})
-	return fmt.Sprintf("addonctl_%s_%s_%s%s", binary.Version, binary.Platform.OS, binary.Platform.Arch, suffix), packed.Bytes(), err
-}
-
-func writeTarGzip(w io.Writer, files []release.File) error {
-	compressed := gzip.NewWriter(w)
-	if err := release.WriteTar(compressed, files); err != nil {
-		return err
-	}
-	return compressed.Close()
-}
-
-func writeZip(w io.Writer, files []release.File) error {
-	archive := zip.NewWriter(w)
-	for _, file := range files {
-		header := &zip.FileHeader{Name: file.Name, Method: zip.Deflate, Modified: release.Epoch}
-		header.SetMode(fs.FileMode(file.Mode))
-		entry, err := archive.CreateHeader(header)
-		if err != nil {
-			return err
-		}
-		if _, err := entry.Write(file.Data); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
+	return fmt.Sprintf("addonctl_%s_%s_%s%s", binary.Version, binary.Platform.OS, binary.Platform.Arch, suffix), packed, err
 }

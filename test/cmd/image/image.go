@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 
+	"ballast.sh/ballast/test/internal/archive"
 	"ballast.sh/ballast/test/internal/release"
 )
 
@@ -25,8 +26,7 @@ const (
 
 // assemble makes an image of the operator and the CA roots, with nothing under them.
 func assemble(operator release.Binary) (v1.Image, error) {
-	var files bytes.Buffer
-	err := release.WriteTar(&files, []release.File{
+	files, err := archive.Tar([]archive.File{
 		{Name: entrypoint[1:], Mode: 0o755, Data: operator.Data},
 		{Name: "etc/", Mode: 0o755},
 		{Name: "etc/ssl/", Mode: 0o755},
@@ -36,7 +36,7 @@ func assemble(operator release.Binary) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files)), nil }
 	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressedCaching)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func assemble(operator release.Binary) (v1.Image, error) {
 	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS:           operator.Platform.OS,
 		Architecture: operator.Platform.Arch,
-		Created:      v1.Time{Time: release.Epoch},
+		Created:      v1.Time{Time: archive.Epoch},
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			Entrypoint: []string{entrypoint},

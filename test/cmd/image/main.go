@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/release"
 )
 
@@ -37,10 +38,7 @@ func main() {
 	flag.StringVar(&o.version, "version", "", "the operator's version, and the default tag (default: the one that Go records)")
 	flag.StringVar(&o.output, "output", filepath.Join("dist", "ballast-image.tar"), "the tarball")
 	flag.Parse()
-	if err := run(context.Background(), o, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, "image:", err)
-		os.Exit(1)
-	}
+	process.Main("image", func(ctx context.Context) error { return run(ctx, o, os.Stdout) })
 }
 
 func run(ctx context.Context, o options, out io.Writer) error {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
 
+	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/tools"
 )
 
@@ -17,12 +17,14 @@ func main() {
 	if len(names) == 0 {
 		names = tools.Names()
 	}
-	for _, name := range names {
-		path, err := tools.FindFor(context.Background(), name, *kubeVersion)
-		if err != nil {
-			fmt.Fprintln(os.Stderr, "tools:", err)
-			os.Exit(1)
+	process.Main("tools", func(ctx context.Context) error {
+		for _, name := range names {
+			path, err := tools.FindFor(ctx, name, *kubeVersion)
+			if err != nil {
+				return err
+			}
+			fmt.Println(path)
 		}
-		fmt.Println(path)
-	}
+		return nil
+	})
 }

@@ -51,6 +51,19 @@ func (l *Log) Since(mark Mark) (Requests, error) {
 	return slices.Clip(l.requests[mark:]), nil
 }
 
+// WorkDuring returns a user's requests while something is done, less watches and the lease.
+func (l *Log) WorkDuring(user string, do func() error) (Requests, error) {
+	mark, err := l.Mark()
+	if err != nil {
+		return nil, err
+	}
+	if err := do(); err != nil {
+		return nil, err
+	}
+	requests, err := l.Since(mark)
+	return requests.By(user).Work(), err
+}
+
 func (l *Log) catchUp() error {
 	file, err := os.Open(l.path)
 	if err != nil {
@@ -77,8 +90,8 @@ func (l *Log) catchUp() error {
 
 // entry is the part of an audit.k8s.io/v1 Event that a Request needs.
 type entry struct {
-	Stage, Verb, RequestURI, UserAgent string
-	RequestReceivedTimestamp           time.Time
+	Stage, Verb, RequestURI  string
+	RequestReceivedTimestamp time.Time
 
 	User           struct{ Username string }
 	ObjectRef      struct{ APIGroup, APIVersion, Resource, Subresource, Namespace, Name string }
@@ -99,7 +112,7 @@ func (l *Log) add(line []byte) error {
 		return err
 	}
 	l.requests = append(l.requests, Request{
-		Time: e.RequestReceivedTimestamp, User: e.User.Username, UserAgent: e.UserAgent,
+		Time: e.RequestReceivedTimestamp, User: e.User.Username,
 		Verb: e.Verb, URI: e.RequestURI, DryRun: uri.Query().Has("dryRun"), Code: e.ResponseStatus.Code,
 		Group: e.ObjectRef.APIGroup, Version: e.ObjectRef.APIVersion,
 		Resource: e.ObjectRef.Resource, Subresource: e.ObjectRef.Subresource,

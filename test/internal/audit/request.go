@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -9,8 +10,8 @@ import (
 
 // Request is one call to the API server.
 type Request struct {
-	Time            time.Time
-	User, UserAgent string
+	Time time.Time
+	User string
 	// Verb is get, list, watch, create, update, patch, delete or deletecollection. An apply is a patch.
 	Verb   string
 	URI    string
@@ -19,11 +20,6 @@ type Request struct {
 	// Resource is a plural, such as deployments. It is empty for discovery and other plain paths.
 	Group, Version, Resource, Subresource string
 	Namespace, Name                       string
-}
-
-// IsWrite reports whether the request tried to change something. A dry run does not.
-func (r Request) IsWrite() bool {
-	return !r.DryRun && r.Verb != "get" && r.Verb != "list" && r.Verb != "watch"
 }
 
 // Requests is a list that can be narrowed, as in requests.By(user).In(namespace).Writes().
@@ -70,8 +66,15 @@ func (rs Requests) Mentioning(text string) Requests {
 	return rs.Where(func(r Request) bool { return strings.Contains(r.URI, text) || strings.Contains(r.Name, text) })
 }
 
-// Writes keeps the requests that tried to change something.
-func (rs Requests) Writes() Requests { return rs.Where(Request.IsWrite) }
+// Writes keeps the requests that tried to change something. A dry run does not.
+func (rs Requests) Writes() Requests {
+	return rs.Where(func(r Request) bool { return !r.DryRun && r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" })
+}
+
+// Accepted keeps the requests that succeeded.
+func (rs Requests) Accepted() Requests {
+	return rs.Where(func(r Request) bool { return r.Code < http.StatusMultipleChoices })
+}
 
 // DryRuns keeps the dry runs.
 func (rs Requests) DryRuns() Requests {

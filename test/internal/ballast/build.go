@@ -2,14 +2,12 @@
 package ballast
 
 import (
-	"os"
-	"os/exec"
+	"context"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
 
-	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/tools"
 )
 
@@ -30,10 +28,7 @@ func build(name string) (string, error) {
 		folder, race, cgo = "test-race", "-race", "CGO_ENABLED=1"
 	}
 	path := filepath.Join(root, "bin", folder, name)
-	cmd := exec.Command("go", "build", race, "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+name)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), cgo)
-	_, err = process.Output(cmd)
-	return path, err
+	return path, tools.Go(context.Background(), []string{cgo}, "build", race, "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+name)
 }
 
 func raceEnabled() bool {

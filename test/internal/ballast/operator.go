@@ -3,8 +3,6 @@ package ballast
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,12 +12,17 @@ import (
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/cluster"
 	"ballast.sh/ballast/test/internal/controlplane"
+	"ballast.sh/ballast/test/internal/fetch"
 	"ballast.sh/ballast/test/internal/port"
 	"ballast.sh/ballast/test/internal/process"
 )
 
-// Namespace is the operator's, by default.
-const Namespace = "ballast-system"
+const (
+	// Namespace is the operator's, by default.
+	Namespace = "ballast-system"
+	// HistorySecret is where it keeps the token and the address of its history server.
+	HistorySecret = "ballast-history"
+)
 
 // Options change how the operator runs. The zero value is its default flags, on ports of its own.
 type Options struct {
@@ -90,6 +93,14 @@ func (o *Operator) Start(ctx context.Context) error {
 	return nil
 }
 
+// Restart is Stop and Start.
+func (o *Operator) Restart(ctx context.Context) error {
+	if err := o.Stop(); err != nil {
+		return err
+	}
+	return o.Start(ctx)
+}
+
 // Launch runs the operator, and waits for nothing.
 func (o *Operator) Launch() (err error) {
 	if o.Program == "" {
@@ -110,7 +121,7 @@ func (o *Operator) HistoryURL() string { return "http://" + o.HistoryAddr }
 
 // History returns a client for the operator's log, with the token from Namespace.
 func (o *Operator) History(ctx context.Context) (store.Client, error) {
-	secret, err := o.cluster.Clientset.CoreV1().Secrets(Namespace).Get(ctx, "ballast-history", metav1.GetOptions{})
+	secret, err := o.cluster.Clientset.CoreV1().Secrets(Namespace).Get(ctx, HistorySecret, metav1.GetOptions{})
 	if err != nil {
 		return store.Client{}, err
 	}
@@ -119,14 +130,8 @@ func (o *Operator) History(ctx context.Context) (store.Client, error) {
 
 // Probe returns an error unless /healthz or /readyz answers 200.
 func (o *Operator) Probe(path string) error {
-	client := http.Client{Timeout: 10 * time.Second}
-	response, err := client.Get("http://" + o.HealthAddr + path)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", path, response.Status)
-	}
-	return nil
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	_, err := fetch.Get(ctx, "http://"+o.HealthAddr+path)
+	return err
 }

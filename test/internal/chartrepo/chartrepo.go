@@ -2,11 +2,7 @@
 package chartrepo
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -17,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/archive"
 )
 
 // Files is a chart: the text of each file, by a name such as templates/deployment.yaml.
@@ -69,13 +66,13 @@ func (r *Repository) Publish(name string, files Files) (v1.Chart, error) {
 	if err := yaml.Unmarshal([]byte(files["Chart.yaml"]), &e); err != nil {
 		return v1.Chart{}, fmt.Errorf("read Chart.yaml: %w", err)
 	}
-	archive, err := Pack(e.Name, files)
+	packed, err := Pack(e.Name, files)
 	if err != nil {
 		return v1.Chart{}, err
 	}
-	e.Digest, e.URLs = fmt.Sprintf("%x", sha256.Sum256(archive)), []string{e.Name + "-" + e.Version + ".tgz"}
+	e.Digest, e.URLs = fmt.Sprintf("%x", sha256.Sum256(packed)), []string{e.Name + "-" + e.Version + ".tgz"}
 	r.entries[e.Name] = append(r.entries[e.Name], e)
-	r.files["/"+e.URLs[0]] = archive
+	r.files["/"+e.URLs[0]] = packed
 	r.files["/index.yaml"], err = yaml.Marshal(map[string]any{"apiVersion": "v1", "entries": r.entries})
 	return v1.Chart{Name: e.Name, Version: e.Version, Repository: r.URL}, err
 }
@@ -93,17 +90,9 @@ func (r *Repository) serve(w http.ResponseWriter, request *http.Request) {
 
 // Pack makes a chart archive of the files, which must include Chart.yaml.
 func Pack(name string, files Files) ([]byte, error) {
-	var archive bytes.Buffer
-	zipped := gzip.NewWriter(&archive)
-	writer := tar.NewWriter(zipped)
+	var entries []archive.File
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if err := writer.WriteHeader(&tar.Header{Name: name + "/" + path, Mode: 0o644, Size: int64(len(files[path]))}); err != nil {
-			return nil, err
-		}
-		if _, err := writer.Write([]byte(files[path])); err != nil {
-			return nil, err
-		}
+		entries = append(entries, archive.File{Name: name + "/" + path, Mode: 0o644, Data: []byte(files[path])})
 	}
-	err := errors.Join(writer.Close(), zipped.Close())
-	return archive.Bytes(), err
+	return archive.TarGzip(entries)
 }

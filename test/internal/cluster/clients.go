@@ -37,8 +37,7 @@ type Clients struct {
 	mapper meta.ResettableRESTMapper
 }
 
-// NewClients makes no request.
-func NewClients(user controlplane.User) (c *Clients, err error) {
+func newClients(user controlplane.User) (c *Clients, err error) {
 	c = &Clients{Config: user.Config, Kubeconfig: user.Kubeconfig}
 	types := runtime.NewScheme()
 	if err := errors.Join(scheme.AddToScheme(types), v1.AddToScheme(types)); err != nil {

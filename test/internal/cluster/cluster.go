@@ -80,7 +80,7 @@ func (c *Cluster) Connect(name string) (*Clients, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewClients(user)
+	return newClients(user)
 }
 
 // InstallCRD lets Addons be created before any operator has run.

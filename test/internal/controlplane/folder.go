@@ -4,7 +4,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"ballast.sh/ballast/test/internal/lockfile"
 )
 
 const (
@@ -17,7 +18,7 @@ const (
 func newFolder(parent string) (dir string, owner *os.File, err error) {
 	owners, _ := filepath.Glob(filepath.Join(parent, folderPattern, ownerFile)) // Only a bad pattern fails.
 	for _, path := range owners {
-		if abandoned, err := lock(path, os.O_RDWR); err == nil {
+		if abandoned, err := lockfile.TryExisting(path); err == nil {
 			_ = errors.Join(os.RemoveAll(filepath.Dir(path)), abandoned.Close()) // The next run tries again.
 		}
 	}
@@ -26,19 +27,8 @@ func newFolder(parent string) (dir string, owner *os.File, err error) {
 	}
 	// The file gets its name only once it is locked, or another run could take the folder for abandoned.
 	draft := filepath.Join(dir, "starting")
-	if owner, err = lock(draft, os.O_RDWR|os.O_CREATE); err != nil {
+	if owner, err = lockfile.Try(draft); err != nil {
 		return "", nil, err
 	}
 	return dir, owner, os.Rename(draft, filepath.Join(dir, ownerFile))
-}
-
-func lock(path string, flags int) (*os.File, error) {
-	file, err := os.OpenFile(path, flags, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }

@@ -38,13 +38,7 @@ func (c *ControlPlane) startEtcd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.etcd.WaitUntil(ctx, func() error {
-		connection, err := net.Dial("tcp", c.etcdAddress)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	})
+	return c.etcd.WaitUntil(ctx, func() error { return port.Listening(c.etcdAddress) })
 }
 
 func (c *ControlPlane) startAPIServer(ctx context.Context) error {

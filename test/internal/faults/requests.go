@@ -18,23 +18,23 @@ import (
 // Fault is one way to fail a request.
 type Fault string
 
-// The faults. Only LostAnswer and CutWatches let the request reach the API server.
+// The faults. Only lostAnswer and cutWatches let the request reach the API server.
 const (
-	Forbidden   Fault = "403"
-	NotFound    Fault = "404"
-	Throttled   Fault = "429"
-	ServerError Fault = "500"
-	Silence     Fault = "silence"
-	LostAnswer  Fault = "lost answer"
-	CutWatches  Fault = "cut watches"
+	forbidden   Fault = "403"
+	notFound    Fault = "404"
+	throttled   Fault = "429"
+	serverError Fault = "500"
+	silence     Fault = "silence"
+	lostAnswer  Fault = "lost answer"
+	cutWatches  Fault = "cut watches"
 )
 
 // All lists every fault.
-var All = []Fault{Forbidden, NotFound, Throttled, ServerError, Silence, LostAnswer, CutWatches}
+var All = []Fault{forbidden, notFound, throttled, serverError, silence, lostAnswer, cutWatches}
 
 var codes = map[Fault]int{
-	Forbidden: http.StatusForbidden, NotFound: http.StatusNotFound,
-	Throttled: http.StatusTooManyRequests, ServerError: http.StatusInternalServerError,
+	forbidden: http.StatusForbidden, notFound: http.StatusNotFound,
+	throttled: http.StatusTooManyRequests, serverError: http.StatusInternalServerError,
 }
 
 // Schedule fails a share of the requests that pass through a proxy.
@@ -85,7 +85,7 @@ func (s *Schedule) draw() (fault Fault, asStatus bool, watches context.Context) 
 	}
 	fault, s.deck = s.deck[0], s.deck[1:]
 	s.injected[fault]++
-	if fault == CutWatches {
+	if fault == cutWatches {
 		s.cut()
 		s.watches, s.cut = context.WithCancel(context.Background())
 	}
@@ -102,11 +102,11 @@ func (s *Schedule) Intercept(w http.ResponseWriter, r *http.Request, apiServer h
 		defer context.AfterFunc(watches, cancel)()
 	}
 	switch fault {
-	case "", CutWatches:
+	case "", cutWatches:
 		apiServer.ServeHTTP(w, r.WithContext(ctx))
-	case Silence:
+	case silence:
 		<-r.Context().Done()
-	case LostAnswer:
+	case lostAnswer:
 		if !watch {
 			apiServer.ServeHTTP(httptest.NewRecorder(), r)
 		}

@@ -19,10 +19,18 @@ func Until(ctx context.Context, timeout time.Duration, check func() error) error
 		if time.Now().After(deadline) {
 			return fmt.Errorf("after %v: %w", timeout, err)
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
-		case <-time.After(pause):
+		if cause := Sleep(ctx, pause); cause != nil {
+			return fmt.Errorf("%w: %w", cause, err)
 		}
+	}
+}
+
+// Sleep lets the time pass, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"ballast.sh/ballast/test/internal/lockfile"
 )
 
 const first, count = 21000, 8000
@@ -44,13 +46,19 @@ func Reserved(address string) bool {
 	return ok
 }
 
-func claim(address, lockFile string) error {
-	lock, err := os.OpenFile(lockFile, os.O_CREATE|os.O_RDWR, 0o600)
+// Listening returns an error unless a server takes connections at the address.
+func Listening(address string) error {
+	connection, err := net.Dial("tcp", address)
 	if err != nil {
 		return err
 	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return errors.Join(err, lock.Close())
+	return connection.Close()
+}
+
+func claim(address, path string) error {
+	lock, err := lockfile.Try(path)
+	if err != nil {
+		return err
 	}
 	// A child that is forked while the probe is open would keep the port until it execs.
 	syscall.ForkLock.RLock()

@@ -1,4 +1,4 @@
-// Package release builds the static binaries and the archives that users receive.
+// Package release builds the static binaries that users receive.
 package release
 
 import (
@@ -6,12 +6,13 @@ import (
 	"debug/buildinfo"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"ballast.sh/ballast/test/internal/tools"
 )
 
-const module = "ballast.sh/ballast"
+const versionVariable = "ballast.sh/ballast/operator/internal/version.version"
 
 // Platform is a GOOS and a GOARCH.
 type Platform struct{ OS, Arch string }
@@ -52,11 +53,10 @@ func Build(ctx context.Context, program string, platform Platform, version strin
 	defer os.RemoveAll(dir)
 
 	path := filepath.Join(dir, program)
-	ldflags := "-ldflags=-s -w -X " + module + "/operator/internal/version.version=" + version
-	build := exec.CommandContext(ctx, "go", "build", ldflags, "-o", path, module+"/cmd/"+program)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Arch)
-	if output, err := build.CombinedOutput(); err != nil {
-		return Binary{}, fmt.Errorf("building %s for %s: %w\n%s", program, platform, err, output)
+	ldflags := "-ldflags=-s -w -X " + versionVariable + "=" + version
+	env := []string{"GOOS=" + platform.OS, "GOARCH=" + platform.Arch}
+	if err := tools.Go(ctx, env, "build", ldflags, "-o", path, "./cmd/"+program); err != nil {
+		return Binary{}, fmt.Errorf("building %s for %s: %w", program, platform, err)
 	}
 	if version == "" {
 		info, err := buildinfo.ReadFile(path)

@@ -20,9 +20,9 @@ import (
 	"ballast.sh/ballast/test/internal/poll"
 )
 
-// Untracked stands for the manager of a write to the scale subresource while nobody owned the field.
+// untracked stands for the manager of a write to the scale subresource while nobody owned the field.
 // The API server records none for such a write, and does for every other.
-const Untracked = "(scale subresource)"
+const untracked = "(scale subresource)"
 
 // Move is one change of the count.
 type Move struct {
@@ -34,10 +34,10 @@ type Move struct {
 // Moves is in the order in which they were made.
 type Moves []Move
 
-// Dips keeps the falls that none of these field managers made. If there are any, Untracked moves count as theirs.
+// Dips keeps the falls that none of these field managers made. If there are any, untracked moves count as theirs.
 func (moves Moves) Dips(autoscalers ...string) Moves {
 	if len(autoscalers) > 0 {
-		autoscalers = append(slices.Clip(autoscalers), Untracked)
+		autoscalers = append(slices.Clip(autoscalers), untracked)
 	}
 	var dips Moves
 	for _, move := range moves {
@@ -144,7 +144,7 @@ func (w *Watch) observe(workload *unstructured.Unstructured) {
 	if w.last != nil && count(w.last) != count(workload) {
 		move := Move{From: count(w.last), To: count(workload), Manager: owners(workload)}
 		if move.Manager == "" && owners(w.last) == "" && w.last.GetUID() == workload.GetUID() {
-			move.Manager = Untracked
+			move.Manager = untracked
 		}
 		w.moves = append(w.moves, move)
 	}

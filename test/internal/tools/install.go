@@ -6,8 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 
+	"ballast.sh/ballast/test/internal/lockfile"
 	"ballast.sh/ballast/test/internal/process"
 )
 
@@ -21,12 +21,16 @@ type source struct {
 }
 
 // installer puts programs into the folder bin.
-type installer func(ctx context.Context, root, bin string) error
+type installer func(ctx context.Context, bin string) error
 
 // ensure returns the source's folder, after filling it if no earlier run finished doing so.
 func (s source) ensure(ctx context.Context, root string) (string, error) {
 	dir := filepath.Join(root, "bin", "tools", s.folder)
-	lock, err := lockFile(dir + ".lock")
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return "", err
+	}
+	// Other test binaries may be installing the same thing.
+	lock, err := lockfile.Wait(dir + ".lock")
 	if err != nil {
 		return "", err
 	}
@@ -39,13 +43,13 @@ func (s source) ensure(ctx context.Context, root string) (string, error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	if err := s.install(ctx, root, dir); err != nil {
+	if err := s.install(ctx, dir); err != nil {
 		return "", err
 	}
 	return dir, os.WriteFile(marker, nil, 0o644)
 }
 
-func (s source) install(ctx context.Context, root, dir string) error {
+func (s source) install(ctx context.Context, dir string) error {
 	if conda := condaClient(); conda != "" && s.conda != nil {
 		args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
 		_, err := process.Output(exec.CommandContext(ctx, conda, append(args, s.conda...)...))
@@ -55,7 +59,7 @@ func (s source) install(ctx context.Context, root, dir string) error {
 	if err := os.MkdirAll(bin, 0o755); err != nil {
 		return err
 	}
-	return s.fallback(ctx, root, bin)
+	return s.fallback(ctx, bin)
 }
 
 func condaClient() string {
@@ -69,36 +73,13 @@ func condaClient() string {
 
 // goBuild builds the package that the module .tools/NAME pins.
 func goBuild(name, pkg string) installer {
-	return func(ctx context.Context, root, bin string) error {
-		return runGo(ctx, filepath.Join(root, ".tools", name), bin, "build", "-o", filepath.Join(bin, name), pkg)
+	return func(ctx context.Context, bin string) error {
+		return Go(ctx, nil, "-C", filepath.Join(".tools", name), "build", "-o", filepath.Join(bin, name), pkg)
 	}
 }
 
 func goInstall(pkg string) installer {
-	return func(ctx context.Context, root, bin string) error {
-		return runGo(ctx, root, bin, "install", pkg)
+	return func(ctx context.Context, bin string) error {
+		return Go(ctx, []string{"GOBIN=" + bin}, "install", pkg)
 	}
-}
-
-func runGo(ctx context.Context, dir, bin string, args ...string) error {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+bin)
-	_, err := process.Output(cmd)
-	return err
-}
-
-// lockFile waits for other test binaries that install the same thing. Closing the file unlocks it.
-func lockFile(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		file.Close()
-		return nil, fmt.Errorf("lock %s: %w", path, err)
-	}
-	return file, nil
 }

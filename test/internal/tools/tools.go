@@ -3,7 +3,6 @@ package tools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -67,18 +66,4 @@ func candidates(name string) []string {
 func (p program) fits(ctx context.Context, path string) bool {
 	output, err := exec.CommandContext(ctx, path, p.versionArgs...).Output()
 	return err == nil && regexp.MustCompile(p.versionPattern).Match(output)
-}
-
-// Root returns the top folder of the checkout that holds the working directory.
-func Root() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".tools", "etcd")); err == nil {
-			return dir, nil
-		}
-	}
-	return "", errors.New("run this inside a checkout of Ballast")
 }

@@ -26,7 +26,7 @@ func TestDownloadKeepsOnlyWhatMatchesItsChecksum(t *testing.T) {
 
 	for name, problem := range map[string]string{"whole": "", "cut": "not the published", "absent": "404"} {
 		bin := t.TempDir()
-		err := download(release.URL, name)(t.Context(), "", bin)
+		err := download(release.URL, name)(t.Context(), bin)
 		if (err == nil) != (problem == "") || !strings.Contains(fmt.Sprint(err), problem) {
 			t.Errorf("%s: got error %v, want %q", name, err, problem)
 		}
@@ -60,7 +60,7 @@ func TestOnlyAFittingVersionIsUsed(t *testing.T) {
 
 func TestAnInterruptedInstallIsRedoneAndAFinishedOneIsNot(t *testing.T) {
 	root, runs := t.TempDir(), 0
-	s := source{folder: "example", fallback: func(context.Context, string, string) error {
+	s := source{folder: "example", fallback: func(context.Context, string) error {
 		if runs++; runs == 1 {
 			return errors.New("interrupted")
 		}

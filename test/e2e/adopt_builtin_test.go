@@ -7,61 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
 	"ballast.sh/ballast/test/internal/tools"
 )
-
-// podNames lists the namespace's pods that match a selector and are not on their way out.
-func (h *harness) podNames(selector string) (names []string) {
-	h.t.Helper()
-	for _, pod := range h.list("Pod", selector) {
-		if pod.GetDeletionTimestamp() == nil {
-			names = append(names, pod.GetName())
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// running is what an adoption must leave alone.
-type running struct {
-	Template, Replicas string
-	Pods               []string
-	ReplicaSets        int
-}
-
-// runningOf waits for a Deployment's rollout, and describes it.
-func (h *harness) runningOf(name, selector string) running {
-	h.t.Helper()
-	deployment := h.object("Deployment", name)
-	deployment.waitField(".status.observedGeneration", deployment.field(".metadata.generation"))
-	replicas := deployment.field(".spec.replicas")
-	for _, count := range []string{"updatedReplicas", "readyReplicas", "replicas"} {
-		deployment.waitField(".status."+count, replicas)
-	}
-	return running{deployment.field(".spec.template"), replicas, h.podNames(selector), len(h.list("ReplicaSet", selector))}
-}
-
-func (h *harness) wantStillRunning(before running, name, selector string) {
-	h.t.Helper()
-	if diff := cmp.Diff(before, h.runningOf(name, selector)); diff != "" {
-		h.fail("Deployment %s (-before +after):\n%s", name, diff)
-	}
-}
-
-// adopt pipes addonctl adopt into kubectl apply, and does not wait.
-func (h *harness) adopt(name string, flags ...string) (*testAddon, commandResult) {
-	h.t.Helper()
-	result := h.addonctl(append([]string{"adopt", name, "-o", "yaml"}, flags...)...).wantCode(0)
-	h.t.Log(result.Stderr + result.Stdout)
-	h.pipe(result.Stdout, h.command("kubectl", "apply", "-f", "-")).wantCode(0)
-	return h.addon(name), result
-}
 
 // setValues merges JSON into spec.values, as a user's kubectl patch does.
 func (a *testAddon) setValues(values string) {
@@ -153,9 +104,7 @@ func TestRollbackToZeroRestoresWhatWasAdopted(t *testing.T) {
 	watch := deployment.watchReplicas()
 
 	h.addonctl("rollback", a.name, "--to", "0").wantCode(0)
-	a.waitFor("the rollback to finish", func(addon *v1.Addon) bool {
-		return addon.Status.RolledBackTo != nil && addon.Status.Phase == "Complete"
-	})
+	a.waitRolledBack()
 	deployment.wantField(".spec.template", before.Template)
 	configMap.wantField(".data.Corefile", corefile)
 	h.object("Service", "kube-dns").wantField(".spec.clusterIP", "10.96.4.10")
@@ -229,7 +178,7 @@ func TestAdoptsAWiderSelectorAndNeverAddsASecondBudget(t *testing.T) {
 			}
 			a.setValues(`{"image": {"tag": "v1.12.0"}}`)
 			a.waitRevision(2)
-			if image := deployment.field(firstContainer + ".image"); !strings.HasSuffix(image, ":v1.12.0") {
+			if image := deployment.field(firstImage); !strings.HasSuffix(image, ":v1.12.0") {
 				t.Errorf("the upgrade left the image at %s", image)
 			}
 			deployment.wantField(".metadata.uid}{.spec.selector", identity)
@@ -248,8 +197,7 @@ func TestAdoptsAWiderSelectorAndNeverAddsASecondBudget(t *testing.T) {
 
 func TestAdoptListsWhatABuiltinChartWouldPruneFromARelease(t *testing.T) {
 	h := shared(t)
-	chart := h.publish(h.name, chartFiles{"templates/all.yaml": strings.NewReplacer("BUDGET", "budget", "clusterIP: 10.96.0.10, ", "").Replace(eksCoreDNS)})
-	h.helm("install", h.name, chart.Name, "--repo", chart.Repository)
+	h.helmInstall(chartOf(strings.NewReplacer("BUDGET", "budget", "clusterIP: 10.96.0.10, ", "").Replace(eksCoreDNS)))
 	result := h.addonctl("adopt", h.name, "--chart", "coredns", "-n", h.namespace).wantCode(0)
 	result.wantOutput("delete PodDisruptionBudget " + h.namespace + "/budget")
 	if strings.Count(result.Stderr, "  delete ") != 1 {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
 // adoptableChart generates a password, has its checksum in the pod template, and has an install hook.
@@ -27,19 +25,10 @@ data:
   dropped: "2"
   {{- end }}
 ---
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: {{ .Values.replicas }}
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata:
-      labels: {app: web}
-      annotations: {checksum: {{ sha256sum $password | quote }}}
-    spec:
-      containers: [{name: web, image: "web:{{ .Values.tag }}", resources: {requests: {cpu: 1000m}}}]
-`,
+` + workload{
+		image: "web:{{ .Values.tag }}", spec: "replicas: {{ .Values.replicas }}",
+		podMetadata: "annotations: {checksum: {{ sha256sum $password | quote }}}", container: "resources: {requests: {cpu: 1000m}}",
+	}.yaml(),
 	"templates/hook.yaml": `
 apiVersion: v1
 kind: ConfigMap
@@ -49,18 +38,10 @@ metadata:
 `,
 }
 
-// helmInstall has the real Helm install adoptableChart as the release h.name.
-func (h *harness) helmInstall(flags ...string) v1.Chart {
-	h.t.Helper()
-	chart := h.publish(h.name, adoptableChart)
-	h.helm(append([]string{"install", h.name, chart.Name, "--repo", chart.Repository}, flags...)...)
-	return chart
-}
-
 func TestAdoptsAHelmReleaseWithoutDisturbingIt(t *testing.T) {
 	const token = "s3cret-t0ken"
 	h := shared(t)
-	chart := h.helmInstall("--set", "token="+token)
+	chart := h.helmInstall(adoptableChart, "--set", "token="+token)
 	deployment, secret := h.object("Deployment", "web"), h.object("Secret", "web")
 	deployment.scale("some-autoscaler", 3)
 	before, password, watch := h.runningOf("web", "app=web"), secret.field(".data"), deployment.watchReplicas()
@@ -68,9 +49,7 @@ func TestAdoptsAHelmReleaseWithoutDisturbingIt(t *testing.T) {
 
 	a := h.createAddon(nil, withChart(chart))
 	a.waitStalled("ObjectHeld", "adopt")
-	if writes := h.objectWrites(start); len(writes) > 0 {
-		t.Errorf("without adopt, the operator wrote:\n%v", writes)
-	}
+	h.wantEmpty("writes without adopt", h.objectWrites(start))
 
 	h.addonctl("adopt", h.name).wantCode(2).wantOutput("--repository")
 	_, result := h.adopt(h.name, "--repository", chart.Repository, "--save-values")
@@ -93,21 +72,18 @@ func TestAdoptsAHelmReleaseWithoutDisturbingIt(t *testing.T) {
 	})
 	start = h.mark()
 	h.run(h.command("helm", "uninstall", h.name)).wantCode(1).wantOutput("not found")
-	if deletes := h.audited(start).In(h.namespace).Verb("delete"); len(deletes) > 0 {
-		t.Errorf("helm uninstall deleted:\n%v", deletes)
-	}
+	h.wantEmpty("deletions by helm uninstall", h.audited(start).In(h.namespace).Verb("delete"))
 
 	a.upgrade(withValues("tag: v2"))
-	deployment.wantField(firstContainer+".image", "web:v2")
+	deployment.wantField(firstImage, "web:v2")
 	watch.wantNoDips()
 }
 
 func TestAdoptedReleaseGoesBackToHelm(t *testing.T) {
 	h := shared(t)
-	chart := h.publish(h.name, adoptableChart.With(chartFiles{
+	chart := h.helmInstall(adoptableChart.With(chartFiles{
 		"templates/all.yaml": strings.Replace(adoptableChart["templates/all.yaml"], "randAlphaNum 20", `"fixed"`, 1),
-	}))
-	h.helm("install", h.name, chart.Name, "--repo", chart.Repository, "--set", "tag=v7")
+	}), "--set", "tag=v7")
 	deployment := h.object("Deployment", "web")
 	deployment.scale("some-autoscaler", 3)
 	before, watch := h.runningOf("web", "app=web"), deployment.watchReplicas()
@@ -126,9 +102,9 @@ func TestAdoptedReleaseGoesBackToHelm(t *testing.T) {
 func TestAdoptedConfigMapLosesTheKeyThatARevisionDrops(t *testing.T) {
 	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {kept: '1', dropped: '2'}}"
 	for installer, install := range map[string]func(*harness){
-		"kubectl":             func(h *harness) { h.pipe(manifest, h.command("kubectl", "apply", "-f-")).wantCode(0) },
-		"kubectl server-side": func(h *harness) { h.pipe(manifest, h.command("kubectl", "apply", "--server-side", "-f-")).wantCode(0) },
-		"Helm 3":              func(h *harness) { h.helmInstall("--set", "replicas=0") },
+		"kubectl":             func(h *harness) { h.kubectlApply(manifest) },
+		"kubectl server-side": func(h *harness) { h.kubectlApply(manifest, "--server-side") },
+		"Helm 3":              func(h *harness) { h.helmInstall(adoptableChart, "--set", "replicas=0") },
 		"as Helm 4 applies":   func(h *harness) { h.apply("helm", manifest) },
 	} {
 		t.Run(installer, func(t *testing.T) {
@@ -159,9 +135,7 @@ func TestAdoptionIsRefusedWhileSomeoneElseHoldsTheObject(t *testing.T) {
 			start := h.mark()
 			a := h.createAddon(chartFiles{"templates/a.yaml": fmt.Sprintf(manifest, "", "ours")}, withSpec("adopt: true"))
 			a.waitStalled("ObjectHeld", "ConfigMap "+h.namespace+"/web", test.holder, test.key)
-			if writes := h.objectWrites(start); len(writes) > 0 {
-				t.Errorf("the operator wrote:\n%v", writes)
-			}
+			h.wantEmpty("the operator's writes", h.objectWrites(start))
 
 			// The guide's way to make them let go.
 			h.object("ConfigMap", "web").patch("kubectl-label", "metadata: {labels: null, annotations: null}")
@@ -184,7 +158,7 @@ func TestAdoptCommandSaysWhatItCannotMatch(t *testing.T) {
 	h.addonctl("adopt", h.name).wantCode(2).wantOutput("no Helm release", "no built-in chart")
 	h.addonctl("adopt", "coredns", "-n", h.namespace).wantCode(2).wantOutput("no Deployment " + h.namespace + "/coredns")
 
-	chart := h.helmInstall("--set", "replicas=0")
+	chart := h.helmInstall(adoptableChart, "--set", "replicas=0")
 	adopt := []string{"adopt", h.name, "--repository", chart.Repository}
 	h.object("Deployment", "web").patch("kubectl-set", "spec: {template: {spec: {containers: [{name: web, image: web:by-hand}]}}}")
 	h.addonctl(adopt...).wantCode(0).wantOutput("update Deployment", "restarts its pods")
@@ -195,4 +169,21 @@ func TestAdoptCommandSaysWhatItCannotMatch(t *testing.T) {
 
 	h.run(h.command("helm", "upgrade", h.name, chart.Name, "--repo", chart.Repository, "--set", "replicas=-1")).wantCode(1)
 	h.addonctl(adopt...).wantCode(1).wantOutput("revision 2", "is failed")
+}
+
+// Like Grafana's, this chart's first checksum is of another password than the one it stores.
+func TestAdoptionKeepsWhatAChartGeneratedBeforeItCouldLookItUp(t *testing.T) {
+	h := shared(t)
+	const password = `(dig "data" "password" "" (lookup "v1" "Secret" .Release.Namespace "web") | b64dec | default (randAlphaNum 20))`
+	template := strings.NewReplacer("randAlphaNum 20", password, "sha256sum $password", "sha256sum "+password).Replace(adoptableChart["templates/all.yaml"])
+	chart := h.helmInstall(adoptableChart.With(chartFiles{"templates/all.yaml": template}))
+	secret := h.object("Secret", "web")
+	secret.patch("someone", "stringData: {password: rotated}")
+	before := h.runningOf("web", "app=web")
+
+	a, result := h.adopt(h.name, "--repository", chart.Repository)
+	result.wantOutput("changes nothing")
+	a.waitReady()
+	h.wantStillRunning(before, "web", "app=web")
+	secret.wantField(".data.password", "cm90YXRlZA==")
 }

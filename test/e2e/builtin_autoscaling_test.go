@@ -9,8 +9,6 @@ import (
 	"ballast.sh/ballast/test/internal/tools"
 )
 
-const firstContainer = ".spec.template.spec.containers[0]"
-
 // wantAllowed fails the test unless a ServiceAccount may do each thing, given as "VERB RESOURCE".
 func (h *harness) wantAllowed(account string, actions ...string) {
 	h.t.Helper()
@@ -48,7 +46,7 @@ func TestClusterAutoscalerInstallsForEachCloudAndGoesQuiet(t *testing.T) {
 				}
 			}
 			minor := tools.KubeVersion()[:strings.LastIndex(tools.KubeVersion(), ".")]
-			if image := deployment.field(firstContainer + ".image"); !strings.Contains(image, ":v"+minor+".") {
+			if image := deployment.field(firstImage); !strings.Contains(image, ":v"+minor+".") {
 				t.Errorf("Kubernetes %s got the image %s", minor, image)
 			}
 			h.wantAllowed("cluster-autoscaler", "update nodes", "create pods --subresource=eviction", "update leases/cluster-autoscaler")
@@ -70,6 +68,6 @@ func TestMetricsServerLeavesItsResourcesToTheResizer(t *testing.T) {
 
 	deployment.patch("pod_nanny", "spec: {template: {spec: {containers: [{name: metrics-server, resources: {requests: {memory: 900Mi}}}]}}}")
 	a.update(withValues("{resizer: {enabled: true}, image: {tag: v0.7.2}}"))
-	deployment.waitField(firstContainer+".image", "registry.k8s.io/metrics-server/metrics-server:v0.7.2")
+	deployment.waitField(firstImage, "registry.k8s.io/metrics-server/metrics-server:v0.7.2")
 	deployment.wantField(firstContainer+".resources.requests.memory", "900Mi")
 }

@@ -11,22 +11,11 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/test/internal/cluster"
-	"ballast.sh/ballast/test/internal/port"
 )
-
-func withBuiltin(name string) addonEdit { return withChart(v1.Chart{Name: name}) }
 
 func serviceAt(name, address string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {clusterIP: %q, ports: [{port: 80}]}}", name, address)
-}
-
-func (h *harness) loopbackAddress() string {
-	h.t.Helper()
-	address, err := port.Reserve()
-	h.check(err)
-	return address
 }
 
 // corefileOnLoopback changes a Corefile's addresses, and has it sign in as the chart's ServiceAccount.
@@ -89,9 +78,7 @@ func TestCoreDNSStallsOnATakenAddressAndKeepsALiveOne(t *testing.T) {
 	start := h.mark()
 	a := h.createAddon(nil, withBuiltin("coredns"))
 	a.waitStalled("RenderFailed", "10.96.0.10", "Service "+h.name+"/squatter")
-	if writes := h.objectWrites(start); len(writes) > 0 {
-		t.Errorf("a stalled install wrote:\n%v", writes)
-	}
+	h.wantEmpty("writes by a stalled install", h.objectWrites(start))
 
 	a.upgrade(withValues("clusterIP: 10.96.0.53"))
 	a.upgrade(withValues("replicas: 1"))

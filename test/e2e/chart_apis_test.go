@@ -12,35 +12,18 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// gadgetGroup is an API group of the test's own.
-func (h *harness) gadgetGroup() string { return h.name + ".example.com" }
-
-// gadgetCRD serves these versions, and stores the last.
 func (h *harness) gadgetCRD(versions ...string) string {
-	text := fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: gadgets.%[1]s}
-spec:
-  group: %[1]s
-  scope: Namespaced
-  names: {kind: Gadget, plural: gadgets}
-  versions:
-`, h.gadgetGroup())
-	for i, version := range versions {
-		text += fmt.Sprintf("  - {name: %s, served: true, storage: %v, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}\n",
-			version, i == len(versions)-1)
-	}
-	return text
+	return crdYAML(h.apiGroup(), "Gadget", versions...)
 }
 
 func (h *harness) gadgetYAML(version, name string) string {
-	return fmt.Sprintf("apiVersion: %s/%s\nkind: Gadget\nmetadata: {name: %s}\nspec: {colour: red, sizes: [1, 2]}\n", h.gadgetGroup(), version, name)
+	return fmt.Sprintf("apiVersion: %s/%s\nkind: Gadget\nmetadata: {name: %s}\nspec: {colour: red, sizes: [1, 2]}\n", h.apiGroup(), version, name)
 }
 
-func (h *harness) gadget(name string) *testObject { return h.object("Gadget."+h.gadgetGroup(), name) }
+func (h *harness) gadget(name string) *testObject { return h.object("Gadget."+h.apiGroup(), name) }
 
 func (h *harness) gadgetDefinition() *testObject {
-	return h.object("CustomResourceDefinition", "gadgets."+h.gadgetGroup())
+	return h.object("CustomResourceDefinition", "gadgets."+h.apiGroup())
 }
 
 func TestACRDSurvivesMovingAndLeavingTheChart(t *testing.T) {
@@ -66,7 +49,7 @@ func TestACRDThatDropsAStoredVersionStallsBeforeAnyWrite(t *testing.T) {
 	a := h.install(chartOf(chartSetting, h.gadgetCRD("v1")))
 	mark := h.settle()
 	a.setChart(chartOf(chartSetting, h.gadgetCRD("v2")), withValues("setting: new"))
-	a.waitStalled("", "gadgets."+h.gadgetGroup(), "v1", "storage migration")
+	a.waitStalled("", "gadgets."+h.apiGroup(), "v1", "storage migration")
 	h.wantNoObjectWrites(mark)
 }
 
@@ -91,18 +74,15 @@ func TestACustomResourceIsRepairedOnceAndFollowsItsCRDToANewVersion(t *testing.T
 
 func TestAChangedAPIVersionIsNotPrunedAndAGoneKindBlocksNothing(t *testing.T) {
 	h := shared(t)
-	autoscaler := func(version string) string {
-		return "{apiVersion: autoscaling/" + version + ", kind: HorizontalPodAutoscaler, metadata: {name: web}," +
-			" spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}"
-	}
+	autoscaler := webHPA("apps/v1", "Deployment")
 	h.apply("another-installer", h.gadgetCRD("v1"))
-	a := h.install(chartOf(autoscaler("v1"), h.gadgetYAML("v1", "ours")))
+	a := h.install(chartOf(strings.Replace(autoscaler, "autoscaling/v2", "autoscaling/v1", 1), h.gadgetYAML("v1", "ours")))
 	hpa := h.object("HorizontalPodAutoscaler", "web")
 	uid := hpa.field(".metadata.uid")
 	h.gadgetDefinition().delete()
 	h.gadgetDefinition().waitGone()
 
-	a.setChart(chartOf(autoscaler("v2")))
+	a.setChart(chartOf(autoscaler))
 	a.waitReady()
 	hpa.wantField(".metadata.uid", uid)
 	h.wantNoRequests(h.settle())
@@ -111,10 +91,8 @@ func TestAChangedAPIVersionIsNotPrunedAndAGoneKindBlocksNothing(t *testing.T) {
 func TestAMissingKindIsNamedAndInstalledOnceItIsServed(t *testing.T) {
 	h := shared(t)
 	a := h.createAddon(chartOf(chartSetting, h.gadgetYAML("v1", "ours")))
-	a.waitStalled("KindNotServed", "Gadget", h.gadgetGroup())
-	if writes := h.objectWrites(h.began); len(writes) > 0 {
-		h.fail("the stalled addon wrote:\n%v", writes)
-	}
+	a.waitStalled("KindNotServed", "Gadget", h.apiGroup())
+	h.wantEmpty("writes by the stalled addon", h.objectWrites(h.began))
 	// Until now nothing could tell the render that the kind has no namespace.
 	h.apply("another-installer", strings.Replace(h.gadgetCRD("v1"), "Namespaced", "Cluster", 1))
 	a.waitReady()
@@ -127,12 +105,12 @@ func TestAnAPIServiceWithNoBackendStopsNoAddonAndPrunesNothing(t *testing.T) {
 	operator := h.startOperator()
 	h.apply("another-installer", h.gadgetCRD("v1"))
 	h.apply("another-installer", h.gadgetYAML("v1", "served"))
-	a := h.install(chartOf(chartSetting, fmt.Sprintf(`{{ if .Capabilities.APIVersions.Has "%s/v1/Gadget" }}%s{{ end }}`, h.gadgetGroup(), chartConfigMap("gated", ""))))
+	a := h.install(chartOf(chartSetting, fmt.Sprintf(`{{ if .Capabilities.APIVersions.Has "%s/v1/Gadget" }}%s{{ end }}`, h.apiGroup(), chartConfigMap("gated", ""))))
 	gated := h.object("ConfigMap", "gated")
 	uid := gated.field(".metadata.uid")
 
 	// Pointing the group at a Service that does not exist is an aggregated API whose backend has died.
-	service := h.object("APIService", "v1."+h.gadgetGroup())
+	service := h.object("APIService", "v1."+h.apiGroup())
 	service.patch("test", "{metadata: {labels: null}, spec: {insecureSkipTLSVerify: true, service: {namespace: "+h.name+", name: none}}}")
 	defer service.delete()
 	h.eventually("the group's discovery to fail", func() error {
@@ -152,7 +130,7 @@ func TestDeleteTakesACustomResourceBeforeItsOperator(t *testing.T) {
 	h := shared(t)
 	webhook := `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: ` + h.name + `},
   webhooks: [{name: check.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {service: {namespace: ` + h.name + `, name: none}}}]}`
-	a := h.install(chartOf(chartWorkload("Deployment", "operator", "", ""), webhook, h.gadgetCRD("v1"), h.gadgetYAML("v1", "ours")), withSpec("deletionPolicy: Delete"))
+	a := h.install(chartOf(workload{name: "operator"}.yaml(), webhook, h.gadgetCRD("v1"), h.gadgetYAML("v1", "ours")), withSpec("deletionPolicy: Delete"))
 	ours, operator := h.gadget("ours"), h.object("Deployment", "operator")
 	ours.patch("gadget-operator", "metadata: {finalizers: [example.com/tidy]}")
 

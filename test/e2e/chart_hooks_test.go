@@ -1,24 +1,12 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/test/internal/audit"
 )
-
-// chartHookJob takes the events, which more annotations may follow.
-func chartHookJob(name, image, events string) string {
-	return fmt.Sprintf(`apiVersion: batch/v1
-kind: Job
-metadata: {name: %s, annotations: {helm.sh/hook: %s}}
-spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: main, image: %s}]}}}
-`, name, events, image)
-}
 
 // wantChartWrites compares the operator's creations (+), changes (~) and deletions (-) since the mark, in order.
 func (h *harness) wantChartWrites(since audit.Mark, want ...string) {
@@ -35,9 +23,7 @@ func (h *harness) wantChartWrites(since audit.Mark, want ...string) {
 			got = append(got, "~"+r.Name)
 		}
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		h.fail("writes (-want +got):\n%s", diff)
-	}
+	wantSame(h, "the writes", got, want)
 }
 
 func TestEachHookRunsOnceInItsOwnPhase(t *testing.T) {

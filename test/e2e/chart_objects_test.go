@@ -10,30 +10,6 @@ import (
 	"ballast.sh/ballast/test/internal/audit"
 )
 
-// chartOf is a chart whose one template has these documents.
-func chartOf(documents ...string) chartFiles {
-	return chartFiles{"templates/all.yaml": strings.Join(documents, "\n---\n")}
-}
-
-// chartConfigMap takes the members of its data.
-func chartConfigMap(name, data string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {%s}\n", name, data)
-}
-
-// chartWorkload takes more members for its spec and for its container, each with a comma at the end.
-func chartWorkload(kind, name, spec, container string) string {
-	return fmt.Sprintf(`apiVersion: apps/v1
-kind: %[1]s
-metadata: {name: %[2]s}
-spec: {%[3]s
-  selector: {matchLabels: {app: %[2]s}},
-  template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{%[4]s name: main, image: app}]}}}
-`, kind, name, spec, container)
-}
-
-// chartSetting is a ConfigMap that makes any change of the value "setting" an upgrade.
-var chartSetting = chartConfigMap("settings", `setting: "{{ .Values.setting }}"`)
-
 func TestAnotherOrderOrOtherCommentsApplyNothing(t *testing.T) {
 	h := shared(t)
 	first, second := chartConfigMap("first", "a: b, c: d"), chartConfigMap("second", "")
@@ -64,19 +40,19 @@ func TestAwkwardObjectsAreQuietAfterOneApply(t *testing.T) {
 	h := shared(t)
 	const ports = "[{name: tcp, %[1]s: 53}, {name: udp, %[1]s: 53, protocol: UDP}]"
 	documents := []string{
-		chartWorkload("Deployment", "absent", "", "ports: "+fmt.Sprintf(ports, "containerPort")+","),
-		chartWorkload("Deployment", "nothing", "", "resources: null, env: [{name: A, value: '1'}, {name: B, value: $(A)}, {name: A, value: '2'}],"),
-		chartWorkload("Deployment", "empty", "", "resources: {},"),
-		chartWorkload("Deployment", "no-limits", "", "resources: {limits: {}, requests: null},"),
-		chartWorkload("StatefulSet", "claims", `replicas: 0, volumeClaimTemplates: [{metadata: {name: data, annotations: null},
-    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi}}}}],`, ""),
+		workload{name: "absent", container: "ports: " + fmt.Sprintf(ports, "containerPort")}.yaml(),
+		workload{name: "nothing", container: "resources: null, env: [{name: A, value: '1'}, {name: B, value: $(A)}, {name: A, value: '2'}]"}.yaml(),
+		workload{name: "empty", container: "resources: {}"}.yaml(),
+		workload{name: "no-limits", container: "resources: {limits: {}, requests: null}"}.yaml(),
+		workload{kind: "StatefulSet", name: "claims", spec: `replicas: 0, volumeClaimTemplates: [{metadata: {name: data, annotations: null},
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi}}}}]`}.yaml(),
 		"{apiVersion: v1, kind: Service, metadata: {name: dns, annotations: {}}, spec: {ports: " + fmt.Sprintf(ports, "port") + "}}",
 		"{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: nobody, labels: null}, subjects: [], roleRef: {kind: Role, name: r}}",
 	}
 	a := h.install(chartOf(append(documents, chartSetting)...))
 	h.object("Service", "dns").wantField(".spec.ports[*].protocol", "TCP UDP")
-	h.object("Deployment", "absent").wantField(".spec.template.spec.containers[0].ports[*].protocol", "TCP UDP")
-	h.object("Deployment", "nothing").wantField(".spec.template.spec.containers[0].env", `[{"name":"B","value":"1"},{"name":"A","value":"2"}]`)
+	h.object("Deployment", "absent").wantField(firstContainer+".ports[*].protocol", "TCP UDP")
+	h.object("Deployment", "nothing").wantField(firstContainer+".env", `[{"name":"B","value":"1"},{"name":"A","value":"2"}]`)
 
 	a.upgrade(withValues("setting: new"))
 	h.wantNoRequests(h.settle())
@@ -138,10 +114,10 @@ rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`))
 
 func TestAStrategyCanBecomeRecreateInPlace(t *testing.T) {
 	h := shared(t)
-	a := h.install(chartOf(chartWorkload("Deployment", "web", "", "")))
+	a := h.install(chartOf(workload{}.yaml()))
 	web := h.object("Deployment", "web")
 	uid := web.field(".metadata.uid")
-	a.setChart(chartOf(chartWorkload("Deployment", "web", "strategy: {type: Recreate},", "")))
+	a.setChart(chartOf(workload{spec: "strategy: {type: Recreate}"}.yaml()))
 	a.waitReady()
 	web.wantField(".spec.strategy", `{"type":"Recreate"}`)
 	web.wantField(".metadata.uid", uid)
@@ -149,7 +125,7 @@ func TestAStrategyCanBecomeRecreateInPlace(t *testing.T) {
 
 func TestAChangedSelectorWritesNothingUnlessRecreateAllowsIt(t *testing.T) {
 	h := shared(t)
-	web := strings.ReplaceAll(chartWorkload("Deployment", "web", "", ""), "app: web", "app: {{ .Values.setting }} ")
+	web := strings.ReplaceAll(workload{}.yaml(), "app: web", "app: {{ .Values.setting }} ")
 	a := h.install(chartOf(chartSetting, web), withValues("setting: old"))
 	mark := h.settle()
 	a.update(withValues("setting: new"))
@@ -163,14 +139,14 @@ func TestAChangedSelectorWritesNothingUnlessRecreateAllowsIt(t *testing.T) {
 
 func TestPatchesAreAppliedAndTakenBack(t *testing.T) {
 	h := shared(t)
-	a := h.install(chartOf(chartWorkload("Deployment", "web", "", "")), withSpec(`patches:
-- {target: {kind: Deployment}, patch: "spec: {template: {spec: {containers: [{name: main, workingDir: /srv}]}}}"}
+	a := h.install(chartOf(workload{image: "app"}.yaml()), withSpec(`patches:
+- {target: {kind: Deployment}, patch: "spec: {template: {spec: {containers: [{name: web, workingDir: /srv}]}}}"}
 - {target: {name: web}, patch: "[{op: add, path: /spec/revisionHistoryLimit, value: 3}]"}`))
 	web := h.object("Deployment", "web")
-	web.wantField(".spec.template.spec.containers[0]['image', 'workingDir']", "app /srv")
+	web.wantField(firstContainer+"['image', 'workingDir']", "app /srv")
 	web.wantField(".spec.revisionHistoryLimit", "3")
 	a.upgrade(func(addon *v1.Addon) { addon.Spec.Patches = nil })
-	web.wantField(".spec.template.spec.containers[0].workingDir", "")
+	web.wantField(firstContainer+".workingDir", "")
 }
 
 func TestAKeptObjectIsNeverPruned(t *testing.T) {

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -21,21 +19,14 @@ import (
 // startRegistry runs the real Distribution registry, for user "me" with this password, and returns its address.
 func (h *harness) startRegistry(password string) string {
 	h.t.Helper()
-	address, err := port.Reserve()
-	h.check(err)
+	address := h.loopbackAddress()
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 	h.check(err)
 	users := filepath.Join(h.writeFiles(chartFiles{"htpasswd": "me:" + string(hash)}), "htpasswd")
 	config := fmt.Sprintf("version: 0.1\nstorage: {inmemory: {}}\nhttp: {addr: %q}\nauth: {htpasswd: {realm: test, path: %q}}", address, users)
 	cmd := h.command("registry", "serve", filepath.Join(h.writeFiles(chartFiles{"config.yaml": config}), "config.yaml"))
 	cmd.Env = append(cmd.Env, "OTEL_TRACES_EXPORTER=none") // By default it sends traces to a port of this machine.
-	h.check(h.background(cmd).WaitUntil(h.ctx, func() error {
-		connection, err := net.Dial("tcp", address)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	}))
+	h.check(h.background(cmd).WaitUntil(h.ctx, func() error { return port.Listening(address) }))
 	return address
 }
 
@@ -73,7 +64,7 @@ func TestAChartInASecretOrAConfigMapIsInstalledWatchedAndPinned(t *testing.T) {
 			"Chart.yaml": "{apiVersion: v2, name: demo, version: " + version + "}",
 		}))
 		h.check(err)
-		h.apply("user", fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata: {name: chart}\n%s: {chart.tgz: %s}", kind, field, base64.StdEncoding.EncodeToString(archive)))
+		h.apply("user", fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata: {name: chart}\n%s: {chart.tgz: %s}", kind, field, base64Of(string(archive))))
 	}
 	settings := h.object("ConfigMap", "settings")
 	put("ConfigMap", "binaryData", "1.0.0")

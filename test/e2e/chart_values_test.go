@@ -1,27 +1,13 @@
 package e2e
 
 import (
-	"encoding/base64"
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/store"
 )
-
-// valuesIn writes one key of a Secret or a ConfigMap.
-func (h *harness) valuesIn(kind, name, key, text string) {
-	h.t.Helper()
-	field := map[string]string{"Secret": "stringData", "ConfigMap": "data"}[kind]
-	h.apply("user", fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata: {name: %s}\n%s: {%s: %+q}", kind, name, field, key, text))
-}
-
-func withValuesYAML(text string) addonEdit { return func(a *v1.Addon) { a.Spec.ValuesYAML = text } }
 
 func TestEachSourceOfValuesPrintsAsHelmsValuesFile(t *testing.T) {
 	h := shared(t)
@@ -88,47 +74,4 @@ data: {password: {{ ($live.data).password | default (randAlphaNum 16 | b64enc) }
 	a.setChart(chartOf(chartSetting, `{{ $_ := lookup "v1" "Secret" .Release.Namespace "a/b" }}`))
 	a.waitStalled("RenderFailed", "lookup")
 	login.wantField(".data.password", password)
-}
-
-func TestSecretValuesReachTheClusterAndNothingElse(t *testing.T) {
-	h := shared(t)
-	const first, second, intruder = "first-s3cr3t", "second-s3cr3t", "intruder-s3cr3t"
-	h.valuesIn("Secret", "values", "password", first)
-	chart := chartOf(
-		chartConfigMap("settings", `url: "db://{{ .Values.password }}", encoded: "{{ b64enc .Values.password }}"`),
-		`{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: "{{ .Values.password }}"}}`)
-	a := h.install(chart, withSpec("valuesFrom: [{kind: Secret, name: values, key: password, targetPath: password}]"))
-	h.valuesIn("Secret", "values", "password", second)
-	a.waitRevision(2)
-	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	login, settings := h.object("Secret", "login"), h.object("ConfigMap", "settings")
-	login.patch("someone", "stringData: {password: "+intruder+"}")
-	settings.patch("someone", "data: {url: elsewhere}")
-	login.waitField(".data.password", encode(second))
-	settings.waitField(".data.url", "db://"+second)
-	a.waitEvents(store.Repaired, 2)
-
-	var statuses strings.Builder
-	for words, broken := range map[string]chartFiles{
-		"templates/check.yaml:1":   {"templates/check.yaml": `{{ fail (print "weak: " .Values.password) }}`},
-		"password must match ^pw-": {"values.schema.json": `{"properties": {"password": {"pattern": "^pw-"}}}`},
-		"spec.ports[0]":            {"templates/refused.yaml": `{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{port: 1, protocol: "{{ .Values.password }}"}]}}`},
-	} {
-		a.setChart(chart.With(broken))
-		a.waitStalled("", words)
-		fmt.Fprintln(&statuses, a.get().Status)
-	}
-	history := h.addonctl("history", a.name, "--limit=0", "-o", "json").wantOutput(".data.password", "check.yaml")
-	file, err := os.ReadFile(filepath.Join(h.operator.DataDir, "events.db"))
-	h.check(err)
-	for place, text := range map[string]string{
-		"the status": statuses.String(), "the history": history.Stdout, "the log file": string(file),
-		"the operator's output": h.operator.output(), "the Events": fmt.Sprint(h.in("").list("Event", "")),
-	} {
-		for _, secret := range []string{first, second, intruder} {
-			if strings.Contains(text, secret) || strings.Contains(text, encode(secret)) {
-				t.Errorf("%s has %s", place, secret)
-			}
-		}
-	}
 }

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -39,22 +38,10 @@ spec:
   selector: {app: web}
   ports: [{name: http, port: {{ .Values.port }}}]
 ---
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: {{ .Values.replicas }}
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec:
-      containers:
-      - name: web
-        image: {{ .Values.image }}
-        resources: {requests: {cpu: {{ .Values.cpu }}}}
-        {{- if .Values.env }}
-        env: [{name: MODE, value: fast}]
-        {{- end }}
+` + workload{
+		image: "{{ .Values.image }}", spec: "replicas: {{ .Values.replicas }}",
+		container: "resources: {requests: {cpu: {{ .Values.cpu }}}}, {{ if .Values.env }}env: [{name: MODE, value: fast}]{{ end }}",
+	}.yaml() + `
 {{- if .Values.extra }}
 ---
 apiVersion: v1
@@ -68,44 +55,6 @@ kind: ConfigMap
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
 {{- end }}
 `,
-}
-
-// diffItem is one item of `diff -o json`.
-type diffItem struct {
-	Context, Name, Result string
-	Revision              int64
-	Settings              []store.Change
-	Objects               []struct {
-		Action   string
-		Object   v1.ObjectRef
-		Changes  []store.Change
-		Restarts int
-	}
-	Hooks []struct{ Object v1.ObjectRef }
-}
-
-// diffManifest returns an Addon of the test's namespace as YAML.
-func (h *harness) diffManifest(name string, chart v1.Chart, edits ...addonEdit) string {
-	addon := &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.AddonSpec{Namespace: h.namespace, Chart: chart}}
-	addon.SetGroupVersionKind(v1.GroupVersion.WithKind("Addon"))
-	for _, edit := range edits {
-		edit(addon)
-	}
-	data, err := yaml.Marshal(addon)
-	h.check(err)
-	return string(data)
-}
-
-func (h *harness) diff(manifests string, args ...string) commandResult {
-	h.t.Helper()
-	return h.pipe(manifests, h.command("addonctl", append([]string{"diff", "-f", "-"}, args...)...))
-}
-
-func (r commandResult) diffItems() []diffItem {
-	r.h.t.Helper()
-	var list struct{ Items []diffItem }
-	r.decode(&list)
-	return list.Items
 }
 
 func diffLine(action string, object v1.ObjectRef, changes []store.Change) string {
@@ -152,13 +101,13 @@ func TestDiffPrintsWhatHistoryThenRecords(t *testing.T) {
 		for _, key := range slices.Sorted(maps.Keys(choices)) {
 			values += fmt.Sprintf("%s: %s\n", key, choices[key][random.IntN(len(choices[key]))])
 		}
-		manifest, mark := h.diffManifest(h.name, chart, withValues(values)), h.mark()
+		manifest, mark := h.addonYAML(h.name, chart, withValues(values)), h.mark()
 		result := h.diff(manifest, "-o", "json").wantCode(1)
 		if sent := h.audited(mark).By(h.name); len(sent.Writes()) > 0 || len(sent.DryRuns()) == 0 {
 			h.fail("want dry runs and no write, but diff sent:\n%s", sent)
 		}
 
-		h.pipe(manifest, h.command("kubectl", "apply", "--server-side", "-f-")).wantCode(0)
+		h.kubectlApply(manifest, "--server-side")
 		a.waitRevision(revision)
 		item := result.diffItems()[0]
 		if diff := cmp.Diff(item.foretold(), a.recorded(item.Revision)); diff != "" || item.Revision != revision {
@@ -182,7 +131,7 @@ func TestDiffSaysWhatRestartsWhatIsYieldedAndWhatResumeUndoes(t *testing.T) {
 	web.scale("some-autoscaler", 2)
 	a.waitFor("a yield", func(addon *v1.Addon) bool { return len(addon.Status.Yielded) == 1 })
 
-	result := h.diff(h.diffManifest(h.name, chart, withValues("{replicas: 5, image: 'web:2'}"), withSpec("deletionPolicy: Delete"))).wantCode(1).
+	result := h.diff(h.addonYAML(h.name, chart, withValues("{replicas: 5, image: 'web:2'}"), withSpec("deletionPolicy: Delete"))).wantCode(1).
 		wantOutput("which restarts 2 pods", `.spec.template.spec.containers[name="web"].image: web:1 → web:2`,
 			"still leave .spec.replicas", ".spec.deletionPolicy: Orphan → Delete", "1 to update, 2 pods to restart, 1 setting")
 	if strings.Contains(result.Stdout, ".spec.replicas:") {
@@ -192,7 +141,7 @@ func TestDiffSaysWhatRestartsWhatIsYieldedAndWhatResumeUndoes(t *testing.T) {
 	h.addonctl("suspend", h.name).wantCode(0)
 	h.object("ConfigMap", "settings").patch("night-shift", "data: {text: patched}")
 	h.object("Service", "web").delete()
-	h.diff(h.diffManifest(h.name, chart, withValues("replicas: 1"))).wantCode(1).wantOutput("is suspended", "repair ConfigMap")
+	h.diff(h.addonYAML(h.name, chart, withValues("replicas: 1"))).wantCode(1).wantOutput("is suspended", "repair ConfigMap")
 	h.addonctl("resume", h.name).wantCode(0).wantOutput(".data.text: patched → hello", "night-shift", "create Service")
 	h.object("ConfigMap", "settings").waitField(".data.text", "hello")
 }
@@ -201,12 +150,12 @@ func TestDiffForetellsAnAdoptionAndLeavesReportedDriftAlone(t *testing.T) {
 	h := shared(t)
 	h.create("kubectl-create", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {text: theirs, old: going}}")
 	a, chart := h.addon(h.name), h.publish(h.name, diffChart)
-	h.diff(h.diffManifest(h.name, chart)).wantCode(1).wantOutput("It would stall (ObjectHeld)")
+	h.diff(h.addonYAML(h.name, chart)).wantCode(1).wantOutput("It would stall (ObjectHeld)")
 
 	apply := func(revision int64, values string) {
-		manifest := h.diffManifest(h.name, chart, withSpec("{adopt: true, drift: Report}"), withValues(values))
+		manifest := h.addonYAML(h.name, chart, withSpec("{adopt: true, drift: Report}"), withValues(values))
 		item := h.diff(manifest, "-o", "json").wantCode(1).diffItems()[0]
-		h.pipe(manifest, h.command("kubectl", "apply", "--server-side", "-f-")).wantCode(0)
+		h.kubectlApply(manifest, "--server-side")
 		a.waitRevision(revision)
 		writes := slices.DeleteFunc(item.foretold(), func(line string) bool { return strings.HasPrefix(line, "report ") })
 		if diff := cmp.Diff(writes, a.recorded(revision)); diff != "" {
@@ -222,29 +171,20 @@ func TestDiffForetellsAnAdoptionAndLeavesReportedDriftAlone(t *testing.T) {
 
 func TestDiffTakesTheFilesTogether(t *testing.T) {
 	h := shared(t)
-	group := h.name + ".example.com"
-	h.apply("test", "{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: 'text: old'}}")
+	h.valuesIn("ConfigMap", "values", "values.yaml", "text: old")
 	h.install(diffChart, withSpec("valuesFrom: [{kind: ConfigMap, name: values}]"))
-	base := h.publish("base", chartFiles{"templates/crd.yaml": fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.%[1]s}
-spec:
-  group: %[1]s
-  scope: Namespaced
-  names: {plural: widgets, kind: Widget}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`, group)})
-	user := h.diffManifest(h.name+"-user", h.publish("user", chartFiles{"templates/w.yaml": "{apiVersion: " + group + "/v1, kind: Widget, metadata: {name: w}}"}))
+	base := h.publish("base", chartOf(crdYAML(h.apiGroup(), "Widget", "v1")))
+	user := h.addonYAML(h.name+"-user", h.publish("user", chartFiles{"templates/w.yaml": "{apiVersion: " + h.apiGroup() + "/v1, kind: Widget, metadata: {name: w}}"}))
 
 	h.diff(user).wantCode(1).wantOutput("It would stall (KindNotServed)")
-	h.diff(user+"---\n"+h.diffManifest(h.name+"-base", base)+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: 'text: new'}}").
+	h.diff(user+"---\n"+h.addonYAML(h.name+"-base", base)+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: 'text: new'}}").
 		wantCode(1).wantOutput("create Widget", "create CustomResourceDefinition", ".data.text: old → new")
 
 	depends := func(name, on string) string {
-		return h.diffManifest(h.name+name, base, withSpec("dependsOn: [{name: "+h.name+on+"}]")) + "---\n"
+		return h.addonYAML(h.name+name, base, withSpec("dependsOn: [{name: "+h.name+on+"}]")) + "---\n"
 	}
-	moved := h.in("default").diffManifest(h.name, base)
-	gone := h.diffManifest(h.name+"-gone", v1.Chart{Name: "absent", Repository: base.Repository})
+	moved := h.in("default").addonYAML(h.name, base)
+	gone := h.addonYAML(h.name+"-gone", v1.Chart{Name: "absent", Repository: base.Repository})
 	h.diff(depends("-a", "-b")+depends("-b", "-a")+depends("-c", "-d")+moved+"---\n"+gone).
 		wantCode(4).wantOutput("DependencyCycle", "DependencyMissing", "namespace is immutable", "Could not find out", "ChartUnavailable")
 }
@@ -252,7 +192,7 @@ spec:
 func TestDiffReadsEveryFormOfAFileAlike(t *testing.T) {
 	h := shared(t)
 	chart := h.publish(h.name, chartFiles{"templates/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}}"})
-	first, second := h.diffManifest(h.name+"-a", chart), h.diffManifest(h.name+"-b", chart)
+	first, second := h.addonYAML(h.name+"-a", chart), h.addonYAML(h.name+"-b", chart)
 	asJSON := func(document string) string {
 		data, err := yaml.YAMLToJSON([]byte(document))
 		h.check(err)
@@ -285,7 +225,7 @@ func TestDiffInMarkdownKeepsMarkupAsText(t *testing.T) {
 	quoted, _ := json.Marshal(text)
 	failing := h.publish("failing", chartFiles{"templates/x.yaml": "{{ fail .Values.text }}"})
 	values := withValues("text: " + string(quoted))
-	out := h.diff(h.diffManifest(h.name, a.get().Spec.Chart, values)+"---\n"+h.diffManifest(h.name+"-fails", failing, values), "-o", "markdown").wantCode(1).Stdout
+	out := h.diff(h.addonYAML(h.name, a.get().Spec.Chart, values)+"---\n"+h.addonYAML(h.name+"-fails", failing, values), "-o", "markdown").wantCode(1).Stdout
 
 	// By CommonMark, only a line of as many backticks, indented less than 4, ends a code block.
 	var code, prose, fence string

@@ -16,7 +16,7 @@ var kubectlEdits = []struct {
 }{
 	{[]string{"scale", "deployment/web", "--replicas=2"}, "Deployment", ".spec.replicas", "1", "2", ".spec.replicas", "kubectl"},
 	{
-		[]string{"set", "image", "deployment/web", "web=web:9"}, "Deployment", webImagePath, "web:1", "web:9",
+		[]string{"set", "image", "deployment/web", "web=web:9"}, "Deployment", firstImage, "web:1", "web:9",
 		`.spec.template.spec.containers[name="web"].image`, "kubectl-set",
 	},
 	{[]string{"edit", "configmap/web"}, "ConfigMap", ".data.colour", "red", "pink", ".data.colour", "kubectl-edit"},
@@ -24,7 +24,7 @@ var kubectlEdits = []struct {
 
 func (h *harness) kubectlWithEditor(args []string) {
 	h.t.Helper()
-	cmd := h.command("kubectl", append(args, "-n", h.namespace)...)
+	cmd := h.command("kubectl", args...)
 	cmd.Env = append(cmd.Env, "KUBE_EDITOR=sed -i.bak /colour:/s/red/pink/")
 	h.run(cmd).wantCode(0)
 }
@@ -86,26 +86,11 @@ func TestReportedDriftEndsWhenItIsUndoneByHand(t *testing.T) {
 	}
 }
 
-const intricateChart = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 0
-  strategy: {type: Recreate}
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec:
-      containers:
-      - name: web
-        image: {{ .Values.image | default "web:1" }}
-        ports: [{name: http, containerPort: 80}]
-        env: [{name: FIRST, value: "1"}, {name: MODE, value: fast}]
-        livenessProbe: {httpGet: {port: 80}}
-        volumeMounts: [{name: scratch, mountPath: /scratch}]
-      volumes: [{name: scratch, emptyDir: {}}]
----
+var intricateChart = workload{
+	spec: "replicas: 0, strategy: {type: Recreate}", pod: "volumes: [{name: scratch, emptyDir: {}}]",
+	container: `ports: [{name: http, containerPort: 80}], env: [{name: FIRST, value: "1"}, {name: MODE, value: fast}],
+      volumeMounts: [{name: scratch, mountPath: /scratch}], livenessProbe: {httpGet: {port: 80}}`,
+}.yaml() + `---
 apiVersion: v1
 kind: Service
 metadata: {name: web}
@@ -142,7 +127,7 @@ func TestEditsThatForceCannotUndoAreRepaired(t *testing.T) {
 	// Putting an item back must leave nothing that outlives its place in the chart.
 	a.setChart(chartFiles{"templates/web.yaml": strings.Replace(intricateChart, "livenessProbe: {httpGet: {port: 80}}", "", 1)})
 	a.waitRevision(2)
-	h.object("Deployment", "web").wantField(".spec.template.spec.containers[0].livenessProbe", "")
+	h.object("Deployment", "web").wantField(firstContainer+".livenessProbe", "")
 }
 
 func TestEditIsSeenAfterOwnershipWasLost(t *testing.T) {

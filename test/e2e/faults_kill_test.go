@@ -1,31 +1,21 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"ballast.sh/ballast/store"
-	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/faults"
 )
 
 func TestSoakOperatorConvergesThroughKills(t *testing.T) {
 	h := exclusive(t)
-	proxy, user := h.proxy()
-	k := &killer{
-		operator: h.newOperator(ballast.Options{User: user, Args: []string{"--log-format=json", "--log-level=debug"}}),
-		random:   rand.New(rand.NewPCG(h.faultSeed(), 0)), kills: map[string]int{},
-	}
+	operator, proxy := h.newProxiedOperator("--log-format=json", "--log-level=debug")
+	k := &killer{operator: operator, random: rand.New(rand.NewPCG(h.faultSeed(), 0)), kills: map[string]int{}}
 	proxy.Intercept(k.fuse.Intercept)
 	k.operator.start()
 
@@ -33,7 +23,7 @@ func TestSoakOperatorConvergesThroughKills(t *testing.T) {
 	for k.total < soakCount(3, 200) || len(k.kills) < 3 {
 		s := &specimen{}
 		name := fmt.Sprintf("%s-%d", h.name, len(specimens))
-		stopScaling := h.keepScaling(name)
+		stopScaling := h.object("Deployment", name).keepScaling(specimenAutoscaler, time.Second, func(count int) int { return 5 - count })
 		k.during("installs", 12, s, func() { *s = *h.createSpecimen(name) })
 		k.during("upgrades", 16, s, s.nextRound)
 		k.during("repairs", 2, s, s.disturb)
@@ -119,21 +109,4 @@ func (k *killer) wantPrintedEventsKept() (printed int) {
 		k.operator.h.t.Error("the operator printed no event")
 	}
 	return printed
-}
-
-// keepScaling moves a Deployment, which need not exist yet, between 2 and 3 replicas.
-func (h *harness) keepScaling(name string) (stop func()) {
-	ctx, cancel := context.WithCancel(h.ctx)
-	deployments, count := h.Clientset.AppsV1().Deployments(h.namespace), 2
-	var running sync.WaitGroup
-	running.Go(func() {
-		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count)
-			_, err := deployments.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: specimenAutoscaler}, "scale")
-			if err == nil {
-				count = 5 - count
-			}
-		}, time.Second)
-	})
-	return func() { cancel(); running.Wait() }
 }

@@ -50,9 +50,7 @@ func TestLostRevisionIsReportedAndChangesNothing(t *testing.T) {
 		s.waitRevision(2)
 		secret.wantField(".data.password", password)
 	}
-	if deletes := h.objectWrites(mark).Verb("delete").Resource("deployments", "secrets", "configmaps"); len(deletes) > 0 {
-		h.fail("objects were pruned:\n%v", deletes)
-	}
+	h.wantEmpty("prunes", h.objectWrites(mark).Verb("delete").Resource("deployments", "secrets", "configmaps"))
 }
 
 func TestAddonsOutliveTheOperatorsNamespaceAndCRD(t *testing.T) {
@@ -71,7 +69,7 @@ func TestAddonsOutliveTheOperatorsNamespaceAndCRD(t *testing.T) {
 		}
 		return err
 	})
-	h.in(ballast.Namespace).object("Secret", "ballast-history").waitExists()
+	h.in(ballast.Namespace).object("Secret", ballast.HistorySecret).waitExists()
 	h.in(ballast.Namespace).object("Lease", "ballast").waitExists()
 	h.operator.waitMetric("ballast_leader", 1)
 	if h.historySecret("token") == token {

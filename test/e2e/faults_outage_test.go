@@ -30,19 +30,12 @@ func TestSoakOperatorRidesOutOutages(t *testing.T) {
 	idle := h.settle()
 	outage()
 	h.settle()
-	if writes := h.requests(idle).Writes(); len(writes) > 0 {
-		h.fail("an outage while idle caused writes:\n%v", writes)
-	}
+	h.wantEmpty("writes after an outage while idle", h.requests(idle).Writes())
 	s.wantOnlyARepair(idle)
 
-	h.rulePods(func(pod *corev1.Pod) node.Fate {
-		if pod.Spec.Containers[0].Image == "web:2" {
-			return node.Hold
-		}
-		return node.Work
-	})
+	h.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == "web:2" }))
 	s.nextRound()
-	s.web.waitField(".spec.template.spec.containers[0].image", "web:2")
+	s.web.waitField(firstImage, "web:2")
 	wait := h.background(h.command("addonctl", "wait", s.name, "--timeout=7m"))
 	upgrading := h.settle()
 	outage()

@@ -1,20 +1,16 @@
 package e2e
 
 import (
-	"net/http"
 	"testing"
 
-	"ballast.sh/ballast/test/internal/audit"
-	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/faults"
 )
 
 func TestSoakOperatorConvergesThroughAFaultyProxy(t *testing.T) {
 	h := exclusive(t)
-	proxy, user := h.proxy()
+	operator, proxy := h.newProxiedOperator("--leader-elect", "--request-timeout=2s")
 	schedule := faults.NewSchedule(h.faultSeed())
 	proxy.Intercept(schedule.Intercept)
-	operator := h.newOperator(ballast.Options{User: user, Args: []string{"--leader-elect", "--request-timeout=2s"}})
 	operator.start()
 	s := h.installSpecimen(h.name)
 
@@ -45,7 +41,7 @@ func TestSoakOperatorConvergesThroughAFaultyProxy(t *testing.T) {
 
 	h.check(operator.Probe("/healthz"))
 	s.wantUnharmed()
-	taken := h.objectWrites(h.began).Resource("deployments").Where(func(r audit.Request) bool { return r.Code < http.StatusMultipleChoices })
+	taken := h.objectWrites(h.began).Resource("deployments").Accepted()
 	if len(taken) != s.round {
 		h.fail("the Deployment was written %d times in %d rounds:\n%v", len(taken), s.round, taken)
 	}

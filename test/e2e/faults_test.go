@@ -32,37 +32,12 @@ func (h *harness) faultSeed() uint64 {
 
 // specimenChart has what a fault could harm: a scaled workload, a generated value, a hook
 // that must run once a round, and an object that each round replaces.
-var specimenChart = chartFiles{"templates/all.yaml": `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: {{ .Release.Name }}}
-spec:
-  replicas: 1
-  selector: {matchLabels: {app: {{ .Release.Name }}}}
-  template:
-    metadata: {labels: {app: {{ .Release.Name }}}}
-    spec: {containers: [{name: web, image: "web:{{ .Values.round }}"}]}
----
-apiVersion: v1
-kind: Secret
-metadata: {name: {{ .Release.Name }}}
-stringData: {password: {{ randAlphaNum 24 | quote }}}
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: {{ .Release.Name }}-{{ .Values.round }}}
-data:
-  {{- range until 32 }}
-  key{{ . }}: declared
-  {{- end }}
----
-apiVersion: batch/v1
-kind: Job
-metadata:
-  name: {{ .Release.Name }}
-  annotations: {helm.sh/hook: "pre-install,pre-upgrade"}
-spec: {template: {spec: {restartPolicy: Never, containers: [{name: job, image: "migrate:{{ .Values.round }}"}]}}}
-`}
+var specimenChart = chartOf(
+	workload{name: releaseName, image: "web:{{ .Values.round }}", spec: "replicas: 1"}.yaml(),
+	"{apiVersion: v1, kind: Secret, metadata: {name: {{ .Release.Name }}}, stringData: {password: {{ randAlphaNum 24 | quote }}}}",
+	chartConfigMap(releaseName+"-{{ .Values.round }}", " {{ range until 32 }}key{{ . }}: declared, {{ end }}"),
+	jobYAML(releaseName, "migrate:{{ .Values.round }}", `annotations: {helm.sh/hook: "pre-install,pre-upgrade"}`, ""),
+)
 
 // specimenAutoscaler is the field manager that scales specimens.
 const specimenAutoscaler = "autoscaler"
@@ -158,15 +133,13 @@ func (s *specimen) wantUnharmed() {
 	}
 	s.replicas.wantNoDips(specimenAutoscaler)
 	h.operator.waitMetric(fmt.Sprintf("ballast_addon_ready{addon=%q}", s.name), 1)
-	done := h.objectWrites(h.began).Where(func(r audit.Request) bool { return r.Code < http.StatusMultipleChoices })
+	done := h.objectWrites(h.began).Accepted()
 	hooks := done.Resource("jobs").Named(s.name).Where(func(r audit.Request) bool { return r.Code == http.StatusCreated })
 	if len(hooks) != s.round {
 		h.fail("the hook of %s ran %d times in %d rounds:\n%v", s.name, len(hooks), s.round, done.Resource("jobs").Named(s.name))
 	}
 	deletes := done.Verb("delete").Resource("deployments", "secrets", "configmaps")
-	if wrong := append(deletes.Named(s.name), deletes.Named(s.settings().name)...); len(wrong) > 0 {
-		h.fail("objects in use were deleted:\n%v", wrong)
-	}
+	h.wantEmpty("deletions of objects in use", append(deletes.Named(s.name), deletes.Named(s.settings().name)...))
 	if left := h.list("ConfigMap", v1.AddonLabel+"="+s.name); len(left) != 1 {
 		h.fail("%s has %d ConfigMaps, want only that of round %d", s.name, len(left), s.round)
 	}

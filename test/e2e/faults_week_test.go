@@ -18,7 +18,6 @@ import (
 	"ballast.sh/ballast/operator"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/ballast"
-	"ballast.sh/ballast/test/internal/port"
 )
 
 const (
@@ -32,8 +31,7 @@ func TestSoakLongFightLeavesLogAndMemoryBounded(t *testing.T) {
 	h := exclusive(t)
 	self, err := os.Executable()
 	h.check(err)
-	control, err := port.Reserve()
-	h.check(err)
+	control := h.loopbackAddress()
 	o := h.newOperator(ballast.Options{Program: self, Env: []string{clockAddrVariable + "=" + control}})
 	o.start()
 	s := h.installSpecimen(h.name)

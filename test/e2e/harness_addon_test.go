@@ -3,25 +3,19 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/chartrepo"
 )
 
 // chartFiles is a chart, written inline. Chart.yaml may be left out.
 type chartFiles = chartrepo.Files
-
-// addonEdit changes an Addon before it is sent.
-type addonEdit = func(*v1.Addon)
 
 // testAddon is a handle on an Addon.
 type testAddon struct {
@@ -44,10 +38,7 @@ func (h *harness) publish(name string, files chartFiles) v1.Chart {
 // unless withName says otherwise. With nil for the files, an edit such as withChart must give the chart.
 func (h *harness) createAddon(files chartFiles, edits ...addonEdit) *testAddon {
 	h.t.Helper()
-	addon := &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: h.name}, Spec: v1.AddonSpec{Namespace: h.namespace}}
-	for _, edit := range edits {
-		edit(addon)
-	}
+	addon := h.newAddon(edits...)
 	if files != nil {
 		addon.Spec.Chart = h.publish(addon.Name, files)
 	}
@@ -61,34 +52,6 @@ func (h *harness) install(files chartFiles, edits ...addonEdit) *testAddon {
 	a := h.createAddon(files, edits...)
 	a.waitReady()
 	return a
-}
-
-func withName(name string) addonEdit { return func(a *v1.Addon) { a.Name = name } }
-
-func withChart(chart v1.Chart) addonEdit { return func(a *v1.Addon) { a.Spec.Chart = chart } }
-
-// withValues replaces spec.values with this YAML.
-func withValues(values string) addonEdit {
-	return func(a *v1.Addon) {
-		raw, err := yaml.YAMLToJSON([]byte(values))
-		if err != nil {
-			panic(fmt.Sprintf("the test's values: %v", err))
-		}
-		a.Spec.Values = &runtime.RawExtension{Raw: raw}
-	}
-}
-
-// withSpec sets the fields of the spec that this YAML has, as in withSpec("drift: Report").
-func withSpec(spec string) addonEdit {
-	return func(a *v1.Addon) {
-		if err := yaml.UnmarshalStrict([]byte(spec), &a.Spec); err != nil {
-			panic(fmt.Sprintf("the test's spec: %v", err))
-		}
-	}
-}
-
-func withAnnotation(key, value string) addonEdit {
-	return func(a *v1.Addon) { metav1.SetMetaDataAnnotation(&a.ObjectMeta, key, value) }
 }
 
 func (a *testAddon) read() (*v1.Addon, error) {
@@ -139,12 +102,7 @@ func (a *testAddon) delete() {
 
 func (a *testAddon) waitGone() {
 	a.h.t.Helper()
-	a.h.eventually("Addon "+a.name+" to be gone", func() error {
-		if _, err := a.read(); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("it is still there (error: %w)", err)
-		}
-		return nil
-	})
+	a.h.object("Addon.ballast.sh", a.name).waitGone()
 }
 
 // waitFor waits until the status is that of the current generation, and the condition holds.
@@ -208,6 +166,30 @@ func (a *testAddon) waitNot(kind string) *v1.Addon {
 	})
 }
 
-func missingFrom(text string, parts []string) []string {
-	return slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return strings.Contains(text, part) })
+func (a *testAddon) waitRolledBack() {
+	a.h.t.Helper()
+	a.waitFor("the rollback to finish", func(addon *v1.Addon) bool {
+		return addon.Status.RolledBackTo != nil && addon.Status.Phase == "Complete"
+	})
+}
+
+// waitYieldedFor waits until the status yields a path for a reason, and returns to whom.
+func (a *testAddon) waitYieldedFor(path, reason string) string {
+	a.h.t.Helper()
+	matches := func(y v1.YieldedField) bool { return y.Path == path && y.Reason == reason }
+	yielded := a.waitFor(path+" yielded as "+reason, func(addon *v1.Addon) bool {
+		return slices.ContainsFunc(addon.Status.Yielded, matches)
+	}).Status.Yielded
+	return yielded[slices.IndexFunc(yielded, matches)].To
+}
+
+func (a *testAddon) waitFinalizer() {
+	a.h.t.Helper()
+	a.waitFor("its finalizer", func(addon *v1.Addon) bool { return slices.Contains(addon.Finalizers, v1.Finalizer) })
+}
+
+// storedRevisions counts the Secrets that hold the addon's revisions.
+func (a *testAddon) storedRevisions() int {
+	a.h.t.Helper()
+	return len(a.h.in(ballast.Namespace).list("Secret", "ballast.sh/revision-of="+a.name))
 }

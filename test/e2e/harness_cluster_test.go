@@ -1,13 +1,18 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"ballast.sh/ballast/test/internal/controlplane"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
 	"ballast.sh/ballast/test/internal/node"
+	"ballast.sh/ballast/test/internal/port"
 	"ballast.sh/ballast/test/internal/proxy"
 )
 
@@ -48,14 +53,22 @@ func (h *harness) rulePods(rule node.Rule) {
 	h.t.Cleanup(func() { h.cluster.Nodes.SetRule(h.namespace, nil) })
 }
 
+// allPods is a rule that gives every pod one fate.
+func allPods(fate node.Fate) node.Rule { return func(*corev1.Pod) node.Fate { return fate } }
+
+// podsWhere is a rule that gives a fate to the pods that match, and leaves the rest to their images.
+func podsWhere(fate node.Fate, match func(*corev1.Pod) bool) node.Rule {
+	return func(pod *corev1.Pod) node.Fate {
+		if match(pod) {
+			return fate
+		}
+		return node.ByImage
+	}
+}
+
 // holdJobs keeps the namespace's Jobs running until release is called.
 func (h *harness) holdJobs() (release func()) {
-	h.rulePods(func(pod *corev1.Pod) node.Fate {
-		if pod.Spec.RestartPolicy == corev1.RestartPolicyAlways {
-			return node.ByImage
-		}
-		return node.Hold
-	})
+	h.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool { return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways }))
 	return func() { h.rulePods(nil) }
 }
 
@@ -89,4 +102,50 @@ func (h *harness) proxy() (*proxy.Proxy, controlplane.User) {
 	user, err := h.cluster.UserFor(upstream.Name, p.Config)
 	h.check(err)
 	return p, user
+}
+
+// loopbackAddress has a port that is free, and that port-forward reaches.
+func (h *harness) loopbackAddress() string {
+	h.t.Helper()
+	address, err := port.Reserve()
+	h.check(err)
+	return address
+}
+
+// denyUpdates has an admission policy refuse the namespace's updates of a resource unless a CEL expression holds.
+// It returns once the policy refuses the object's update after the change.
+func (o *testObject) denyUpdates(resource, expression string, change func(*unstructured.Unstructured)) (lift func()) {
+	h := o.h
+	h.t.Helper()
+	h.apply("admin", fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [UPDATE], resources: [%[2]s]}]
+  validations: [{expression: %[3]q, message: forbidden by policy}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`, h.name, resource, expression))
+	refuses := func(want bool) func() error {
+		return func() error {
+			object := o.get()
+			change(object)
+			_, err := o.client().Update(h.ctx, object, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}}, strings.Split(resource, "/")[1:]...)
+			if refused := err != nil && strings.Contains(err.Error(), "forbidden by policy"); refused != want || !refused && err != nil {
+				return fmt.Errorf("refused: %t (error: %w)", refused, err)
+			}
+			return nil
+		}
+	}
+	h.eventually("the policy to take effect", refuses(true))
+	return func() {
+		h.object("ValidatingAdmissionPolicyBinding", h.name).delete()
+		h.eventually("the policy to end", refuses(false))
+	}
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +30,12 @@ func (h *harness) addonctl(args ...string) commandResult {
 func (h *harness) kubectl(args ...string) commandResult {
 	h.t.Helper()
 	return h.run(h.command("kubectl", args...)).wantCode(0)
+}
+
+// kubectlApply pipes a manifest into kubectl apply.
+func (h *harness) kubectlApply(manifest string, flags ...string) {
+	h.t.Helper()
+	h.pipe(manifest, h.command("kubectl", append([]string{"apply", "-f-"}, flags...)...)).wantCode(0)
 }
 
 // helm runs the real program in the namespace (a later -n wins), and fails the test if it fails.
@@ -95,6 +102,17 @@ func (h *harness) background(cmd *exec.Cmd) *process.Process {
 	h.check(err)
 	h.t.Cleanup(p.Kill)
 	return p
+}
+
+// waitPrinted waits until a background command has printed a text.
+func (h *harness) waitPrinted(p *process.Process, text string) {
+	h.t.Helper()
+	h.eventually(fmt.Sprintf("%q to be printed", text), func() error {
+		if !strings.Contains(p.Output(), text) {
+			return fmt.Errorf("the output is:\n%s", p.Output())
+		}
+		return nil
+	})
 }
 
 // writeFiles writes texts, by their names, into a new folder, and returns its path.

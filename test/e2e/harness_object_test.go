@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,12 +61,31 @@ func (h *harness) create(manager, manifest string) {
 	}
 }
 
+// valuesIn writes one key of a Secret or a ConfigMap.
+func (h *harness) valuesIn(kind, name, key, text string) {
+	h.t.Helper()
+	field := map[string]string{"Secret": "stringData", "ConfigMap": "data"}[kind]
+	h.apply("user", fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata: {name: %s}\n%s: {%s: %+q}", kind, name, field, key, text))
+}
+
 // list returns the namespace's objects of a kind that match a label selector, which may be empty.
 func (h *harness) list(kind, selector string) []unstructured.Unstructured {
 	h.t.Helper()
 	list, err := h.object(kind, "").client().List(h.ctx, metav1.ListOptions{LabelSelector: selector})
 	h.check(err)
 	return list.Items
+}
+
+// podNames lists the namespace's pods that match a selector and are not on their way out.
+func (h *harness) podNames(selector string) (names []string) {
+	h.t.Helper()
+	for _, pod := range h.list("Pod", selector) {
+		if pod.GetDeletionTimestamp() == nil {
+			names = append(names, pod.GetName())
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (o *testObject) String() string { return o.kind + " " + o.name }
@@ -138,24 +158,30 @@ func (o *testObject) field(path string) string {
 	return value
 }
 
+// hasField is a condition for eventually and consistently.
+func (o *testObject) hasField(path, want string) error {
+	got, err := o.readField(path)
+	if err != nil {
+		return fmt.Errorf("read %s of %v: %w", path, o, err)
+	}
+	if got != want {
+		return fmt.Errorf("%s of %v is %q, want %q", path, o, got, want)
+	}
+	return nil
+}
+
 // wantField fails the test unless the field has this value now.
 func (o *testObject) wantField(path, want string) {
 	o.h.t.Helper()
-	if got := o.field(path); got != want {
-		o.h.fail("%s of %v is %q, want %q", path, o, got, want)
+	if err := o.hasField(path, want); err != nil {
+		o.h.fail("%v", err)
 	}
 }
 
 // waitField waits until the object exists and the field has this value.
 func (o *testObject) waitField(path, want string) {
 	o.h.t.Helper()
-	o.h.eventually(fmt.Sprintf("%s of %v to be %q", path, o, want), func() error {
-		got, err := o.readField(path)
-		if err == nil && got != want {
-			return fmt.Errorf("it is %q", got)
-		}
-		return err
-	})
+	o.h.eventually(fmt.Sprintf("%s of %v to be %q", path, o, want), func() error { return o.hasField(path, want) })
 }
 
 func (o *testObject) readField(path string) (string, error) {
@@ -199,14 +225,6 @@ func (o *testObject) edit(manager string, change func(*unstructured.Unstructured
 		_, err := o.client().Update(o.h.ctx, object, metav1.UpdateOptions{FieldManager: manager})
 		return err
 	}))
-}
-
-// scale writes to the scale subresource, as autoscalers and kubectl scale do.
-func (o *testObject) scale(manager string, replicas int) {
-	o.h.t.Helper()
-	_, err := o.client().Patch(o.h.ctx, o.name, types.MergePatchType,
-		fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas), metav1.PatchOptions{FieldManager: manager}, "scale")
-	o.h.check(err)
 }
 
 // delete does not wait; waitGone does.

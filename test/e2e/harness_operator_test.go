@@ -3,9 +3,11 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/process"
+	"ballast.sh/ballast/test/internal/proxy"
 )
 
 // testOperator is an operator process. Its Options, addresses and Process are there to be used too.
@@ -44,6 +46,13 @@ func (h *harness) startOperator(args ...string) *testOperator {
 	o := h.newOperator(ballast.Options{Args: args})
 	o.start()
 	return o
+}
+
+// newProxiedOperator is newOperator, for one whose requests all go through the proxy.
+func (h *harness) newProxiedOperator(args ...string) (*testOperator, *proxy.Proxy) {
+	h.t.Helper()
+	p, user := h.proxy()
+	return h.newOperator(ballast.Options{User: user, Args: args}), p
 }
 
 // start runs the operator on the data and ports that it had, and waits until it is ready.
@@ -102,6 +111,8 @@ func (o *testOperator) output() string {
 	data, _ := os.ReadFile(o.LogFile) // There is no file before the first run.
 	return string(data)
 }
+
+func (o *testOperator) eventsFile() string { return filepath.Join(o.DataDir, "events.db") }
 
 func crashOf(o *ballast.Operator) error {
 	if o.Process == nil || o.Running() {

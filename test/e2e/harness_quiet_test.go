@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"ballast.sh/ballast/test/internal/audit"
-	"ballast.sh/ballast/test/internal/replicas"
+	"ballast.sh/ballast/test/internal/ballast"
 )
 
 // quietWindow is how long nothing must happen to show that nothing will.
@@ -46,9 +46,15 @@ func (h *harness) requests(since audit.Mark) audit.Requests {
 func (h *harness) objectWrites(since audit.Mark) audit.Requests {
 	h.t.Helper()
 	return h.requests(since).Writes().Where(func(r audit.Request) bool {
-		return r.Group != "ballast.sh" && r.Resource != "events" && r.Namespace != "ballast-system" &&
-			(r.Resource != "namespaces" || r.Name != "ballast-system")
+		return r.Group != "ballast.sh" && r.Resource != "events" && r.Namespace != ballast.Namespace &&
+			(r.Resource != "namespaces" || r.Name != ballast.Namespace)
 	})
+}
+
+// ownWrites returns the writes of the test itself, and of the commands that it ran.
+func (h *harness) ownWrites(since audit.Mark) audit.Requests {
+	h.t.Helper()
+	return h.audited(since).By(h.name).Writes()
 }
 
 // settle waits until the operator has made no request for half a quiet window, and returns a mark there.
@@ -90,40 +96,13 @@ func (h *harness) wantNone(what string, requests func() audit.Requests) {
 	if len(h.requests(h.began)) == 0 {
 		h.fail("the audit log has no request at all from the operator for this test, so its silence shows nothing")
 	}
-	if got := requests(); len(got) > 0 {
-		h.fail("the operator made %d %s, want none:\n%v", len(got), what, got)
-	}
+	h.wantEmpty("the operator's "+what, requests())
 }
 
-// replicaWatch records each change of a workload's spec.replicas.
-type replicaWatch struct {
-	object *testObject
-	watch  *replicas.Watch
-}
-
-// watchReplicas starts recording. The workload need not exist yet.
-func (o *testObject) watchReplicas() *replicaWatch {
-	o.h.t.Helper()
-	watch, err := replicas.Start(o.h.ctx, o.client(), o.name)
-	o.h.check(err)
-	return &replicaWatch{object: o, watch: watch}
-}
-
-// moves returns every change so far. It fails the test if the watch never saw the workload.
-func (w *replicaWatch) moves() replicas.Moves {
-	h := w.object.h
+// wantEmpty fails the test if there are any of these requests. It lets no time pass.
+func (h *harness) wantEmpty(what string, requests audit.Requests) {
 	h.t.Helper()
-	moves, err := w.watch.Moves(h.ctx)
-	h.check(err)
-	return moves
-}
-
-// wantNoDips fails the test if the count has fallen, other than by one of these field managers.
-func (w *replicaWatch) wantNoDips(autoscalers ...string) {
-	h := w.object.h
-	h.t.Helper()
-	moves := w.moves()
-	if dips := moves.Dips(autoscalers...); len(dips) > 0 {
-		h.fail("%v dipped %d times: %+v\nall its moves: %+v", w.object, len(dips), dips, moves)
+	if len(requests) > 0 {
+		h.fail("%s: there are %d, want none:\n%v", what, len(requests), requests)
 	}
 }

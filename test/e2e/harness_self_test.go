@@ -15,39 +15,18 @@ import (
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
-	"ballast.sh/ballast/test/internal/port"
 	"ballast.sh/ballast/test/internal/replicas"
 )
 
 // Other tests pass when these instruments read zero, so these show that they can read something else.
 
-const harnessWorkloads = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 3
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec: {containers: [{name: web, image: "web:1"}]}
----
-apiVersion: batch/v1
-kind: Job
-metadata: {name: sound}
-spec: {template: {spec: {restartPolicy: Never, containers: [{name: job, image: "job:1"}]}}}
----
-apiVersion: batch/v1
-kind: Job
-metadata: {name: unsound}
-spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: job, image: "job:broken"}]}}}
-`
-
 func TestHarnessInstrumentsSeeWhatHappens(t *testing.T) {
 	h := exclusive(t)
 	web := h.object("Deployment", "web")
 	watch, mark, release := web.watchReplicas(), h.mark(), h.holdJobs()
-	h.apply("installer", harnessWorkloads)
+	h.apply("installer", workload{spec: "replicas: 3"}.yaml())
+	h.apply("installer", jobYAML("sound", "job:1", "", ""))
+	h.apply("installer", jobYAML("unsound", "job:broken", "", "backoffLimit: 0"))
 
 	t.Run("the node runs pods and holds Jobs", func(t *testing.T) {
 		h := h.with(t)
@@ -59,7 +38,7 @@ func TestHarnessInstrumentsSeeWhatHappens(t *testing.T) {
 	})
 	t.Run("the watch tells a dip from an autoscaler's move", func(t *testing.T) {
 		h := h.with(t)
-		h.apply("installer", strings.Replace(harnessWorkloads, "replicas: 3", "", 1))
+		h.apply("installer", workload{}.yaml())
 		web.scale("autoscaler", 4)
 		web.scale("autoscaler", 2)
 		web.patch("rival", "spec: {replicas: 1}")
@@ -89,8 +68,7 @@ func TestHarnessInstrumentsSeeWhatHappens(t *testing.T) {
 }
 
 func harnessForwardsAPort(h *harness) {
-	remote, err := port.Reserve()
-	h.check(err)
+	remote := h.loopbackAddress()
 	server, err := net.Listen("tcp", remote)
 	h.check(err)
 	defer server.Close()
@@ -142,7 +120,7 @@ func TestHarnessRestartsOperatorsOnTheirOwnLog(t *testing.T) {
 	second, clock := h.startOperatorWithClock(ballast.Options{DataDir: first.DataDir})
 	clock.Step(time.Hour)
 	second.restart()
-	starts := h.events(store.Query{Types: []store.Type{store.Started}})
+	starts := second.events(store.Query{Types: []store.Type{store.Started}})
 	if len(starts) < 3 || !starts[len(starts)-1].Time.Equal(clock.Now()) {
 		t.Errorf("want at least 3 starts, the last at %v; got %+v", clock.Now(), starts)
 	}

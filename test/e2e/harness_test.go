@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"ballast.sh/ballast/test/internal/audit"
 	"ballast.sh/ballast/test/internal/chartrepo"
@@ -123,6 +126,13 @@ func (h *harness) check(err error) {
 	}
 }
 
+func wantSame[T any](h *harness, what string, got, want T) {
+	h.t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		h.fail("%s (-want +got):\n%s", what, diff)
+	}
+}
+
 // eventually waits until the condition returns nil. Its error should say what it saw instead.
 func (h *harness) eventually(what string, condition func() error) {
 	h.t.Helper()
@@ -145,4 +155,8 @@ func (h *harness) consistently(what string, condition func() error) {
 func (h *harness) fail(format string, args ...any) {
 	h.t.Helper()
 	h.t.Fatalf("%s\n%s", fmt.Sprintf(format, args...), h.describe())
+}
+
+func missingFrom(text string, parts []string) []string {
+	return slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return strings.Contains(text, part) })
 }

@@ -3,40 +3,20 @@ package e2e
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/mattn/go-runewidth"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
 )
-
-// historyUnaided prepares addonctl with no history URL, so that it has to find the operator.
-func (h *harness) historyUnaided(args ...string) *exec.Cmd {
-	cmd := h.command("addonctl", args...)
-	cmd.Env = append(cmd.Env, "ADDONCTL_HISTORY_URL=")
-	return cmd
-}
-
-func (r commandResult) wantPlainColumns() commandResult {
-	r.h.t.Helper()
-	for line := range strings.SplitSeq(r.Stdout, "\n") {
-		if runewidth.StringWidth(line) > 100 || strings.ContainsAny(line, "\x1b\a") {
-			r.h.fail("want plain text within 100 columns, but a line is %q", line)
-		}
-	}
-	return r
-}
 
 func TestHistoryBlameAndRevisionsTellWhoChangedWhat(t *testing.T) {
 	h := shared(t)
@@ -109,20 +89,18 @@ func TestHistoryPortForwardsToTheLeader(t *testing.T) {
 	}
 	history().wantCode(4).wantOutput("no operator has run in that namespace")
 
-	var secret corev1.Secret
-	h.in("ballast-system").object("Secret", "ballast-history").into(&secret)
-	access := func(token []byte) {
+	access := func(token string) {
 		h.apply("test", fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: ballast-history}, data: {token: %s, address: %s}}",
-			base64.StdEncoding.EncodeToString(token), base64.StdEncoding.EncodeToString(secret.Data["address"])))
+			base64Of(token), base64Of(h.historySecret("address"))))
 	}
-	access(secret.Data["token"])
+	access(h.historySecret("token"))
 	h.apply("test", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: leader}}")
 	h.apply("test", "{apiVersion: v1, kind: Pod, metadata: {name: leader}, spec: {serviceAccountName: leader, containers: [{name: operator, image: ballast}]}}")
 	h.apply("test", "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: ballast}, spec: {holderIdentity: leader_abc}}")
 	h.object("Pod", "leader").waitField(".status.phase", "Running")
 	history().wantCode(0).wantOutput("Revision 1 is healthy.")
 
-	access([]byte("another token"))
+	access("another token")
 	history().wantCode(4).wantOutput("asking pod leader", "refused the token")
 }
 
@@ -166,7 +144,7 @@ func TestStatusAtAnyPastMomentIsWhatStatusSaidThen(t *testing.T) {
 	a.upgrade(withSpec("suspend: false"))
 	lost := time.Now().Format(time.RFC3339Nano)
 	op.stop()
-	h.check(os.Rename(backup, filepath.Join(op.DataDir, "events.db")))
+	h.check(os.Rename(backup, op.eventsFile()))
 	op.start()
 	a.waitEvents(store.Recovered, 1)
 	note()
@@ -185,20 +163,11 @@ func TestHistoryOutlivesTheOperator(t *testing.T) {
 	op := h.startOperator()
 	a := h.install(diffChart)
 	follower := h.background(h.historyUnaided("history", h.name, "--follow"))
-	await := func(text string) {
-		t.Helper()
-		h.eventually("the follower to print "+text, func() error {
-			if !strings.Contains(follower.Output(), text) {
-				return fmt.Errorf("it printed:\n%s", follower.Output())
-			}
-			return nil
-		})
-	}
-	await("Revision 1 is healthy.")
+	h.waitPrinted(follower, "Revision 1 is healthy.")
 	backup := filepath.Join(t.TempDir(), "backup.db")
 	h.run(h.historyUnaided("log", "backup", backup)).wantCode(0)
 	h.addonctl("log", "verify").wantCode(0).wantOutput("The log is whole")
-	h.addonctl("history", "--log-file", filepath.Join(op.DataDir, "events.db")).wantCode(4).wantOutput("addonctl log backup")
+	h.addonctl("history", "--log-file", op.eventsFile()).wantCode(4).wantOutput("addonctl log backup")
 
 	op.stop()
 	h.run(h.historyUnaided("history")).wantCode(4).wantOutput("seems to be down", "--log-file")
@@ -211,7 +180,7 @@ func TestHistoryOutlivesTheOperator(t *testing.T) {
 
 	op.start()
 	a.upgrade(withValues("image: 'web:2'"))
-	await("Revision 2 is healthy.")
+	h.waitPrinted(follower, "Revision 2 is healthy.")
 	if out := follower.Output(); strings.Count(out, "Revision 1 is healthy.") != 1 || !strings.Contains(out, "lost the operator") {
 		t.Errorf("want each event once, and a warning in between:\n%s", out)
 	}
@@ -236,10 +205,10 @@ func TestRevisionsOfFormat1AreStillRead(t *testing.T) {
 
 	stored := "--operator-namespace=" + h.namespace
 	h.addonctl("revisions", addon.Name, stored).wantCode(0).wantOutput("sample 1.0.0", "The Addon is new.")
-	same := h.diff(h.diffManifest(addon.Name, v1.Chart{}, spec), stored).wantOutput("create ConfigMap format-sample/sample", "pre-install hook")
+	same := h.diff(h.addonYAML(addon.Name, v1.Chart{}, spec), stored).wantOutput("create ConfigMap format-sample/sample", "pre-install hook")
 	if strings.Contains(same.Stdout, "Revision 2") {
 		t.Errorf("the same spec no longer has the same inputs, so upgrading Ballast would render every addon again:\n%s", same.Stdout)
 	}
 	// No such chart is built in, so only the stored archive can give this render.
-	h.diff(h.diffManifest(addon.Name, v1.Chart{}, spec, withValues("text: new")), stored).wantOutput("Revision 2, with chart sample 1.0.0")
+	h.diff(h.addonYAML(addon.Name, v1.Chart{}, spec, withValues("text: new")), stored).wantOutput("Revision 2, with chart sample 1.0.0")
 }

@@ -24,5 +24,5 @@ func TestImagesListsWhatAnAddonRunsFromTheClusterOrFromFiles(t *testing.T) {
 	h.addonctl("images", "--kube-version=1.29", "-f", dir+"/addon.yaml").wantCode(2).wantOutput("ConfigMap kube-system/mine")
 	listed := h.addonctl("images", "--kube-version=1.29", "-f", dir).wantCode(0).Stdout
 	wantSame(h, "the files' images", listed, "example.com/hook:29\nexample.com/main:mine\n")
-	wantSame(h, "the requests to the cluster", len(h.audited(mark).By(h.name)), 0)
+	h.wantEmpty("requests to the cluster", h.audited(mark).By(h.name))
 }

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
 )
@@ -21,7 +19,7 @@ func playIncident(h *harness, operator *testOperator) {
 	h.setNodes(6)
 	coredns := h.object("Deployment", "coredns")
 	watch := coredns.watchReplicas()
-	a := h.install(nil, withName("coredns"), withChart(v1.Chart{Name: "coredns"}), withValues("replicas: 1"))
+	a := h.install(nil, withName("coredns"), withBuiltin("coredns"), withValues("replicas: 1"))
 	autoscaler := h.dnsAutoscaler("kube-dns-autoscaler")
 	follow := func(nodes int, want string) {
 		h.setNodes(nodes)
@@ -35,7 +33,7 @@ func playIncident(h *harness, operator *testOperator) {
 	follow(6, "2")
 
 	a.upgrade(withValues("{replicas: 1, image: {tag: v1.13.2}}"))
-	coredns.wantField(webImagePath, "registry.k8s.io/coredns/coredns:v1.13.2")
+	coredns.wantField(firstImage, "registry.k8s.io/coredns/coredns:v1.13.2")
 	follow(9, "3")
 
 	template := coredns.field(".spec.template")
@@ -45,7 +43,7 @@ func playIncident(h *harness, operator *testOperator) {
 	}
 
 	h.kubectl("set", "image", "deployment/coredns", "coredns=elsewhere:1")
-	coredns.waitField(webImagePath, "registry.k8s.io/coredns/coredns:v1.13.2")
+	coredns.waitField(firstImage, "registry.k8s.io/coredns/coredns:v1.13.2")
 	a.waitEvents(store.Repaired, 1)
 	a.waitReady()
 
@@ -60,12 +58,4 @@ func playIncident(h *harness, operator *testOperator) {
 	wantSame(h, "who has the count", a.waitYieldedFor(".spec.replicas", "ProportionalAutoscaler"), "Deployment kube-system/kube-dns-autoscaler")
 	wantSame(h, "who history says scaled it", a.waitChange(store.Scaled, ".spec.replicas").Manager, dnsautoscaler.Manager)
 	h.addonctl("status", "coredns").wantOutput(".spec.replicas", "kube-dns-autoscaler")
-}
-
-func (o *testObject) hasField(path, want string) error {
-	got, err := o.readField(path)
-	if err == nil && got != want {
-		return fmt.Errorf("%s of %v is %q, want %q", path, o, got, want)
-	}
-	return err
 }

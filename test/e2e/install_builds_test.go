@@ -17,22 +17,16 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/test/internal/audit"
-	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/tools"
 )
 
 const futureVersion = "99.0.0"
 
-// runGo runs the go command in the clone. Its programs are static, as a user's are, and go to the folder that it returns.
-func (h *harness) runGo(args ...string) (bin string) {
+// goInstall builds static programs, as a user does, and returns their folder.
+func (h *harness) goInstall(args ...string) (bin string) {
 	h.t.Helper()
-	root, err := tools.Root()
-	h.check(err)
 	bin = h.t.TempDir()
-	cmd := exec.CommandContext(h.ctx, "go", args...)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0", "GOBIN="+bin)
-	_, err = process.Output(cmd)
-	h.check(err)
+	h.check(tools.Go(h.ctx, []string{"GOBIN=" + bin}, append([]string{"install"}, args...)...))
 	return bin
 }
 
@@ -61,7 +55,7 @@ func (h *harness) futureOperator() string {
 	text, err := json.Marshal(overlay)
 	h.check(err)
 	h.check(os.WriteFile(filepath.Join(dir, "overlay.json"), text, 0o600))
-	return filepath.Join(h.runGo("install", "-ldflags=-s -w", "-overlay="+filepath.Join(dir, "overlay.json"), "./cmd/addon-operator"), "addon-operator")
+	return filepath.Join(h.goInstall("-ldflags=-s -w", "-overlay="+filepath.Join(dir, "overlay.json"), "./cmd/addon-operator"), "addon-operator")
 }
 
 func (h *harness) addFutureChart(chart charts.Chart, files map[string]string) {
@@ -111,7 +105,7 @@ func TestUpgradingAndDowngradingBallastChangesNoAddon(t *testing.T) {
 		return h.Apply(h.ctx, "test", "", "{apiVersion: ballast.sh/v1, kind: Addon, metadata: {name: coredns}, spec: {future: kept}}")
 	})
 	// This addon's chart is one that the older build has never had.
-	newer := system.install(nil, withChart(v1.Chart{Name: "cluster-autoscaler"}), withValues("{cloud: aws, clusterName: any}"))
+	newer := system.install(nil, withBuiltin("cluster-autoscaler"), withValues("{cloud: aws, clusterName: any}"))
 	system.object("ConfigMap", "future-cluster-autoscaler").waitExists()
 
 	// Uninstalling on the way makes the older addonctl and operator each write to the Addon, for its finalizer.
@@ -140,7 +134,7 @@ func TestUpgradingAndDowngradingBallastChangesNoAddon(t *testing.T) {
 
 func TestGoInstalledProgramsRunOutsideTheClone(t *testing.T) {
 	h := exclusive(t).in("kube-system")
-	bin := h.runGo("install", "./cmd/addon-operator", "./cmd/addonctl")
+	bin := h.goInstall("./cmd/addon-operator", "./cmd/addonctl")
 	// Each runs in an empty folder.
 	outside := func(program string, args ...string) *exec.Cmd {
 		cmd := h.command(filepath.Join(bin, program), append(args, "--kubeconfig="+h.Kubeconfig)...)
@@ -150,6 +144,6 @@ func TestGoInstalledProgramsRunOutsideTheClone(t *testing.T) {
 	h.run(outside("addonctl", "install", "--image", ballastImage, "-o", "yaml")).wantCode(0).wantOutput("kind: Deployment")
 	operator := h.background(outside("addon-operator", "--data-dir=data", "--history-addr=0", "--metrics-addr=0", "--health-addr=0"))
 	defer operator.Kill()
-	h.createAddon(nil, withName("coredns"), withChart(v1.Chart{Name: "coredns"}))
+	h.createAddon(nil, withName("coredns"), withBuiltin("coredns"))
 	h.run(outside("addonctl", "wait", "coredns", "--timeout="+patience.String())).wantCode(0)
 }

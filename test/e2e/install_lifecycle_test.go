@@ -7,10 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/test/internal/audit"
 	"ballast.sh/ballast/test/internal/ballast"
 )
@@ -72,15 +70,10 @@ func (h *harness) podIdentities() []string {
 	return pods
 }
 
-func (a *testAddon) waitFinalizer() {
-	a.h.t.Helper()
-	a.waitFor("its finalizer", func(addon *v1.Addon) bool { return slices.Contains(addon.Finalizers, v1.Finalizer) })
-}
-
 // autoscaledDNS installs the built-in CoreDNS with deletionPolicy Delete, and has the real autoscaler scale it to 3.
 func (h *harness) autoscaledDNS() *testAddon {
 	h.t.Helper()
-	dns := h.install(nil, withName("coredns"), withChart(v1.Chart{Name: "coredns"}), withSpec("deletionPolicy: Delete"),
+	dns := h.install(nil, withName("coredns"), withBuiltin("coredns"), withSpec("deletionPolicy: Delete"),
 		withValues("autoscaler: {min: 3}"))
 	h.check(h.dnsAutoscaler("kube-dns-autoscaler").Poll())
 	h.object("Deployment", "coredns").waitField(".status.readyReplicas", "3")
@@ -95,15 +88,11 @@ func TestIncidentDoesNotHappenUnderTheChart(t *testing.T) {
 	playIncident(h, operator)
 
 	mark := h.mark()
-	history := h.command("addonctl", "history", "coredns")
-	history.Env = append(history.Env, "ADDONCTL_HISTORY_URL=")
-	h.run(history).wantCode(0).wantOutput("Repaired", "kubectl-set")
+	h.run(h.historyUnaided("history", "coredns")).wantCode(0).wantOutput("Repaired", "kubectl-set")
 	if len(h.audited(mark).By(h.name).Mentioning("/portforward")) == 0 {
 		t.Error("history did not come through a port-forward")
 	}
-	if refused := h.audited(h.began).By(operator.User.Name).Where(func(r audit.Request) bool { return r.Code == http.StatusForbidden }); len(refused) > 0 {
-		t.Errorf("the chart's RBAC refused:\n%v", refused)
-	}
+	h.wantEmpty("requests that the chart's RBAC refused", h.audited(h.began).By(operator.User.Name).Where(func(r audit.Request) bool { return r.Code == http.StatusForbidden }))
 	h.uninstallOperator()
 }
 
@@ -148,9 +137,7 @@ func TestUninstallLeavesAddonsRunningAndNothingToHang(t *testing.T) {
 	h.addonctl("uninstall").wantCode(0).wantOutput("There is no operator")
 
 	counts.wantNoDips()
-	if diff := cmp.Diff(pods, system.podIdentities()); diff != "" {
-		t.Errorf("the addon's pods changed:\n%s", diff)
-	}
+	wantSame(h, "the addon's pods", system.podIdentities(), pods)
 	if !h.object("Secret", "generated").exists() {
 		t.Error("an addon's Secret is gone")
 	}

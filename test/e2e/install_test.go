@@ -5,16 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"ballast.sh/ballast/test/internal/audit"
 	"ballast.sh/ballast/test/internal/tools"
 )
 
-const (
-	ballastImage = "registry.example.com/ballast"
-	ballastPod   = ".spec.template.spec"
-)
+const ballastImage = "registry.example.com/ballast"
 
 // installer prepares addonctl for an operator in the view's namespace.
 func (h *harness) installer(args ...string) *exec.Cmd {
@@ -36,11 +30,6 @@ func (h *harness) helmInstallBallast(args ...string) commandResult {
 	return h.helm(append([]string{"install", "mine", chart, "--set=image.repository=" + ballastImage + ",image.tag=v1"}, args...)...)
 }
 
-func (h *harness) ownWrites(since audit.Mark) audit.Requests {
-	h.t.Helper()
-	return h.audited(since).By(h.name).Writes()
-}
-
 func TestInstallingAgainKeepsSettingsAndDropsWhatTheyNoLongerNeed(t *testing.T) {
 	h := exclusive(t)
 	h.setNodes(2)
@@ -60,16 +49,16 @@ func TestInstallingAgainKeepsSettingsAndDropsWhatTheyNoLongerNeed(t *testing.T) 
 
 	h.installBallast("--image", ballastImage, "--set=replicas=null", "--set=storage.pvc.enabled=true", "--wait=false").
 		wantCode(0).wantOutput("Replaced " + ballastImage + ":v1 with " + ballastImage + ":dev")
-	operator.wantField(ballastPod+`.containers[0].env[?(@.name=="KUBERNETES_SERVICE_HOST")].value`, "api.example.com")
+	operator.wantField(firstContainer+`.env[?(@.name=="KUBERNETES_SERVICE_HOST")].value`, "api.example.com")
 	operator.wantField(".spec.strategy", `{"type":"Recreate"}`)
-	operator.wantField(ballastPod+".volumes[0]", `{"name":"data","persistentVolumeClaim":{"claimName":"ballast"}}`)
-	operator.wantField(ballastPod+".initContainers", "")
+	operator.wantField(podSpec+".volumes[0]", `{"name":"data","persistentVolumeClaim":{"claimName":"ballast"}}`)
+	operator.wantField(podSpec+".initContainers", "")
 	if budget.exists() {
 		t.Error("the disruption budget outlived the second replica")
 	}
 
 	h.installBallast("--reset-values", "--image", ballastImage+":broken", "--timeout=3s").wantCode(3).wantOutput("is not running after 3s")
-	operator.wantField(ballastPod+".containers[0].env[*].name", "POD_NAME")
+	operator.wantField(firstContainer+".env[*].name", "POD_NAME")
 	h.run(h.installer("images")).wantCode(0).wantOutput(ballastImage+":broken\n", "/coredns:")
 	h.run(h.installer("uninstall")).wantCode(0)
 	if !h.object("PersistentVolumeClaim", "ballast").exists() {
@@ -87,9 +76,7 @@ func TestInstallRefusesBeforeItWrites(t *testing.T) {
 	mark := h.mark()
 	h.installBallast().wantCode(2).wantOutput("make image", "kind load image-archive")
 	h.installBallast("--image", ballastImage).wantCode(1).wantOutput("restricted", "hostNetwork=false")
-	if writes := h.ownWrites(mark); len(writes) > 0 {
-		t.Errorf("a refused install wrote:\n%v", writes)
-	}
+	h.wantEmpty("writes by a refused install", h.ownWrites(mark))
 
 	// The advice holds: the server admits this pod at the restricted level.
 	h.installBallast("--image", ballastImage, "--set=hostNetwork=false", "--set=storage.pvc.enabled=true", "--wait=false").wantCode(0)
@@ -101,9 +88,7 @@ func TestInstallRefusesBeforeItWrites(t *testing.T) {
 	elsewhere := h.in("default")
 	elsewhere.installBallast("--image", ballastImage).wantCode(1).wantOutput("--operator-namespace " + h.namespace)
 	h.run(elsewhere.installer("uninstall")).wantCode(1).wantOutput("--operator-namespace " + h.namespace)
-	if writes := h.ownWrites(mark); len(writes) > 0 {
-		t.Errorf("a refused change wrote:\n%v", writes)
-	}
+	h.wantEmpty("writes by a refused change", h.ownWrites(mark))
 }
 
 func TestPrintedManifestsInstallAndKeepTheirSettings(t *testing.T) {
@@ -115,19 +100,17 @@ func TestPrintedManifestsInstallAndKeepTheirSettings(t *testing.T) {
 	mark := h.mark()
 	printed := h.installBallast("--image", ballastImage, "--set=concurrency=3", "--set=podLabels.team=dns", "-o", "yaml").
 		wantCode(0).wantOutput("kind: CustomResourceDefinition", "Warning: node node-1", "--set storage.pvc.enabled=true")
-	if writes := h.ownWrites(mark); len(writes) > 0 {
-		t.Errorf("printing wrote:\n%v", writes)
-	}
-	h.pipe(printed.Stdout, h.command("kubectl", "apply", "-f-")).wantCode(0)
+	h.wantEmpty("writes while printing", h.ownWrites(mark))
+	h.kubectlApply(printed.Stdout)
 	operator := h.object("Deployment", "ballast")
 	operator.waitField(".status.availableReplicas", "1")
 
 	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0).wantOutput("Warning: node node-1")
 	operator.wantField(".spec.template.metadata.labels.team", "")
-	operator.wantField(ballastPod+".containers[0].args[-1]", "--concurrency=3")
+	operator.wantField(firstContainer+".args[-1]", "--concurrency=3")
 
 	// A server-side apply, as by Helm 4, records its fields in another way.
-	h.pipe(printed.Stdout, h.command("kubectl", "apply", "--server-side", "--force-conflicts", "-f-")).wantCode(0)
+	h.kubectlApply(printed.Stdout, "--server-side", "--force-conflicts")
 	operator.wantField(".spec.template.metadata.labels.team", "dns")
 	h.installBallast("--set=podLabels=null", "--wait=false").wantCode(0)
 	operator.wantField(".spec.template.metadata.labels.team", "")
@@ -142,9 +125,7 @@ func TestAHelmInstallIsLeftAloneUntilAdopted(t *testing.T) {
 
 	h.installBallast().wantCode(1).wantOutput("helm upgrade", "--adopt")
 	h.installBallast("--adopt").wantCode(0)
-	if diff := cmp.Diff(before, operator.field(".spec")); diff != "" {
-		t.Errorf("addonctl renders the release's values differently from Helm:\n%s", diff)
-	}
+	wantSame(h, "the Deployment, as addonctl renders the release's values", operator.field(".spec"), before)
 	operator.wantField(`.metadata.annotations.meta\.helm\.sh/release-name`, "")
 	if releases := h.list("Secret", "owner=helm"); len(releases) > 0 {
 		t.Error("Helm still has the release")
@@ -166,5 +147,5 @@ func TestAHelmInstallIsLeftAloneUntilAdopted(t *testing.T) {
 		t.Error("something of the Helm install is left")
 	}
 	h.installBallast("--wait=false").wantCode(0)
-	operator.wantField(ballastPod+".containers[0].args[-1]", "--concurrency=5")
+	operator.wantField(firstContainer+".args[-1]", "--concurrency=5")
 }

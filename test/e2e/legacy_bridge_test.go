@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,8 +11,6 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/test/internal/ballast"
 )
-
-func legacyBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 
 func TestLegacyAddonsInstallUpgradeAndUninstall(t *testing.T) {
 	h := exclusive(t).in("kube-system")
@@ -32,10 +29,10 @@ func TestLegacyAddonsInstallUpgradeAndUninstall(t *testing.T) {
 	addon := h.addon("coredns")
 	addon.update(withAnnotation(v1.RetryAnnotation, "mine"), withSpec("onFailure: Hold"))
 	block := "corp.example:53 {\n  whoami # a: {b}\n}\n---\nkind: Secret {{ .Values }}"
-	dns.setParams("base64EncAdditionalDnsConfig", legacyBase64(block), "dnsMemoryLimit", "256Mi")
+	dns.setParams("base64EncAdditionalDnsConfig", base64Of(block), "dnsMemoryLimit", "256Mi")
 	dns.patch("kubectl", "spec: {version: 1.11.3, tolerations: [{key: infra, operator: Exists}]}")
 	dns.waitHealthy()
-	deployment.wantField(".spec.template.spec.containers[0]['image', 'resources.limits.memory']", "registry.k8s.io/coredns/coredns:v1.11.3 256Mi")
+	deployment.wantField(firstContainer+"['image', 'resources.limits.memory']", "registry.k8s.io/coredns/coredns:v1.11.3 256Mi")
 	deployment.wantField(".spec.template.spec.tolerations[-1:].key", "infra")
 	if corefile := h.object("ConfigMap", "coredns").field(".data.Corefile"); len(missingFrom(corefile, []string{block, "kubernetes cluster.local"})) > 0 {
 		t.Errorf("the Corefile is:\n%s", corefile)
@@ -49,9 +46,7 @@ func TestLegacyAddonsInstallUpgradeAndUninstall(t *testing.T) {
 	dns.waitPhase("InstallAddonError", "param dnsDomain")
 	dns.setParams("MinReplicas", "9")
 	dns.waitPhase("InstallAddonError", "param MinReplicas", "param MaxReplicas")
-	if writes := h.objectWrites(mark).In("kube-system"); len(writes) > 0 {
-		t.Errorf("bad params led to writes:\n%v", writes)
-	}
+	h.wantEmpty("writes for bad params", h.objectWrites(mark).In("kube-system"))
 	dns.setParams()
 	dns.waitHealthy()
 
@@ -86,7 +81,7 @@ func TestConfigMapGivesALegacyTypeAChart(t *testing.T) {
 
 	chart := h.publish("lb", chartFiles{"templates/pools.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: pools}, data: {ranges: {{ join " " .Values.ranges | quote }} }}`})
 	setType := func(onFailure string) {
-		h.in("ballast-system").apply("kubectl", fmt.Sprintf(`
+		h.in(ballast.Namespace).apply("kubectl", fmt.Sprintf(`
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: ballast-legacy-types}
@@ -112,12 +107,12 @@ data:
 
 func TestDeletingTheLegacyCRDOrNamespaceUninstallsNothing(t *testing.T) {
 	h := exclusive(t).in("kube-system")
-	proxy, user := h.proxy()
-	h.newOperator(ballast.Options{User: user}).start()
+	operator, proxy := h.newProxiedOperator()
+	operator.start()
 	h.installLegacyCRD()
 	h.installOldObjects("azure")
 	h.in(legacyNamespace).create("kubectl", `{apiVersion: v1, kind: Secret, metadata: {name: addon-config}, stringData: {
-  dnsIP: 10.96.0.53, clientID: a-1, clientSecret: `+legacyBase64("hunter2")+`, resourceGroup: a-2, subscriptionID: a-3, tenantID: a-4}}`)
+  dnsIP: 10.96.0.53, clientID: a-1, clientSecret: `+base64Of("hunter2")+`, resourceGroup: a-2, subscriptionID: a-3, tenantID: a-4}}`)
 	h.in("default").create("kubectl", `{apiVersion: v1, kind: ConfigMap, metadata: {name: pmk}, data: {upgrading: "true"}}`)
 	create := func() (dns, azure legacyAddon) {
 		return h.createLegacy("coredns", "1.8.6"), h.createLegacy("cluster-auto-scaler-azure", "1.28.2", "minNumWorkers", "1", "maxNumWorkers", "9")
@@ -158,9 +153,7 @@ func TestDeletingTheLegacyCRDOrNamespaceUninstallsNothing(t *testing.T) {
 	namespace.waitGone()
 
 	h.operator.restart()
-	if writes := h.objectWrites(mark).In("kube-system"); len(writes) > 0 {
-		t.Errorf("the addons were written to:\n%v", writes)
-	}
+	h.wantEmpty("writes to the addons", h.objectWrites(mark).In("kube-system"))
 	for _, name := range []string{"coredns", "cluster-autoscaler"} {
 		spec, _ := json.Marshal(h.addon(name).upgrade(withSpec("timeout: 6m")))
 		if strings.Contains(string(spec)+h.operator.output(), "hunter2") {
@@ -168,5 +161,5 @@ func TestDeletingTheLegacyCRDOrNamespaceUninstallsNothing(t *testing.T) {
 		}
 	}
 	h.object("Service", "kube-dns").wantField(".spec.clusterIP", "10.96.0.53")
-	h.object("Secret", "cluster-autoscaler-cloud").wantField(".data.ARM_CLIENT_SECRET", legacyBase64("hunter2"))
+	h.object("Secret", "cluster-autoscaler-cloud").wantField(".data.ARM_CLIENT_SECRET", base64Of("hunter2"))
 }

@@ -74,9 +74,7 @@ func TestMigrateEndsTheFightAndNamesTheOldOperatorIfItComesBack(t *testing.T) {
 		t.Error("the plan expects a restart")
 	}
 	i.old.wantField(".spec.replicas", "1")
-	if writes := i.requests(i.began).Writes().Resource("addons"); len(writes) > 0 {
-		t.Fatalf("the bridge wrote while the old operator ran:\n%v", writes)
-	}
+	i.wantEmpty("writes by the bridge while the old operator ran", i.requests(i.began).Writes().Resource("addons"))
 
 	i.addonctl("migrate", "--yes").wantCode(0).wantOutput("Handed over coredns")
 	for _, a := range i.addons {
@@ -85,12 +83,8 @@ func TestMigrateEndsTheFightAndNamesTheOldOperatorIfItComesBack(t *testing.T) {
 	}
 	kubevirt.waitPhase("InstallAddonError", `type "kubevirt" has no chart`)
 	i.scaleUp()
-	if diff := cmp.Diff(pods, i.legacyPods(legacyDNSPods, 3)); diff != "" {
-		t.Errorf("the pods changed:\n%s", diff)
-	}
-	if deletes := i.requests(mark).Verb("delete", "deletecollection"); len(deletes) > 0 {
-		t.Errorf("it deleted:\n%v", deletes)
-	}
+	wantSame(i.harness, "the pods", i.legacyPods(legacyDNSPods, 3), pods)
+	i.wantEmpty("deletions", i.requests(mark).Verb("delete", "deletecollection"))
 	i.wantNoRequests(i.settle())
 	mark = i.mark()
 	i.operator.restart()
@@ -100,7 +94,7 @@ func TestMigrateEndsTheFightAndNamesTheOldOperatorIfItComesBack(t *testing.T) {
 	// What was found running goes on working under the params.
 	i.addons[0].patch("kubectl", "spec: {version: 1.11.3}")
 	i.addons[0].waitHealthy()
-	i.coredns.wantField(".spec.template.spec.containers[0].image", "mirror.example/coredns/coredns:v1.11.3")
+	i.coredns.wantField(firstImage, "mirror.example/coredns/coredns:v1.11.3")
 	i.addons[0].patch("kubectl", "spec: {version: 1.8.6}")
 	i.addons[0].waitHealthy()
 	replicas.wantNoDips()
@@ -150,12 +144,9 @@ func TestMigrateAndUndoCarryOnAfterAKillAtEachStep(t *testing.T) {
 		}
 		return nil
 	})
-	i.rulePods(func(pod *corev1.Pod) node.Fate {
-		if pod.Labels["k8s-app"] == "metrics-server" && pod.Labels["version"] == "" {
-			return node.Hold
-		}
-		return node.ByImage
-	})
+	i.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool {
+		return pod.Labels["k8s-app"] == "metrics-server" && pod.Labels["version"] == ""
+	}))
 	oldPod.patch("test", "metadata: {finalizers: null}")
 	i.killAt("Handed over coredns", "migrate", "--yes")
 	i.addonctl("migrate", "--yes", "--timeout=2s").wantCode(3)
@@ -166,7 +157,7 @@ func TestMigrateAndUndoCarryOnAfterAKillAtEachStep(t *testing.T) {
 		a.waitHealthy()
 	}
 	i.object("Deployment", "metrics-server-v0.5.2").waitGone()
-	i.object("Deployment", "metrics-server").wantField(".spec.template.spec.containers[0].image", "mirror.example/metrics-server/metrics-server:v0.5.2")
+	i.object("Deployment", "metrics-server").wantField(firstImage, "mirror.example/metrics-server/metrics-server:v0.5.2")
 
 	kills := 0
 	for i.killAfterAWrite("migrate", "--undo") {
@@ -180,9 +171,7 @@ func TestMigrateAndUndoCarryOnAfterAKillAtEachStep(t *testing.T) {
 	if diff := cmp.Diff(before, i.legacySnapshot()); diff != "" || kills < 5 {
 		t.Errorf("after %d kills, it is not as it was:\n%s", kills, diff)
 	}
-	if diff := cmp.Diff(pods, i.legacyPods(legacyDNSPods, 3)); diff != "" {
-		t.Errorf("the pods changed:\n%s", diff)
-	}
+	wantSame(i.harness, "the pods", i.legacyPods(legacyDNSPods, 3), pods)
 	replicas.wantNoDips()
 	metricsGaps()
 	if left := i.list("Addon.ballast.sh", ""); len(left) > 0 {
@@ -194,12 +183,7 @@ func TestMigrateAndUndoCarryOnAfterAKillAtEachStep(t *testing.T) {
 func (h *harness) killAt(text string, args ...string) {
 	h.t.Helper()
 	p := h.background(h.command("addonctl", args...))
-	h.eventually("addonctl to print "+text, func() error {
-		if output := p.Output(); !strings.Contains(output, text) {
-			return fmt.Errorf("it has printed:\n%s", output)
-		}
-		return nil
-	})
+	h.waitPrinted(p, text)
 	p.Kill()
 }
 

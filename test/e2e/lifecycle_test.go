@@ -20,10 +20,6 @@ const extraObjects = `
 {apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}
 `
 
-func (h *harness) storedRevisionsOf(addon string) int {
-	return len(h.in("ballast-system").list("Secret", "ballast.sh/revision-of="+addon))
-}
-
 func TestUpgradePrunesOnlyOnceHealthy(t *testing.T) {
 	h := shared(t)
 	chart := webChart()
@@ -47,7 +43,7 @@ func TestOnlyTheLastTenRevisionsAreKept(t *testing.T) {
 	for i := range 12 {
 		a.upgrade(withValues(fmt.Sprintf("colour: c%d", i)))
 	}
-	wantSame(h, "the stored revisions", h.storedRevisionsOf(a.name), 10)
+	wantSame(h, "the stored revisions", a.storedRevisions(), 10)
 }
 
 func TestMissingNamespaceIsCreated(t *testing.T) {
@@ -64,9 +60,9 @@ func TestSuspendedAddonIsNotWrittenTo(t *testing.T) {
 	chart["templates/extra.yaml"] = extraObjects
 	upgrading, idle := h.install(chart), h.in(h.name+"-idle").install(webChart(), withName(h.name+"-idle"))
 
-	h.rulePods(func(*corev1.Pod) node.Fate { return node.Hold })
+	h.rulePods(allPods(node.Hold))
 	upgrading.setChart(webChart(), withValues("image: web:2"))
-	h.object("Deployment", "web").waitField(webImagePath, "web:2")
+	h.object("Deployment", "web").waitField(firstImage, "web:2")
 	h.addonctl("suspend", upgrading.name).wantCode(0)
 	operator.stop()
 	idle.update(withSpec("suspend: true"), withValues("shape: square"))
@@ -99,7 +95,7 @@ func TestOrphanedAddonKeepsRunningAndIsTakenBack(t *testing.T) {
 
 	a.delete()
 	a.waitEvents(store.Deleted, 1)
-	wantSame(h, "the stored revisions", h.storedRevisionsOf(a.name), 0)
+	wantSame(h, "the stored revisions", a.storedRevisions(), 0)
 	h.install(nil, withChart(spec.Chart))
 
 	h.wantNoObjectWrites(mark)
@@ -138,7 +134,7 @@ func TestBadAddonsStallByNameAndWriteNothing(t *testing.T) {
 		edit         addonEdit
 		reason, text string
 	}{
-		{nil, withChart(v1.Chart{Name: "corednz"}), "ChartUnavailable", "corednz"},
+		{nil, withBuiltin("corednz"), "ChartUnavailable", "corednz"},
 		{with(`{{ fail "no way" }}`), nil, "RenderFailed", "more.yaml"},
 		{webChart(), ignoring(".spec.ports[0]"), "InvalidSpec", ".spec.ports[0]"},
 		{with(fmt.Sprintf(service, 80)), ignoring(".spec.selector.app"), "InvalidSpec", "inside .spec.selector"},
@@ -154,7 +150,7 @@ func TestBadAddonsStallByNameAndWriteNothing(t *testing.T) {
 		}
 		a := h.createAddon(c.chart, edits...)
 		a.waitStalled(c.reason, c.text)
-		wantSame(h, "the stored revisions", h.storedRevisionsOf(a.name), 0)
+		wantSame(h, "the stored revisions", a.storedRevisions(), 0)
 	}
 	h.wantNoObjectWrites(mark)
 	h.install(webChart())
@@ -171,12 +167,7 @@ func TestReadyFollowsHealthWithSomeTolerance(t *testing.T) {
 
 	old := h.list("Pod", "")[0].GetName()
 	mark := h.settle()
-	h.rulePods(func(pod *corev1.Pod) node.Fate {
-		if pod.Name == old {
-			return node.Work
-		}
-		return node.Break
-	})
+	h.rulePods(podsWhere(node.Break, func(pod *corev1.Pod) bool { return pod.Name != old }))
 	web.waitField(".status.readyReplicas", "1")
 	h.wantNoWrites(mark)
 	clock.Step(31 * time.Second)
@@ -184,7 +175,7 @@ func TestReadyFollowsHealthWithSomeTolerance(t *testing.T) {
 
 	h.rulePods(nil)
 	a.waitReady()
-	h.rulePods(func(*corev1.Pod) node.Fate { return node.Break })
+	h.rulePods(allPods(node.Break))
 	ready := meta.FindStatusCondition(a.waitNot(v1.ConditionReady).Status.Conditions, v1.ConditionReady)
 	if strings.ContainsAny(strings.TrimPrefix(ready.Message, "Deployment "+h.namespace), "0123456789") {
 		t.Errorf("the message has a count: %s", ready.Message)
@@ -208,13 +199,8 @@ func TestDaemonSetPodOnADeadNodeIsExcused(t *testing.T) {
 	h := exclusive(t)
 	h.startOperator()
 	h.setNodes(3)
-	h.rulePods(func(pod *corev1.Pod) node.Fate {
-		if pod.Spec.NodeName == "node-3" {
-			return node.Hold
-		}
-		return node.Work
-	})
-	a := h.createAddon(chartFiles{"values.yaml": "image: web:1", "templates/web.yaml": webWorkload("DaemonSet")})
+	h.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "node-3" }))
+	a := h.createAddon(chartFiles{"values.yaml": "image: web:1", "templates/web.yaml": webWorkload("DaemonSet").yaml()})
 	h.object("DaemonSet", "web").waitField(".status.numberAvailable", "2")
 	a.waitCondition(v1.ConditionReconciling, "", "DaemonSet")
 
@@ -225,12 +211,7 @@ func TestDaemonSetPodOnADeadNodeIsExcused(t *testing.T) {
 
 func TestJobRemovedByItsTTLIsNotRunAgain(t *testing.T) {
 	h := shared(t)
-	a := h.install(chartFiles{"templates/job.yaml": `
-apiVersion: batch/v1
-kind: Job
-metadata: {name: once}
-spec: {ttlSecondsAfterFinished: 0, template: {spec: {restartPolicy: Never, containers: [{name: job, image: 'job:1'}]}}}
-`})
+	a := h.install(chartOf(jobYAML("once", "job:1", "", "ttlSecondsAfterFinished: 0")))
 	h.object("Job", "once").waitGone()
 	h.wantNoRequests(h.settle())
 	wantSame(h, "the applies", len(a.history(store.Applied, store.Repaired)), 1)

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/ballast"
@@ -37,7 +35,7 @@ func TestOperatorWritesOnlyWhatIsMissingOrOlder(t *testing.T) {
 	crd.wantField(marker, own)
 
 	old := h.historySecret("token")
-	secret := h.in(ballast.Namespace).object("Secret", "ballast-history")
+	secret := h.in(ballast.Namespace).object("Secret", ballast.HistorySecret)
 	secret.delete()
 	secret.waitExists()
 	operator.logged()
@@ -49,12 +47,7 @@ func TestOperatorWritesOnlyWhatIsMissingOrOlder(t *testing.T) {
 	}
 }
 
-var noticedChart = chartFiles{"templates/settings.yaml": `
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: settings}
-data: {mode: declared, round: "{{ .Values.round }}"}
-`}
+var noticedChart = chartOf(chartConfigMap("settings", `mode: declared, round: "{{ .Values.round }}"`))
 
 func TestOnlyTroubleIsAnnouncedAndMetricsCountIt(t *testing.T) {
 	h := shared(t)
@@ -72,9 +65,7 @@ func TestOnlyTroubleIsAnnouncedAndMetricsCountIt(t *testing.T) {
 
 	h.waitNotice("Addon", a.name, "Contested")
 	h.settle()
-	if diff := cmp.Diff([]string{"Contested", "Repaired", "Repaired", "Repaired"}, h.noticeReasons("Addon", a.name)); diff != "" {
-		t.Errorf("Events (-want +got):\n%s", diff)
-	}
+	wantSame(h, "the Events", h.noticeReasons("Addon", a.name), []string{"Contested", "Repaired", "Repaired", "Repaired"})
 	h.kubectl("describe", "addons.ballast.sh", a.name).wantOutput("Warning  Contested")
 	for name, want := range map[string]float64{
 		"applies_total": 5, "repairs_total": 3, "contested_fields": 1, "addon_ready": 1, "addon_revision": 2,

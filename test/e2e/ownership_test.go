@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -21,37 +20,25 @@ func TestDroppingReplicasKeepsTheCountOfASilentHPA(t *testing.T) {
 			h := shared(t)
 			web := h.object(kind, "web")
 			watch := web.watchReplicas()
-			a := h.install(chartFiles{"values.yaml": "{replicas: 5, image: 'web:1'}", "templates/web.yaml": webWorkload(kind)})
-			h.apply("admin", webHPA(kind))
+			a := h.install(chartFiles{"values.yaml": "{replicas: 5, image: 'web:1'}", "templates/web.yaml": webWorkload(kind).yaml()})
+			h.apply("admin", webHPA(workloadAPIVersion(kind), kind))
 			a.waitYieldedFor(".spec.replicas", "HorizontalPodAutoscaler")
 
-			a.setChart(chartFiles{"values.yaml": "{image: 'web:2'}", "templates/web.yaml": webWorkload(kind)})
+			a.setChart(chartFiles{"values.yaml": "{image: 'web:2'}", "templates/web.yaml": webWorkload(kind).yaml()})
 			a.waitRevision(2)
 			a.upgrade(withValues("{replicas: 2, image: 'web:3'}"))
 
-			web.wantField(webImagePath, "web:3")
+			web.wantField(firstImage, "web:3")
 			web.wantField(".spec.replicas", "5")
 			wantSame(h, "the count's moves", len(watch.moves()), 0)
 		})
 	}
 }
 
-const scaledObjectCRD = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: scaledobjects.keda.sh}
-spec:
-  group: keda.sh
-  scope: Namespaced
-  names: {plural: scaledobjects, kind: ScaledObject}
-  versions:
-  - {name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
-`
-
 func TestKEDATargetStaysAtZero(t *testing.T) {
 	h := shared(t)
 	a := h.install(webChart())
-	h.apply("admin", scaledObjectCRD)
+	h.apply("admin", crdYAML("keda.sh", "ScaledObject", "v1alpha1"))
 	h.apply("admin", "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, spec: {scaleTargetRef: {name: web}}}")
 	a.waitYieldedFor(".spec.replicas", "ScaledObject")
 	web := h.object("Deployment", "web")
@@ -61,35 +48,20 @@ func TestKEDATargetStaysAtZero(t *testing.T) {
 	a.upgrade(withValues("{image: 'web:2', replicas: 3}"))
 	a.upgrade(withValues("{image: 'web:3', replicas: 0}")) // the template then drops the field
 
-	web.wantField(webImagePath, "web:3")
+	web.wantField(firstImage, "web:3")
 	web.wantField(".spec.replicas", "0")
 	wantSame(h, "the count's moves", len(watch.moves()), 0)
 }
 
 func TestHPAOfACustomKindYieldsItsOwnCountField(t *testing.T) {
 	h := shared(t)
-	a := h.install(chartFiles{"values.yaml": "{size: 4, colour: red}", "crds/pool.yaml": `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: pools.scale.example.com}
-spec:
-  group: scale.example.com
-  scope: Namespaced
-  names: {plural: pools, kind: Pool}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-    subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}
-`, "templates/pool.yaml": `
-{apiVersion: scale.example.com/v1, kind: Pool, metadata: {name: web}, spec: {size: {{ .Values.size }}, colour: {{ .Values.colour }} } }
----
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata: {name: web}
-spec: {maxReplicas: 10, scaleTargetRef: {apiVersion: scale.example.com/v1, kind: Pool, name: web}}
-`})
+	a := h.install(chartOf(
+		"{apiVersion: scale.example.com/v1, kind: Pool, metadata: {name: web}, spec: {size: {{ .Values.size }}, colour: {{ .Values.colour }} } }",
+		webHPA("scale.example.com/v1", "Pool"),
+	).With(chartFiles{
+		"values.yaml":    "{size: 4, colour: red}",
+		"crds/pool.yaml": crdYAML("scale.example.com", "Pool", "v1, subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}}"),
+	}))
 	a.upgrade(withValues("{size: 1, colour: blue}"))
 	pool := h.object("Pool.scale.example.com", "web")
 	pool.wantField(".spec.colour", "blue")
@@ -105,22 +77,11 @@ func TestAutoscalerIsNeverOverwrittenDuringUpgrades(t *testing.T) {
 	watch := web.watchReplicas()
 
 	// No HPA announces this autoscaler, so the first upgrade races its first write.
-	ctx, stop := context.WithCancel(h.ctx)
-	scales, client := make(chan int), web.client()
-	go func() {
-		count := 1
-		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-			patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count+1)
-			if _, err := client.Patch(h.ctx, "web", types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "scaler"}, "scale"); err == nil {
-				count++
-			}
-		}
-		scales <- count
-	}()
+	stop := web.keepScaling("scaler", 20*time.Millisecond, func(count int) int { return count + 1 })
 	for i := range 50 {
 		before := web.field(".spec.replicas")
 		a.update(withValues(fmt.Sprintf("{replicas: 1, colour: c%d, image: 'web:%d'}", i, i%2+2)))
-		web.waitField(webImagePath, fmt.Sprintf("web:%d", i%2+2))
+		web.waitField(firstImage, fmt.Sprintf("web:%d", i%2+2))
 		h.eventually("the autoscaler to move", func() error {
 			if web.field(".spec.replicas") == before {
 				return fmt.Errorf("it is still %s", before)
@@ -128,9 +89,8 @@ func TestAutoscalerIsNeverOverwrittenDuringUpgrades(t *testing.T) {
 			return nil
 		})
 	}
-	stop()
 
-	web.wantField(".spec.replicas", strconv.Itoa(<-scales))
+	web.wantField(".spec.replicas", strconv.Itoa(stop()))
 	for _, move := range watch.moves() {
 		if move.Manager != "scaler" || move.To < move.From {
 			h.fail("the count was overwritten: %+v", move)
@@ -140,14 +100,9 @@ func TestAutoscalerIsNeverOverwrittenDuringUpgrades(t *testing.T) {
 
 func TestResizedContainerKeepsItsResources(t *testing.T) {
 	h := shared(t)
-	chart := webChart()
-	chart["templates/deployment.yaml"] += `
-      - name: nanny
-        image: addon-resizer:1
-        command: [/pod_nanny, --deployment=web, --container=web, --cpu=10m]
-        resources: {requests: {cpu: 5m}}
-`
-	a := h.install(chart)
+	resized := webWorkload("Deployment")
+	resized.sidecar = "{name: nanny, image: addon-resizer:1, command: [/pod_nanny, --deployment=web, --container=web, --cpu=10m], resources: {requests: {cpu: 5m}}}"
+	a := h.install(webChart().With(chartFiles{"templates/deployment.yaml": resized.yaml()}))
 	web := h.object("Deployment", "web")
 	web.patch("pod_nanny", "spec: {template: {spec: {containers: [{name: web, resources: {requests: {cpu: 70m}, limits: {cpu: 90m}}}]}}}")
 	web.patch("kubectl-edit", "spec: {template: {spec: {containers: [{name: nanny, resources: {requests: {cpu: 6m}}}]}}}")
@@ -155,8 +110,8 @@ func TestResizedContainerKeepsItsResources(t *testing.T) {
 	web.waitField(".spec.template.spec.containers[1].resources.requests.cpu", "5m")
 	a.upgrade(withValues("image: web:2"))
 
-	web.wantField(webImagePath, "web:2")
-	web.wantField(".spec.template.spec.containers[0].resources", `{"limits":{"cpu":"90m"},"requests":{"cpu":"70m"}}`)
+	web.wantField(firstImage, "web:2")
+	web.wantField(firstContainer+".resources", `{"limits":{"cpu":"90m"},"requests":{"cpu":"70m"}}`)
 	wantSame(h, "who resized it", a.waitChange(store.Scaled, `.spec.template.spec.containers[name="web"].resources`).Manager, "pod_nanny")
 }
 
@@ -178,7 +133,7 @@ func TestIgnoredFieldIsSetOnceAndTakenBackWhenNoLongerIgnored(t *testing.T) {
 func TestCountStaysAfterItsHPAGoesUntilTheNextRevision(t *testing.T) {
 	h := shared(t)
 	a := h.install(webChart())
-	h.apply("admin", webHPA("Deployment"))
+	h.apply("admin", webHPA("apps/v1", "Deployment"))
 	a.waitYieldedFor(".spec.replicas", "HorizontalPodAutoscaler")
 	web := h.object("Deployment", "web")
 	web.scale("kube-controller-manager", 3)

@@ -17,10 +17,10 @@ func TestThePipelineGuidesScriptGatesAnUpgrade(t *testing.T) {
 	if script == nil {
 		t.Fatal("the guide has no script")
 	}
-	chart, fleet := h.publish(h.name, gateChart()), h.gateFleet("staging", "production")
+	chart, fleet := h.publish(h.name, namedChart()), h.fleetKubeconfig("staging", "production")
 	path := strings.Join([]string{filepath.Dir(h.program("addonctl")), filepath.Dir(h.program("kubectl")), os.Getenv("PATH")}, ":")
-	upgrade := func(values, more string) (commandResult, string) {
-		dir := h.writeFiles(map[string]string{"upgrade.sh": string(script[1]), "addons/web.yaml": gateAddonYAML(h.name, h.namespace, chart, values) + more})
+	upgrade := func(spec string) (commandResult, string) {
+		dir := h.writeFiles(map[string]string{"upgrade.sh": string(script[1]), "addons/web.yaml": h.addonYAML(h.name, chart, withSpec(spec))})
 		cmd := h.command("/bin/sh", "upgrade.sh", "addons", "1.35", "staging,production")
 		cmd.Dir, cmd.Env = dir, append(cmd.Env, "PATH="+path, "KUBECONFIG="+fleet)
 		return h.run(cmd), dir
@@ -32,16 +32,16 @@ func TestThePipelineGuidesScriptGatesAnUpgrade(t *testing.T) {
 		}
 	}
 
-	result, dir := upgrade("{image: web:1}", "")
+	result, dir := upgrade("values: {image: web:1}")
 	result.wantCode(0)
 	wantFile(dir, "diff.md", "Deployment")
 	for _, report := range []string{"preflight.xml", "wait-1.xml", "wait-2.xml"} {
-		if got := h.gateJUnit(filepath.Join(dir, report)); got.Tests == 0 || got.Failures+got.Errors > 0 {
+		if got := h.readJUnit(filepath.Join(dir, report)); got.Tests == 0 || got.Failures+got.Errors > 0 {
 			t.Errorf("%s is %+v, want passes", report, got)
 		}
 	}
 
-	result, dir = upgrade("{image: web:broken}", "  timeout: 3s\n")
+	result, dir = upgrade(brokenUpgrade)
 	result.wantCode(1)
 	wantFile(dir, "diff.md", "web:broken")
 	wantFile(dir, "wait-1.xml", "<failure")

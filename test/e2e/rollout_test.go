@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -17,7 +16,7 @@ func TestDeletedWorkloadComesBackWhileARolloutIsStuck(t *testing.T) {
 	config.delete()
 	a.update(withValues("{colour: blue, image: 'web:2'}"))
 	a.waitCondition(v1.ConditionReconciling, "", "waiting to apply ConfigMap")
-	web.wantField(webImagePath, "web:1")
+	web.wantField(firstImage, "web:1")
 
 	web.delete()
 	web.waitExists()
@@ -41,8 +40,7 @@ func TestInstallWaitsForAnotherInstallersObjectToGo(t *testing.T) {
 func TestHookThatEndsDuringASuspensionIsNotRunAgain(t *testing.T) {
 	h := shared(t)
 	release, job := h.holdJobs(), h.object("Job", "migrate")
-	a := h.createAddon(chartOf(chartSetting,
-		strings.Replace(chartHookJob("migrate", "app", "pre-install"), "backoffLimit: 0", "ttlSecondsAfterFinished: 0", 1)))
+	a := h.createAddon(chartOf(chartSetting, jobYAML("migrate", "app", "annotations: {helm.sh/hook: pre-install}", "ttlSecondsAfterFinished: 0")))
 	job.waitExists()
 	h.addonctl("suspend", a.name).wantCode(0)
 	release()
@@ -57,17 +55,16 @@ func TestHookThatEndsDuringASuspensionIsNotRunAgain(t *testing.T) {
 
 func TestNewAPIKeepsWhatAChartMakesOnlyOnce(t *testing.T) {
 	h := shared(t)
-	group := h.name + ".example.com"
 	a := h.install(chartFiles{"templates/all.yaml": fmt.Sprintf(`
 {apiVersion: v1, kind: ConfigMap, metadata: {name: apis}, data: {served: '{{ .Capabilities.APIVersions.Has "%s/v1alpha1" }}'} }
 {{- if not (lookup "v1" "Secret" .Release.Namespace "once") }}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: once}, stringData: {password: {{ randAlphaNum 12 }} } }
 {{- end }}
-`, group)})
+`, h.apiGroup())})
 	password := h.object("Secret", "once").field(".data.password")
 
-	h.apply("admin", strings.ReplaceAll(scaledObjectCRD, "keda.sh", group))
+	h.apply("admin", crdYAML(h.apiGroup(), "Gadget", "v1alpha1"))
 	a.waitRevision(2)
 
 	h.object("ConfigMap", "apis").wantField(".data.served", "true")

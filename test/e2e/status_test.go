@@ -8,19 +8,20 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/ballast"
 )
 
 func TestStatusAnswersWithTheOperatorDown(t *testing.T) {
 	h := exclusive(t)
 	operator := h.startOperator("--leader-elect")
-	h.install(gateChart())
+	h.install(namedChart())
 	if result := h.addonctl("status").wantCode(0); result.Stderr != "" {
 		t.Errorf("want no warning while the operator runs, but %v", result.Result)
 	}
 	h.addonctl("status", "--operator-namespace", h.name).wantCode(0).wantOutput("may be stale", "no operator in namespace "+h.name)
 
 	operator.kill()
-	home := h.in("ballast-system")
+	home := h.in(ballast.Namespace)
 	home.object("Lease", "ballast").patch("clock", fmt.Sprintf("spec: {renewTime: %q}", time.Now().Add(-time.Hour).UTC().Format("2006-01-02T15:04:05.000000Z")))
 	h.addonctl("status").wantCode(0).wantOutput(h.name, "Ready", "may be stale", "last renewed its Lease")
 	var item struct{ Stale string }
@@ -28,8 +29,7 @@ func TestStatusAnswersWithTheOperatorDown(t *testing.T) {
 		t.Error("the JSON does not say that it may be stale")
 	}
 
-	home.apply("installer", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: ballast}, spec: {replicas: 0,
-  selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: "ballast:7"}]}}}}`)
+	home.apply("installer", workload{name: "ballast", image: "ballast:7", spec: "replicas: 0"}.yaml())
 	h.addonctl("status").wantCode(0).wantOutput("may be stale", "no available pod")
 	h.addonctl("version").wantCode(0).wantOutput("addonctl", "ballast:7", "v1.")
 	h.addonctl("suspend", h.name, "--timeout=1s").wantCode(3).wantOutput("stays on the Addon")
@@ -38,13 +38,13 @@ func TestStatusAnswersWithTheOperatorDown(t *testing.T) {
 
 func TestStatusWatchShowsEachChange(t *testing.T) {
 	h := shared(t)
-	a := h.install(gateChart())
+	a := h.install(namedChart())
 	watch := h.background(h.command("addonctl", "status", h.name, "--watch"))
-	h.gateAwaitOutput(watch, "Ready")
+	h.waitPrinted(watch, "Ready")
 	a.update(withValues("refuse: not today"))
-	h.gateAwaitOutput(watch, "RenderFailed")
+	h.waitPrinted(watch, "RenderFailed")
 	a.delete()
-	h.gateAwaitOutput(watch, "UnknownName")
+	h.waitPrinted(watch, "UnknownName")
 	if watch.Signal(syscall.SIGINT); watch.ExitCode() != 0 {
 		t.Errorf("an interrupt ended it with %d:\n%s", watch.ExitCode(), watch.Output())
 	}
@@ -52,7 +52,7 @@ func TestStatusWatchShowsEachChange(t *testing.T) {
 
 func TestAContestedAddonPassesOnlyWithoutStrict(t *testing.T) {
 	h := shared(t)
-	a, settings := h.install(gateChart()), h.object("ConfigMap", h.name)
+	a, settings := h.install(namedChart()), h.object("ConfigMap", h.name)
 	h.object("Deployment", h.name).scale("some-autoscaler", 2)
 	for range 3 {
 		settings.patch("rival", "data: {colour: red}")
@@ -61,8 +61,8 @@ func TestAContestedAddonPassesOnlyWithoutStrict(t *testing.T) {
 	settings.patch("rival", "data: {colour: red}")
 	a.waitFor("a contested and a yielded field", func(addon *v1.Addon) bool { return len(addon.Status.Contested) > 0 && len(addon.Status.Yielded) > 0 })
 
-	h.gateWait(h.name).wantCode(0).wantOutput("Warning", ".data.colour", "rival")
-	h.gateWait(h.name, "--strict").wantCode(1).wantOutput("Contested", ".data.colour")
+	h.addonctlWait(h.name).wantCode(0).wantOutput("Warning", ".data.colour", "rival")
+	h.addonctlWait(h.name, "--strict").wantCode(1).wantOutput("Contested", ".data.colour")
 	h.addonctl("status", h.name, "--strict").wantCode(1).wantOutput("Contested:", "rival", "Yielded:", ".spec.replicas", "some-autoscaler")
 
 	h.addonctl("retry", h.name).wantCode(0)
@@ -71,7 +71,7 @@ func TestAContestedAddonPassesOnlyWithoutStrict(t *testing.T) {
 
 func TestCompletionOffersAddonNames(t *testing.T) {
 	h := shared(t)
-	h.createAddon(gateChart(), withSpec("suspend: true"))
+	h.createAddon(namedChart(), withSpec("suspend: true"))
 	for _, command := range []string{"status", "wait", "rollback"} {
 		if got := h.addonctl("__complete", command, h.name[:6]).wantCode(0).Stdout; !strings.HasPrefix(got, h.name+"\n:") {
 			t.Errorf("%s completes to %q, want only %s", command, got, h.name)

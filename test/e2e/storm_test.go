@@ -11,17 +11,6 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-func (a *testAddon) repairsOf(path string) (count int) {
-	for _, event := range a.history(store.Repaired) {
-		for _, change := range event.Changes {
-			if change.Path == path {
-				count++
-			}
-		}
-	}
-	return count
-}
-
 func TestRivalIsRepairedThreeTimesAndThenNamed(t *testing.T) {
 	h := exclusive(t)
 	operator := h.startOperator()
@@ -45,7 +34,7 @@ func TestRivalIsRepairedThreeTimesAndThenNamed(t *testing.T) {
 	config.waitField(".data.shape", "round")
 
 	config.wantField(".data.colour", "c59")
-	wantSame(h, "the repairs", a.repairsOf(".data.colour"), 3)
+	wantSame(h, "the repairs", len(a.changesTo(store.Repaired, ".data.colour")), 3)
 	wantSame(h, "the Contested events", len(a.history(store.Contested)), 1)
 	wantSame(h, "status.contested", a.waitReady().Status.Contested, []v1.ContestedField{{
 		Object: v1.ObjectRef{Kind: "ConfigMap", Namespace: h.namespace, Name: "web"}, Path: ".data.colour", Managers: []string{"rival"},
@@ -120,8 +109,8 @@ func TestFightThatForceCannotWinContestsTheEnclosingItem(t *testing.T) {
 	a.waitCondition(v1.ConditionContested, "", `[name="web"].livenessProbe of`, "rival")
 
 	web.patch("someone", "spec: {template: {spec: {containers: [{name: web, image: 'web:9'}]}}}")
-	web.waitField(webImagePath, "web:1")
-	web.wantField(".spec.template.spec.containers[0].livenessProbe.tcpSocket.port", "80")
+	web.waitField(firstImage, "web:1")
+	web.wantField(firstContainer+".livenessProbe.tcpSocket.port", "80")
 }
 
 func TestFightBetweenTwoOthersIsNamedAndNotJoined(t *testing.T) {

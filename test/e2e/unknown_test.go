@@ -10,7 +10,6 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
-	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/proxy"
 )
 
@@ -31,8 +30,7 @@ func refusing(match func(*http.Request) bool, refused chan<- struct{}) proxy.Int
 
 func TestDiscoveryThatMissesAddonsDeletesNoRevision(t *testing.T) {
 	h := exclusive(t)
-	p, user := h.proxy()
-	operator := h.newOperator(ballast.Options{User: user})
+	operator, p := h.newProxiedOperator()
 	operator.start()
 	a := h.install(webChart())
 
@@ -54,13 +52,13 @@ func TestDiscoveryThatMissesAddonsDeletesNoRevision(t *testing.T) {
 	p.Intercept(nil)
 	h.object("ConfigMap", "web").patch("someone", "data: {colour: pink}")
 	h.object("ConfigMap", "web").waitField(".data.colour", "red")
-	wantSame(h, "the stored revisions", h.storedRevisionsOf(a.name), 1)
+	wantSame(h, "the stored revisions", a.storedRevisions(), 1)
 }
 
 func TestUnreadableAutoscalersHoldACountAndCauseNoRollback(t *testing.T) {
 	h := exclusive(t)
-	p, user := h.proxy()
-	h.newOperator(ballast.Options{User: user}).start()
+	operator, p := h.newProxiedOperator()
+	operator.start()
 	chart := webChart()
 	chart["templates/hook.yaml"] = chartHookJob("migrate", "app", "pre-upgrade")
 	a := h.install(chart)
@@ -86,8 +84,8 @@ func TestUnreadableAutoscalersHoldACountAndCauseNoRollback(t *testing.T) {
 
 func TestUnwritableStatusIsRetriedWithBackoff(t *testing.T) {
 	h := exclusive(t)
-	p, user := h.proxy()
-	h.newOperator(ballast.Options{User: user}).start()
+	operator, p := h.newProxiedOperator()
+	operator.start()
 	refused := make(chan struct{}, 1000)
 	p.Intercept(refusing(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/status") }, refused))
 	chart := webChart()

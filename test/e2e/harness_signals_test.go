@@ -4,49 +4,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"ballast.sh/ballast/store"
 )
-
-func (o *testOperator) eventsFile() string { return filepath.Join(o.DataDir, "events.db") }
-
-// historySecret returns one key of the operator's Secret.
-func (h *harness) historySecret(key string) string {
-	h.t.Helper()
-	secret, err := h.Clientset.CoreV1().Secrets("ballast-system").Get(h.ctx, "ballast-history", metav1.GetOptions{})
-	h.check(err)
-	return string(secret.Data[key])
-}
-
-// logged returns the events of these types in the operator's log, or all of them, bookkeeping too.
-func (o *testOperator) logged(types ...store.Type) []store.Event {
-	o.h.t.Helper()
-	var page store.Page
-	client := store.Client{URL: o.HistoryURL(), Token: o.h.historySecret("token")}
-	o.h.eventually("the operator's history", func() (err error) {
-		page, err = store.ReadAll(o.h.ctx, client, store.Query{Types: types, Bookkeeping: true})
-		return err
-	})
-	return page.Items
-}
-
-// wantGap wants the operator's newest Gap to have this text in its message or cause.
-func (o *testOperator) wantGap(text string) {
-	o.h.t.Helper()
-	o.h.eventually("a Gap that says "+text, func() error {
-		gaps := o.logged(store.Gap)
-		if len(gaps) == 0 || !strings.Contains(gaps[len(gaps)-1].Message+gaps[len(gaps)-1].Cause, text) {
-			return fmt.Errorf("the Gaps are %+v", gaps)
-		}
-		return nil
-	})
-}
 
 // metric sums the series whose name and labels begin with the prefix. With none it returns -1.
 func (o *testOperator) metric(prefix string) float64 {

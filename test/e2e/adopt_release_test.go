@@ -139,7 +139,7 @@ func TestAdoptionIsRefusedWhileSomeoneElseHoldsTheObject(t *testing.T) {
 
 			// The guide's way to make them let go.
 			h.object("ConfigMap", "web").patch("kubectl-label", "metadata: {labels: null, annotations: null}")
-			h.addonctl("retry", a.name)
+			h.addonctl("retry", a.name).wantCode(0)
 			a.waitReady()
 			h.object("ConfigMap", "web").wantField(".data.owner", "ours")
 		})

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/audit"
@@ -102,11 +105,21 @@ rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]`))
 	role := h.object("ClusterRole", h.name)
 	role.waitField(".rules[0].resources[0]", "pods")
 	mark := h.settle()
+	// The aggregation controller would soon refill an emptied role, and the audit log leaves that controller out.
+	changes, err := role.client().Watch(h.ctx, metav1.SingleObject(metav1.ObjectMeta{Name: h.name, ResourceVersion: role.get().GetResourceVersion()}))
+	h.check(err)
+	defer changes.Stop()
 	a.upgrade(withValues("setting: new"))
 	role.wantField(".metadata.labels.setting", "new")
+	upgraded, ok := (<-changes.ResultChan()).Object.(*unstructured.Unstructured)
+	if !ok {
+		h.fail("the watch of the role ended")
+	}
+	if rules, _, _ := unstructured.NestedSlice(upgraded.Object, "rules"); len(rules) == 0 {
+		h.fail("the upgrade emptied the role's rules")
+	}
 	h.settle()
 	role.wantField(".rules[0].resources[0]", "pods")
-	// Had the upgrade emptied the rules, the aggregation controller would have had to write too.
 	if writes := h.audited(mark).Resource("clusterroles").Named(h.name).Writes(); len(writes) != 1 {
 		h.fail("want the upgrade's one write, got:\n%v", writes)
 	}

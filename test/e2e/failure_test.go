@@ -87,14 +87,16 @@ func TestAHeldFailureStaysUntilItIsRolledBackWithItsHooks(t *testing.T) {
 	a, web := h.install(chart, withSpec("onFailure: Hold")), h.object("Deployment", h.name)
 	a.update(withSpec(brokenUpgrade))
 	h.addonctlWait(h.name).wantCode(1).wantOutput("TimedOut", "Deployment")
+	mark := h.settle()
 	a.update(withSpec("timeout: 5m"))
-	h.wantNoObjectWrites(h.settle())
+	a.waitStalled("TimedOut")
+	h.wantNoObjectWrites(mark)
 	web.wantField(firstImage, "web:broken")
 	if h.object("Job", "pre-rollback").exists() {
 		h.fail("a rollback hook ran without a rollback")
 	}
 
-	mark := h.mark()
+	mark = h.mark()
 	h.addonctl("rollback", h.name).wantCode(0).wantOutput("to revision 1")
 	web.wantField(firstImage, "web:1")
 	var written []string

@@ -58,6 +58,9 @@ func TestSoakLongFightLeavesLogAndMemoryBounded(t *testing.T) {
 
 	warmHeap, warmLog := fight(soakCount(time.Hour, 24*time.Hour))
 	warmEdits, warmRoutines := s.edits, o.metric("go_goroutines")
+	if min(warmHeap, warmLog, warmRoutines) <= 0 {
+		h.fail("a metric is missing, so no bound on it could fail: heap %v, log %v, goroutines %v", warmHeap, warmLog, warmRoutines)
+	}
 	heap, log := fight(soakCount(3*time.Hour, 6*24*time.Hour))
 
 	s.waitCondition(v1.ConditionContested, "")

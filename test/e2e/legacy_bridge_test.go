@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/test/internal/audit"
 	"ballast.sh/ballast/test/internal/ballast"
 )
 
@@ -153,7 +154,7 @@ func TestDeletingTheLegacyCRDOrNamespaceUninstallsNothing(t *testing.T) {
 	namespace.waitGone()
 
 	h.operator.restart()
-	h.wantEmpty("writes to the addons", h.objectWrites(mark).In("kube-system"))
+	h.wantNone("writes to the addons", func() audit.Requests { return h.objectWrites(mark).In("kube-system") })
 	for _, name := range []string{"coredns", "cluster-autoscaler"} {
 		spec, _ := json.Marshal(h.addon(name).upgrade(withSpec("timeout: 6m")))
 		if strings.Contains(string(spec)+h.operator.output(), "hunter2") {

@@ -38,7 +38,7 @@ func TestOperatorWritesOnlyWhatIsMissingOrOlder(t *testing.T) {
 	secret := h.in(ballast.Namespace).object("Secret", ballast.HistorySecret)
 	secret.delete()
 	secret.waitExists()
-	operator.logged()
+	operator.logged() // This waits until the new token works.
 	if code, _ := h.httpGet(operator.HistoryURL()+"/v1/events", old); code != http.StatusUnauthorized {
 		t.Errorf("the deleted token got %d, want 401", code)
 	}

@@ -83,7 +83,8 @@ func TestPreflightBlocksWhatWouldBreakAndPassesTheRest(t *testing.T) {
 	}
 
 	kubeadm(true)
-	if got := h.preflight(1, files, "--kube-version=1.20"); got["coredns"] == "Blocked[{Blocker KubeadmOverwrites}]" || got["picks"] != "Passed[]" || got["always"] != "Passed[]" {
+	if got := h.preflight(1, files, "--kube-version=1.20"); got["coredns"] == "" || strings.Contains(got["coredns"], "KubeadmOverwrites") ||
+		got["picks"] != "Passed[]" || got["always"] != "Passed[]" {
 		t.Errorf("on a version that has only policy/v1beta1, with kubeadm told to keep off: %v", got)
 	}
 	h.pipe(files, h.command("addonctl", "preflight", "-f-", "--kube-version=1.35")).wantCode(1).wantPlainColumns().wantOutput("coredns  Passed")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/test/internal/audit"
 )
 
 func TestSettledAddonCostsNoRequests(t *testing.T) {
@@ -47,4 +48,8 @@ func TestRestartWritesNothing(t *testing.T) {
 
 	h.object("Secret", "made").delete()
 	h.object("Secret", "made").waitField(".data", data)
+	// The repair shows that the operator is at work, and so that its silence about the rest counts.
+	h.wantNone("other writes", func() audit.Requests {
+		return h.objectWrites(mark).Where(func(r audit.Request) bool { return r.Name != "made" })
+	})
 }

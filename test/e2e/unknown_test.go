@@ -2,9 +2,10 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,19 +14,28 @@ import (
 	"ballast.sh/ballast/test/internal/proxy"
 )
 
-// refusing answers 403 to the requests that match, and counts them.
-func refusing(match func(*http.Request) bool, refused chan<- struct{}) proxy.Interceptor {
-	return func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if !match(r) {
+// refuse has the proxy answer 403 to the requests whose path ends so, and counts them.
+func refuse(p *proxy.Proxy, suffix string) *atomic.Int32 {
+	var refused atomic.Int32
+	p.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if !strings.HasSuffix(r.URL.Path, suffix) {
 			apiServer.ServeHTTP(w, r)
 			return
 		}
-		select {
-		case refused <- struct{}{}:
-		default:
-		}
+		refused.Add(1)
 		http.Error(w, "no", http.StatusForbidden)
-	}
+	})
+	return &refused
+}
+
+func (h *harness) waitCount(what string, count *atomic.Int32, least int32) {
+	h.t.Helper()
+	h.eventually(what, func() error {
+		if got := count.Load(); got < least {
+			return fmt.Errorf("the count is %d, want %d", got, least)
+		}
+		return nil
+	})
 }
 
 func TestDiscoveryThatMissesAddonsDeletesNoRevision(t *testing.T) {
@@ -34,19 +44,14 @@ func TestDiscoveryThatMissesAddonsDeletesNoRevision(t *testing.T) {
 	operator.start()
 	a := h.install(webChart())
 
-	p.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if r.URL.Path != "/apis" {
-			apiServer.ServeHTTP(w, r)
-			return
-		}
-		answer := httptest.NewRecorder()
-		r.Header.Del("Accept-Encoding")
-		apiServer.ServeHTTP(answer, r)
-		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
-		_, _ = w.Write(bytes.ReplaceAll(answer.Body.Bytes(), []byte(v1.GroupVersion.Group), []byte("other.example.com")))
-	})
+	var hidden atomic.Int32
+	p.Intercept(proxy.Rewriting("/apis", func(_ *http.Request, body []byte) []byte {
+		hidden.Add(1)
+		return bytes.ReplaceAll(body, []byte(v1.GroupVersion.Group), []byte("other.example.com"))
+	}))
 	mark := h.settle()
 	operator.restart()
+	h.waitCount("the operator to read discovery", &hidden, 1)
 	h.wantNoWrites(mark)
 
 	p.Intercept(nil)
@@ -63,13 +68,12 @@ func TestUnreadableAutoscalersHoldACountAndCauseNoRollback(t *testing.T) {
 	chart["templates/hook.yaml"] = chartHookJob("migrate", "app", "pre-upgrade")
 	a := h.install(chart)
 
-	release, refused := h.holdJobs(), make(chan struct{})
+	release := h.holdJobs()
 	a.update(withValues("replicas: 2"))
 	h.object("Job", "migrate").waitExists()
-	p.Intercept(refusing(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/horizontalpodautoscalers") }, refused))
+	refused := refuse(p, "/horizontalpodautoscalers")
 	p.Cut()
-	<-refused
-	<-refused // the first has been answered
+	h.waitCount("a second refusal, by when the first has been answered", refused, refused.Load()+2)
 	release()
 	a.waitCondition(v1.ConditionReconciling, "", "cannot tell whether an autoscaler")
 
@@ -86,16 +90,16 @@ func TestUnwritableStatusIsRetriedWithBackoff(t *testing.T) {
 	h := exclusive(t)
 	operator, p := h.newProxiedOperator()
 	operator.start()
-	refused := make(chan struct{}, 1000)
-	p.Intercept(refusing(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/status") }, refused))
+	refused := refuse(p, "/status")
 	chart := webChart()
 	chart["templates/hook.yaml"] = chartHookJob("seed", "app", "pre-install")
 	a := h.createAddon(chart)
 
 	a.waitEvents(store.HookFinished, 1)
-	before := len(refused)
+	h.waitCount("the status to be refused", refused, 1)
+	before := refused.Load()
 	time.Sleep(quietWindow)
-	if tries := len(refused) - before; tries > 20 {
+	if tries := refused.Load() - before; tries > 20 {
 		t.Errorf("the status was sent %d times in %s", tries, quietWindow)
 	}
 	p.Intercept(nil)

@@ -15,6 +15,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/test/internal/node"
+	"ballast.sh/ballast/test/internal/proxy"
 )
 
 func TestExitCodesTellTheOutcomesApart(t *testing.T) {
@@ -129,14 +130,14 @@ func TestWaitRidesThroughErrorsAndOutages(t *testing.T) {
 	h.rulePods(allPods(node.Hold))
 	h.valuesIn("ConfigMap", "values", "values.yaml", "colour: red")
 	h.createAddon(namedChart(), withSpec("valuesFrom: [{kind: ConfigMap, name: values}]"))
-	proxy, user := h.proxy()
+	p, user := h.proxy()
 	waiting := h.background(h.command("addonctl", "wait", h.name, "--kubeconfig", user.Kubeconfig))
 	h.waitPrinted(waiting, "Waiting for "+h.name)
 
 	// Every kind of read that a verdict needs meets every fault, once the addon is Ready.
 	faults := []int{http.StatusForbidden, http.StatusNotFound, http.StatusTooManyRequests, http.StatusInternalServerError, 0}
 	met := map[string]*atomic.Int32{"addons": {}, "version": {}, "values": {}}
-	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+	p.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		if count := met[filepath.Base(r.URL.Path)]; count != nil && r.URL.Query().Get("watch") == "" {
 			if n := int(count.Add(1)); n <= len(faults) && faults[n-1] != 0 {
 				http.Error(w, "injected", faults[n-1])
@@ -147,7 +148,7 @@ func TestWaitRidesThroughErrorsAndOutages(t *testing.T) {
 		}
 		apiServer.ServeHTTP(w, r)
 	})
-	proxy.Cut()
+	p.Cut()
 	h.rulePods(nil)
 	if code := waiting.ExitCode(); code != 0 || !strings.Contains(waiting.Output(), "Trying again") {
 		h.fail("wait exited %d:\n%s", code, waiting.Output())
@@ -184,8 +185,8 @@ func TestWaitNeedsToReadOnlyAddonsAndTheirSources(t *testing.T) {
 
 func TestANewServerVersionMakesOneRevision(t *testing.T) {
 	h := exclusive(t)
-	operator, proxy := h.newProxiedOperator()
-	proxy.ReportVersion("v1.33.4")
+	operator, p := h.newProxiedOperator()
+	p.ReportVersion("v1.33.4")
 	operator.start()
 	through := "--kubeconfig=" + operator.User.Kubeconfig
 	autoscaler := h.install(nil, withName("autoscaler"), withBuiltin("cluster-autoscaler"), withValues("{cloud: aws, clusterName: test}"))
@@ -205,10 +206,10 @@ data: {password: {{ randAlphaNum 16 | quote }}, minor: {{ .Capabilities.KubeVers
 	password := generated.field(".data.password")
 
 	operator.Signal(syscall.SIGSTOP)
-	proxy.ReportVersion("v1.34.0")
+	p.ReportVersion("v1.34.0")
 	waiting := h.background(h.command("addonctl", "wait", "--all", through))
 	h.waitPrinted(waiting, "the server runs Kubernetes v1.34.0")
-	proxy.ReportVersion("v1.33.4")
+	p.ReportVersion("v1.33.4")
 	h.consistently("wait blocking while an old server answers", func() error {
 		if !waiting.Running() {
 			return fmt.Errorf("it exited:\n%s", waiting.Output())
@@ -217,19 +218,19 @@ data: {password: {{ randAlphaNum 16 | quote }}, minor: {{ .Capabilities.KubeVers
 	})
 	operator.Signal(syscall.SIGCONT)
 
-	var reads atomic.Int32
-	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if r.URL.Path == "/version" && strings.HasPrefix(r.UserAgent(), "addon-operator") {
-			defer reads.Add(1)
+	var read atomic.Pointer[string]
+	read.Store(new("nothing"))
+	p.Intercept(proxy.Rewriting("/version", func(r *http.Request, body []byte) []byte {
+		if strings.HasPrefix(r.UserAgent(), "addon-operator") {
+			read.Store(new(string(body)))
 		}
-		apiServer.ServeHTTP(w, r)
-	})
+		return body
+	}))
 	for _, version := range []string{"v1.34.0", "v1.33.4", "v1.34.0"} {
-		proxy.ReportVersion(version)
-		before := reads.Load()
+		p.ReportVersion(version)
 		h.eventually("the operator to read "+version, func() error {
-			if reads.Load() == before {
-				return fmt.Errorf("it has read the version %d times", before)
+			if last := *read.Load(); !strings.Contains(last, version) {
+				return fmt.Errorf("it last read %s", last)
 			}
 			return nil
 		})

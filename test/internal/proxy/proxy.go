@@ -21,6 +21,22 @@ import (
 // Interceptor answers a request itself, or passes it on to the API server.
 type Interceptor func(w http.ResponseWriter, r *http.Request, apiServer http.Handler)
 
+// Rewriting passes each answer for a path through a function, which returns the body to send.
+func Rewriting(path string, rewrite func(r *http.Request, body []byte) []byte) Interceptor {
+	return func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if r.URL.Path != path {
+			apiServer.ServeHTTP(w, r)
+			return
+		}
+		answer := httptest.NewRecorder()
+		r.Header.Del("Accept-Encoding")
+		apiServer.ServeHTTP(answer, r)
+		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(rewrite(r, answer.Body.Bytes())) // Only a client that has gone makes this fail.
+	}
+}
+
 // Proxy makes every request as one user. It does not carry port-forward.
 type Proxy struct {
 	// Config reaches the API server through the proxy.

@@ -20,13 +20,14 @@ import (
 const allPlatforms = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64"
 
 type options struct {
-	platforms, version, output, license string
+	platforms, output, license string
+	build                      release.Options
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.platforms, "platforms", "", "default: "+allPlatforms)
-	flag.StringVar(&o.version, "version", "", "addonctl's version (default: the one that Go records)")
+	flag.StringVar(&o.build.Version, "version", "", "addonctl's version (default: the one that Go records)")
 	flag.StringVar(&o.output, "output", "dist", "the folder to write to")
 	flag.StringVar(&o.license, "license", "LICENSE", "the license file that goes into each archive")
 	flag.Parse()
@@ -48,7 +49,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	var sums bytes.Buffer
 	for _, platform := range platforms {
 		fmt.Fprintf(out, "Building addonctl for %s. The first build for a platform takes minutes.\n", platform)
-		binary, err := release.Build(ctx, "addonctl", platform, o.version)
+		binary, err := release.Build(ctx, "addonctl", platform, o.build)
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,10 @@ import (
 
 func TestAnArchiveMatchesItsChecksumAndHoldsAnAddonctlThatRuns(t *testing.T) {
 	dir := t.TempDir()
-	o := options{platforms: runtime.GOOS + "/" + runtime.GOARCH, version: "v1.2.3", output: dir, license: "../../../LICENSE"}
+	o := options{
+		platforms: runtime.GOOS + "/" + runtime.GOARCH, output: dir, license: "../../../LICENSE",
+		build: release.Options{Version: "v1.2.3", KeepPaths: true},
+	}
 	if err := run(t.Context(), o, io.Discard); err != nil {
 		t.Fatal(err)
 	}

@@ -74,7 +74,7 @@ func inImage(t *testing.T, root string, config v1.Config, args ...string) *exec.
 }
 
 func TestTheTarballsEntryPointRuns(t *testing.T) {
-	o := options{version: "v1.2.3", output: filepath.Join(t.TempDir(), "new", "image.tar")}
+	o := options{build: release.Options{Version: "v1.2.3", KeepPaths: true}, output: filepath.Join(t.TempDir(), "new", "image.tar")}
 	check(t, run(t.Context(), o, io.Discard))
 	tag, err := name.NewTag("localhost/ballast:v1.2.3", name.WithDefaultRegistry(""))
 	check(t, err)
@@ -109,7 +109,7 @@ func TestAPushServesEachArchitectureItsOwnImage(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
-	o := options{push: server.Listener.Addr().String() + "/ballast", version: "v1.2.3"}
+	o := options{push: server.Listener.Addr().String() + "/ballast", build: release.Options{Version: "v1.2.3"}}
 	platforms, err := o.check()
 	check(t, err)
 	var images []v1.Image

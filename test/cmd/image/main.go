@@ -28,14 +28,15 @@ import (
 const localName = "localhost/ballast"
 
 type options struct {
-	push, platforms, version, output string
+	push, platforms, output string
+	build                   release.Options
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.push, "push", "", "push to this REGISTRY/REPOSITORY[:TAG], instead of writing a tarball")
 	flag.StringVar(&o.platforms, "platforms", "", "default: linux/amd64,linux/arm64 when pushing, else Linux on this machine's architecture")
-	flag.StringVar(&o.version, "version", "", "the operator's version, and the default tag (default: the one that Go records)")
+	flag.StringVar(&o.build.Version, "version", "", "the operator's version, and the default tag (default: the one that Go records)")
 	flag.StringVar(&o.output, "output", filepath.Join("dist", "ballast-image.tar"), "the tarball")
 	flag.Parse()
 	process.Main("image", func(ctx context.Context) error { return run(ctx, o, os.Stdout) })
@@ -49,7 +50,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	var images []v1.Image
 	for _, platform := range platforms {
 		fmt.Fprintf(out, "Building the operator for %s. The first build for a platform takes minutes.\n", platform)
-		operator, err := release.Build(ctx, "addon-operator", platform, o.version)
+		operator, err := release.Build(ctx, "addon-operator", platform, o.build)
 		if err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		images, o.version = append(images, image), operator.Version
+		images, o.build.Version = append(images, image), operator.Version
 	}
 	if o.push != "" {
 		return push(ctx, o, images, out)
@@ -90,7 +91,7 @@ func (o options) check() ([]release.Platform, error) {
 func (o options) tag() (name.Tag, error) {
 	reference := cmp.Or(o.push, localName)
 	if !strings.Contains(reference[strings.LastIndex(reference, "/")+1:], ":") {
-		reference += ":" + strings.ReplaceAll(cmp.Or(o.version, "dev"), "+", "-")
+		reference += ":" + strings.ReplaceAll(cmp.Or(o.build.Version, "dev"), "+", "-")
 	}
 	tag, err := name.NewTag(reference, name.WithDefaultRegistry(""))
 	if err == nil && o.push != "" && tag.RegistryStr() == "" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"ballast.sh/ballast/test/internal/tools"
@@ -43,19 +44,28 @@ type Binary struct {
 	Data    []byte
 }
 
-// Build compiles cmd/PROGRAM, static and stripped. With no version, the program reports the one that Go recorded.
-// It sets no compiler flag, so that the host's platform shares its cache with a plain build; GOFLAGS can add some.
-func Build(ctx context.Context, program string, platform Platform, version string) (Binary, error) {
+// Options change a build. The zero value is what users receive.
+type Options struct {
+	// Version defaults to the one that Go records.
+	Version string
+	// KeepPaths leaves the builder's paths in the program. It is for tests: without -trimpath
+	// the build shares its cache with theirs, and with it every dependency is compiled again.
+	KeepPaths bool
+}
+
+// Build compiles cmd/PROGRAM, static and stripped.
+func Build(ctx context.Context, program string, platform Platform, o Options) (Binary, error) {
 	dir, err := os.MkdirTemp("", "ballast-release-")
 	if err != nil {
 		return Binary{}, err
 	}
 	defer os.RemoveAll(dir)
 
-	path := filepath.Join(dir, program)
+	path, version := filepath.Join(dir, program), o.Version
 	ldflags := "-ldflags=-s -w -X " + versionVariable + "=" + version
+	trimpath := "-trimpath=" + strconv.FormatBool(!o.KeepPaths)
 	env := []string{"GOOS=" + platform.OS, "GOARCH=" + platform.Arch}
-	if err := tools.Go(ctx, env, "build", ldflags, "-o", path, "./cmd/"+program); err != nil {
+	if err := tools.Go(ctx, env, "build", trimpath, ldflags, "-o", path, "./cmd/"+program); err != nil {
 		return Binary{}, fmt.Errorf("building %s for %s: %w", program, platform, err)
 	}
 	if version == "" {

@@ -5,6 +5,8 @@ import (
 	"io"
 
 	"github.com/spf13/pflag"
+
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 const usage = `addon-operator keeps a Kubernetes cluster's addons at their declared state.
@@ -58,9 +60,9 @@ func defineFlags(inCluster bool) (*settings, *pflag.FlagSet) {
 	f.SortFlags = false
 	f.StringVar(&s.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, then the pod's ServiceAccount, then ~/.kube/config)")
 	f.StringVar(&s.context, "context", "", "`name` of the kubeconfig context (default the current one)")
-	f.StringVar(&s.Namespace, "namespace", defaultNamespace, "`name` of the namespace for the lease, the history token and the revisions")
+	f.StringVar(&s.Namespace, "namespace", names.Namespace, "`name` of the namespace for the lease, the history token and the revisions")
 	f.StringVar(&s.DataDir, "data-dir", dataDir, "`folder` for the event log, events.db; in a pod, /var/lib/ballast")
-	f.StringVar(&s.HistoryAddr, "history-addr", "127.0.0.1:19471", "loopback `address` that serves history to addonctl")
+	f.StringVar(&s.HistoryAddr, "history-addr", names.HistoryAddress, "loopback `address` that serves history to addonctl")
 	f.StringVar(&s.MetricsAddr, "metrics-addr", host+":19472", "`address` that serves /metrics")
 	f.StringVar(&s.HealthAddr, "health-addr", host+":19473", "`address` that serves /healthz and /readyz")
 	f.BoolVar(&s.LeaderElect, "leader-elect", inCluster, "write only while holding the Lease named ballast (default true in a pod)")

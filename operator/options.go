@@ -14,10 +14,10 @@ import (
 	"k8s.io/utils/clock"
 
 	"ballast.sh/ballast/operator/internal/election"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 const (
-	defaultNamespace      = "ballast-system"
 	defaultConcurrency    = 8
 	defaultLease          = 15 * time.Second
 	defaultRequestTimeout = time.Minute
@@ -47,7 +47,7 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.Namespace = cmp.Or(o.Namespace, defaultNamespace)
+	o.Namespace = cmp.Or(o.Namespace, names.Namespace)
 	o.Concurrency = cmp.Or(o.Concurrency, defaultConcurrency)
 	o.LeaseDuration = cmp.Or(o.LeaseDuration, defaultLease)
 	o.RequestTimeout = cmp.Or(o.RequestTimeout, defaultRequestTimeout)
@@ -92,5 +92,5 @@ func checkLoopback(address string) error {
 	if off(address) || host == "localhost" || net.ParseIP(host).IsLoopback() {
 		return nil
 	}
-	return fmt.Errorf("--history-addr is %q; history has no TLS, so it must be on loopback, such as 127.0.0.1:19471", address)
+	return fmt.Errorf("--history-addr is %q; history has no TLS, so it must be on loopback, such as %s", address, names.HistoryAddress)
 }

@@ -17,6 +17,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/capture"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // adopter is one run of adopt.
@@ -78,8 +79,8 @@ Nothing is written to the cluster, except the Secret that --save-values asks for
 
 func (a *adopter) validate() error {
 	for _, name := range []string{a.name, cmp.Or(a.release, a.name)} {
-		if len(name) > 53 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			return exit.Usage.Errorf("%q is not a name: use at most 53 lower-case letters, digits, dots and dashes", name)
+		if len(name) > names.LongestRelease || len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return exit.Usage.Errorf("%q is not a name: use at most %d lower-case letters, digits, dots and dashes", name, names.LongestRelease)
 		}
 	}
 	scheme, _, _ := strings.Cut(a.repository, "://")

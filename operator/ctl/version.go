@@ -3,16 +3,12 @@ package ctl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/presence"
 	"ballast.sh/ballast/operator/internal/version"
 )
 
@@ -60,13 +56,11 @@ func (v *versions) ask(ctx context.Context, conn *connect.Flags) error {
 	if v.Kubernetes, err = cluster.ServerVersion(ctx); err != nil {
 		return err
 	}
-	deployment, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, presence.OperatorName, metav1.GetOptions{})
-	if err == nil {
+	deployment, err := cluster.Operator(ctx)
+	if deployment != nil {
 		v.OperatorImage = deployment.Spec.Template.Spec.Containers[0].Image
-	} else if !apierrors.IsNotFound(err) {
-		return fmt.Errorf("reading the operator's Deployment: %w", err)
 	}
-	return nil
+	return err
 }
 
 func (v *versions) print(p *output.Printer) error {

@@ -13,16 +13,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
-)
 
-const fieldManager = "ballast"
+	"ballast.sh/ballast/operator/internal/field"
+)
 
 // EnsureNamespace creates the namespace if it is missing.
 func EnsureNamespace(ctx context.Context, client core.NamespacesGetter, name string) error {
 	_, err := client.Namespaces().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
-		_, err = client.Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: fieldManager})
+		_, err = client.Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: field.Manager})
 	}
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("ensuring Namespace %s: %w", name, err)

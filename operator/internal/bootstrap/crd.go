@@ -15,10 +15,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/yaml"
+
+	"ballast.sh/ballast/operator/internal/field"
 )
 
-// SchemaAnnotation marks the CRD with a number that rises with every change to it.
-const SchemaAnnotation = "ballast.sh/schema-revision"
+// schemaAnnotation marks the CRD with a number that rises with every change to it.
+const schemaAnnotation = "ballast.sh/schema-revision"
 
 // Outcome says what EnsureCRD did.
 type Outcome string
@@ -68,26 +70,26 @@ func writeCRD(ctx context.Context, crds crdclient.CustomResourceDefinitionInterf
 	live, err := crds.Get(ctx, want.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		live, err = crds.Create(ctx, want, metav1.CreateOptions{FieldManager: fieldManager})
+		live, err = crds.Create(ctx, want, metav1.CreateOptions{FieldManager: field.Manager})
 		return live, Created, err
 	case err != nil:
 		return nil, "", err
-	case schemaRevision(live) > schemaRevision(want):
+	case SchemaRevision(live) > SchemaRevision(want):
 		return live, Newer, nil
-	case schemaRevision(live) == schemaRevision(want):
+	case SchemaRevision(live) == SchemaRevision(want):
 		return live, Unchanged, nil
 	}
 	live.Spec = want.Spec
 	for key, value := range want.Annotations {
 		metav1.SetMetaDataAnnotation(&live.ObjectMeta, key, value)
 	}
-	live, err = crds.Update(ctx, live, metav1.UpdateOptions{FieldManager: fieldManager})
+	live, err = crds.Update(ctx, live, metav1.UpdateOptions{FieldManager: field.Manager})
 	return live, Upgraded, err
 }
 
-// schemaRevision is 0 for a CRD without a readable marker.
-func schemaRevision(crd *apiextensions.CustomResourceDefinition) int {
-	revision, _ := strconv.Atoi(crd.Annotations[SchemaAnnotation])
+// SchemaRevision says how new an Addon CRD is. It is 0 for one without a readable marker.
+func SchemaRevision(crd metav1.Object) int {
+	revision, _ := strconv.Atoi(crd.GetAnnotations()[schemaAnnotation])
 	return revision
 }
 

@@ -28,9 +28,9 @@ func TestEveryChangeToTheCRDRaisesItsSchemaRevision(t *testing.T) {
 		t.Fatal(err)
 	}
 	digest := fmt.Sprintf("%.8x", sha256.Sum256(spec))
-	if revision := schemaRevision(&crd); revision != len(schemas) || schemas[revision] != digest {
+	if revision := SchemaRevision(&crd); revision != len(schemas) || schemas[revision] != digest {
 		t.Errorf("the CRD is marked as revision %d, with digest %s, which schemas does not end with: "+
 			"raise %s in addons/api/v1/addon.go, generate the CRD again, and add the digest to schemas",
-			revision, digest, SchemaAnnotation)
+			revision, digest, schemaAnnotation)
 	}
 }

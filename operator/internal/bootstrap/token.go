@@ -16,15 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
-)
 
-// The Secret, in the operator's namespace, that lets its readers read history.
-const (
-	HistorySecret = "ballast-history"
-	// TokenKey holds the bearer token.
-	TokenKey = "token"
-	// AddressKey holds the host and port of the leader's history listener.
-	AddressKey = "address"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // Token keeps the history Secret, and the namespace around it. Deleting the Secret rotates the token.
@@ -70,7 +64,7 @@ func (t *Token) setAddress(address string) {
 
 // Keep follows the Secret until ctx ends, and makes it again when it is deleted.
 func (t *Token) Keep(ctx context.Context) {
-	byName := fields.OneTermEqualSelector("metadata.name", HistorySecret)
+	byName := fields.OneTermEqualSelector("metadata.name", names.HistorySecret)
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(t.client.RESTClient(), "secrets", t.namespace, byName),
 		ObjectType:    &corev1.Secret{},
@@ -94,7 +88,7 @@ func (t *Token) Keep(ctx context.Context) {
 func (t *Token) saw(object any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if secret, ok := object.(*corev1.Secret); ok && (string(secret.Data[TokenKey]) != t.Value() || len(t.missing(secret)) > 0) {
+	if secret, ok := object.(*corev1.Secret); ok && (string(secret.Data[names.TokenKey]) != t.Value() || len(t.missing(secret)) > 0) {
 		t.poke()
 	}
 }
@@ -112,16 +106,16 @@ func (t *Token) sync(ctx context.Context) error {
 	defer cancel()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	secret, err := t.client.Secrets(t.namespace).Get(ctx, HistorySecret, metav1.GetOptions{})
+	secret, err := t.client.Secrets(t.namespace).Get(ctx, names.HistorySecret, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		secret, err = t.create(ctx)
 	} else if err == nil {
 		secret, err = t.complete(ctx, secret)
 	}
 	if err != nil {
-		return fmt.Errorf("ensuring Secret %s/%s: %w", t.namespace, HistorySecret, err)
+		return fmt.Errorf("ensuring Secret %s/%s: %w", t.namespace, names.HistorySecret, err)
 	}
-	t.value.Store(new(string(secret.Data[TokenKey])))
+	t.value.Store(new(string(secret.Data[names.TokenKey])))
 	t.announced = true
 	return nil
 }
@@ -130,9 +124,9 @@ func (t *Token) create(ctx context.Context) (*corev1.Secret, error) {
 	if err := EnsureNamespace(ctx, t.client, t.namespace); err != nil {
 		return nil, err
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: HistorySecret}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: names.HistorySecret}}
 	secret.Data = t.missing(secret)
-	return t.client.Secrets(t.namespace).Create(ctx, secret, metav1.CreateOptions{FieldManager: fieldManager})
+	return t.client.Secrets(t.namespace).Create(ctx, secret, metav1.CreateOptions{FieldManager: field.Manager})
 }
 
 func (t *Token) complete(ctx context.Context, secret *corev1.Secret) (*corev1.Secret, error) {
@@ -144,17 +138,17 @@ func (t *Token) complete(ctx context.Context, secret *corev1.Secret) (*corev1.Se
 		secret.Data = map[string][]byte{}
 	}
 	maps.Copy(secret.Data, missing)
-	return t.client.Secrets(t.namespace).Update(ctx, secret, metav1.UpdateOptions{FieldManager: fieldManager})
+	return t.client.Secrets(t.namespace).Update(ctx, secret, metav1.UpdateOptions{FieldManager: field.Manager})
 }
 
 // missing returns the keys that have to be written.
 func (t *Token) missing(secret *corev1.Secret) map[string][]byte {
 	data := map[string][]byte{}
-	if len(secret.Data[TokenKey]) == 0 {
-		data[TokenKey] = []byte(rand.Text())
+	if len(secret.Data[names.TokenKey]) == 0 {
+		data[names.TokenKey] = []byte(rand.Text())
 	}
-	if live := string(secret.Data[AddressKey]); t.address != "" && live != t.address && (live == "" || !t.announced) {
-		data[AddressKey] = []byte(t.address)
+	if live := string(secret.Data[names.AddressKey]); t.address != "" && live != t.address && (live == "" || !t.announced) {
+		data[names.AddressKey] = []byte(t.address)
 	}
 	return data
 }

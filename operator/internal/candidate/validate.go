@@ -5,13 +5,11 @@ import (
 	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/names"
 	"ballast.sh/ballast/operator/internal/ownership"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 )
-
-// longestReleaseName is Helm's limit, which charts rely on when they make names.
-const longestReleaseName = 53
 
 // Validate checks what the CRD cannot, or what old servers do not enforce, and returns the rules of spec.ignore.
 // Until those parse nothing may be written, for it is not known what to leave alone.
@@ -20,8 +18,8 @@ func Validate(addon *v1.Addon, head *revision.Revision) ([]ownership.Rule, error
 		return problem.New(problem.Final, problem.InvalidSpec, format, args...)
 	}
 	name, namespace := addon.ReleaseName(), addon.TargetNamespace()
-	if len(name) > longestReleaseName {
-		return nil, invalid("a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", longestReleaseName)
+	if len(name) > names.LongestRelease {
+		return nil, invalid("a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", names.LongestRelease)
 	}
 	if head != nil && (head.Release.Name != name || head.Release.Namespace != namespace) {
 		return nil, invalid("spec.namespace and spec.releaseName cannot change: put back %s and %s", head.Release.Namespace, head.Release.Name)

@@ -8,12 +8,11 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/candidate"
+	"ballast.sh/ballast/operator/internal/names"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
-
-const renderSuffix = "/render"
 
 // pending returns a request annotation's value, if it has not been acted on.
 func pending(addon *v1.Addon, annotation, acknowledged string) (string, bool) {
@@ -30,7 +29,7 @@ func (p *pass) noticeRetry() {
 	}
 	s.abandon()
 	s.retry, s.next, s.current, s.excuses = token, streak{}, streak{}, nil
-	s.forced = s.forced || strings.HasSuffix(token, renderSuffix) || p.lost != nil || p.head != nil && (p.head.Restores != nil || p.progress().FailureReason != "")
+	s.forced = s.forced || strings.HasSuffix(token, names.RenderSuffix) || p.lost != nil || p.head != nil && (p.head.Restores != nil || p.progress().FailureReason != "")
 }
 
 // acknowledgeRetry also makes every contested field due.
@@ -45,7 +44,7 @@ func (p *pass) acknowledgeRetry() {
 // retried returns a copy of the revision that a plain retry is about, if it is stored and has these inputs.
 func (p *pass) retried(request candidate.Request) *candidate.Draft {
 	failed := request.Head
-	if failed == nil || !p.scratch.forced || strings.HasSuffix(p.scratch.retry, renderSuffix) {
+	if failed == nil || !p.scratch.forced || strings.HasSuffix(p.scratch.retry, names.RenderSuffix) {
 		return nil
 	}
 	if failed.Undoes != nil {

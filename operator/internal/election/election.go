@@ -21,15 +21,13 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"ballast.sh/ballast/operator/internal/names"
 )
 
-const (
-	// LeaseName names the Lease in the operator's namespace. Its holder is PODNAME_RANDOM.
-	LeaseName = "ballast"
-	// MinLease leaves a second between a leader's last write and its successor's first.
-	// Candidates compare renewals in whole seconds, so they can miss the last one by that much.
-	MinLease = 3 * time.Second
-)
+// MinLease leaves a second between a leader's last write and its successor's first.
+// Candidates compare renewals in whole seconds, so they can miss the last one by that much.
+const MinLease = 3 * time.Second
 
 // Options configures a Candidate.
 type Options struct {
@@ -69,7 +67,7 @@ func New(o Options) (*Candidate, error) {
 		return nil, fmt.Errorf("making a client for the lease: %w", err)
 	}
 	return &Candidate{options: o, lock: &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: o.Namespace, Name: LeaseName},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: o.Namespace, Name: names.Lease},
 		Client:     client,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: pod + "_" + strings.ToLower(rand.Text()[:8])},
 	}}, nil

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // TypesName is the ConfigMap, in the operator's namespace, that holds a Type for each further legacy type.
@@ -19,9 +20,6 @@ const TypesName = "ballast-legacy-types"
 
 // ErrBadType means that an entry of that ConfigMap is wrong.
 var ErrBadType = errors.New("is not a valid type")
-
-// longestName is Helm's limit for a release.
-const longestName = 53
 
 // Type says how one type of legacy Addon becomes a Ballast Addon. Its paths lead into the chart's values.
 type Type struct {
@@ -66,8 +64,8 @@ func parseType(name, entry string) (Type, error) {
 		return t, err
 	}
 	t.Name = cmp.Or(t.Name, name)
-	if len(t.Name) > longestName || len(validation.IsDNS1123Label(t.Name)) > 0 {
-		return t, fmt.Errorf("%q cannot name an Addon: give a name of at most %d lower-case letters, digits and hyphens", t.Name, longestName)
+	if len(t.Name) > names.LongestRelease || len(validation.IsDNS1123Label(t.Name)) > 0 {
+		return t, fmt.Errorf("%q cannot name an Addon: give a name of at most %d lower-case letters, digits and hyphens", t.Name, names.LongestRelease)
 	}
 	if t.Spec.Chart.Name == "" {
 		return t, errors.New("spec.chart.name is required")

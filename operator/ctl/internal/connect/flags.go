@@ -14,6 +14,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // ErrNoCluster means that neither the flags nor a kubeconfig name a cluster.
@@ -33,7 +34,7 @@ func AddFlags(set *pflag.FlagSet) *Flags {
 	f := &Flags{kube: genericclioptions.NewConfigFlags(false)}
 	f.kube.Namespace, f.kube.CacheDir = nil, nil
 	f.kube.AddFlags(set)
-	set.StringVar(&f.OperatorNamespace, "operator-namespace", "ballast-system", "The namespace that Ballast's operator runs in")
+	set.StringVar(&f.OperatorNamespace, "operator-namespace", names.Namespace, "The namespace that Ballast's operator runs in")
 	return f
 }
 

@@ -14,13 +14,7 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/presence"
-	"ballast.sh/ballast/operator/internal/bootstrap"
-	"ballast.sh/ballast/operator/internal/election"
-)
-
-const (
-	defaultPort = 19471
-	podSelector = "app.kubernetes.io/name=ballast"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // access is what the history Secret holds.
@@ -29,8 +23,8 @@ type access struct {
 }
 
 func readAccess(ctx context.Context, cluster *connect.Cluster) (access, error) {
-	name := cluster.Namespace + "/" + bootstrap.HistorySecret
-	secret, err := cluster.Kube.CoreV1().Secrets(cluster.Namespace).Get(ctx, bootstrap.HistorySecret, metav1.GetOptions{})
+	name := cluster.Namespace + "/" + names.HistorySecret
+	secret, err := cluster.Kube.CoreV1().Secrets(cluster.Namespace).Get(ctx, names.HistorySecret, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return access{}, fmt.Errorf("there is no Secret %s, so no operator has run in that namespace\n"+
@@ -40,17 +34,17 @@ func readAccess(ctx context.Context, cluster *connect.Cluster) (access, error) {
 	case err != nil:
 		return access{}, fmt.Errorf("reading Secret %s: %w", name, err)
 	}
-	return access{token: string(secret.Data[bootstrap.TokenKey]), address: string(secret.Data[bootstrap.AddressKey])}, nil
+	return access{token: string(secret.Data[names.TokenKey]), address: string(secret.Data[names.AddressKey])}, nil
 }
 
 // listener returns the history server's address. The token goes there, so it must be a loopback one.
 func (a access) listener() (netip.AddrPort, error) {
 	if a.address == "" {
-		return netip.AddrPort{}, fmt.Errorf("Secret %s names no address: no operator has led yet, or its --history-addr is 0", bootstrap.HistorySecret)
+		return netip.AddrPort{}, fmt.Errorf("Secret %s names no address: no operator has led yet, or its --history-addr is 0", names.HistorySecret)
 	}
 	address, err := netip.ParseAddrPort(a.address)
 	if err != nil || !address.Addr().IsLoopback() {
-		return netip.AddrPort{}, fmt.Errorf("Secret %s names %q, which is not a loopback address and port", bootstrap.HistorySecret, a.address)
+		return netip.AddrPort{}, fmt.Errorf("Secret %s names %q, which is not a loopback address and port", names.HistorySecret, a.address)
 	}
 	return address, nil
 }
@@ -84,41 +78,37 @@ func openLeader(ctx context.Context, cluster *connect.Cluster, access access) (*
 
 // leaderPod returns nil if the operator runs outside the cluster.
 func leaderPod(ctx context.Context, cluster *connect.Cluster) (*corev1.Pod, error) {
-	lease, err := cluster.Kube.CoordinationV1().Leases(cluster.Namespace).Get(ctx, election.LeaseName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return onlyPod(ctx, cluster), nil
-	}
+	lease, err := cluster.Lease(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("finding the leader: %w", err)
 	}
+	if lease == nil {
+		return onlyPod(ctx, cluster), nil
+	}
 	// A pod's name has no underscore.
-	name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
-	if name != "" {
+	if name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_"); name != "" {
 		pod, err := cluster.Kube.CoreV1().Pods(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
-		if err == nil {
+		switch {
+		case err == nil:
 			return pod, nil
-		}
-		if !apierrors.IsNotFound(err) {
+		case !apierrors.IsNotFound(err):
 			return nil, fmt.Errorf("finding the leader's pod: %w", err)
-		}
-		term := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-		if renewed := lease.Spec.RenewTime; renewed != nil && time.Since(renewed.Time) < term {
+		case presence.Lapsed(lease, time.Now()) == "":
 			return nil, nil
 		}
 	}
-	if _, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, presence.OperatorName, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	if deployment, err := cluster.Operator(ctx); deployment == nil && err == nil {
 		return nil, nil
 	}
-	return nil, operatorDown(cluster, fmt.Errorf("no running operator holds Lease %s/%s", cluster.Namespace, election.LeaseName))
+	return nil, operatorDown(cluster, fmt.Errorf("no running operator holds Lease %s/%s", cluster.Namespace, names.Lease))
 }
 
 // onlyPod finds an operator that runs in the cluster without election.
 func onlyPod(ctx context.Context, cluster *connect.Cluster) *corev1.Pod {
-	pods, err := cluster.Kube.CoreV1().Pods(cluster.Namespace).List(ctx, metav1.ListOptions{LabelSelector: podSelector})
-	if err != nil || len(pods.Items) != 1 {
-		return nil
+	if pods, err := cluster.OperatorPods(ctx); err == nil && len(pods) == 1 {
+		return &pods[0]
 	}
-	return &pods.Items[0]
+	return nil
 }
 
 func operatorDown(cluster *connect.Cluster, cause error) error {
@@ -126,5 +116,5 @@ func operatorDown(cluster *connect.Cluster, cause error) error {
 The operator serves history, and seems to be down. Addons keep running without it.
   See why:        kubectl -n %s get pods -l %s
   Last status:    addonctl status
-  Read a backup:  addonctl history --log-file FILE (or a copy of events.db from its data folder)`, cause, cluster.Namespace, podSelector)
+  Read a backup:  addonctl history --log-file FILE (or a copy of events.db from its data folder)`, cause, cluster.Namespace, names.Pods)
 }

@@ -16,6 +16,7 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/names"
 	"ballast.sh/ballast/store"
 )
 
@@ -63,7 +64,7 @@ func (f *Flags) Open(ctx context.Context, cluster *connect.Cluster) (*Source, er
 	}
 	address := cmp.Or(f.url, os.Getenv(urlVariable))
 	if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return nil, exit.Usage.Errorf("the history URL %q should look like http://127.0.0.1:%d", address, defaultPort)
+		return nil, exit.Usage.Errorf("the history URL %q should look like http://%s", address, names.HistoryAddress)
 	}
 	access, err := readAccess(ctx, cluster)
 	if err != nil {

@@ -26,7 +26,7 @@ type Options struct {
 // Find lists the images of the files' Addons. With no files, it lists those of the built-in charts,
 // and of the operator and the addons that the cluster has.
 func Find(ctx context.Context, conn *connect.Flags, o Options, warn *output.Printer) ([]Image, error) {
-	cluster, kubeVersion, err := target(conn, o.KubeVersion, warn)
+	cluster, kubeVersion, err := target(ctx, conn, o.KubeVersion, warn)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Find(ctx context.Context, conn *connect.Flags, o Options, warn *output.Prin
 }
 
 // target returns no cluster where none is configured, or where the flag takes its place.
-func target(conn *connect.Flags, flag string, warn *output.Printer) (*connect.Cluster, string, error) {
+func target(ctx context.Context, conn *connect.Flags, flag string, warn *output.Printer) (*connect.Cluster, string, error) {
 	if flag != "" {
 		parsed, err := version.ParseGeneric(flag)
 		if err != nil {
@@ -68,9 +68,9 @@ func target(conn *connect.Flags, flag string, warn *output.Printer) (*connect.Cl
 	if err != nil {
 		return nil, "", err
 	}
-	server, err := cluster.Kube.Discovery().ServerVersion()
+	server, err := cluster.ServerVersion(ctx)
 	if err != nil {
-		return nil, "", fmt.Errorf("asking the server for its version, which --kube-version can give instead: %w", err)
+		return nil, "", fmt.Errorf("%w; --kube-version can give it instead", err)
 	}
-	return cluster, server.GitVersion, nil
+	return cluster, server, nil
 }

@@ -6,26 +6,20 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/presence"
+	"ballast.sh/ballast/operator/internal/names"
 	"ballast.sh/ballast/operator/internal/preview"
 	"ballast.sh/ballast/operator/internal/revision"
 )
 
 // addOperator reports whether the cluster has one.
 func (s set) addOperator(ctx context.Context, cluster *connect.Cluster) (bool, error) {
-	operator, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, presence.OperatorName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("reading the operator's Deployment: %w", err)
+	operator, err := cluster.Operator(ctx)
+	if operator == nil {
+		return false, err
 	}
 	for _, container := range operator.Spec.Template.Spec.Containers {
-		s.add(container.Image, presence.OperatorName)
+		s.add(container.Image, names.Operator)
 	}
 	return true, nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // installers are the field managers of the other ways to install the chart.
@@ -34,7 +35,7 @@ func rehearse(ctx context.Context, cluster *connect.Cluster, object *unstructure
 		case live == nil:
 			return err
 		case !isBallasts(live):
-			return exit.No.Errorf("%s exists and is not Ballast's: remove it, or label it %s=%s", describe(live), nameLabel, name)
+			return exit.No.Errorf("%s exists and is not Ballast's: remove it, or label it %s=%s", describe(live), names.Label, name)
 		}
 		return claimFields(ctx, cluster, k, live)
 	})

@@ -25,12 +25,9 @@ func findExisting(ctx context.Context, cluster *connect.Cluster) (existing, erro
 	if err := checkNamespace(ctx, cluster); err != nil {
 		return existing{}, err
 	}
-	operator, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && !isBallasts(operator) {
-		return existing{}, nil
-	}
-	if err != nil {
-		return existing{}, fmt.Errorf("looking for an earlier install: %w", err)
+	operator, err := cluster.Operator(ctx)
+	if operator == nil || !isBallasts(operator) {
+		return existing{}, err
 	}
 	found := existing{
 		image:   operator.Spec.Template.Spec.Containers[0].Image,

@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
@@ -60,11 +59,11 @@ func Install(ctx context.Context, cluster *connect.Cluster, o Options, out, warn
 }
 
 func makePlan(ctx context.Context, cluster *connect.Cluster, o Options, mustOwn bool) (plan, error) {
-	server, err := cluster.Kube.Discovery().ServerVersion()
+	server, err := cluster.ServerVersion(ctx)
 	if err != nil {
-		return plan{}, fmt.Errorf("asking the server for its version: %w", err)
+		return plan{}, err
 	}
-	if err := checkVersion(server.GitVersion); err != nil {
+	if err := checkVersion(server); err != nil {
 		return plan{}, err
 	}
 	var p plan
@@ -83,7 +82,7 @@ func makePlan(ctx context.Context, cluster *connect.Cluster, o Options, mustOwn 
 	if p.settings, err = last.With(o.Changes...); err != nil {
 		return plan{}, err
 	}
-	p.manifests, err = render(ctx, p.settings, cluster.Namespace, server.GitVersion)
+	p.manifests, err = render(ctx, p.settings, cluster.Namespace, server)
 	return p, err
 }
 

@@ -14,12 +14,12 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 const (
 	// name is what the chart calls every object.
-	name           = "ballast"
-	nameLabel      = "app.kubernetes.io/name"
+	name           = names.Operator
 	managedByLabel = "app.kubernetes.io/managed-by"
 	fieldManager   = "addonctl"
 )
@@ -94,7 +94,7 @@ func (k kind) object(namespace, objectName string) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(k.version().WithKind(k.kind))
 	object.SetName(objectName)
-	object.SetLabels(map[string]string{nameLabel: name})
+	object.SetLabels(map[string]string{names.Label: name})
 	if k.namespaced {
 		object.SetNamespace(namespace)
 	}
@@ -102,7 +102,7 @@ func (k kind) object(namespace, objectName string) *unstructured.Unstructured {
 }
 
 // isBallasts tells the chart's objects from someone else's of the same name.
-func isBallasts(object metav1.Object) bool { return object.GetLabels()[nameLabel] == name }
+func isBallasts(object metav1.Object) bool { return object.GetLabels()[names.Label] == name }
 
 func describe(object *unstructured.Unstructured) string {
 	return v1.ObjectRef{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String()

@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 const podSecurityLabel = "pod-security.kubernetes.io/enforce"
@@ -42,7 +43,7 @@ func render(ctx context.Context, settings Settings, namespace, kubeVersion strin
 		}
 	}
 	if m.needsPrivilege() {
-		m.namespace.SetLabels(map[string]string{nameLabel: name, podSecurityLabel: "privileged"})
+		m.namespace.SetLabels(map[string]string{names.Label: name, podSecurityLabel: "privileged"})
 	}
 	m.record, err = encodeRecord(settings, namespace)
 	return m, err

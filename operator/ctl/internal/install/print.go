@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -27,7 +26,7 @@ func Manifests(ctx context.Context, conn *connect.Flags, o Options, warn *output
 	}
 	cluster, err := conn.Connect()
 	if err == nil {
-		_, err = cluster.Kube.Discovery().ServerVersion()
+		_, err = cluster.ServerVersion(ctx)
 	}
 	switch {
 	case err == nil:
@@ -65,17 +64,12 @@ func manifestsFor(ctx context.Context, cluster *connect.Cluster, o Options, crd 
 	if err != nil {
 		return nil, err
 	}
-	if live != nil && schemaRevision(live) > schemaRevision(crd) {
+	if live != nil && bootstrap.SchemaRevision(live) > bootstrap.SchemaRevision(crd) {
 		warn.Warnf("the Addon CRD is left out: the cluster's is newer, and applying this one would drop fields from Addons")
 	} else {
 		objects = append(objects, crd)
 	}
 	return append(append(objects, p.record), p.chart...), nil
-}
-
-func schemaRevision(crd *unstructured.Unstructured) int {
-	revision, _ := strconv.Atoi(crd.GetAnnotations()[bootstrap.SchemaAnnotation]) // no marker is the oldest
-	return revision
 }
 
 // Print writes manifests as kubectl reads them: YAML documents, or a List in JSON.

@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
@@ -41,23 +40,17 @@ func awaitRollout(ctx context.Context, cluster *connect.Cluster, timeout time.Du
 }
 
 func readRollout(ctx context.Context, cluster *connect.Cluster) (done bool, obstacle string, err error) {
-	deployment, err := cluster.Kube.AppsV1().Deployments(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
+	deployment, err := cluster.Operator(ctx)
+	switch {
+	case err != nil:
 		return false, "", err
-	}
-	if rolledOut(deployment) {
+	case deployment == nil:
+		return false, "someone has deleted its Deployment", nil
+	case rolledOut(deployment):
 		return true, "", nil
 	}
-	pods, err := operatorPods(ctx, cluster)
+	pods, err := cluster.OperatorPods(ctx)
 	return false, rolloutObstacle(deployment, pods), err
-}
-
-func operatorPods(ctx context.Context, cluster *connect.Cluster) ([]corev1.Pod, error) {
-	list, err := cluster.Kube.CoreV1().Pods(cluster.Namespace).List(ctx, metav1.ListOptions{LabelSelector: nameLabel + "=" + name})
-	if err != nil {
-		return nil, err
-	}
-	return list.Items, nil
 }
 
 func rolledOut(d *appsv1.Deployment) bool {

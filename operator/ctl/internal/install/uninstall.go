@@ -83,7 +83,7 @@ func removeOperator(ctx context.Context, cluster *connect.Cluster, timeout time.
 
 func podsEnd(ctx context.Context, cluster *connect.Cluster, timeout time.Duration) bool {
 	return wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
-		pods, err := operatorPods(ctx, cluster)
+		pods, err := cluster.OperatorPods(ctx)
 		return err == nil && len(pods) == 0, nil
 	}) == nil
 }

@@ -7,10 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"ballast.sh/ballast/operator/ctl/internal/presence"
 	"ballast.sh/ballast/operator/internal/bridge"
 	"ballast.sh/ballast/operator/internal/capture"
 	"ballast.sh/ballast/operator/internal/legacy"
@@ -88,12 +84,11 @@ func (m *Migration) blockers(ctx context.Context, w *bridge.World) (blockers []s
 		blockers = append(blockers, "an undo is half done; finish it with `addonctl migrate --undo`")
 	}
 	// An operator that runs outside the cluster has no Deployment, and cannot be checked.
-	var operator appsv1.Deployment
-	err = m.bridge.Get(ctx, client.ObjectKey{Namespace: m.cluster.Namespace, Name: presence.OperatorName}, &operator)
-	if err == nil && operator.Status.AvailableReplicas == 0 {
-		blockers = append(blockers, fmt.Sprintf("Deployment %s/ballast has no pod available to take the addons over", m.cluster.Namespace))
+	operator, err := m.cluster.Operator(ctx)
+	if operator != nil && operator.Status.AvailableReplicas == 0 {
+		blockers = append(blockers, fmt.Sprintf("Deployment %s/%s has no pod available to take the addons over", operator.Namespace, operator.Name))
 	}
-	return blockers, client.IgnoreNotFound(err)
+	return blockers, err
 }
 
 func (p *Plan) addLink(link legacy.Link, intent bridge.Plan) {

@@ -23,7 +23,7 @@ func TestALeaseLapsesAfterItsDuration(t *testing.T) {
 		lease := &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{
 			HolderIdentity: &test.holder, LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: now.Add(-test.age)},
 		}}
-		if got := lapsed(lease, now); got != test.want {
+		if got := Lapsed(lease, now); got != test.want {
 			t.Errorf("held by %q %s ago: %q, want %q", test.holder, test.age, got, test.want)
 		}
 	}

@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/names"
 )
 
 // Retry asks the operator to try the current spec and any contested fields again.
 func Retry(addon *v1.Addon, render bool) (Request, error) {
 	token := newToken()
 	if render {
-		token += "/render"
+		token += names.RenderSuffix
 	}
 	return Request{annotation: v1.RetryAnnotation, value: &token, answer: func(addon *v1.Addon) (string, error) {
 		if addon.Status.Acknowledged.Retry != token {

@@ -1,0 +1,32 @@
+// Package names holds the names and limits that the operator and addonctl must agree on.
+package names
+
+const (
+	// Namespace is where the operator runs, unless it is told otherwise.
+	Namespace = "ballast-system"
+	// Operator names the operator's Deployment, the other objects of its chart, and the chart itself.
+	Operator = "ballast"
+	// Label, with the value Operator, marks those objects and the operator's pods.
+	Label = "app.kubernetes.io/name"
+	// Pods selects the operator's pods.
+	Pods = Label + "=" + Operator
+	// Lease is held by the leader, as PODNAME_RANDOM.
+	Lease = "ballast"
+)
+
+// The Secret, in the operator's namespace, that lets its readers read history.
+const (
+	HistorySecret = "ballast-history"
+	// TokenKey holds the bearer token.
+	TokenKey = "token"
+	// AddressKey holds the host and port of the leader's history listener.
+	AddressKey = "address"
+	// HistoryAddress is that listener's default.
+	HistoryAddress = "127.0.0.1:19471"
+)
+
+// RenderSuffix ends a request to retry that asks for a fresh render.
+const RenderSuffix = "/render"
+
+// LongestRelease is Helm's limit for a release's name, which charts rely on when they make names of their own.
+const LongestRelease = 53

@@ -12,6 +12,7 @@ import (
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/problem"
+	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
 
@@ -47,9 +48,7 @@ func (f *Found) readRelease(ctx context.Context, s *apply.Session) error {
 		return problem.New(problem.Lasting, problem.Refused, "cannot read Helm's record of the release, %s: %s", chosen, err)
 	}
 	f.Chart = v1.ChartStatus{Name: release.Chart, Version: release.Version, AppVersion: release.AppVersion}
-	for _, o := range release.Objects {
-		f.Objects = append(f.Objects, object.Manifest{ID: object.ID{ObjectRef: o.Ref, APIVersion: o.APIVersion}, JSON: o.JSON})
-	}
+	f.Objects = revision.Manifests(release.Objects)
 	return nil
 }
 

@@ -6,12 +6,9 @@ import (
 	"encoding/base64"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
-	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
@@ -23,17 +20,18 @@ const shortestSecret = 8
 func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive, release revision.Release, cluster addons.Cluster) (revision.Render, error) {
 	addon, client := r.Session.Addon, r.Session.Client
 	digest := client.APIs().Digest
-	var failed error
-	output, err := b.Renderer.Render(ctx, addons.Input{
-		Archive: archive, Values: r.Wish.values, Secret: r.Wish.secret, Patches: addon.Spec.Patches, Cluster: cluster,
-		Namespace: release.Namespace, ReleaseName: release.Name, Revision: release.Revision, Upgrade: release.Upgrade,
-		Lookup: func(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error) {
-			data, err := lookup(ctx, client, apiVersion, kind, namespace, name)
-			failed = err
-			return data, err
-		},
-	})
-	if err != nil && failed != nil {
+	unread := false
+	input := r.Wish.Install(archive, cluster)
+	input.Revision, input.Upgrade = release.Revision, release.Upgrade
+	input.Lookup = func(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error) {
+		data, err := client.Lookup(ctx, apiVersion, kind, namespace, name)
+		if unread = err != nil; unread {
+			return nil, problem.Read(object.Named(apiVersion, kind, namespace, name).ObjectRef, err)
+		}
+		return data, nil
+	}
+	output, err := b.Renderer.Render(ctx, input)
+	if err != nil && unread {
 		return revision.Render{}, problem.New(problem.Doubtful, problem.Of(err).Reason, "%s", err)
 	}
 	if err != nil {
@@ -43,44 +41,14 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 		Spec: field.JSON(addon.Spec), Release: release, KubeVersion: cluster.Version, ClusterDigest: digest,
 		Chart: v1.ChartStatus{Name: archive.Name, Version: archive.Version, AppVersion: archive.AppVersion, Digest: archive.Digest},
 	}
-	for _, api := range cluster.APIs {
-		if output.UsesCapabilities {
+	if output.UsesCapabilities {
+		for _, api := range cluster.APIs {
 			render.APIs = append(render.APIs, revision.API(api))
 		}
 	}
-	render.Objects = manifests(output.Objects)
-	all := slices.Clone(render.Objects)
-	for _, hook := range output.Hooks {
-		all = append(all, manifest(hook.Object))
-		render.Hooks = append(render.Hooks, revision.Hook{Manifest: manifest(hook.Object), Events: hook.Events, DeletePolicies: hook.DeletePolicies})
-	}
-	render.Secret = output.Secret || spills(all)
+	render.Objects, render.Hooks = inApplyOrder(revision.Manifests(output.Objects)), revision.Hooks(output.Hooks)
+	render.Secret = output.Secret || spills(render.All())
 	return render, nil
-}
-
-func lookup(ctx context.Context, client *kube.Client, apiVersion, kind, namespace, name string) ([]byte, error) {
-	id := object.Core(kind, namespace, name)
-	id.APIVersion, id.Group = apiVersion, schema.FromAPIVersionAndKind(apiVersion, kind).Group
-	if apis := client.APIs(); !apis.Serves(id) && !apis.Unsure(id) {
-		return nil, nil
-	}
-	data, err := client.Lookup(ctx, id, "")
-	if err != nil {
-		return nil, problem.Read(id.ObjectRef, err)
-	}
-	return data, nil
-}
-
-func manifest(o addons.Object) object.Manifest {
-	return object.Manifest{ID: object.ID{ObjectRef: o.Ref, APIVersion: o.APIVersion}, JSON: o.JSON, Early: o.Early}
-}
-
-func manifests(objects []addons.Object) []object.Manifest {
-	all := make([]object.Manifest, len(objects))
-	for i, o := range objects {
-		all[i] = manifest(o)
-	}
-	return inApplyOrder(all)
 }
 
 // inApplyOrder keeps Helm's order, but with what others live in first, and what could block them last.

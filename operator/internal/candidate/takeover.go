@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/adoption"
 	"ballast.sh/ballast/operator/internal/field"
@@ -51,14 +50,11 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 func (b *Builder) keepLookedUp(ctx context.Context, r Request, draft *Draft, live []object.Manifest) []object.Manifest {
 	var blind [2][]object.Manifest
 	for i := range blind {
-		output, err := b.Renderer.Render(ctx, addons.Input{
-			Archive: draft.Archive, Values: r.Wish.values, Secret: r.Wish.secret, Patches: r.Session.Addon.Spec.Patches,
-			Cluster: r.Session.Client.APIs().Cluster, Namespace: draft.Release.Namespace, ReleaseName: draft.Release.Name, Revision: 1,
-		})
+		output, err := b.Renderer.Render(ctx, r.Wish.Install(draft.Archive, r.Session.Client.APIs().Cluster))
 		if err != nil {
 			return draft.Objects // a chart may insist on what it looks up
 		}
-		blind[i] = manifests(output.Objects)
+		blind[i] = inApplyOrder(revision.Manifests(output.Objects))
 	}
 	return generated.Keep(draft.Objects, live, blind[0], blind[1])
 }

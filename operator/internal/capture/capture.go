@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/client-go/rest"
+
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // ErrNotRunning means that the cluster has nothing to capture.
@@ -20,6 +23,15 @@ type Env struct {
 	Render  func(context.Context, addons.Input) (addons.Output, error)
 	Lookup  addons.Lookup
 	Cluster addons.Cluster
+}
+
+// Connect discovers a cluster's version and APIs.
+func Connect(ctx context.Context, config *rest.Config, renderer *addons.Renderer) (Env, error) {
+	client, err := kube.Connect(ctx, config)
+	if err != nil {
+		return Env{}, err
+	}
+	return Env{Render: renderer.Render, Lookup: client.Lookup, Cluster: client.APIs().Cluster}, nil
 }
 
 // Result describes what runs, as a chart's inputs.

@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/health"
 	"ballast.sh/ballast/operator/internal/object"
@@ -61,7 +60,7 @@ func (p *pass) awaitsConsumer(ctx context.Context, claim *object.Live) (bool, er
 	if name == "" || field.At[string](tree, "status", "phase") != "Pending" {
 		return false, nil
 	}
-	class, err := p.client.Get(ctx, object.ID{APIVersion: "storage.k8s.io/v1", ObjectRef: v1.ObjectRef{Group: "storage.k8s.io", Kind: "StorageClass", Name: name}})
+	class, err := p.client.Get(ctx, object.Named("storage.k8s.io/v1", "StorageClass", "", name))
 	return class != nil && field.At[string](class.Tree(), "volumeBindingMode") == "WaitForFirstConsumer", err
 }
 

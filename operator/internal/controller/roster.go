@@ -26,9 +26,7 @@ type roster struct {
 
 var addonCRD = kube.CRD("addons." + v1.GroupVersion.Group)
 
-func addonID(name string) object.ID {
-	return object.ID{APIVersion: v1.GroupVersion.String(), ObjectRef: v1.ObjectRef{Group: v1.GroupVersion.Group, Kind: "Addon", Name: name}}
-}
+func addonID(name string) object.ID { return object.Named(v1.GroupVersion.String(), "Addon", "", name) }
 
 func decodeAddon(_ watch.Key, data []byte) (*v1.Addon, error) {
 	var addon v1.Addon
@@ -102,7 +100,7 @@ func (r *roster) read(ctx context.Context, name string) (*v1.Addon, error) {
 			return nil, nil
 		}
 	}
-	data, err := r.client.Lookup(ctx, addonID(name), "")
+	data, err := r.client.Raw(ctx, addonID(name))
 	if err != nil {
 		return nil, problem.Read(addonID(name).ObjectRef, err)
 	}

@@ -46,6 +46,22 @@ func NewClient(config *rest.Config) (*Client, error) {
 	return c, err
 }
 
+// Connect returns a client that knows the server's version and APIs as they are now.
+func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
+	c, err := NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	version, err := c.Version(ctx)
+	if err == nil {
+		err = c.Discover(ctx, version, nil)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the server's APIs: %w", err)
+	}
+	return c, nil
+}
+
 // request addresses an object, or a collection if the ID has no name.
 func (c *Client) request(verb string, id object.ID) (*rest.Request, error) {
 	resource, served := c.APIs().resources[kindOf(id)]
@@ -103,29 +119,35 @@ func Gone(err error, name string) bool {
 
 // Get reads an object. An absent one is nil.
 func (c *Client) Get(ctx context.Context, id object.ID) (*object.Live, error) {
-	data, err := c.Lookup(ctx, id, "")
+	data, err := c.Raw(ctx, id)
 	if data == nil {
 		return nil, err
 	}
 	return object.Read(id, data)
 }
 
-// Lookup returns the JSON of an object, or of a list if the ID has no name. An absent object is nil.
-func (c *Client) Lookup(ctx context.Context, id object.ID, labelSelector string) ([]byte, error) {
-	data, err := c.do(ctx, http.MethodGet, id, func(request *rest.Request) {
-		if labelSelector != "" {
-			request.Param("labelSelector", labelSelector)
-		}
-	})
+// Raw returns the JSON of an object. An absent one is nil.
+func (c *Client) Raw(ctx context.Context, id object.ID) ([]byte, error) {
+	data, err := c.do(ctx, http.MethodGet, id, func(*rest.Request) {})
 	if id.Name != "" && Gone(err, id.Name) {
 		return nil, nil
 	}
 	return data, err
 }
 
+// Lookup answers a chart's lookup: with an object, with a list if there is no name, or with nil
+// if the object or its kind is absent.
+func (c *Client) Lookup(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error) {
+	id := object.Named(apiVersion, kind, namespace, name)
+	if apis := c.APIs(); !apis.Serves(id) && !apis.Unsure(id) {
+		return nil, nil
+	}
+	return c.Raw(ctx, id)
+}
+
 // List reads the objects of a kind, in the ID's namespace, that a label selector picks.
 func (c *Client) List(ctx context.Context, kind object.ID, labelSelector string) ([]*object.Live, error) {
-	data, err := c.Lookup(ctx, kind, labelSelector)
+	data, err := c.do(ctx, http.MethodGet, kind, func(request *rest.Request) { request.Param("labelSelector", labelSelector) })
 	if err != nil {
 		return nil, err
 	}

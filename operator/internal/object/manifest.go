@@ -11,35 +11,6 @@ import (
 	"ballast.sh/ballast/operator/internal/field"
 )
 
-// ID says where to find an object.
-type ID struct {
-	v1.ObjectRef
-
-	APIVersion string `json:"apiVersion"`
-}
-
-// Core returns the ID of an object in the core group.
-func Core(kind, namespace, name string) ID {
-	return ID{APIVersion: "v1", ObjectRef: v1.ObjectRef{Kind: kind, Namespace: namespace, Name: name}}
-}
-
-// IsCRD reports whether the object is a CustomResourceDefinition.
-func (id ID) IsCRD() bool {
-	return id.Group == "apiextensions.k8s.io" && id.Kind == "CustomResourceDefinition"
-}
-
-// Is reports whether the object is of a kind in the core group.
-func (id ID) Is(kind string) bool { return id.Group == "" && id.Kind == kind }
-
-// IsWebhook reports whether the object puts a check in the way of other writes.
-func (id ID) IsWebhook() bool { return id.Group == "admissionregistration.k8s.io" }
-
-// IsFoundation reports whether other objects need this one before they can exist.
-func (id ID) IsFoundation() bool { return id.IsCRD() || id.Is("Namespace") }
-
-// HoldsData reports whether deleting the object would take other things with it. Ballast never does.
-func (id ID) HoldsData() bool { return id.IsFoundation() || id.Is("PersistentVolumeClaim") }
-
 // Manifest is an object as it was rendered.
 type Manifest struct {
 	ID

@@ -72,12 +72,8 @@ func (c *Cluster) preflight(ctx context.Context, p Proposal, future addons.Clust
 		f.Message = fmt.Sprintf("rendering as if on %s: %s", future.Version, f.Message)
 		return []Finding{f}
 	}
-	manifests := slices.Clone(render.Objects)
-	for _, hook := range render.Hooks {
-		manifests = append(manifests, hook.Manifest)
-	}
 	var findings []Finding
-	for _, manifest := range manifests {
+	for _, manifest := range render.All() {
 		findings = append(findings, checkAPI(manifest.ID, minor)...)
 	}
 	findings = slices.Concat(findings, c.checkBudgets(ctx, render.Objects), c.checkKubeadm(ctx, &render, minor))

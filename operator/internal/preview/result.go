@@ -1,9 +1,12 @@
 package preview
 
 import (
+	"errors"
 	"slices"
 
+	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/store"
 )
 
@@ -65,4 +68,22 @@ type Yield struct {
 // Differs reports whether applying the Addon would change anything.
 func (d Diff) Differs() bool {
 	return d.Revision > 0 || len(d.Settings) > 0 || slices.ContainsFunc(d.Objects, func(o Object) bool { return o.Action != Report })
+}
+
+// Problem says why an addon would stall, or why that could not be found out.
+type Problem struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	// Unknown is set if the fault may lie with whoever asked, with the network, or with the moment.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+func problemOf(err error) *Problem {
+	p := problem.Of(err)
+	chart, _ := errors.AsType[*addons.Error](err)
+	unfetched := chart != nil && chart.Temporary && chart.Reason == "ChartUnavailable"
+	if p.Reason == problem.Retrying {
+		return &Problem{Reason: "Unknown", Message: p.Message, Unknown: true}
+	}
+	return &Problem{Reason: p.Reason, Message: p.Message, Unknown: p.Grade <= problem.Doubtful || unfetched}
 }

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/health"
 	"ballast.sh/ballast/operator/internal/kube"
@@ -26,9 +25,7 @@ const (
 	laggingReads = 8
 )
 
-var apiServices = object.ID{
-	APIVersion: "apiregistration.k8s.io/v1", ObjectRef: v1.ObjectRef{Group: "apiregistration.k8s.io", Kind: "APIService"},
-}
+var apiServices = object.Named("apiregistration.k8s.io/v1", "APIService", "", "")
 
 // discoverer reads the server's version and APIs again whenever they may have changed.
 type discoverer struct {

@@ -15,9 +15,9 @@ import (
 
 // scalerKinds are watched in the whole cluster. Only the objects that scale something are kept.
 var scalerKinds = []object.ID{
-	{APIVersion: "autoscaling/v1", ObjectRef: v1.ObjectRef{Group: "autoscaling", Kind: ownership.HPA}},
-	{APIVersion: "keda.sh/v1alpha1", ObjectRef: v1.ObjectRef{Group: "keda.sh", Kind: ownership.ScaledObject}},
-	{APIVersion: "apps/v1", ObjectRef: v1.ObjectRef{Group: "apps", Kind: "Deployment"}},
+	object.Named("autoscaling/v1", ownership.HPA, "", ""),
+	object.Named("keda.sh/v1alpha1", ownership.ScaledObject, "", ""),
+	object.Named("apps/v1", "Deployment", "", ""),
 }
 
 type scaler []ownership.Autoscaler

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/charts"
@@ -36,26 +35,8 @@ func (s set) addChart(ctx context.Context, renderer *addons.Renderer, chart char
 	if err != nil {
 		return err
 	}
-	output, err := renderer.Render(ctx, addons.Input{
-		Archive: archive, Values: []byte(cmp.Or(fullValues[chart.Name], "{}")), Namespace: "kube-system", ReleaseName: chart.Name, Revision: 1,
-		Cluster: plainCluster(kubeVersion),
-	})
-	if err != nil {
-		return err
-	}
-	return s.addOutput(output, chart.Name)
-}
-
-// addOutput records the images of a render, those of its hooks too.
-func (s set) addOutput(output addons.Output, user string) error {
-	objects := slices.Clone(output.Objects)
-	for _, hook := range output.Hooks {
-		objects = append(objects, hook.Object)
-	}
-	for _, object := range objects {
-		if err := s.addObject(object.Ref, object.JSON, user); err != nil {
-			return fmt.Errorf("reading %s: %w", object.Ref, err)
-		}
-	}
-	return nil
+	return s.addRender(ctx, renderer, addons.Input{
+		Archive: archive, Values: []byte(cmp.Or(fullValues[chart.Name], "{}")), Cluster: plainCluster(kubeVersion),
+		Namespace: "kube-system", ReleaseName: chart.Name, Revision: 1,
+	}, chart.Name)
 }

@@ -2,12 +2,14 @@
 package images
 
 import (
-	"encoding/json"
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/revision"
 )
 
 // Image is one reference, and the addons or built-in charts that run it.
@@ -26,18 +28,26 @@ func (s set) add(image, user string) {
 	}
 }
 
-// addObject records each field named image, so that it finds those of custom resources as well as containers.
-func (s set) addObject(ref v1.ObjectRef, data []byte, user string) error {
-	// Their keys are a user's own, and a Secret's values must not be printed.
-	if slices.Contains([]string{"Secret", "ConfigMap", "CustomResourceDefinition"}, ref.Kind) {
-		return nil
+// addRender records the images of a render, those of its hooks too.
+func (s set) addRender(ctx context.Context, renderer *addons.Renderer, input addons.Input, user string) error {
+	output, err := renderer.Render(ctx, input)
+	s.addOutput(output, user)
+	return err
+}
+
+func (s set) addOutput(output addons.Output, user string) {
+	render := revision.Render{Objects: revision.Manifests(output.Objects), Hooks: revision.Hooks(output.Hooks)}
+	s.addObjects(render.All(), user)
+}
+
+// addObjects records each field named image, so that it finds those of custom resources as well as containers.
+func (s set) addObjects(objects []object.Manifest, user string) {
+	for _, manifest := range objects {
+		// Their keys are a user's own, and a Secret's values must not be printed.
+		if !manifest.Is("Secret") && !manifest.Is("ConfigMap") && !manifest.IsCRD() {
+			s.walk(manifest.Tree(), user)
+		}
 	}
-	var object any
-	if err := json.Unmarshal(data, &object); err != nil {
-		return err
-	}
-	s.walk(object, user)
-	return nil
 }
 
 func (s set) walk(value any, user string) {

@@ -17,7 +17,7 @@ func TestImagesAreFoundInPodsHooksAndCustomResourcesButNotInSecrets(t *testing.T
 	}
 	found := set{}
 	found.add("main", "another")
-	err := found.addOutput(addons.Output{
+	found.addOutput(addons.Output{
 		Objects: []addons.Object{
 			object("Pod", `{"metadata":{"labels":{"image":"label"}},"spec":{"initContainers":[{"image":"init"}],"containers":[{"image":"main"},{"image":"main"}]}}`),
 			object("Prometheus", `{"spec":{"image":"custom","notes":{"image":"not a reference"}}}`),
@@ -25,9 +25,6 @@ func TestImagesAreFoundInPodsHooksAndCustomResourcesButNotInSecrets(t *testing.T
 		},
 		Hooks: []addons.Hook{{Object: object("Job", `{"spec":{"template":{"spec":{"containers":[{"image":"hook"}]}}}}`)}},
 	}, "a")
-	if err != nil {
-		t.Fatal(err)
-	}
 	want := []Image{{"custom", []string{"a"}}, {"hook", []string{"a"}}, {"init", []string{"a"}}, {"main", []string{"a", "another"}}}
 	if diff := cmp.Diff(want, found.list()); diff != "" {
 		t.Error(diff)

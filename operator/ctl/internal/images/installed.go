@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/internal/names"
 	"ballast.sh/ballast/operator/internal/preview"
-	"ballast.sh/ballast/operator/internal/revision"
 )
 
 // addOperator reports whether the cluster has one.
@@ -39,24 +37,11 @@ func (s set) addInstalled(ctx context.Context, cluster *connect.Cluster) error {
 	}
 	for _, addon := range addons {
 		head, err := stored.Head(&addon)
-		if head != nil {
-			err = s.addRevision(head)
-		}
 		if err != nil {
 			return fmt.Errorf("reading the revision of Addon %s: %w", addon.Name, err)
 		}
-	}
-	return nil
-}
-
-func (s set) addRevision(head *revision.Revision) error {
-	objects := slices.Clone(head.Objects)
-	for _, hook := range head.Hooks {
-		objects = append(objects, hook.Manifest)
-	}
-	for _, object := range objects {
-		if err := s.addObject(object.ObjectRef, object.JSON, head.Addon); err != nil {
-			return err
+		if head != nil {
+			s.addObjects(head.All(), addon.Name)
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/object"
 )
 
 const (
@@ -121,8 +122,11 @@ func TestSourcesHaveTheDataThatTheyWouldBeStoredWith(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	source, _ := set.Source(v1.ObjectRef{Kind: "Secret", Namespace: "any", Name: "s"})
-	data, err := source.Data()
+	sources, err := set.SourcesOf(&v1.Addon{Spec: v1.AddonSpec{ValuesFrom: []v1.ValuesSource{{Kind: "Secret", Namespace: "any", Name: "s"}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := sources[object.Core("Secret", "any", "s")].Data()
 	if diff := cmp.Diff(map[string][]byte{"a": []byte("x"), "b": []byte("z")}, data); diff != "" || err != nil {
 		t.Error(diff, err)
 	}

@@ -6,17 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/internal/candidate"
-	"ballast.sh/ballast/operator/internal/field"
-	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/preview"
 )
 
@@ -31,8 +26,8 @@ func (s *Set) Propose(existing []v1.Addon) (proposals []preview.Proposal, err er
 		}
 	}
 	for i := range proposals {
-		if proposals[i].Sources, err = s.sourcesOf(proposals[i].Addon); err != nil {
-			return nil, exit.Usage.Errorf("%w", err)
+		if proposals[i].Sources, err = s.SourcesOf(proposals[i].Addon); err != nil {
+			return nil, err
 		}
 	}
 	slices.SortFunc(proposals, func(a, b preview.Proposal) int { return strings.Compare(a.Addon.Name, b.Addon.Name) })
@@ -57,25 +52,6 @@ func over(addon *v1.Addon, existing []v1.Addon) *v1.Addon {
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, key, value)
 	}
 	return next
-}
-
-func (s *Set) sourcesOf(addon *v1.Addon) (candidate.Sources, error) {
-	sources := candidate.Sources{}
-	for _, id := range candidate.SourceIDs(addon) {
-		source, found := s.Source(id.ObjectRef)
-		if !found {
-			continue
-		}
-		data, err := source.Data()
-		if err != nil {
-			return nil, err
-		}
-		sources[id] = &object.Live{ID: id, JSON: field.JSON(corev1.Secret{Data: data})}
-		if id.Kind == "ConfigMap" {
-			sources[id].JSON = field.JSON(corev1.ConfigMap{BinaryData: data})
-		}
-	}
-	return sources, nil
 }
 
 // Admit dry-runs the files' version of an Addon, so that the API server checks it and fills in its defaults.

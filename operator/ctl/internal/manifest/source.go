@@ -1,14 +1,12 @@
 package manifest
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/internal/candidate"
+	"ballast.sh/ballast/operator/internal/object"
 )
 
 // Source is a Secret or ConfigMap. It is parsed only if an Addon refers to it.
@@ -19,9 +17,9 @@ type Source struct {
 	json  []byte
 }
 
-// Source returns the files' version of a Secret or ConfigMap. One that names no namespace
+// source returns the files' version of a Secret or ConfigMap. One that names no namespace
 // stands for any, because kubectl is told that apart from the files.
-func (s *Set) Source(ref v1.ObjectRef) (Source, bool) {
+func (s *Set) source(ref v1.ObjectRef) (Source, bool) {
 	for _, namespace := range []string{ref.Namespace, ""} {
 		ref.Namespace = namespace
 		for _, source := range slices.Backward(s.Sources) {
@@ -33,27 +31,18 @@ func (s *Set) Source(ref v1.ObjectRef) (Source, bool) {
 	return Source{}, false
 }
 
-// Data returns the keys that the object would have once applied.
-func (s Source) Data() (map[string][]byte, error) {
-	var secret corev1.Secret
-	var configMap corev1.ConfigMap
-	var err error
-	if s.Kind == "Secret" {
-		err = json.Unmarshal(s.json, &secret)
-	} else {
-		err = json.Unmarshal(s.json, &configMap)
-	}
-	if err != nil {
-		// The parser's own words could quote a value.
-		return nil, fmt.Errorf("%s: the data of %s is not all strings, or not base64 where it must be", s.place, s.ObjectRef)
-	}
-	data := map[string][]byte{}
-	maps.Copy(data, secret.Data)
-	maps.Copy(data, configMap.BinaryData)
-	for _, texts := range []map[string]string{secret.StringData, configMap.Data} {
-		for key, text := range texts {
-			data[key] = []byte(text)
+// SourcesOf returns those of an Addon's sources that are in the files.
+func (s *Set) SourcesOf(addon *v1.Addon) (candidate.Sources, error) {
+	sources := candidate.Sources{}
+	for _, id := range candidate.SourceIDs(addon) {
+		source, found := s.source(id.ObjectRef)
+		if !found {
+			continue
+		}
+		sources[id] = &object.Live{ID: id, JSON: source.json}
+		if _, err := sources[id].Data(); err != nil {
+			return nil, exit.Usage.Errorf("%s: %w", source.place, err)
 		}
 	}
-	return data, nil
+	return sources, nil
 }

@@ -5,19 +5,14 @@ package candidate
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/apply"
-	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/problem"
-	"ballast.sh/ballast/operator/internal/revision"
 )
 
 // Sources are the Secrets and ConfigMaps that an Addon refers to, as they were read. A missing one is nil.
@@ -89,20 +84,7 @@ func (s Sources) data(id object.ID) (map[string][]byte, error) {
 	if s[id] == nil {
 		return nil, problem.New(problem.Final, problem.SourceMissing, "%s does not exist", id)
 	}
-	var binary struct{ Data, BinaryData map[string][]byte }
-	if id.Kind == "Secret" {
-		err := json.Unmarshal(s[id].JSON, &binary)
-		return binary.Data, err
-	}
-	text := struct {
-		Data       map[string]string
-		BinaryData map[string][]byte
-	}{BinaryData: map[string][]byte{}}
-	err := json.Unmarshal(s[id].JSON, &text)
-	for key, value := range text.Data {
-		text.BinaryData[key] = []byte(value)
-	}
-	return text.BinaryData, err
+	return s[id].Data()
 }
 
 func (s Sources) key(id object.ID, key string) ([]byte, error) {
@@ -112,61 +94,3 @@ func (s Sources) key(id object.ID, key string) ([]byte, error) {
 	}
 	return data[key], err
 }
-
-// Wish is what an Addon asks for, with its sources read and its values merged.
-type Wish struct {
-	Inputs revision.Inputs
-
-	values  []byte
-	secret  bool
-	archive []byte
-	sources Sources
-}
-
-// NewWish merges an Addon's values, and identifies its inputs.
-func NewWish(addon *v1.Addon, sources Sources) (*Wish, error) {
-	chart := addon.Spec.Chart
-	w := &Wish{sources: sources, Inputs: revision.Inputs{Repository: chart.Repository, Chart: chart.Name, Version: chart.Version, Archive: chart.Digest}}
-	files, err := w.valuesFiles(addon)
-	if err != nil {
-		return nil, err
-	}
-	if w.values, err = addons.MergeValues(files, addon.Spec); err != nil {
-		return nil, err
-	}
-	w.Inputs.Values = digest(w.values)
-	if len(addon.Spec.Patches) > 0 {
-		w.Inputs.Patches = digest(field.JSON(addon.Spec.Patches))
-	}
-	if from := chart.From; from != nil {
-		if w.archive, err = sources.key(source(addon, from.Kind, from.Namespace, from.Name), cmp.Or(from.Key, "chart.tgz")); err != nil {
-			return nil, err
-		}
-		archive, err := addons.Open(chart, w.archive)
-		if err != nil {
-			return nil, err
-		}
-		w.Inputs.Version, w.Inputs.Archive = archive.Version, archive.Digest
-	}
-	return w, nil
-}
-
-func (w *Wish) valuesFiles(addon *v1.Addon) (files []addons.ValuesFile, err error) {
-	for _, from := range addon.Spec.ValuesFrom {
-		id, key := source(addon, from.Kind, from.Namespace, from.Name), cmp.Or(from.Key, "values.yaml")
-		data, err := w.sources.key(id, key)
-		if err != nil && from.Optional {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		w.secret = w.secret || id.Kind == "Secret"
-		files = append(files, addons.ValuesFile{
-			Source: fmt.Sprintf("%s key %s", id, key), Data: data, TargetPath: from.TargetPath,
-		})
-	}
-	return files, nil
-}
-
-func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }

@@ -1,0 +1,118 @@
+package kube
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+
+	"ballast.sh/ballast/addons"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/object"
+)
+
+// Version asks the server for its version.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	info, err := c.discovery.ServerVersionWithContext(ctx)
+	if err != nil {
+		return "", err
+	}
+	return info.GitVersion, nil
+}
+
+// Discover reads the APIs again. The group of a CRD that discovery lacks counts as failing:
+// a server that has just started has its CRDs before it lists them.
+func (c *Client) Discover(ctx context.Context, version string, crds []string) error {
+	_, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
+	next := &APIs{Cluster: addons.Cluster{Version: version}, resources: map[kind]resource{}}
+	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
+		for groupVersion := range partial.Groups {
+			next.Failing = append(next.Failing, groupVersion.Group)
+		}
+	} else if err != nil {
+		return err
+	}
+	listed := next.add(lists, crds)
+	if !listed["namespaces."] || !listed["customresourcedefinitions.apiextensions.k8s.io"] || !listed["deployments.apps"] {
+		return errors.New("the server's discovery lacks its own APIs")
+	}
+	for _, crd := range crds {
+		if _, group, _ := strings.Cut(crd, "."); !listed[crd] && c.shouldBeListed(ctx, crd) {
+			next.Failing, next.Lagging = append(next.Failing, group), true
+		}
+	}
+	next.inherit(c.APIs())
+	c.apis.Store(next)
+	return nil
+}
+
+// shouldBeListed is false only for a CRD that is known to serve nothing.
+func (c *Client) shouldBeListed(ctx context.Context, name string) bool {
+	crd, err := c.Get(ctx, CRD(name))
+	if crd == nil {
+		return err != nil
+	}
+	served := func(version any) bool { return field.At[bool](version, "served") }
+	return crd.Health.Healthy() && slices.ContainsFunc(field.At[[]any](crd.Tree(), "spec", "versions"), served)
+}
+
+// add takes in discovery's lists, and returns the resources in them as "plural.group".
+func (a *APIs) add(lists []*metav1.APIResourceList, crds []string) map[string]bool {
+	listed := map[string]bool{}
+	for _, list := range lists {
+		for _, r := range list.APIResources {
+			a.Cluster.APIs = append(a.Cluster.APIs, addons.API{GroupVersion: list.GroupVersion, Kind: r.Kind, Namespaced: r.Namespaced})
+			if name := r.Name + "." + groupOf(list.GroupVersion); !strings.Contains(r.Name, "/") {
+				a.resources[kind{list.GroupVersion, r.Kind}] = resource{r.Name, r.Namespaced, slices.Contains(crds, name)}
+				listed[name] = true
+			}
+		}
+	}
+	return listed
+}
+
+func (a *APIs) inherit(earlier *APIs) {
+	for kind, resource := range earlier.resources {
+		if _, known := a.resources[kind]; !known && slices.Contains(a.Failing, groupOf(kind.apiVersion)) {
+			a.resources[kind] = resource
+		}
+	}
+	a.Cluster = a.Since(earlier.Cluster)
+	sum := sha256.Sum256(fmt.Append(nil, a.Cluster))
+	a.Digest = hex.EncodeToString(sum[:8])
+}
+
+// CRD returns the ID of a CustomResourceDefinition.
+func CRD(name string) object.ID {
+	return object.Named("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name)
+}
+
+// ScalePath returns where a custom kind keeps its count, or nil if that is the usual place.
+func (c *Client) ScalePath(ctx context.Context, id object.ID) (field.Path, error) {
+	apis := c.APIs()
+	if known, ok := apis.scalePaths.Load(kindOf(id)); ok || !apis.Custom(id) {
+		path, _ := known.(field.Path)
+		return path, nil
+	}
+	crd, err := c.Get(ctx, CRD(apis.resources[kindOf(id)].plural+"."+id.Group))
+	if err != nil {
+		return nil, err
+	}
+	var path field.Path
+	if crd != nil {
+		for _, version := range field.At[[]any](crd.Tree(), "spec", "versions") {
+			text := field.At[string](version, "subresources", "scale", "specReplicasPath")
+			if text != "" && id.APIVersion == id.Group+"/"+field.At[string](version, "name") {
+				path = field.Named(strings.Split(text, ".")[1:]...)
+			}
+		}
+	}
+	apis.scalePaths.Store(kindOf(id), path)
+	return path, nil
+}

@@ -1,0 +1,40 @@
+package object
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+)
+
+// ID says where to find an object.
+type ID struct {
+	v1.ObjectRef
+
+	APIVersion string `json:"apiVersion"`
+}
+
+// Named returns the ID of an object. Without a name, it stands for the objects of a kind.
+func Named(apiVersion, kind, namespace, name string) ID {
+	group := schema.FromAPIVersionAndKind(apiVersion, kind).Group
+	return ID{APIVersion: apiVersion, ObjectRef: v1.ObjectRef{Group: group, Kind: kind, Namespace: namespace, Name: name}}
+}
+
+// Core returns the ID of an object in the core group.
+func Core(kind, namespace, name string) ID { return Named("v1", kind, namespace, name) }
+
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (id ID) IsCRD() bool {
+	return id.Group == "apiextensions.k8s.io" && id.Kind == "CustomResourceDefinition"
+}
+
+// Is reports whether the object is of a kind in the core group.
+func (id ID) Is(kind string) bool { return id.Group == "" && id.Kind == kind }
+
+// IsWebhook reports whether the object puts a check in the way of other writes.
+func (id ID) IsWebhook() bool { return id.Group == "admissionregistration.k8s.io" }
+
+// IsFoundation reports whether other objects need this one before they can exist.
+func (id ID) IsFoundation() bool { return id.IsCRD() || id.Is("Namespace") }
+
+// HoldsData reports whether deleting the object would take other things with it. Ballast never does.
+func (id ID) HoldsData() bool { return id.IsFoundation() || id.Is("PersistentVolumeClaim") }

@@ -2,17 +2,14 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 
+	"ballast.sh/ballast/operator/internal/deadline"
 	"ballast.sh/ballast/operator/internal/version"
 )
 
@@ -25,7 +22,9 @@ func clientConfig(o Options) *rest.Config {
 	config.WarningHandlerWithContext = warnings{o.Logger}
 	// Config.Timeout would cut watches too.
 	config.Timeout = 0
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return genuine{deadline{next, o.RequestTimeout}} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return genuine{deadline.Transport{Next: next, Timeout: o.RequestTimeout}}
+	})
 	return config
 }
 
@@ -56,61 +55,3 @@ func (g genuine) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // WrappedRoundTripper lets client-go reach the connection pool.
 func (g genuine) WrappedRoundTripper() http.RoundTripper { return g.next }
-
-// deadline gives up on a request that is not answered in time. A watch has that long to start,
-// and that long past the time at which it asked the server to end it.
-type deadline struct {
-	next    http.RoundTripper
-	timeout time.Duration
-}
-
-func (d deadline) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(request.Context())
-	timer := time.AfterFunc(d.timeout, cancel)
-	body := &timedBody{
-		release: func() { timer.Stop(); cancel() },
-		explain: func(err error) error {
-			// Left as it is, the error would read as a shutdown, which callers pass over in silence.
-			if ctx.Err() != nil && request.Context().Err() == nil {
-				return fmt.Errorf("the API server did not answer within %s", d.timeout)
-			}
-			return err
-		},
-	}
-	response, err := d.next.RoundTrip(request.WithContext(ctx))
-	if err != nil {
-		defer body.release()
-		return nil, body.explain(err)
-	}
-	if query := request.URL.Query(); query.Get("watch") == "true" && response.StatusCode == http.StatusOK {
-		timer.Stop()
-		if seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")); seconds > 0 {
-			timer.Reset(time.Duration(seconds)*time.Second + d.timeout)
-		}
-	}
-	body.ReadCloser, response.Body = response.Body, body
-	return response, nil
-}
-
-// WrappedRoundTripper lets client-go reach the connection pool.
-func (d deadline) WrappedRoundTripper() http.RoundTripper { return d.next }
-
-// timedBody keeps a request's timer running until its answer has been read.
-type timedBody struct {
-	io.ReadCloser
-	release func()
-	explain func(error) error
-}
-
-func (b *timedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = b.explain(err)
-	}
-	return n, err
-}
-
-func (b *timedBody) Close() error {
-	defer b.release()
-	return b.ReadCloser.Close()
-}

@@ -2,11 +2,9 @@ package ctl
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,12 +16,13 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/internal/capture"
+	"ballast.sh/ballast/operator/internal/helmrecord"
 )
 
 // findRelease returns a Helm release's deployed revision, or nil if there is no such release.
 func (a *adopter) findRelease(ctx context.Context, name string) (*addons.Release, error) {
 	list, err := a.cluster.Kube.CoreV1().Secrets(a.namespace).List(ctx, metav1.ListOptions{
-		LabelSelector: "owner=helm,status notin (superseded,uninstalled),name=" + name,
+		LabelSelector: helmrecord.Selector(name) + ",status notin (superseded,uninstalled)",
 	})
 	if err != nil {
 		return nil, fmt.Errorf("looking for Helm release %s: %w", name, err)
@@ -35,9 +34,9 @@ func (a *adopter) findRelease(ctx context.Context, name string) (*addons.Release
 	if err != nil {
 		return nil, err
 	}
-	release, err := addons.ReadRelease(record.Data["release"], a.env.Cluster)
+	release, err := helmrecord.Read(record, a.env.Cluster)
 	if err != nil {
-		return nil, fmt.Errorf("reading Secret %s/%s: %w", record.Namespace, record.Name, err)
+		return nil, err
 	}
 	return &release, nil
 }
@@ -53,14 +52,10 @@ func deployedRecord(name string, records []corev1.Secret) (corev1.Secret, error)
 	if namespaces = slices.Compact(namespaces); len(namespaces) > 1 {
 		return corev1.Secret{}, exit.Usage.Errorf("there are Helm releases called %s in %s; choose one with --namespace", name, strings.Join(namespaces, ", "))
 	}
-	revision := func(record corev1.Secret) int {
-		n, _ := strconv.Atoi(record.Labels["version"]) // a record without one sorts first
-		return n
-	}
-	newest := slices.MaxFunc(records, func(a, b corev1.Secret) int { return cmp.Compare(revision(a), revision(b)) })
-	if status := newest.Labels["status"]; status != "deployed" {
+	newest := helmrecord.Newest(records)
+	if !helmrecord.Deployed(newest) {
 		return corev1.Secret{}, exit.No.Errorf("revision %d of Helm release %s/%s is %s; finish it or roll it back with Helm, then adopt it",
-			revision(newest), newest.Namespace, name, status)
+			helmrecord.Number(newest), newest.Namespace, name, helmrecord.Status(newest))
 	}
 	return newest, nil
 }

@@ -1,7 +1,6 @@
 package ctl
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/catalog"
 )
 
 func catalogCommands(conn *connect.Flags) []*cobra.Command {
@@ -90,10 +89,7 @@ func completeBuiltin(_ *cobra.Command, args []string, _ string) ([]string, cobra
 // findBuiltin returns a version of a built-in chart, or with none given the newest.
 func findBuiltin(name, version string) (charts.Chart, error) {
 	var versions []string
-	for _, chart := range charts.Builtin() {
-		if chart.Name != name {
-			continue
-		}
+	for _, chart := range catalog.Versions(name) {
 		if version == "" || version == chart.Version {
 			return chart, nil
 		}
@@ -110,9 +106,7 @@ func listCatalog(cmd *cobra.Command, format output.Format) error {
 	entries := make([]catalogEntry, len(all))
 	table := output.NewTable("NAME", "VERSION", "APP VERSION", "DESCRIPTION")
 	for i, chart := range all {
-		if err := readChartFile(chart, "Chart.yaml", &entries[i]); err != nil {
-			return err
-		}
+		catalog.Read(chart, "Chart.yaml", &entries[i])
 		table.Row(chart.Name, chart.Version, entries[i].AppVersion, entries[i].Description)
 	}
 	if format.Structured() {
@@ -125,15 +119,9 @@ func listCatalog(cmd *cobra.Command, format output.Format) error {
 
 // showChart prints for people what is also a valid values file.
 func showChart(cmd *cobra.Command, format output.Format, chart charts.Chart) error {
-	var entry catalogEntry
-	err := errors.Join(
-		readChartFile(chart, "Chart.yaml", &entry),
-		readChartFile(chart, "values.yaml", &entry.Values),
-		readChartFile(chart, "values.schema.json", &entry.Schema),
-	)
-	if err != nil {
-		return err
-	}
+	entry := catalogEntry{Values: catalog.Defaults(chart)}
+	catalog.Read(chart, "Chart.yaml", &entry)
+	catalog.Read(chart, "values.schema.json", &entry.Schema)
 	if format.Structured() {
 		return format.Encode(cmd.OutOrStdout(), entry)
 	}
@@ -143,14 +131,6 @@ func showChart(cmd *cobra.Command, format output.Format, chart charts.Chart) err
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "# %s %s: %s\n\n%s", entry.Name, entry.Version, entry.Description, values)
 	return err
-}
-
-func readChartFile[T any](chart charts.Chart, name string, into *T) error {
-	data, err := fs.ReadFile(chart.Files, name)
-	if err != nil {
-		return err
-	}
-	return yaml.Unmarshal(data, into)
 }
 
 func saveChart(chart charts.Chart, path string) error {

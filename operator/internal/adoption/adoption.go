@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -85,7 +86,7 @@ func (f *Found) find(ctx context.Context, s *apply.Session, id object.ID) (*obje
 // serverSet is what nobody declares.
 var serverSet = []field.Path{
 	field.Named("status"), field.Named("metadata", "labels", v1.AddonLabel),
-	field.Named("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"),
+	field.Named("metadata", "annotations", corev1.LastAppliedConfigAnnotation),
 	field.Named("metadata", "annotations", "deployment.kubernetes.io/revision"),
 }
 

@@ -2,14 +2,14 @@ package adoption
 
 import (
 	"context"
-	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"strconv"
 
-	"ballast.sh/ballast/addons"
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/apply"
-	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/helmrecord"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
@@ -19,36 +19,35 @@ import (
 // records lists the Secrets in which Helm keeps the addon's release.
 func records(ctx context.Context, s *apply.Session) ([]*object.Live, error) {
 	secrets := object.Core("Secret", s.Addon.TargetNamespace(), "")
-	found, err := s.Client.List(ctx, secrets, "owner=helm,name="+s.Addon.ReleaseName())
+	found, err := s.Client.List(ctx, secrets, helmrecord.Selector(s.Addon.ReleaseName()))
 	if err != nil {
 		return nil, problem.Read(secrets.ObjectRef, err)
 	}
 	return found, nil
 }
 
-// readRelease takes in the deployed revision of the Helm release, or else its last one.
+// readRelease takes in the revision of the Helm release that is in effect, if there is one.
 func (f *Found) readRelease(ctx context.Context, s *apply.Session) error {
-	secrets, err := records(ctx, s)
-	var chosen *object.Live
-	var deployed bool
-	for _, secret := range secrets {
-		labels := field.At[field.Tree](secret.Tree(), "metadata", "labels")
-		number, _ := strconv.ParseInt(field.At[string](labels, "version"), 10, 64)
-		isDeployed := labels["status"] == "deployed"
-		if labels["status"] != "uninstalled" && (isDeployed && !deployed || isDeployed == deployed && number > f.HelmRevision) {
-			chosen, deployed, f.HelmRevision = secret, isDeployed, number
-		}
-	}
-	if chosen == nil {
+	lives, err := records(ctx, s)
+	if err != nil {
 		return err
 	}
-	data, _ := base64.StdEncoding.DecodeString(field.At[string](chosen.Tree(), "data", "release"))
-	release, err := addons.ReadRelease(data, s.Client.APIs().Cluster)
+	secrets := make([]corev1.Secret, len(lives))
+	for i, live := range lives {
+		if err := json.Unmarshal(live.JSON, &secrets[i]); err != nil {
+			return problem.Read(live.ObjectRef, err)
+		}
+	}
+	record, found := helmrecord.InEffect(secrets)
+	if !found {
+		return nil
+	}
+	release, err := helmrecord.Read(record, s.Client.APIs().Cluster)
 	if err != nil {
-		return problem.New(problem.Lasting, problem.Refused, "cannot read Helm's record of the release, %s: %s", chosen, err)
+		return problem.New(problem.Lasting, problem.Refused, "%s", err)
 	}
 	f.Chart = v1.ChartStatus{Name: release.Chart, Version: release.Version, AppVersion: release.AppVersion}
-	f.Objects = revision.Manifests(release.Objects)
+	f.HelmRevision, f.Objects = helmrecord.Number(record), revision.Manifests(release.Objects)
 	return nil
 }
 

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/object"
@@ -20,7 +18,7 @@ func (f *Found) CheckServices(ctx context.Context, client *kube.Client, rendered
 		if live == nil || !manifest.Is("Service") {
 			continue
 		}
-		now, next := labelsAt(live.Tree(), "spec", "selector"), labelsAt(manifest.Tree(), "spec", "selector")
+		now, next := field.Labels(live.Tree(), "spec", "selector"), field.Labels(manifest.Tree(), "spec", "selector")
 		if len(now) == 0 || maps.Equal(now, next) {
 			continue
 		}
@@ -31,7 +29,7 @@ func (f *Found) CheckServices(ctx context.Context, client *kube.Client, rendered
 		}
 		pods = slices.DeleteFunc(pods, func(pod *object.Live) bool { return !pod.Health.Healthy() })
 		matches := func(pod *object.Live) bool {
-			return len(next) > 0 && next.AsSelector().Matches(labelsAt(pod.Tree(), "metadata", "labels"))
+			return len(next) > 0 && next.AsSelector().Matches(field.Labels(pod.Tree(), "metadata", "labels"))
 		}
 		if len(pods) > 0 && !slices.ContainsFunc(pods, matches) {
 			return problem.New(problem.Lasting, problem.Refused,
@@ -39,12 +37,4 @@ func (f *Found) CheckServices(ctx context.Context, client *kube.Client, rendered
 		}
 	}
 	return nil
-}
-
-func labelsAt(tree field.Tree, names ...string) labels.Set {
-	set := labels.Set{}
-	for key, value := range field.At[field.Tree](tree, names...) {
-		set[key] = field.At[string](value)
-	}
-	return set
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/plan"
 	"ballast.sh/ballast/operator/internal/problem"
@@ -20,16 +21,17 @@ func (s *Session) Check(ctx context.Context, rev *revision.Revision, state store
 	var later []plan.Step
 	var missing []string
 	for _, manifest := range rev.Objects {
-		switch served := s.Client.APIs().Serves(manifest.ID); {
-		case !served && !Defines(rev, manifest.ID):
-			missing = append(missing, fmt.Sprintf("%s (%s)", manifest.Kind, manifest.APIVersion))
-		case !served || s.willCreateNamespace(rev, manifest.Namespace):
+		switch {
+		case s.Brings(rev, manifest.ID):
 			later = append(later, plan.Step{Action: plan.Create, Manifest: manifest})
+		case !s.Client.APIs().Serves(manifest.ID):
+			missing = append(missing, fmt.Sprintf("%s (%s)", manifest.Kind, manifest.APIVersion))
 		default:
 			ready = append(ready, manifest)
 		}
 	}
-	if slices.Sort(missing); missing != nil {
+	if missing != nil {
+		slices.Sort(missing)
 		return nil, problem.New(problem.Final, problem.KindNotServed,
 			"the server does not serve %s: install the CRDs first", strings.Join(slices.Compact(missing), ", "))
 	}
@@ -44,8 +46,15 @@ func (s *Session) Check(ctx context.Context, rev *revision.Revision, state store
 	return append(steps, later...), worst
 }
 
-func (s *Session) willCreateNamespace(rev *revision.Revision, name string) bool {
-	return name != "" && !s.Cache.HasNamespace(name) && (name == rev.Release.Namespace || rev.Has(object.Core("Namespace", "", name).ObjectRef))
+// Brings reports whether a revision has the CRD or the namespace that an object cannot exist without yet.
+func (s *Session) Brings(rev *revision.Revision, id object.ID) bool {
+	if !s.Client.APIs().Serves(id) {
+		return Defines(rev, id)
+	}
+	if id.Namespace == "" || s.Cache.HasNamespace(id.Namespace) {
+		return false
+	}
+	return id.Namespace == rev.Release.Namespace || rev.Has(object.Core("Namespace", "", id.Namespace).ObjectRef)
 }
 
 // premature reports whether a refusal may end once the revision's other objects are there.
@@ -54,5 +63,20 @@ func premature(refused plan.Step, steps []plan.Step) bool {
 	return slices.ContainsFunc(steps, func(step plan.Step) bool {
 		admits := step.Manifest.Is("ServiceAccount") || step.Manifest.Kind == "PriorityClass" || step.Manifest.Kind == "RuntimeClass"
 		return step.Action.Writes() && (defines(step.Manifest, id) || id.Is("Pod") && admits)
+	})
+}
+
+// Defines reports whether a revision has the CRD for an object's kind.
+func Defines(rev *revision.Revision, id object.ID) bool {
+	return slices.ContainsFunc(rev.Objects, func(m object.Manifest) bool { return defines(m, id) })
+}
+
+func defines(crd object.Manifest, id object.ID) bool {
+	if !crd.IsCRD() || !strings.HasSuffix(crd.Name, "."+id.Group) {
+		return false
+	}
+	spec := field.At[field.Tree](crd.Tree(), "spec")
+	return field.At[string](spec, "names", "kind") == id.Kind && slices.ContainsFunc(field.At[[]any](spec, "versions"), func(version any) bool {
+		return id.Group+"/"+field.At[string](version, "name") == id.APIVersion && field.At[bool](version, "served")
 	})
 }

@@ -4,18 +4,14 @@ package apply
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/ownership"
 	"ballast.sh/ballast/operator/internal/plan"
 	"ballast.sh/ballast/operator/internal/problem"
-	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/operator/internal/watch"
 	"ballast.sh/ballast/store"
 )
@@ -108,41 +104,4 @@ func (s *Session) Unlabelled(manifests []object.Manifest) (ids []object.ID) {
 		}
 	}
 	return ids
-}
-
-// observe gathers what a plan needs.
-func (s *Session) observe(ctx context.Context, rev *revision.Revision, manifests []object.Manifest) plan.Live {
-	for _, manifest := range manifests {
-		s.Cache.Expect(manifest.ID)
-	}
-	live := plan.Live{Objects: map[v1.ObjectRef]*plan.Observed{}, Blind: s.Cache.Blind(ctx, s.Addon.Name), HasAddon: s.HasAddon}
-	for _, manifest := range manifests {
-		live.Objects[manifest.ObjectRef] = s.Look(ctx, manifest.ID)
-		for _, autoscaler := range slices.Concat(rev.Autoscalers(), s.Cache.Autoscalers(manifest.ObjectRef)) {
-			if !autoscaler.Targets(manifest.ObjectRef) {
-				continue
-			}
-			var err error
-			if autoscaler.Path, err = s.Client.ScalePath(ctx, manifest.ID); err != nil {
-				s.seen[manifest.ID].Problem = problem.Read(manifest.ObjectRef, err)
-			}
-			live.Autoscalers = append(live.Autoscalers, autoscaler)
-		}
-	}
-	return live
-}
-
-// Defines reports whether a revision has the CRD for an object's kind.
-func Defines(rev *revision.Revision, id object.ID) bool {
-	return slices.ContainsFunc(rev.Objects, func(m object.Manifest) bool { return defines(m, id) })
-}
-
-func defines(crd object.Manifest, id object.ID) bool {
-	if !crd.IsCRD() || !strings.HasSuffix(crd.Name, "."+id.Group) {
-		return false
-	}
-	spec := field.At[field.Tree](crd.Tree(), "spec")
-	return field.At[string](spec, "names", "kind") == id.Kind && slices.ContainsFunc(field.At[[]any](spec, "versions"), func(version any) bool {
-		return id.Group+"/"+field.At[string](version, "name") == id.APIVersion && field.At[bool](version, "served")
-	})
 }

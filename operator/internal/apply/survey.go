@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/mask"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/plan"
@@ -93,4 +94,26 @@ func causes(err error) (fields []string) {
 		}
 	}
 	return fields
+}
+
+// observe gathers what a plan needs.
+func (s *Session) observe(ctx context.Context, rev *revision.Revision, manifests []object.Manifest) plan.Live {
+	for _, manifest := range manifests {
+		s.Cache.Expect(manifest.ID)
+	}
+	live := plan.Live{Objects: map[v1.ObjectRef]*plan.Observed{}, Blind: s.Cache.Blind(ctx, s.Addon.Name), HasAddon: s.HasAddon}
+	for _, manifest := range manifests {
+		live.Objects[manifest.ObjectRef] = s.Look(ctx, manifest.ID)
+		for _, autoscaler := range slices.Concat(rev.Autoscalers(), s.Cache.Autoscalers(manifest.ObjectRef)) {
+			if !autoscaler.Targets(manifest.ObjectRef) {
+				continue
+			}
+			var err error
+			if autoscaler.Path, err = s.Client.ScalePath(ctx, manifest.ID); err != nil {
+				s.seen[manifest.ID].Problem = problem.Read(manifest.ObjectRef, err)
+			}
+			live.Autoscalers = append(live.Autoscalers, autoscaler)
+		}
+	}
+	return live
 }

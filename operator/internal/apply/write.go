@@ -16,10 +16,7 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-var (
-	errSuspended = errors.New("the addon has been suspended")
-	versionPath  = field.Named("metadata", "resourceVersion")
-)
+var errSuspended = errors.New("the addon has been suspended")
 
 // send makes a step's requests. It also reports whether it has put an item back, which a later failure does not undo.
 func (s *Session) send(ctx context.Context, step plan.Step) (live *object.Live, unblocked bool, err error) {
@@ -56,7 +53,7 @@ func (s *Session) update(ctx context.Context, step plan.Step, live *object.Live)
 		}
 		if err == nil {
 			if live != step.Live {
-				field.Set(step.Body, versionPath, live.ResourceVersion)
+				field.Set(step.Body, object.ResourceVersion, live.ResourceVersion)
 			}
 			next, err = s.Client.Apply(ctx, step.Manifest.ID, step.Body)
 		}
@@ -77,9 +74,9 @@ func (s *Session) Put(ctx context.Context, masker mask.Masker, id object.ID, bod
 	if s.Suspended() {
 		return nil, errSuspended
 	}
-	field.Set(body, versionPath, plan.OnlyIfAbsent)
+	field.Set(body, object.ResourceVersion, plan.OnlyIfAbsent)
 	if seen != nil {
-		field.Set(body, versionPath, seen.ResourceVersion)
+		field.Set(body, object.ResourceVersion, seen.ResourceVersion)
 	}
 	live, err := s.Client.Apply(ctx, id, body)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {

@@ -3,15 +3,13 @@ package capture
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"slices"
-
-	"sigs.k8s.io/yaml"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/charts"
+	"ballast.sh/ballast/operator/internal/catalog"
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // readers turn live objects into each built-in chart's values.
@@ -34,16 +32,15 @@ type reading struct {
 
 // Builtin captures what runs in a namespace as the newest version of a built-in chart.
 func Builtin(ctx context.Context, env Env, name, namespace string) (Result, error) {
-	all := charts.Builtin()
-	i := slices.IndexFunc(all, func(c charts.Chart) bool { return c.Name == name })
-	if i < 0 || readers[name] == nil {
+	versions := catalog.Versions(name)
+	if versions == nil || readers[name] == nil {
 		return Result{}, fmt.Errorf("%w: there is no built-in chart %q", ErrNotRunning, name)
 	}
 	r := &reading{Env: env, namespace: namespace, values: field.Tree{}, workloads: map[string]*workload{}}
 	if err := readers[name](ctx, r); err != nil {
 		return Result{}, err
 	}
-	result, err := r.fit(ctx, all[i])
+	result, err := r.fit(ctx, versions[0])
 	if err != nil {
 		return Result{}, fmt.Errorf("fitting chart %s to what runs: %w", name, err)
 	}
@@ -52,15 +49,14 @@ func Builtin(ctx context.Context, env Env, name, namespace string) (Result, erro
 
 // fit renders the values, keeps what still differs, and renders again to see what is left.
 func (r *reading) fit(ctx context.Context, chart charts.Chart) (Result, error) {
-	defaults, err := defaultValues(chart)
-	if err != nil {
-		return Result{}, err
-	}
 	archive, err := addons.Pack(chart.Files)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Chart: chart.Name, Version: chart.Version, Namespace: r.namespace, Values: over(defaults, r.values), Replaces: r.replaces}
+	result := Result{
+		Chart: chart.Name, Version: chart.Version, Namespace: r.namespace,
+		Values: over(catalog.Defaults(chart), r.values), Replaces: r.replaces,
+	}
 	pairs, err := r.render(ctx, archive, chart.Name, result)
 	if err != nil {
 		return Result{}, err
@@ -83,7 +79,7 @@ func (r *reading) fit(ctx context.Context, chart charts.Chart) (Result, error) {
 
 // keep adds to a result whatever makes one rendered object the same as the live one.
 func (r *reading) keep(p pair, result *Result) error {
-	var operations []operation
+	var operations []kube.Edit
 	if w := r.workloads[p.ref.Name]; w != nil && p.ref.Kind == deploymentKind {
 		operations = w.align(p.rendered, result.Values)
 		p.live = w.asAdopted()
@@ -109,14 +105,4 @@ func (r *reading) ref(kind, name string) v1.ObjectRef {
 		ref.Group = "apps"
 	}
 	return ref
-}
-
-func defaultValues(chart charts.Chart) (field.Tree, error) {
-	data, err := fs.ReadFile(chart.Files, "values.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var values field.Tree
-	err = yaml.Unmarshal(data, &values)
-	return values, err
 }

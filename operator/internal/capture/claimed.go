@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"ballast.sh/ballast/operator/internal/field"
@@ -13,7 +14,7 @@ import (
 // marks are the prefixes of labels and annotations by which a tool knows its objects.
 var marks = []string{
 	"addonmanager.kubernetes.io/", "app.kubernetes.io/managed-by", "argocd.argoproj.io/", "ballast.sh/",
-	"deployment.kubernetes.io/", "helm.toolkit.fluxcd.io/", "kubectl.kubernetes.io/last-applied-configuration",
+	"deployment.kubernetes.io/", "helm.toolkit.fluxcd.io/", corev1.LastAppliedConfigAnnotation,
 	"kustomize.toolkit.fluxcd.io/", "meta.helm.sh/", "objectset.rio.cattle.io/",
 }
 

@@ -7,6 +7,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/ownership"
 )
 
 // Installer is a tool that may go on writing the objects after they are adopted.
@@ -18,8 +19,8 @@ const (
 	EKS          Installer = "EKS"
 	K3s          Installer = "k3s"
 	Helm         Installer = "Helm"
-	Flux         Installer = "Flux"
-	ArgoCD       Installer = "Argo CD"
+	Flux         Installer = ownership.Flux
+	ArgoCD       Installer = ownership.ArgoCD
 	AddonManager Installer = "the addon manager"
 	OldOperator  Installer = "the old addon operator"
 )
@@ -29,8 +30,8 @@ var traces = []struct {
 	installer       Installer
 	managers, marks []string
 }{
-	{Flux, nil, []string{"helm.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/name"}},
-	{ArgoCD, nil, []string{"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance"}},
+	{Flux, nil, ownership.MarksOf(ownership.Flux)},
+	{ArgoCD, nil, ownership.MarksOf(ownership.ArgoCD)},
 	{Kubeadm, []string{"kubeadm"}, nil},
 	{EKS, []string{"eks"}, []string{"eks.amazonaws.com/component"}},
 	{K3s, nil, []string{"objectset.rio.cattle.io/"}},

@@ -9,14 +9,8 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
 )
-
-// operation is one step of a JSON patch.
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
 
 // mergedLists are those that a strategic merge patch adds to, unless it is told to replace them.
 var mergedLists = []string{
@@ -26,7 +20,7 @@ var mergedLists = []string{
 
 // patchesFor returns the patches that make a rendered object the same as the live one.
 // They name whole fields, and never one that the values already match, so the values go on working.
-func patchesFor(p pair, operations []operation) (patches []v1.Patch, err error) {
+func patchesFor(p pair, operations []kube.Edit) (patches []v1.Patch, err error) {
 	rendered := field.At[field.Tree](withoutDefaults("", p.rendered))
 	live := field.At[field.Tree](withoutDefaults("", claimed(p.live)))
 	var bodies []any
@@ -166,10 +160,10 @@ func containerPatches(rendered, live []field.Tree) []field.Tree {
 }
 
 // missingRules appends the live role's rules that the chart's lacks: an edited Corefile or an older image may need them.
-func missingRules(rendered, live field.Tree) (operations []operation) {
+func missingRules(rendered, live field.Tree) (operations []kube.Edit) {
 	for _, rule := range list(live, "rules") {
 		if !slices.ContainsFunc(list(rendered, "rules"), func(own any) bool { return covers(own, rule) }) {
-			operations = append(operations, operation{"add", "/rules/-", rule})
+			operations = append(operations, kube.Edit{Op: "add", Path: "/rules/-", Value: rule})
 		}
 	}
 	return operations

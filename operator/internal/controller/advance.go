@@ -108,7 +108,7 @@ func (p *pass) roll(ctx context.Context) finding {
 func (p *pass) enter(phase revision.Phase) {
 	progress := p.progress()
 	event := store.Event{Type: store.Progressed, Memo: store.Memo{Progress: &progress}}
-	if phase == revision.PostHooks && len(p.hooks("post").Hooks()) == 0 {
+	if phase == revision.PostHooks && len(p.hooks(revision.PostHooks).Hooks()) == 0 {
 		phase = revision.Waiting
 	}
 	progress.Phase, event.Message = string(phase), fmt.Sprintf("Revision %d is in phase %s.", progress.Revision, phase)
@@ -122,9 +122,7 @@ func (p *pass) enter(phase revision.Phase) {
 	}
 }
 
-func (p *pass) hooks(when string) hook.Run {
-	return hook.Run{Session: p.session, Revision: p.head, Event: when + "-" + string(p.head.Operation)}
-}
+func (p *pass) hooks(phase revision.Phase) hook.Run { return hook.In(phase, p.head, p.session) }
 
 // runPreHooks first makes what hooks may need, as Helm does: the namespace, and the crds folder's missing CRDs.
 func (p *pass) runPreHooks(ctx context.Context) finding {
@@ -134,10 +132,12 @@ func (p *pass) runPreHooks(ctx context.Context) finding {
 	if found := p.layFoundation(ctx, needed); !found.done() {
 		return found
 	}
-	return p.runHooks(ctx, p.hooks("pre"))
+	return p.runHooks(ctx, p.hooks(revision.PreHooks))
 }
 
-func (p *pass) runPostHooks(ctx context.Context) finding { return p.runHooks(ctx, p.hooks("post")) }
+func (p *pass) runPostHooks(ctx context.Context) finding {
+	return p.runHooks(ctx, p.hooks(revision.PostHooks))
+}
 
 func (p *pass) runHooks(ctx context.Context, run hook.Run) finding {
 	if p.progress().FailureReason == problem.HookFailed {

@@ -92,7 +92,7 @@ func (p *pass) startAttempt(ctx context.Context, draft *candidate.Draft) finding
 // while they are tried again, so that neither a retry nor a restart writes a status.
 func (p *pass) standingStall() *problem.Problem {
 	stalled := meta.FindStatusCondition(p.addon.Status.Conditions, v1.ConditionStalled)
-	if stalled == nil || !describes(p.addon, p.sources) || isDependency(stalled.Reason) || stalled.Reason == problem.RolledBack {
+	if stalled == nil || !describes(p.addon, p.sources) || problem.BlamesDependency(stalled.Reason) || stalled.Reason == problem.RolledBack {
 		return nil
 	}
 	if p.addon.Status.KubeVersion != p.client.APIs().Cluster.Version {

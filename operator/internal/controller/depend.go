@@ -15,10 +15,6 @@ import (
 // together is how long a changed dependent waits for the rest of a set of Addons to be applied.
 const together = 2 * time.Second
 
-func isDependency(reason string) bool {
-	return reason == problem.DependencyMissing || reason == problem.DependencyCycle || reason == problem.DependencyFailed
-}
-
 // settling reports whether the addon has only just changed, and if so asks for another pass.
 func (p *pass) settling() bool {
 	left := together - time.Since(p.scratch.since)

@@ -89,7 +89,7 @@ func (p *pass) fail(cause *problem.Problem) {
 // afterFailure rolls back, once, if there is a healthy revision to go to. Otherwise the revision
 // stays as it is, and may still recover: uninstalling is never a remedy.
 func (p *pass) afterFailure(ctx context.Context, found finding) finding {
-	progress, runs := p.progress(), []hook.Run{p.hooks("pre"), p.hooks("post")}
+	progress, runs := p.progress(), []hook.Run{p.hooks(revision.PreHooks), p.hooks(revision.PostHooks)}
 	rollBack := progress.Healthy != nil && p.head.Restores == nil && p.addon.Spec.OnFailure != v1.FailureHold
 	if rollBack {
 		cause := fmt.Sprintf("Revision %d failed: %s.", progress.Revision, progress.FailureMessage)

@@ -33,10 +33,7 @@ func (p *pass) follow() {
 }
 
 func (p *pass) loadHead() {
-	number := p.progress().Revision
-	if stored := p.shelf.Numbers(p.addon); len(stored) > 0 {
-		number = max(number, stored[len(stored)-1])
-	}
+	number := p.shelf.Newest(p.addon, p.progress().Revision)
 	if number == 0 {
 		return
 	}

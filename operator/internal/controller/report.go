@@ -123,10 +123,8 @@ func (p *pass) noteStall(stall *problem.Problem) {
 
 // describes reports whether an Addon's status is about its spec, its requests and these sources.
 func describes(addon *v1.Addon, sources candidate.Sources) bool {
-	status := &addon.Status
-	_, retry := pending(addon, v1.RetryAnnotation, status.Acknowledged.Retry)
-	_, rollback := pending(addon, v1.RollbackAnnotation, status.Acknowledged.Rollback)
-	return status.ObservedGeneration == addon.Generation && !retry && !rollback && sources != nil && slices.Equal(status.Sources, sources.Status(addon))
+	return addon.Status.ObservedGeneration == addon.Generation && !status.OwesRetry(addon) && !status.OwesRollback(addon) &&
+		sources != nil && slices.Equal(addon.Status.Sources, sources.Status(addon))
 }
 
 // tooSoon holds back a status that would only say that work is in progress.
@@ -134,7 +132,7 @@ func (p *pass) tooSoon(wanted *v1.AddonStatus) bool {
 	earlier, s := &p.addon.Status, p.scratch
 	working := meta.FindStatusCondition(wanted.Conditions, v1.ConditionReconciling)
 	hooksDone := len(wanted.HooksDone) > 0 && (wanted.Revision != earlier.Revision || !slices.Equal(wanted.HooksDone, earlier.HooksDone))
-	if working == nil || working.Reason != "Progressing" || hooksDone || wanted.Acknowledged != earlier.Acknowledged ||
+	if working == nil || working.Reason != status.Progressing || hooksDone || wanted.Acknowledged != earlier.Acknowledged ||
 		meta.IsStatusConditionTrue(earlier.Conditions, v1.ConditionSuspended) {
 		return false
 	}

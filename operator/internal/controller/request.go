@@ -11,19 +11,14 @@ import (
 	"ballast.sh/ballast/operator/internal/names"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/operator/internal/status"
 	"ballast.sh/ballast/store"
 )
-
-// pending returns a request annotation's value, if it has not been acted on.
-func pending(addon *v1.Addon, annotation, acknowledged string) (string, bool) {
-	value := addon.Annotations[annotation]
-	return value, value != "" && value != acknowledged
-}
 
 // noticeRetry drops every backoff. It forces a revision if the last one failed, or a fresh render is asked for.
 func (p *pass) noticeRetry() {
 	s := p.scratch
-	token, asked := pending(p.addon, v1.RetryAnnotation, p.progress().Retry)
+	token, asked := status.Asked(p.addon, v1.RetryAnnotation, p.progress().Retry)
 	if !asked || token == s.retry {
 		return
 	}
@@ -35,7 +30,7 @@ func (p *pass) noticeRetry() {
 // acknowledgeRetry also makes every contested field due.
 func (p *pass) acknowledgeRetry() {
 	progress := p.progress()
-	if token, asked := pending(p.addon, v1.RetryAnnotation, progress.Retry); asked {
+	if token, asked := status.Asked(p.addon, v1.RetryAnnotation, progress.Retry); asked {
 		progress.Retry = token
 		p.journal.Append(store.Event{Type: store.Retried, Message: "Trying again.", Cause: "Someone asked for a retry.", Memo: store.Memo{Progress: &progress}})
 	}
@@ -63,7 +58,7 @@ func (p *pass) retried(request candidate.Request) *candidate.Draft {
 // rollBackOnRequest acts on the rollback annotation. A request that cannot be met is logged and dropped.
 func (p *pass) rollBackOnRequest(ctx context.Context) (found finding, asked bool) {
 	progress := p.progress()
-	token, asked := pending(p.addon, v1.RollbackAnnotation, progress.Rollback)
+	token, asked := status.Asked(p.addon, v1.RollbackAnnotation, progress.Rollback)
 	if !asked {
 		return finding{}, false
 	}

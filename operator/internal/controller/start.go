@@ -17,9 +17,7 @@ func (p *pass) start(ctx context.Context, draft *candidate.Draft) error {
 	if p.lost != nil {
 		head = nil
 	}
-	if stored := p.shelf.Numbers(p.addon); len(stored) > 0 {
-		progress.Revision = max(progress.Revision, stored[len(stored)-1])
-	}
+	progress.Revision = p.shelf.Newest(p.addon, progress.Revision)
 	next := draft.Next(p.addon, head, progress)
 	next.Created, next.Requests = p.Clock.Now().UTC(), v1.Requests{Retry: progress.Retry, Rollback: p.addon.Annotations[v1.RollbackAnnotation]}
 	if draft.Restores == nil {
@@ -54,7 +52,7 @@ func (p *pass) announce() {
 		Revision: rev.Number, Phase: string(revision.PreHooks), Healthy: rev.LastHealthy, Cluster: rev.ClusterDigest,
 		Retry: rev.Requests.Retry, Rollback: rev.Requests.Rollback,
 	}}}
-	if len(p.hooks("pre").Hooks()) == 0 {
+	if len(p.hooks(revision.PreHooks).Hooks()) == 0 {
 		event.Memo.Progress.Phase = string(revision.Applying)
 	}
 	switch {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v4/value"
@@ -40,6 +41,15 @@ func At[T any](node any, names ...string) T {
 	}
 	typed, _ := node.(T)
 	return typed
+}
+
+// Labels returns the map of strings under the given keys.
+func Labels(tree Tree, names ...string) labels.Set {
+	set := labels.Set{}
+	for key, value := range At[Tree](tree, names...) {
+		set[key] = At[string](value)
+	}
+	return set
 }
 
 // Get returns the value at a path.

@@ -36,6 +36,15 @@ type Run struct {
 	Event    string
 }
 
+// In returns a revision's run for the phase PreHooks or PostHooks.
+func In(phase revision.Phase, rev *revision.Revision, session *apply.Session) Run {
+	when := "pre-"
+	if phase == revision.PostHooks {
+		when = "post-"
+	}
+	return Run{Session: session, Revision: rev, Event: when + string(rev.Operation)}
+}
+
 // Hooks lists the run's hooks in order.
 func (r Run) Hooks() []revision.Hook {
 	return slices.DeleteFunc(slices.Clone(r.Revision.Hooks), func(h revision.Hook) bool { return !slices.Contains(h.Events, r.Event) })

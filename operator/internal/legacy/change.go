@@ -2,7 +2,6 @@ package legacy
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
-	"ballast.sh/ballast/charts"
+	"ballast.sh/ballast/operator/internal/catalog"
 )
 
 var bareTag = regexp.MustCompile(`^\d+\.\d+`)
@@ -157,13 +156,9 @@ func effective(spec, defaults tree, path string) any {
 
 // defaults returns a built-in chart's own values, laid out as in a spec.
 func (l Link) defaults() tree {
-	var own tree
-	for _, chart := range charts.Builtin() {
-		if l.kind.builtin != "" && chart.Name == l.kind.Spec.Chart.Name {
-			data, _ := fs.ReadFile(chart.Files, "values.yaml") // embedded, and rendered by the charts' tests
-			_ = yaml.Unmarshal(data, &own)
-			break
-		}
+	name, builtin := l.Chart()
+	if !builtin {
+		return tree{}
 	}
-	return tree{"values": own}
+	return tree{"values": catalog.Defaults(catalog.Versions(name)[0])}
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/status"
 )
 
 // The phases of a legacy Addon.
@@ -48,9 +49,8 @@ func ProgressOf(addon *v1.Addon, secretVersion string) (Progress, string) {
 	if addon == nil {
 		return Working, "the Ballast Addon has not been made yet"
 	}
-	status := addon.Status
-	ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady)
-	stalled := meta.FindStatusCondition(status.Conditions, v1.ConditionStalled)
+	ready := meta.FindStatusCondition(addon.Status.Conditions, v1.ConditionReady)
+	stalled := meta.FindStatusCondition(addon.Status.Conditions, v1.ConditionStalled)
 	switch {
 	case ready == nil || !seen(addon, secretVersion):
 		return Working, waitingFor(addon)
@@ -58,7 +58,7 @@ func ProgressOf(addon *v1.Addon, secretVersion string) (Progress, string) {
 		return Stalled, stalled.Message
 	case ready.Status == metav1.ConditionTrue:
 		return Ready, ""
-	case ready.Reason == "Unhealthy":
+	case ready.Reason == status.Unhealthy:
 		return Unhealthy, ready.Message
 	case addon.Suspended():
 		return Working, waitingFor(addon)
@@ -78,9 +78,7 @@ func seen(addon *v1.Addon, secretVersion string) bool {
 	old := func(source v1.SourceStatus) bool {
 		return secretVersion != "" && source.Name == SecretName(addon.Name) && source.ResourceVersion != secretVersion
 	}
-	retry := addon.Annotations[v1.RetryAnnotation]
-	return addon.Status.ObservedGeneration == addon.Generation && !slices.ContainsFunc(addon.Status.Sources, old) &&
-		(retry == "" || retry == addon.Status.Acknowledged.Retry)
+	return addon.Status.ObservedGeneration == addon.Generation && !slices.ContainsFunc(addon.Status.Sources, old) && !status.OwesRetry(addon)
 }
 
 // Status returns what a member of the link should say. The fault is Desire's, if it had one.
@@ -100,8 +98,17 @@ func (l Link) Status(a Addon, secretVersion string, fault error) Status {
 		s.Message = "ignored: " + strings.Join(l.Ignored(a), ", ")
 	}
 	if a.Deleting() {
-		s.Healthy, s.Phase = false, map[bool]string{false: Uninstalling, true: UninstallError}[s.Phase == InstallError]
+		return s.uninstalling()
 	}
+	return s
+}
+
+func (s Status) uninstalling() Status {
+	phase := Uninstalling
+	if s.Phase == InstallError {
+		phase = UninstallError
+	}
+	s.Phase, s.Healthy = phase, false
 	return s
 }
 

@@ -8,14 +8,14 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
 )
 
 // longestValue bounds what one change adds to the log.
 const longestValue = 4 << 10
-
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // Masker masks one addon's values.
 type Masker struct {
@@ -45,7 +45,7 @@ func (m Masker) Value(object v1.ObjectRef, path field.Path, value any) json.RawM
 		return nil
 	}
 	name := path[len(path)-1].FieldName
-	shown := field.JSON(m.copy(value, m.covers(object) || name != nil && *name == lastApplied))
+	shown := field.JSON(m.copy(value, m.covers(object) || name != nil && *name == corev1.LastAppliedConfigAnnotation))
 	if len(shown) > longestValue {
 		return field.JSON(fmt.Sprintf("%d bytes:%s", len(shown), m.Digest(shown)[:12]))
 	}
@@ -59,7 +59,7 @@ func (m Masker) copy(value any, hide bool) any {
 	case field.Tree:
 		tree := make(field.Tree, len(value))
 		for key, inner := range value {
-			tree[key] = m.copy(inner, hide || key == lastApplied)
+			tree[key] = m.copy(inner, hide || key == corev1.LastAppliedConfigAnnotation)
 		}
 		return tree
 	case []any:

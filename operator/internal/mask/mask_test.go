@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	validation "k8s.io/apimachinery/pkg/util/validation/field"
@@ -27,8 +28,8 @@ func TestWhatIsMasked(t *testing.T) {
 		{"a plain value", Masker{}, config, "a", "hunter2", true},
 		{"a Secret's", Masker{}, secret, "a", "hunter2", false},
 		{"any string of an addon with secret inputs", Masker{Everything: true}, config, "a", []any{field.Tree{"b": "hunter2"}}, false},
-		{"kubectl's copy", Masker{}, config, lastApplied, "hunter2", false},
-		{"kubectl's copy within a map", Masker{}, config, "annotations", field.Tree{lastApplied: "hunter2"}, false},
+		{"kubectl's copy", Masker{}, config, corev1.LastAppliedConfigAnnotation, "hunter2", false},
+		{"kubectl's copy within a map", Masker{}, config, "annotations", field.Tree{corev1.LastAppliedConfigAnnotation: "hunter2"}, false},
 		{"a long value", Masker{}, config, "a", strings.Repeat("hunter2", 1000), false},
 	} {
 		before := string(field.JSON(c.value))

@@ -13,8 +13,12 @@ import (
 // keptMoves bounds a trail.
 const keptMoves = 32
 
-// Replicas is where the built-in kinds keep their count.
-var Replicas = field.Named("spec", "replicas")
+var (
+	// Replicas is where the built-in kinds keep their count.
+	Replicas = field.Named("spec", "replicas")
+	// ResourceVersion, in what is applied, makes the server refuse it if the object has another.
+	ResourceVersion = field.Named("metadata", "resourceVersion")
+)
 
 // Live is an object as the server had it. It does not change.
 type Live struct {
@@ -84,7 +88,7 @@ func (l *Live) Content() Digest {
 	tree := l.Tree()
 	delete(tree, "status")
 	field.Remove(tree, field.Named("metadata", "managedFields"))
-	field.Remove(tree, field.Named("metadata", "resourceVersion"))
+	field.Remove(tree, ResourceVersion)
 	return sha256.Sum256(field.JSON(tree))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/ownership"
 	"ballast.sh/ballast/store"
 )
@@ -51,7 +52,7 @@ func differences(live field.Tree, step Step, trial Trial) []field.Difference {
 		others := owners.Fields(func(o field.Owner) bool { return o.Rival() && !ownership.Installer(o) })
 		going := owners.Fields(ownership.Installer).Leaves().Difference(others)
 		all = append(all, slices.DeleteFunc(field.Compare(live, trial.Replaced.Tree(), going), func(d field.Difference) bool {
-			return d.Path.Equals(field.Named("spec", "replicas"))
+			return d.Path.Equals(object.Replicas)
 		})...)
 	}
 	for _, replacement := range step.Unblock {

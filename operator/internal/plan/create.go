@@ -15,10 +15,7 @@ import (
 // OnlyIfAbsent is a resourceVersion that no object has. An apply that carries it creates, or gets 409.
 const OnlyIfAbsent = "1"
 
-var (
-	versionPath = field.Named("metadata", "resourceVersion")
-	uidPath     = field.Named("metadata", "uid")
-)
+var uidPath = field.Named("metadata", "uid")
 
 // create plans for an object that is not there. It gets the full render, yielded and contested fields too.
 func (p *planner) create() Step {
@@ -40,7 +37,7 @@ func (p *planner) create() Step {
 		}
 	}
 	step.Body = p.manifest.Body(p.desired.Addon)
-	field.Set(step.Body, versionPath, OnlyIfAbsent)
+	field.Set(step.Body, object.ResourceVersion, OnlyIfAbsent)
 	p.restoreCount(step.Body)
 	if p.desired.Mode != Check {
 		return step

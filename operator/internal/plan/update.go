@@ -32,7 +32,7 @@ func (p *planner) update() Step {
 	trial, tried := p.seen.Trials[sent]
 	if !tried {
 		step.Action, step.Body = Try, p.body(nil, omitted)
-		field.Set(step.Body, versionPath, live.ResourceVersion)
+		field.Set(step.Body, object.ResourceVersion, live.ResourceVersion)
 		return step
 	}
 	step.Body = p.body(p.yielded(), contested)
@@ -147,7 +147,7 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 	field.Set(body, uidPath, live.UID)
 	counts := field.Has(body, object.Replicas) || live.Scale != nil && (live.Scale.Manager == field.Manager || field.Has(body, live.Scale.Path))
 	if counts || len(carried) > 0 {
-		field.Set(body, versionPath, live.ResourceVersion)
+		field.Set(body, object.ResourceVersion, live.ResourceVersion)
 	}
 	return body
 }

@@ -7,7 +7,6 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"ballast.sh/ballast/operator/internal/field"
@@ -90,11 +89,7 @@ func (c *Cluster) covered(ctx context.Context, budget *policyv1.PodDisruptionBud
 		if manifest.Namespace != budget.Namespace || !slices.Contains(evictable, manifest.Kind) && manifest.Kind != "DaemonSet" {
 			continue
 		}
-		podLabels := labels.Set{}
-		for key, value := range field.At[field.Tree](manifest.Tree(), "spec", "template", "metadata", "labels") {
-			podLabels[key] = field.At[string](value)
-		}
-		if !selector.Matches(podLabels) {
+		if !selector.Matches(field.Labels(manifest.Tree(), "spec", "template", "metadata", "labels")) {
 			continue
 		}
 		replicas, err := c.replicas(ctx, manifest, objects)

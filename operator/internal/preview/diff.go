@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/apply"
 	"ballast.sh/ballast/operator/internal/candidate"
 	"ballast.sh/ballast/operator/internal/hook"
 	"ballast.sh/ballast/operator/internal/object"
@@ -149,7 +148,7 @@ func (f *forecast) check(ctx context.Context, rev *revision.Revision, coming []*
 	var later []plan.Step
 	now := *rev
 	now.Objects = slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool {
-		waits := slices.ContainsFunc(coming, func(other *revision.Revision) bool { return other != rev && f.brings(other, m.ID) })
+		waits := slices.ContainsFunc(coming, func(other *revision.Revision) bool { return other != rev && f.Session.Brings(other, m.ID) })
 		if waits {
 			later = append(later, plan.Step{Action: plan.Create, Manifest: m})
 		}
@@ -157,15 +156,6 @@ func (f *forecast) check(ctx context.Context, rev *revision.Revision, coming []*
 	})
 	steps, refusal := f.Session.Check(ctx, &now, f.state)
 	return append(steps, later...), refusal
-}
-
-// brings reports whether a revision has the CRD or the namespace that an object lacks.
-func (f *forecast) brings(rev *revision.Revision, id object.ID) bool {
-	if !f.Session.Client.APIs().Serves(id) {
-		return apply.Defines(rev, id)
-	}
-	return id.Namespace != "" && !f.Session.Cache.HasNamespace(id.Namespace) &&
-		(id.Namespace == rev.Release.Namespace || rev.Has(object.Core("Namespace", "", id.Namespace).ObjectRef))
 }
 
 func (f *forecast) addNamespace(rev *revision.Revision) {
@@ -176,14 +166,14 @@ func (f *forecast) addNamespace(rev *revision.Revision) {
 
 // addHooks lists the runs that a revision in this phase has still to finish.
 func (f *forecast) addHooks(rev *revision.Revision, phase revision.Phase) {
-	for _, when := range []struct {
-		prefix string
-		phase  revision.Phase
-	}{{"pre-", revision.PreHooks}, {"post-", revision.PostHooks}} {
-		run := hook.Run{Revision: rev, Event: when.prefix + string(rev.Operation)}
-		if when.phase.Before(phase) || f.next == nil && f.Progress.FailureReason != "" {
+	if f.next == nil && f.Progress.FailureReason != "" {
+		return
+	}
+	for _, when := range []revision.Phase{revision.PreHooks, revision.PostHooks} {
+		if when.Before(phase) {
 			continue
 		}
+		run := hook.In(when, rev, f.Session)
 		for _, h := range run.Hooks() {
 			f.Hooks = append(f.Hooks, Hook{Event: run.Event, Object: h.ObjectRef})
 		}

@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"k8s.io/client-go/rest"
 
@@ -35,7 +34,7 @@ func OpenStored(ctx context.Context, config *rest.Config, namespace string) (Sto
 
 // Head returns an Addon's newest revision, or nil if it has none yet.
 func (s Stored) Head(addon *v1.Addon) (*revision.Revision, error) {
-	number := slices.Max(append(s.Shelf.Numbers(addon), addon.Status.Revision))
+	number := s.Shelf.Newest(addon, addon.Status.Revision)
 	if number == 0 {
 		return nil, nil
 	}

@@ -31,6 +31,11 @@ const (
 	Retrying          = "Retrying"
 )
 
+// BlamesDependency reports whether a reason is about the Addons in spec.dependsOn.
+func BlamesDependency(reason string) bool {
+	return reason == DependencyMissing || reason == DependencyCycle || reason == DependencyFailed
+}
+
 // Grade says how a problem is likely to end.
 type Grade int
 

@@ -110,6 +110,11 @@ func (s *Shelf) Numbers(addon *v1.Addon) []int64 {
 	return numbers
 }
 
+// Newest returns the number of an Addon's last revision: the last one stored, unless a later one is known to have been.
+func (s *Shelf) Newest(addon *v1.Addon, known int64) int64 {
+	return slices.Max(append(s.Numbers(addon), known))
+}
+
 // Get returns a stored revision, or says why it is lost.
 func (s *Shelf) Get(addon *v1.Addon, number int64) (*Revision, error) {
 	parts := s.find(addon.Name, func(p *part) bool { return p.addonUID == string(addon.UID) && p.number == number })

@@ -45,7 +45,7 @@ func Recover(status *v1.AddonStatus, state store.State, now time.Time) []store.E
 		Type: store.Recovered, Revision: progress.Revision, Message: "Carried on from the Addon's status.", Cause: "The log has a gap.",
 		Memo: store.Memo{Progress: &progress, Yields: yields(status, state), Fights: fights(status, state, now), Status: field.JSON(status)},
 	}}
-	if ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady); ready != nil && ready.Reason == "Unhealthy" && !state.Unhealthy {
+	if ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady); ready != nil && ready.Reason == Unhealthy && !state.Unhealthy {
 		events = append(events, store.Event{Type: store.Unhealthy, Revision: progress.Revision, Message: ready.Message + "."})
 	}
 	return events

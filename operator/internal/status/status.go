@@ -71,16 +71,13 @@ func holds(kind, reason, message string) metav1.Condition {
 
 func (f Facts) conditions(status *v1.AddonStatus) []metav1.Condition {
 	conditions := f.readiness()
-	var fights, drift []string
-	for _, fight := range status.Contested {
-		fights = append(fights, fmt.Sprintf("%s of %s, by %s", fight.Path, fight.Object, strings.Join(fight.Managers, " and ")))
-	}
+	var drift []string
 	for _, record := range f.State.Records {
 		if record.Drift != nil && f.Addon.Spec.Drift == v1.DriftReport {
 			drift = append(drift, fmt.Sprintf("%s: %s", v1.ObjectRef(record.Object), list(record.Drift, ", ")))
 		}
 	}
-	if fights != nil {
+	if fights := Fights(*status); fights != nil {
 		conditions = append(conditions, holds(v1.ConditionContested, "FieldContested", list(fights, "; ")))
 	}
 	if drift != nil {
@@ -101,9 +98,9 @@ func (f Facts) readiness() []metav1.Condition {
 	case f.Waiting != "" && f.Addon.Suspended():
 		return []metav1.Condition{{Type: v1.ConditionReady, Status: metav1.ConditionFalse, Reason: "Suspended", Message: f.Waiting}}
 	case f.Waiting != "":
-		why = holds(v1.ConditionReconciling, "Progressing", f.Waiting)
+		why = holds(v1.ConditionReconciling, Progressing, f.Waiting)
 	case f.Unhealthy != "":
-		why = holds(v1.ConditionReconciling, "Unhealthy", f.Unhealthy)
+		why = holds(v1.ConditionReconciling, Unhealthy, f.Unhealthy)
 	default:
 		return []metav1.Condition{holds(v1.ConditionReady, "Healthy", fmt.Sprintf("revision %d is live and healthy", f.State.Progress.Revision))}
 	}

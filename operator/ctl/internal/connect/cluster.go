@@ -2,14 +2,19 @@ package connect
 
 import (
 	"net/http"
+	"time"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
+	"ballast.sh/ballast/operator/internal/deadline"
 	"ballast.sh/ballast/operator/internal/version"
 )
+
+// answerTimeout keeps one silent server from hanging a pipeline.
+var answerTimeout = 30 * time.Second
 
 // Cluster holds the clients for one cluster. They share a connection, and need no discovery.
 type Cluster struct {
@@ -32,7 +37,9 @@ func NewCluster(config *rest.Config, operatorNamespace string) (*Cluster, error)
 	config.QPS = -1 // the server's own flow control is the limit
 	config.WarningHandler = rest.NoWarnings{}
 	if config.Timeout == 0 {
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return impatient{next, answerTimeout} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return deadline.Transport{Next: next, Timeout: answerTimeout, ReadsOnly: true}
+		})
 	}
 	c := &Cluster{Namespace: operatorNamespace, Config: config}
 	shared, err := rest.HTTPClientFor(config)

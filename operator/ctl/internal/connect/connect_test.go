@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
 )
 
 func TestAnEmptyKubeconfigNamesNoCluster(t *testing.T) {
@@ -32,15 +33,13 @@ func TestAnEmptyKubeconfigNamesNoCluster(t *testing.T) {
 func TestASilentServerIsGivenUpOn(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer server.Close()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
+	defer func(usual time.Duration) { answerTimeout = usual }(answerTimeout)
+	answerTimeout = 10 * time.Millisecond
+	cluster, err := NewCluster(&rest.Config{Host: server.URL}, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	response, err := impatient{server.Client().Transport, 10 * time.Millisecond}.RoundTrip(request)
-	if err == nil {
-		_ = response.Body.Close()
-	}
-	if err == nil || !strings.Contains(err.Error(), "no answer in 10ms") {
+	if _, err := cluster.ListAddons(t.Context()); err == nil || !strings.Contains(err.Error(), "did not answer within 10ms") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/verdict"
+	addonstatus "ballast.sh/ballast/operator/internal/status"
 )
 
 const none = "-"
@@ -95,7 +96,7 @@ func explain(v verdict.Verdict) string {
 }
 
 func addNotes(row *output.Row, status v1.AddonStatus) {
-	for _, fight := range verdict.Fights(status) {
+	for _, fight := range addonstatus.Fights(status) {
 		row.Note(output.Red, "Contested: "+fight)
 	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1.ConditionDrifted) {

@@ -11,6 +11,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/status"
 )
 
 // State is one word for how an addon stands.
@@ -65,17 +66,14 @@ func Of(addon *v1.Addon) Verdict {
 }
 
 func unseenChange(addon *v1.Addon) string {
-	unacknowledged := func(annotation, acknowledged string) bool {
-		return addon.Annotations[annotation] != "" && addon.Annotations[annotation] != acknowledged
-	}
-	switch status := addon.Status; {
-	case status.ObservedGeneration != addon.Generation:
+	switch {
+	case addon.Status.ObservedGeneration != addon.Generation:
 		return fmt.Sprintf("generation %d of the Addon", addon.Generation)
-	case meta.IsStatusConditionTrue(status.Conditions, v1.ConditionSuspended):
+	case meta.IsStatusConditionTrue(addon.Status.Conditions, v1.ConditionSuspended):
 		return "that the addon was resumed"
-	case unacknowledged(v1.RetryAnnotation, status.Acknowledged.Retry):
+	case status.OwesRetry(addon):
 		return "the request to retry"
-	case unacknowledged(v1.RollbackAnnotation, status.Acknowledged.Rollback):
+	case status.OwesRollback(addon):
 		return "the request to roll back"
 	}
 	return ""
@@ -87,19 +85,10 @@ func notObserved(what string) Verdict {
 
 // Strict turns Ready into Contested if one of the addon's fields is.
 func (v Verdict) Strict(addon *v1.Addon) Verdict {
-	if fights := Fights(addon.Status); v.State == Ready && len(fights) > 0 {
+	if fights := status.Fights(addon.Status); v.State == Ready && len(fights) > 0 {
 		return Verdict{Contested, "Contested", strings.Join(fights, "; ")}
 	}
 	return v
-}
-
-// Fights describes each contested field.
-func Fights(status v1.AddonStatus) []string {
-	var fights []string
-	for _, field := range status.Contested {
-		fights = append(fights, fmt.Sprintf("%s of %s, by %s", field.Path, field.Object, strings.Join(field.Managers, " and ")))
-	}
-	return fights
 }
 
 // Code answers "is it ready?".

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/problem"
 )
 
 // World is what an addon's status depends on outside its own object.
@@ -60,12 +61,7 @@ func (w World) unseenInput(addon *v1.Addon, v Verdict) string {
 // dependenciesMended reports whether a stall blames other Addons for what no longer holds.
 // That is so for a moment whenever several are applied together.
 func (w World) dependenciesMended(addon *v1.Addon, reason string, known map[string]Verdict) bool {
-	switch reason {
-	case "DependencyMissing", "DependencyCycle", "DependencyFailed":
-	default:
-		return false
-	}
-	return !slices.ContainsFunc(addon.Spec.DependsOn, func(d v1.Dependency) bool {
+	return problem.BlamesDependency(reason) && !slices.ContainsFunc(addon.Spec.DependsOn, func(d v1.Dependency) bool {
 		dependency := w.find(d.Name)
 		if dependency == nil || w.reaches(dependency, addon.Name, map[string]bool{}) {
 			return true

@@ -2,20 +2,19 @@ package wait
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/verdict"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
 const parallelReads = 16
@@ -100,18 +99,8 @@ func (w *waiter) readSource(ctx context.Context, ref v1.ObjectRef) (v1.SourceSta
 	switch {
 	case err == nil:
 		source.UID, source.ResourceVersion = string(object.UID), object.ResourceVersion
-	case !absent(err, ref):
+	case !kube.Gone(err, ref.Name) && !kube.Gone(err, ref.Namespace):
 		return source, fmt.Errorf("checking that the operator has seen %s: %w", ref, err)
 	}
 	return source, nil
-}
-
-// absent tells the API server's word that an object is missing from a 404 of something in between.
-func absent(err error, ref v1.ObjectRef) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
-		return false
-	}
-	details := status.ErrStatus.Details
-	return details != nil && (details.Name == ref.Name || details.Name == ref.Namespace)
 }

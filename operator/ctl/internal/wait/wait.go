@@ -12,6 +12,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/presence"
 	"ballast.sh/ballast/operator/ctl/internal/verdict"
+	"ballast.sh/ballast/operator/internal/status"
 	"ballast.sh/ballast/store"
 )
 
@@ -145,7 +146,7 @@ func (w *waiter) judge(world verdict.World, addon *v1.Addon) Item {
 		w.readyAfter[addon.Name] = item.took
 	}
 	item.took = w.readyAfter[addon.Name]
-	for _, fight := range verdict.Fights(addon.Status) {
+	for _, fight := range status.Fights(addon.Status) {
 		item.Warnings = append(item.Warnings, "a field is contested: "+fight)
 	}
 	return item

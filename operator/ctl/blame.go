@@ -11,7 +11,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/revisions"
 	"ballast.sh/ballast/operator/internal/preview"
 	"ballast.sh/ballast/store"
 )
@@ -59,52 +58,4 @@ func changesOf(ctx context.Context, where *history.Flags, cluster *connect.Clust
 	defer source.Close()
 	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: blame.Types(), Limit: blamedEvents})
 	return page.Items, err
-}
-
-func revisionsCommand(conn *connect.Flags) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "revisions NAME",
-		Short: "List an addon's stored revisions",
-		Long: `List the revisions that an addon can be rolled back to, oldest first. A star marks the current one.
-They are Secrets in the operator's namespace, so this works while the operator is down.`,
-		Example: `  addonctl revisions coredns
-  addonctl rollback coredns --to 3`,
-	}
-	format := output.Flag(cmd)
-	return withRevisions(cmd, conn, func(_ context.Context, _ *connect.Cluster, stored preview.Stored, addon *v1.Addon) error {
-		items := revisions.List(stored.Shelf, addon)
-		return printItems(cmd, *format, items, addon.Name+" has no revision yet.", func(p *output.Printer) { revisions.Print(p, items) })
-	})
-}
-
-// withRevisions completes a command that reads the stored revisions of the addon that it names.
-func withRevisions(cmd *cobra.Command, conn *connect.Flags, run func(context.Context, *connect.Cluster, preview.Stored, *v1.Addon) error) *cobra.Command {
-	cmd.Args, cmd.ValidArgsFunction = oneName, conn.CompleteAddon
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, stop := context.WithCancel(cmd.Context())
-		defer stop()
-		cluster, addon, err := findAddon(ctx, conn, args[0])
-		if err != nil {
-			return err
-		}
-		stored, err := preview.OpenStored(ctx, cluster.Config, cluster.Namespace)
-		if err != nil {
-			return err
-		}
-		return run(ctx, cluster, stored, addon)
-	}
-	return cmd
-}
-
-func printItems[T any](cmd *cobra.Command, format output.Format, items []T, ifNone string, show func(*output.Printer)) error {
-	switch p := output.New(cmd.OutOrStdout()); {
-	case format.Structured():
-		return format.Encode(cmd.OutOrStdout(), output.Items(items))
-	case len(items) == 0:
-		output.New(cmd.ErrOrStderr()).Linef("%s", ifNone)
-		return nil
-	default:
-		show(p)
-		return p.Err()
-	}
 }

@@ -11,15 +11,10 @@ import (
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/charts"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/catalog"
 )
-
-func catalogCommands(conn *connect.Flags) []*cobra.Command {
-	return []*cobra.Command{catalogCommand(), adoptCommand(conn)}
-}
 
 // catalogEntry is one version of a built-in chart. Only a chart asked for by name has Values and Schema.
 type catalogEntry struct {
@@ -109,12 +104,7 @@ func listCatalog(cmd *cobra.Command, format output.Format) error {
 		catalog.Read(chart, "Chart.yaml", &entries[i])
 		table.Row(chart.Name, chart.Version, entries[i].AppVersion, entries[i].Description)
 	}
-	if format.Structured() {
-		return format.Encode(cmd.OutOrStdout(), output.Items(entries))
-	}
-	p := output.New(cmd.OutOrStdout())
-	p.Table(table)
-	return p.Err()
+	return format.Print(cmd.OutOrStdout(), output.Items(entries), func(p *output.Printer) { p.Table(table) })
 }
 
 // showChart prints for people what is also a valid values file.

@@ -14,10 +14,6 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-func historyCommands(conn *connect.Flags) []*cobra.Command {
-	return []*cobra.Command{historyCommand(conn), blameCommand(conn), revisionsCommand(conn), logCommand(conn)}
-}
-
 // historyRun is one run of `addonctl history`.
 type historyRun struct {
 	cmd              *cobra.Command
@@ -203,14 +199,8 @@ func (h *historyRun) drawReplicas(ctx context.Context, query store.Query) error 
 		counts.Add(page.Items)
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case h.format.Structured():
-		return h.format.Encode(h.cmd.OutOrStdout(), output.Items(counts.Series))
-	case len(counts.Series) == 0:
-		h.pages.Warnings.Linef("No replica count has moved in that time.")
-		return nil
 	}
 	until := time.Now()
 	if h.where.Offline() {
@@ -219,7 +209,7 @@ func (h *historyRun) drawReplicas(ctx context.Context, query store.Query) error 
 	if !query.Until.IsZero() && query.Until.Before(until) {
 		until = query.Until
 	}
-	p := output.New(h.cmd.OutOrStdout())
-	counts.Draw(p, query.Since, until.Local())
-	return p.Err()
+	return printItems(h.cmd, *h.format, counts.Series, "No replica count has moved in that time.", func(p *output.Printer) {
+		counts.Draw(p, query.Since, until.Local())
+	})
 }

@@ -39,14 +39,11 @@ The operator has no public image to copy: "make image IMAGE=..." pushes one to t
 		if err != nil {
 			return err
 		}
-		if format.Structured() {
-			return format.Encode(cmd.OutOrStdout(), output.Items(list))
-		}
-		p := output.New(cmd.OutOrStdout())
-		for _, image := range list {
-			p.Linef("%s", image.Image)
-		}
-		return p.Err()
+		return format.Print(cmd.OutOrStdout(), output.Items(list), func(p *output.Printer) {
+			for _, image := range list {
+				p.Linef("%s", image.Image)
+			}
+		})
 	}
 	return cmd
 }

@@ -119,14 +119,11 @@ func verifyLogFile(ctx context.Context, path string) (store.Summary, error) {
 }
 
 func printLogSummary(cmd *cobra.Command, format output.Format, verdict string, s store.Summary) error {
-	if format.Structured() {
-		return format.Encode(cmd.OutOrStdout(), s)
-	}
-	p := output.New(cmd.OutOrStdout())
-	p.Linef("%s: %s, %s, %s, %d KiB.", verdict,
-		output.Count(int(s.Events), "event"), output.Count(s.Addons, "addon"), output.Count(int(s.Gaps), "gap"), s.Bytes>>10)
-	if s.Events > 0 {
-		p.Linef("From %s to %s.", s.Oldest.Local().Format(time.DateTime), s.Newest.Local().Format(time.DateTime+" MST"))
-	}
-	return p.Err()
+	return format.Print(cmd.OutOrStdout(), s, func(p *output.Printer) {
+		p.Linef("%s: %s, %s, %s, %d KiB.", verdict,
+			output.Count(int(s.Events), "event"), output.Count(s.Addons, "addon"), output.Count(int(s.Gaps), "gap"), s.Bytes>>10)
+		if s.Events > 0 {
+			p.Linef("From %s to %s.", s.Oldest.Local().Format(time.DateTime), s.Newest.Local().Format(time.DateTime+" MST"))
+		}
+	})
 }

@@ -18,7 +18,7 @@ type migrateOptions struct {
 	timeout                time.Duration
 }
 
-func migrateCommands(conn *connect.Flags) []*cobra.Command {
+func migrateCommand(conn *connect.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Take the old operator's addons over, or give them back",
@@ -47,7 +47,7 @@ The legacy Addons stay, and drive Ballast's from then on.
 	cmd.Flags().BoolVar(&o.keepObjects, "keep-objects", false, "With --undo, leave the objects as they are; this works while Ballast's operator is down")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long to wait in all")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, conn, format) }
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (o migrateOptions) run(cmd *cobra.Command, conn *connect.Flags, format *output.Format) error {

@@ -70,7 +70,7 @@ func (f *preflightFlags) run(cmd *cobra.Command) error {
 	}
 	items := preflight.Items(results)
 	if err = results[0].Err; f.clusters.Many() || err == nil {
-		err = f.print(cmd, items)
+		err = f.format.Print(cmd.OutOrStdout(), output.Items(items), func(p *output.Printer) { preflight.Print(p, items, f.clusters.Many()) })
 	}
 	if f.junit != "" {
 		err = errors.Join(err, junit.Write(f.junit, preflight.Suites(items)))
@@ -79,13 +79,4 @@ func (f *preflightFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	return fleet.Code(results, preflight.Code).Silently()
-}
-
-func (f *preflightFlags) print(cmd *cobra.Command, items []preflight.Item) error {
-	if f.format.Structured() {
-		return f.format.Encode(cmd.OutOrStdout(), output.Items(items))
-	}
-	p := output.New(cmd.OutOrStdout())
-	preflight.Print(p, items, f.clusters.Many())
-	return p.Err()
 }

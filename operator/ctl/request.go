@@ -18,10 +18,6 @@ const (
 	rolloutTimeout     = 10 * time.Minute
 )
 
-func requestCommands(conn *connect.Flags) []*cobra.Command {
-	return []*cobra.Command{suspendCommand(conn), resumeCommand(conn), retryCommand(conn), rollbackCommand(conn)}
-}
-
 func suspendCommand(conn *connect.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "suspend NAME",
@@ -84,15 +80,6 @@ func announceResume(ctx context.Context, cmd *cobra.Command, cluster *connect.Cl
 	if err := diff.PrintResume(ctx, cluster, addon, output.New(out)); err != nil {
 		output.New(cmd.ErrOrStderr()).Warnf("%v", err)
 	}
-}
-
-func findAddon(ctx context.Context, conn *connect.Flags, name string) (*connect.Cluster, *v1.Addon, error) {
-	cluster, err := conn.Connect()
-	if err != nil {
-		return nil, nil, err
-	}
-	addon, err := cluster.Addon(ctx, name)
-	return cluster, addon, err
 }
 
 func retryCommand(conn *connect.Flags) *cobra.Command {
@@ -158,12 +145,7 @@ func sends(cmd *cobra.Command, conn *connect.Flags, timeout time.Duration,
 		if err != nil {
 			return err
 		}
-		if format.Structured() {
-			return format.Encode(cmd.OutOrStdout(), outcome)
-		}
-		p := output.New(cmd.OutOrStdout())
-		p.Paragraph(0, output.Plain, outcome.Message)
-		return p.Err()
+		return format.Print(cmd.OutOrStdout(), outcome, func(p *output.Printer) { p.Paragraph(0, output.Plain, outcome.Message) })
 	}
 	return cmd
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -74,10 +73,12 @@ Exit codes:
 	conn := connect.AddFlags(root.PersistentFlags())
 	_ = root.RegisterFlagCompletionFunc("context", conn.CompleteContexts) // the flag was just added
 
-	addGroup(root, "See what is happening:", []*cobra.Command{statusCommand(conn), waitCommand(conn)}, historyCommands(conn))
-	addGroup(root, "Review a change:", reviewCommands(conn))
-	addGroup(root, "Step in:", requestCommands(conn))
-	addGroup(root, "Set up:", installCommands(conn), catalogCommands(conn), migrateCommands(conn))
+	addGroup(root, "See what is happening:",
+		statusCommand(conn), waitCommand(conn), historyCommand(conn), blameCommand(conn), revisionsCommand(conn), logCommand(conn))
+	addGroup(root, "Review a change:", diffCommand(conn), preflightCommand(conn))
+	addGroup(root, "Step in:", suspendCommand(conn), resumeCommand(conn), retryCommand(conn), rollbackCommand(conn))
+	addGroup(root, "Set up:",
+		installCommand(conn), uninstallCommand(conn), imagesCommand(conn), catalogCommand(), adoptCommand(conn), migrateCommand(conn))
 	root.AddCommand(versionCommand(conn))
 	addCompletion(root)
 	// Twenty connection flags under every command would bury its own.
@@ -88,9 +89,9 @@ Exit codes:
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands ...[]*cobra.Command) {
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
-	for _, cmd := range slices.Concat(commands...) {
+	for _, cmd := range commands {
 		cmd.GroupID = title
 		root.AddCommand(cmd)
 	}

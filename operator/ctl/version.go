@@ -38,10 +38,7 @@ version of Kubernetes. A cluster that does not answer is only a warning.`,
 				output.New(cmd.ErrOrStderr()).Warnf("%v", err)
 			}
 		}
-		if format.Structured() {
-			return format.Encode(cmd.OutOrStdout(), v)
-		}
-		return v.print(output.New(cmd.OutOrStdout()))
+		return format.Print(cmd.OutOrStdout(), v, v.print)
 	}
 	return cmd
 }
@@ -63,11 +60,10 @@ func (v *versions) ask(ctx context.Context, conn *connect.Flags) error {
 	return err
 }
 
-func (v *versions) print(p *output.Printer) error {
+func (v *versions) print(p *output.Printer) {
 	for _, line := range [][2]string{{"addonctl", v.Addonctl}, {"operator", v.OperatorImage}, {"Kubernetes", v.Kubernetes}} {
 		if line[1] != "" {
 			p.Linef("%-10s  %s", line[0], line[1])
 		}
 	}
-	return p.Err()
 }

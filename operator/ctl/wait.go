@@ -70,14 +70,18 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	report := wait.NewReport(results)
 	report.Warn(output.New(cmd.ErrOrStderr()))
-	err = f.print(cmd, report)
+	// One cluster with no addon to show gets an error in place of a table.
+	empty := !f.clusters.Many() && report.Items[0].Name == ""
+	if !empty || f.format.Structured() {
+		err = f.format.Print(cmd.OutOrStdout(), output.Items(report.Items), func(p *output.Printer) { report.Print(p, f.clusters.Many()) })
+	}
 	if f.junit != "" {
 		err = errors.Join(err, junit.Write(f.junit, report.Suites()))
 	}
 	if err != nil {
 		return err
 	}
-	if !f.clusters.Many() && report.Items[0].Name == "" {
+	if empty {
 		return report.Code().Errorf("%s", report.Items[0].Message)
 	}
 	return report.Code().Silently()
@@ -91,16 +95,4 @@ func (f *waitFlags) waitOn(ctx context.Context, cmd *cobra.Command, cluster *con
 	items, err := wait.For(ctx, cluster, f.options, wait.NewProgress(cmd.ErrOrStderr(), label))
 	wait.AddEvents(ctx, f.log, cluster, items)
 	return items, err
-}
-
-func (f *waitFlags) print(cmd *cobra.Command, report wait.Report) error {
-	if f.format.Structured() {
-		return f.format.Encode(cmd.OutOrStdout(), output.Items(report.Items))
-	}
-	if !f.clusters.Many() && report.Items[0].Name == "" {
-		return nil // the error says it all
-	}
-	p := output.New(cmd.OutOrStdout())
-	report.Print(p, f.clusters.Many())
-	return p.Err()
 }

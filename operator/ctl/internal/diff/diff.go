@@ -104,12 +104,7 @@ func Code(diffs []preview.Diff) (code exit.Code) {
 	return code
 }
 
-func (i Item) title() string {
-	if i.Context != "" && i.Name != "" {
-		return i.Name + " in " + i.Context
-	}
-	return i.Name + i.Context
-}
+func (i Item) title() string { return fleet.Title(i.Context, i.Name) }
 
 // worthTelling reports whether there is more to say than the table does.
 func (i Item) worthTelling() bool {

@@ -18,13 +18,14 @@ var markup = regexp.MustCompile("[\\\\`*_{}\\[\\]<>()#|!~&$@:]")
 
 // Markdown writes one table, and a section for each addon that has something to show. All that a
 // chart or a server has said stands in a code block, where no markup or mention is acted on.
-func Markdown(out io.Writer, items []Item, fleet bool) error {
+func Markdown(out io.Writer, items []Item, many bool) error {
 	var b strings.Builder
-	first := 1 // of the columns
-	if fleet {
-		first = 0
+	row := func(context string, cells ...string) {
+		if many {
+			fmt.Fprintf(&b, "| %s ", context)
+		}
+		fmt.Fprintf(&b, "| %s |\n", strings.Join(cells, " | "))
 	}
-	row := func(cells ...string) { fmt.Fprintf(&b, "| %s |\n", strings.Join(cells[first:], " | ")) }
 	row("Context", "Addon", "Result", "Summary")
 	row("---", "---", "---", "---")
 	for _, item := range items {
@@ -54,7 +55,7 @@ func (i Item) lines() (lines []string) {
 	for _, e := range entries(i.Diff) {
 		add(string(e.mark)+" ", e.text)
 		for _, change := range e.changes {
-			for _, line := range story.Lines(change, setBy(change), markdownWidth-4) {
+			for _, line := range story.Lines(change, story.WasSetBy(change.Manager), markdownWidth-4) {
 				if line.Mark == 0 {
 					add("    ", line.Text)
 				} else {

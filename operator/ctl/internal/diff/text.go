@@ -2,14 +2,10 @@ package diff
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/story"
-	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/preview"
 	"ballast.sh/ballast/store"
 )
@@ -59,13 +55,6 @@ func describe(o preview.Object) string {
 	return text
 }
 
-func setBy(change store.Change) string {
-	if change.Manager == "" || change.Manager == field.Unknown {
-		return ""
-	}
-	return "was set by " + change.Manager
-}
-
 func (i Item) problem() string {
 	if i.Problem.Unknown {
 		return "Could not find out: " + i.Problem.Message
@@ -74,20 +63,15 @@ func (i Item) problem() string {
 }
 
 // Print shows each addon's changes, and then one table.
-func Print(p *output.Printer, items []Item, fleet bool) {
-	first := 1 // of the columns
-	if fleet {
-		first = 0
-	}
-	table := output.NewTable([]string{"CONTEXT", "NAME", "RESULT", "SUMMARY"}[first:]...)
+func Print(p *output.Printer, items []Item, many bool) {
+	table := output.NewFleetTable(many, "NAME", "RESULT", "SUMMARY")
 	for _, item := range items {
 		if item.worthTelling() {
 			p.Linef("%s", p.Paint(output.Bold, item.title()))
 			item.print(p)
 			p.Linef("")
 		}
-		cells := []string{item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()}
-		table.Row(cells[first:]...).Style(2-first, resultStyles[item.Result])
+		table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()).Style(2, resultStyles[item.Result])
 	}
 	p.Table(table)
 }
@@ -105,7 +89,7 @@ func (i Item) print(p *output.Printer) {
 			}
 		}
 		for _, change := range e.changes {
-			story.Change(p, 6, change, setBy(change))
+			story.Change(p, 6, change, story.WasSetBy(change.Manager))
 		}
 	}
 	for _, note := range i.Notes {
@@ -114,29 +98,4 @@ func (i Item) print(p *output.Printer) {
 	if i.Problem != nil {
 		p.Paragraph(2, output.Red, i.problem())
 	}
-}
-
-// PrintResume shows what resuming a suspended addon will do to its objects.
-func PrintResume(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, p *output.Printer) error {
-	existing, err := cluster.ListAddons(ctx)
-	if err != nil {
-		return err
-	}
-	resumed := addon.DeepCopy()
-	delete(resumed.Annotations, v1.SuspendAnnotation)
-	diffs, err := run(ctx, cluster, existing, []preview.Proposal{{Addon: resumed}})
-	if err != nil {
-		return err
-	}
-	item := Item{Diff: diffs[0], Result: resultOf(diffs[0])}
-	switch item.Settings, item.Yielded = nil, nil; {
-	case item.Result == Unknown:
-		return fmt.Errorf("finding out what resuming will undo: %s", item.Problem.Message)
-	case !item.worthTelling():
-		p.Linef("Nothing of %s has to be undone.", addon.Name)
-	default:
-		p.Linef("Once %s is resumed, Ballast will:", addon.Name)
-		item.print(p)
-	}
-	return p.Err()
 }

@@ -43,6 +43,14 @@ type Result[T any] struct {
 	Err     error
 }
 
+// Title names an addon of a context, either of which may be empty.
+func Title(context, addon string) string {
+	if context != "" && addon != "" {
+		return addon + " in " + context
+	}
+	return addon + context
+}
+
 // Run asks every cluster in parallel, or without the flags just the current one, and returns the
 // results in order. Its error is about the flags: a cluster that fails is a Result with an Err.
 func Run[T any](ctx context.Context, f *Flags, ask func(context.Context, *connect.Cluster) (T, error)) ([]Result[T], error) {

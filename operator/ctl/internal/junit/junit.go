@@ -29,6 +29,16 @@ type Case struct {
 	Details string
 }
 
+// Add puts a case into the last suite if that has the name, and otherwise into a new one.
+func Add(suites []Suite, name string, c Case) []Suite {
+	if len(suites) == 0 || suites[len(suites)-1].Name != name {
+		suites = append(suites, Suite{Name: name})
+	}
+	last := &suites[len(suites)-1]
+	last.Cases = append(last.Cases, c)
+	return suites
+}
+
 // Write writes a report. Characters that XML cannot hold are spelled out, as they are in a terminal.
 func Write(path string, suites []Suite) error {
 	var report reportXML

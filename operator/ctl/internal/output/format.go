@@ -16,9 +16,8 @@ import (
 // Format is a value of -o.
 type Format string
 
-// The formats.
+// The formats. Without -o, the answer is for people.
 const (
-	Human    Format = ""
 	JSON     Format = "json"
 	YAML     Format = "yaml"
 	Markdown Format = "markdown"
@@ -67,6 +66,16 @@ func (f *formatFlag) Set(value string) error {
 
 // Structured reports whether the format is one that Encode writes.
 func (f Format) Structured() bool { return f == JSON || f == YAML }
+
+// Print gives an answer: the value in a structured format, and otherwise what show prints.
+func (f Format) Print(out io.Writer, value any, show func(*Printer)) error {
+	if f.Structured() {
+		return f.Encode(out, value)
+	}
+	p := New(out)
+	show(p)
+	return p.Err()
+}
 
 // Encode writes one value as YAML or as indented JSON.
 func (f Format) Encode(out io.Writer, value any) error {

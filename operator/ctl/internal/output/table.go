@@ -18,6 +18,8 @@ const (
 // the last column gives way first, so put the prose there.
 type Table struct {
 	rows []*Row
+	// first is the first column that is printed.
+	first int
 }
 
 // Row is one row of a Table.
@@ -38,6 +40,15 @@ func NewTable(headings ...string) *Table {
 		heading.cells = append(heading.cells, cell{Text(text), Bold})
 	}
 	return &Table{rows: []*Row{heading}}
+}
+
+// NewFleetTable starts a table whose rows begin with a context. That column is printed only for a fleet.
+func NewFleetTable(fleet bool, headings ...string) *Table {
+	t := NewTable(append([]string{"CONTEXT"}, headings...)...)
+	if !fleet {
+		t.first = 1
+	}
+	return t
 }
 
 // Row adds a row, with at most one cell for each heading.
@@ -64,13 +75,14 @@ func (r *Row) Note(style Style, text string) *Row {
 
 // Table prints a table.
 func (p *Printer) Table(t *Table) {
-	widths := fit(t.naturalWidths(), p.Width)
+	widths := fit(t.naturalWidths()[t.first:], p.Width)
 	for i, row := range t.rows {
-		p.cells(row.cells[:len(widths)], widths)
+		cells := row.cells[t.first:]
+		p.cells(cells[:len(widths)], widths)
 		if i == 0 {
 			continue
 		}
-		for _, note := range slices.Concat(row.cells[len(widths):], row.notes) {
+		for _, note := range slices.Concat(cells[len(widths):], row.notes) {
 			if note.text != "" {
 				p.Paragraph(noteIndent, note.style, note.text)
 			}

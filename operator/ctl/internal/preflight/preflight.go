@@ -2,18 +2,14 @@
 package preflight
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/fleet"
-	"ballast.sh/ballast/operator/ctl/internal/junit"
 	"ballast.sh/ballast/operator/ctl/internal/manifest"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/lifecycle"
@@ -120,49 +116,4 @@ func Code(items []Item) (code exit.Code) {
 		code = max(code, codes[item.Result])
 	}
 	return code
-}
-
-func describe(f preview.Finding) string {
-	return fmt.Sprintf("%s (%s): %s", f.Severity, f.Reason, f.Message)
-}
-
-// Print shows one table, with each finding under its addon.
-func Print(p *output.Printer, items []Item, fleet bool) {
-	first := 1 // of the columns
-	if fleet {
-		first = 0
-	}
-	table := output.NewTable([]string{"CONTEXT", "NAME", "RESULT"}[first:]...)
-	for _, item := range items {
-		row := table.Row([]string{item.Context, cmp.Or(item.Name, "-"), string(item.Result)}[first:]...).Style(2-first, styles[item.Result])
-		for _, f := range item.Findings {
-			if f.Severity == preview.Warning {
-				row.Note(output.Yellow, describe(f))
-			} else {
-				row.Note(output.Plain, describe(f))
-			}
-		}
-	}
-	p.Table(table)
-}
-
-// Suites gives a JUnit suite for each cluster.
-func Suites(items []Item) (suites []junit.Suite) {
-	for i, item := range items {
-		if i == 0 || item.Context != items[i-1].Context {
-			suites = append(suites, junit.Suite{Name: cmp.Or(item.Context, "preflight")})
-		}
-		c := junit.Case{Name: cmp.Or(item.Name, "cluster"), Code: codes[item.Result]}
-		if n := slices.IndexFunc(item.Findings, func(f preview.Finding) bool { return f.Severity != preview.Warning }); n >= 0 {
-			c.Reason, c.Message = item.Findings[n].Reason, item.Findings[n].Message
-		}
-		var details []string
-		for _, f := range item.Findings {
-			details = append(details, describe(f))
-		}
-		c.Details = strings.Join(details, "\n")
-		suite := &suites[len(suites)-1]
-		suite.Cases = append(suite.Cases, c)
-	}
-	return suites
 }

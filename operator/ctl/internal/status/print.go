@@ -62,14 +62,10 @@ func (v View) warnStale(items []Item) {
 }
 
 func (v View) table(items []Item) *output.Table {
-	first := 1 // of the columns
-	if v.Fleet {
-		first = 0
-	}
-	table := output.NewTable([]string{"CONTEXT", "NAME", "STATE", "REVISION", "CHART", "APP"}[first:]...)
+	table := output.NewFleetTable(v.Fleet, "NAME", "STATE", "REVISION", "CHART", "APP")
 	for _, item := range items {
 		cells := slices.Concat([]string{item.Context, cmp.Or(item.Name, none), string(item.State)}, revisionCells(item.Status))
-		row := table.Row(cells[first:]...).Style(2-first, item.State.Style())
+		row := table.Row(cells...).Style(2, item.State.Style())
 		if item.State != verdict.Contested {
 			row.Note(output.Plain, explain(item.Verdict))
 		}

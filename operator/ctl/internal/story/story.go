@@ -138,6 +138,14 @@ func byline(e store.Event, manager string) string {
 	case e.Type == store.Scaled:
 		return "by " + manager
 	}
+	return WasSetBy(manager)
+}
+
+// WasSetBy is the note for a change that undoes a manager's, and is empty if that is not known.
+func WasSetBy(manager string) string {
+	if manager == "" || manager == field.Unknown {
+		return ""
+	}
 	return "was set by " + manager
 }
 

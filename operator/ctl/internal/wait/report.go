@@ -48,19 +48,14 @@ func (r Report) Code() exit.Code {
 }
 
 // Print shows the table, and then what went wrong.
-func (r Report) Print(p *output.Printer, fleet bool) {
-	first := 1 // of the columns
-	if fleet {
-		first = 0
-	}
-	table := output.NewTable([]string{"CONTEXT", "NAME", "STATE", "REVISION", "REASON"}[first:]...)
+func (r Report) Print(p *output.Printer, many bool) {
+	table := output.NewFleetTable(many, "NAME", "STATE", "REVISION", "REASON")
 	for _, item := range r.Items {
 		revision := "-"
 		if item.Revision > 0 {
 			revision = strconv.FormatInt(item.Revision, 10)
 		}
-		cells := []string{item.Context, cmp.Or(item.Name, "-"), string(item.State), revision, cmp.Or(item.Reason, "-")}
-		table.Row(cells[first:]...).Style(2-first, item.State.Style())
+		table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.State), revision, cmp.Or(item.Reason, "-")).Style(2, item.State.Style())
 	}
 	p.Table(table)
 	for _, item := range r.Items {
@@ -84,16 +79,12 @@ func (r Report) Warn(p *output.Printer) {
 func (r Report) Suites() []junit.Suite {
 	var suites []junit.Suite
 	for i, item := range r.Items {
-		if i == 0 || item.Context != r.Items[i-1].Context {
-			suites = append(suites, junit.Suite{Name: cmp.Or(item.Context, "addons")})
-		}
 		var details strings.Builder
 		details.WriteString(strings.Join(item.Warnings, "\n"))
 		if !item.Ready {
 			item.explain(output.New(&details))
 		}
-		suite := &suites[len(suites)-1]
-		suite.Cases = append(suite.Cases, junit.Case{
+		suites = junit.Add(suites, cmp.Or(item.Context, "addons"), junit.Case{
 			Name: cmp.Or(item.Name, "cluster"), Time: item.took, Code: r.codes[i],
 			Reason: item.Reason, Message: item.Message, Details: details.String(),
 		})
@@ -101,12 +92,7 @@ func (r Report) Suites() []junit.Suite {
 	return suites
 }
 
-func (i Item) title() string {
-	if i.Context != "" && i.Name != "" {
-		return i.Name + " in " + i.Context
-	}
-	return cmp.Or(i.Name, i.Context, "The wait")
-}
+func (i Item) title() string { return cmp.Or(fleet.Title(i.Context, i.Name), "The wait") }
 
 func (i Item) headline() string {
 	switch {

@@ -13,10 +13,6 @@ import (
 	"ballast.sh/ballast/operator/internal/preview"
 )
 
-func reviewCommands(conn *connect.Flags) []*cobra.Command {
-	return []*cobra.Command{diffCommand(conn), preflightCommand(conn)}
-}
-
 func diffCommand(conn *connect.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff -f FILE",
@@ -57,25 +53,9 @@ kinds are passed over. Exits 1 if anything would change or stall.`,
 	return cmd
 }
 
-func readManifests(cmd *cobra.Command, files *manifest.Flags) (*manifest.Set, error) {
-	set, err := files.Read(cmd.InOrStdin())
-	if err != nil {
-		return nil, err
-	}
-	for _, skipped := range set.Skipped {
-		output.New(cmd.ErrOrStderr()).Warnf("%s", skipped)
-	}
-	return set, nil
-}
-
 func printDiff(cmd *cobra.Command, format output.Format, items []diff.Item, many bool) error {
-	switch {
-	case format.Structured():
-		return format.Encode(cmd.OutOrStdout(), output.Items(items))
-	case format == output.Markdown:
+	if format == output.Markdown {
 		return diff.Markdown(cmd.OutOrStdout(), items, many)
 	}
-	p := output.New(cmd.OutOrStdout())
-	diff.Print(p, items, many)
-	return p.Err()
+	return format.Print(cmd.OutOrStdout(), output.Items(items), func(p *output.Printer) { diff.Print(p, items, many) })
 }

@@ -1,0 +1,62 @@
+package ctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+)
+
+func oneName(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes the name of one addon", cmd.Name())
+	}
+	return nil
+}
+
+// timeoutFlag adds --timeout, whose default is the value that timeout holds.
+func timeoutFlag(cmd *cobra.Command, timeout *time.Duration, usage string) {
+	cmd.Flags().DurationVar(timeout, "timeout", *timeout, usage)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *timeout < 0 {
+			return errors.New("--timeout cannot be negative")
+		}
+		return nil
+	}
+}
+
+// printItems says on standard error that there are none, unless a program is reading.
+func printItems[T any](cmd *cobra.Command, format output.Format, items []T, ifNone string, show func(*output.Printer)) error {
+	if len(items) == 0 && !format.Structured() {
+		output.New(cmd.ErrOrStderr()).Linef("%s", ifNone)
+		return nil
+	}
+	return format.Print(cmd.OutOrStdout(), output.Items(items), show)
+}
+
+func findAddon(ctx context.Context, conn *connect.Flags, name string) (*connect.Cluster, *v1.Addon, error) {
+	cluster, err := conn.Connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	addon, err := cluster.Addon(ctx, name)
+	return cluster, addon, err
+}
+
+func readManifests(cmd *cobra.Command, files *manifest.Flags) (*manifest.Set, error) {
+	set, err := files.Read(cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	for _, skipped := range set.Skipped {
+		output.New(cmd.ErrOrStderr()).Warnf("%s", skipped)
+	}
+	return set, nil
+}

@@ -1,0 +1,49 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ballast.sh/ballast/operator/ctl/internal/junit"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/preview"
+)
+
+func describe(f preview.Finding) string {
+	return fmt.Sprintf("%s (%s): %s", f.Severity, f.Reason, f.Message)
+}
+
+// Print shows one table, with each finding under its addon.
+func Print(p *output.Printer, items []Item, many bool) {
+	table := output.NewFleetTable(many, "NAME", "RESULT")
+	for _, item := range items {
+		row := table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.Result)).Style(2, styles[item.Result])
+		for _, f := range item.Findings {
+			if f.Severity == preview.Warning {
+				row.Note(output.Yellow, describe(f))
+			} else {
+				row.Note(output.Plain, describe(f))
+			}
+		}
+	}
+	p.Table(table)
+}
+
+// Suites gives a JUnit suite for each cluster.
+func Suites(items []Item) (suites []junit.Suite) {
+	for _, item := range items {
+		c := junit.Case{Name: cmp.Or(item.Name, "cluster"), Code: codes[item.Result]}
+		if n := slices.IndexFunc(item.Findings, func(f preview.Finding) bool { return f.Severity != preview.Warning }); n >= 0 {
+			c.Reason, c.Message = item.Findings[n].Reason, item.Findings[n].Message
+		}
+		var details []string
+		for _, f := range item.Findings {
+			details = append(details, describe(f))
+		}
+		c.Details = strings.Join(details, "\n")
+		suites = junit.Add(suites, cmp.Or(item.Context, "preflight"), c)
+	}
+	return suites
+}

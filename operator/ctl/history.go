@@ -181,7 +181,8 @@ func (h *historyRun) tell(ctx context.Context, query store.Query) error {
 			h.pages.Warnings.Paragraph(0, output.Faint, "There are earlier events; --since or --limit 0 shows them.")
 		}
 		told += len(page.Items)
-		if teller.Tell(page.Items); !page.More {
+		teller.Tell(page.Items)
+		if !page.More {
 			teller.Flush()
 		}
 		return teller.Printer.Err()

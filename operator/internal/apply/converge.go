@@ -63,7 +63,12 @@ func (s *Session) run(ctx context.Context, rev *revision.Revision, steps []plan.
 				announced = true
 			}
 			err := s.write(ctx, rev, step)
-			if done, stale = err == nil, stale || errors.Is(err, errStale); err != nil && !errors.Is(err, errStale) {
+			switch {
+			case err == nil:
+				done = true
+			case errors.Is(err, errStale):
+				stale = true
+			default:
 				step.Problem = problem.Of(err)
 			}
 		}
@@ -106,16 +111,17 @@ func (s *Session) Intend(ctx context.Context, verb string, ids []object.ID) {
 
 func (s *Session) write(ctx context.Context, rev *revision.Revision, step plan.Step) error {
 	id := step.Manifest.ID
+	record := func() { s.Journal.Append(append(slices.Clone(step.Notes), step.Outcome)...) }
 	if step.Action == plan.Replace {
 		if err := s.Delete(ctx, step.Live); err != nil {
 			return err
 		}
-		s.Journal.Append(append(slices.Clone(step.Notes), step.Outcome)...)
+		record()
 		return s.reread(ctx, id)
 	}
 	live, unblocked, err := s.send(ctx, step)
 	if unblocked && err != nil {
-		s.Journal.Append(append(slices.Clone(step.Notes), step.Outcome)...)
+		record()
 	}
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
@@ -133,7 +139,7 @@ func (s *Session) write(ctx context.Context, rev *revision.Revision, step plan.S
 	if step.Action == plan.Create {
 		s.Journal.Append(append([]store.Event{step.Outcome}, step.Notes...)...)
 	} else {
-		s.Journal.Append(append(slices.Clone(step.Notes), step.Outcome)...)
+		record()
 	}
 	return nil
 }

@@ -22,8 +22,12 @@ func (s *Session) Doomed(ctx context.Context, leftover revision.Leftover, spared
 		return nil, nil
 	}
 	live, err := s.Find(ctx, id, leftover.UID != "")
-	if live == nil || live.Kept || live.Addon != s.Addon.Name && (live.Addon != "" || live.UID != leftover.UID) {
+	if live == nil || live.Kept {
 		return nil, err
+	}
+	found := live.Addon == "" && live.UID == leftover.UID
+	if live.Addon != s.Addon.Name && !found {
+		return nil, nil
 	}
 	// One object can be served under two groups.
 	if slices.ContainsFunc(spared, func(m object.Manifest) bool {

@@ -79,7 +79,8 @@ func (s *Session) Read(ctx context.Context, id object.ID) (*object.Live, error) 
 	if err != nil {
 		return nil, problem.Read(id.ObjectRef, err)
 	}
-	if s.saw(id, live); live == nil {
+	s.saw(id, live)
+	if live == nil {
 		return nil, nil
 	}
 	return s.seen[id].Object, nil

@@ -127,7 +127,8 @@ func (w *watches) signalIf(matters bool) {
 }
 
 func (s selection) narrow(options metav1.ListOptions) metav1.ListOptions {
-	if options.LabelSelector = s.label; s.name != "" {
+	options.LabelSelector = s.label
+	if s.name != "" {
 		options.FieldSelector = "metadata.name=" + s.name
 	}
 	return options

@@ -72,7 +72,8 @@ func (s Sources) Status(addon *v1.Addon) (seen []v1.SourceStatus) {
 func (s Sources) Version(addon *v1.Addon) string {
 	version := fmt.Sprint(addon.Generation)
 	for _, id := range SourceIDs(addon) {
-		if version += "/"; s[id] != nil {
+		version += "/"
+		if s[id] != nil {
 			version += s[id].ResourceVersion
 		}
 	}

@@ -90,7 +90,8 @@ func splitNulls(values field.Tree) (plain, nulls field.Tree) {
 			nulls[key] = value
 		default:
 			rest, inner := splitNulls(tree)
-			if nulls[key] = inner; len(rest) > 0 {
+			nulls[key] = inner
+			if len(rest) > 0 {
 				plain[key] = rest
 			}
 		}

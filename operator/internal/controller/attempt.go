@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/candidate"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 )
 
 const rendering = "fetching and rendering the chart"
+
+// drafter builds a draft. It returns nil if no new revision is needed after all.
+type drafter func(context.Context) (*candidate.Draft, error)
 
 // attempt is one go at a new revision. Its draft is built off the workers, so that a dead
 // repository or a looping template holds up no repair, not even this addon's.
@@ -41,26 +41,18 @@ func (s *scratch) working() bool {
 }
 
 // build returns the draft once it is built, and until then what there is to say.
-func (p *pass) build(purpose string, build func(context.Context) (*candidate.Draft, error)) (*candidate.Draft, finding) {
+func (p *pass) build(purpose string, build drafter) (*candidate.Draft, finding) {
 	s, cluster := p.scratch, p.client.APIs().Digest
 	key := fmt.Sprint(purpose, s.version, p.progress().Revision, p.phase().Before(revision.Waiting))
-	if a := s.attempt; a != nil && a.key == key && a.refusal != nil {
-		if a.cluster == cluster && (a.refusal.Grade == problem.Final || time.Now().Before(s.next.due)) {
-			return nil, finding{problem: a.refusal}
-		}
+	switch a := s.attempt; {
+	case a == nil || a.key != key:
+		p.beginAttempt(key, cluster, build)
+	case a.refusal == nil:
+	case a.cluster == cluster && (a.refusal.Grade == problem.Final || time.Now().Before(s.next.due)):
+		return nil, finding{problem: a.refusal}
+	case a.draft == nil || a.cluster != cluster || a.refusal.Grade != problem.Passing:
 		// A refused draft is tried again as it is only after a passing fault: what it looked up may have changed.
-		if a.draft == nil || a.cluster != cluster || a.refusal.Grade != problem.Passing {
-			s.abandon()
-		}
-	}
-	if s.attempt == nil || s.attempt.key != key {
-		s.abandon()
-		a := &attempt{key: key, cluster: cluster, built: make(chan struct{})}
-		s.attempt, a.cancel = a, p.background(func(ctx context.Context) {
-			a.draft, a.err = build(ctx)
-			close(a.built)
-			p.wake(p.addon.Name)
-		})
+		p.beginAttempt(key, cluster, build)
 	}
 	select {
 	case <-s.attempt.built:
@@ -70,12 +62,26 @@ func (p *pass) build(purpose string, build func(context.Context) (*candidate.Dra
 	}
 }
 
+func (p *pass) beginAttempt(key, cluster string, build drafter) {
+	a := &attempt{key: key, cluster: cluster, built: make(chan struct{})}
+	p.scratch.abandon()
+	p.scratch.attempt = a
+	a.cancel = p.background(func(ctx context.Context) {
+		a.draft, a.err = build(ctx)
+		close(a.built)
+		p.wake(p.addon.Name)
+	})
+}
+
+// refuse notes why the attempt led to no revision, if err says that it did not.
 func (p *pass) refuse(err error) finding {
 	a, found := p.scratch.attempt, troubled(err)
-	if found.problem != nil && found.problem.Reason == problem.KindNotServed && (p.cache.Discovering() || a.cluster != p.client.APIs().Digest) {
+	apisMoving := p.cache.Discovering() || a.cluster != p.client.APIs().Digest
+	if found.problem != nil && found.problem.Reason == problem.KindNotServed && apisMoving {
 		found.problem = problem.New(problem.Passing, problem.Retrying, "%s", found.problem)
 	}
-	if a.refusal = found.problem; a.err != nil {
+	a.refusal = found.problem
+	if a.err != nil {
 		a.draft = nil
 	}
 	return found
@@ -86,17 +92,4 @@ func (p *pass) startAttempt(ctx context.Context, draft *candidate.Draft) finding
 		return p.refuse(err)
 	}
 	return finding{}
-}
-
-// standingStall returns the stall that the status already reports for these very inputs. It stands
-// while they are tried again, so that neither a retry nor a restart writes a status.
-func (p *pass) standingStall() *problem.Problem {
-	stalled := meta.FindStatusCondition(p.addon.Status.Conditions, v1.ConditionStalled)
-	if stalled == nil || !describes(p.addon, p.sources) || problem.BlamesDependency(stalled.Reason) || stalled.Reason == problem.RolledBack {
-		return nil
-	}
-	if p.addon.Status.KubeVersion != p.client.APIs().Cluster.Version {
-		return nil // another version may take what this one refused
-	}
-	return problem.New(problem.Final, stalled.Reason, "%s", stalled.Message)
 }

@@ -17,7 +17,8 @@ func (p *pass) choose(ctx context.Context) finding {
 	}
 	p.noticeRetry()
 	found := p.chooseFromSpec(ctx)
-	if found.problem != nil && found.problem.Grade > problem.Doubtful || !p.scratch.working() {
+	refused := found.problem != nil && found.problem.Grade > problem.Doubtful
+	if refused || !p.scratch.working() {
 		p.acknowledgeRetry()
 	}
 	return found
@@ -65,7 +66,8 @@ func (p *pass) render(ctx context.Context, request candidate.Request) finding {
 	case !found.done():
 		return found
 	case draft == nil:
-		p.verified("The chart at its new address is the same.", func(progress *store.Progress) { progress.Mirror = p.addon.Spec.Chart.Repository })
+		mirror := p.addon.Spec.Chart.Repository
+		p.verified("The chart at its new address is the same.", func(progress *store.Progress) { progress.Mirror = mirror })
 		return finding{}
 	case draft.Cause == "":
 		draft.Cause = "Someone asked for a fresh render."
@@ -80,7 +82,10 @@ func (p *pass) clusterChanged() bool {
 	if p.head.APIs == nil || p.head.Restores != nil || progress.FailureReason != "" || apis.Digest == progress.Cluster {
 		return false
 	}
-	return p.phase() == revision.Complete || !p.phase().Before(revision.Waiting) && apis.Cluster.Version != p.head.KubeVersion
+	if p.phase() == revision.Complete {
+		return true
+	}
+	return !p.phase().Before(revision.Waiting) && apis.Cluster.Version != p.head.KubeVersion
 }
 
 // review makes a revision only if the cluster's change alters the render.

@@ -21,15 +21,20 @@ type excuse struct {
 
 // excused covers what kstatus would wait for forever. It takes reads, so each version is asked about once.
 func (p *pass) excused(ctx context.Context, live *object.Live) bool {
-	check := p.awaitsConsumer
-	if live.Group == "apps" && live.Kind == "DaemonSet" {
+	var check func(context.Context, *object.Live) (bool, error)
+	switch {
+	case live.Deleting:
+		return false
+	case live.Group == "apps" && live.Kind == "DaemonSet":
 		check = p.onDeadNodes
-	} else if !live.Is("PersistentVolumeClaim") {
+	case live.Is("PersistentVolumeClaim"):
+		check = p.awaitsConsumer
+	default:
 		return false
 	}
 	known := p.scratch.excuses[live.ID]
-	if known.version == live.ResourceVersion || live.Deleting {
-		return known.holds && !live.Deleting
+	if known.version == live.ResourceVersion {
+		return known.holds
 	}
 	holds, err := check(ctx, live)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/hook"
+	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
@@ -23,9 +24,8 @@ type headway struct {
 
 // failed reports whether the newest revision has failed, and logs it if that is new.
 func (p *pass) failed(ctx context.Context, found finding) bool {
-	progress := p.progress()
 	switch {
-	case progress.FailureReason != "":
+	case p.progress().FailureReason != "":
 		return true
 	case found.object == nil || !p.phase().Before(revision.Pruning):
 		return false
@@ -37,20 +37,24 @@ func (p *pass) failed(ctx context.Context, found finding) bool {
 		return false
 	case !p.overdue(found):
 		return false
-	}
-	// A stale cache is no ground for a rollback, and a failed read even less.
-	seen := p.session.Look(ctx, *found.object).Object
-	live, err := p.session.Read(ctx, *found.object)
-	if p.client.APIs().Serves(*found.object) && err != nil || live != nil && live.Health.Healthy() && (seen == nil || !seen.Health.Healthy()) || p.dropExcuses() {
+	case !p.confirmed(ctx, *found.object) || p.dropExcuses():
 		p.retryIn(firstRetry)
 		return false
 	}
-	why := found.waiting
-	if found.problem != nil {
-		why = found.problem.Message
-	}
-	p.fail(problem.New(problem.Final, problem.TimedOut, "the rollout made no progress for %s: %s", p.timeout(), why))
+	p.fail(problem.New(problem.Final, problem.TimedOut, "the rollout made no progress for %s: %s", p.timeout(), found.why()))
 	return true
+}
+
+// confirmed reads the object that holds a revision up, and reports whether it still does.
+// A stale cache is no ground for a rollback, and a failed read even less.
+func (p *pass) confirmed(ctx context.Context, id object.ID) bool {
+	healthy := func(live *object.Live) bool { return live != nil && live.Health.Healthy() }
+	cached := p.session.Look(ctx, id).Object
+	live, err := p.session.Read(ctx, id)
+	if err != nil {
+		return !p.client.APIs().Serves(id) // a kind that never came cannot be read
+	}
+	return !healthy(live) || healthy(cached)
 }
 
 func (p *pass) timeout() time.Duration {
@@ -89,18 +93,19 @@ func (p *pass) fail(cause *problem.Problem) {
 // afterFailure rolls back, once, if there is a healthy revision to go to. Otherwise the revision
 // stays as it is, and may still recover: uninstalling is never a remedy.
 func (p *pass) afterFailure(ctx context.Context, found finding) finding {
-	progress, runs := p.progress(), []hook.Run{p.hooks(revision.PreHooks), p.hooks(revision.PostHooks)}
-	rollBack := progress.Healthy != nil && p.head.Restores == nil && p.addon.Spec.OnFailure != v1.FailureHold
+	failed, runs := p.progress(), []hook.Run{p.hooks(revision.PreHooks), p.hooks(revision.PostHooks)}
+	rollBack := failed.Healthy != nil && p.head.Restores == nil && p.addon.Spec.OnFailure != v1.FailureHold
 	if rollBack {
-		cause := fmt.Sprintf("Revision %d failed: %s.", progress.Revision, progress.FailureMessage)
-		if err := p.restore(ctx, *progress.Healthy, p.head.Inputs, cause); err != nil {
-			p.noteStall(problem.New(problem.Of(err).Grade, problem.Of(err).Reason, "cannot roll back: %s", err))
-			return troubled(err)
+		cause := fmt.Sprintf("Revision %d failed: %s.", failed.Revision, failed.FailureMessage)
+		if err := p.restore(ctx, *failed.Healthy, p.head.Inputs, cause); err != nil {
+			trouble := problem.Of(err)
+			p.noteStall(problem.New(trouble.Grade, trouble.Reason, "cannot roll back: %s", err))
+			return finding{problem: trouble}
 		}
 		found = p.roll(ctx)
 		p.retryIn(0)
 	}
-	if progress.FailureReason != problem.HookFailed {
+	if failed.FailureReason != problem.HookFailed {
 		return found
 	}
 	if !rollBack && p.addon.Status.Failure == nil {

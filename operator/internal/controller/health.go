@@ -49,18 +49,18 @@ func (p *pass) examine(ctx context.Context, manifests []object.Manifest) (c chec
 			p.retryIn(longestPassing)
 		case verdict.Healthy():
 			c.progress += healthyWeight
-		case c.worst == nil || verdict.Down && !c.verdict.Down:
-			c.worst, c.verdict = &manifests[i].ID, verdict
-			fallthrough
 		default:
 			c.progress += verdict.Progress
+			if c.worst == nil || verdict.Down && !c.verdict.Down {
+				c.worst, c.verdict = &manifests[i].ID, verdict
+			}
 		}
 	}
 	return c
 }
 
 func (p *pass) verdictOn(ctx context.Context, manifest object.Manifest) (verdict health.Verdict, known bool) {
-	if p.session.Look(ctx, manifest.ID).Problem != nil && p.session.Look(ctx, manifest.ID).Presence != object.Present {
+	if seen := p.session.Look(ctx, manifest.ID); seen.Problem != nil && seen.Presence != object.Present {
 		return verdict, false
 	}
 	live, err := p.session.Find(ctx, manifest.ID, true)
@@ -90,7 +90,8 @@ func (p *pass) watchHealth(ctx context.Context) finding {
 	case checkup.worst == nil && checkup.unknown != nil:
 		return finding{unsure: was}
 	case checkup.worst == nil:
-		if s.sickSince = (time.Time{}); was {
+		s.sickSince = time.Time{}
+		if was {
 			p.journal.Append(store.Event{Type: store.Healthy, Message: fmt.Sprintf("Revision %d is healthy again.", p.head.Number)})
 		}
 		return finding{}

@@ -43,7 +43,8 @@ func (p *pass) loadHead() {
 		}
 		return
 	}
-	if p.scratch.head = p.head; number > p.progress().Revision {
+	p.scratch.head = p.head
+	if number > p.progress().Revision {
 		p.announce() // the operator stopped between storing the revision and logging it
 	}
 }

@@ -9,8 +9,6 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/apply"
 	"ballast.sh/ballast/operator/internal/candidate"
-	"ballast.sh/ballast/operator/internal/object"
-	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
@@ -34,26 +32,6 @@ type pass struct {
 	// awaitsStatus asks for another pass once the status is written.
 	awaitsStatus bool
 }
-
-// finding is what keeps one part of a pass from being done. The zero value says that nothing does.
-type finding struct {
-	problem            *problem.Problem
-	waiting, unhealthy string
-	// object is what is being waited for, and progress grows as that gets nearer.
-	object   *object.ID
-	progress int64
-	// unsure says that too little is known to change the status. reviewing says that the cluster has changed.
-	unsure, reviewing bool
-}
-
-func troubled(err error) finding {
-	if err == nil {
-		return finding{}
-	}
-	return finding{problem: problem.Of(err)}
-}
-
-func (f finding) done() bool { return f.problem == nil && f.waiting == "" && !f.unsure }
 
 // Reconcile makes one pass. It returns no errors: each is reported in the status, and retried by its grade.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -120,7 +98,8 @@ func (p *pass) wakeAt(at time.Time) {
 
 // retryIn asks for another pass soon.
 func (p *pass) retryIn(delay time.Duration) {
-	if delay = max(delay, time.Millisecond); p.retry == 0 || delay < p.retry {
+	delay = max(delay, time.Millisecond)
+	if p.retry == 0 || delay < p.retry {
 		p.retry = delay
 	}
 }

@@ -34,7 +34,8 @@ func (p *pass) report(ctx context.Context, next, current finding) {
 	if p.sources != nil {
 		facts.Sources = p.sources.Status(p.addon)
 	}
-	if facts.KubeVersion = p.client.APIs().Cluster.Version; facts.Stall == nil && (next.reviewing || p.outdated()) {
+	facts.KubeVersion = p.client.APIs().Cluster.Version
+	if facts.Stall == nil && (next.reviewing || p.outdated()) {
 		facts.KubeVersion = p.addon.Status.KubeVersion
 	}
 	p.noteStall(facts.Stall)
@@ -90,13 +91,6 @@ func (p *pass) weigh(facts *status.Facts, next, current finding) {
 	facts.Unhealthy = current.unhealthy
 }
 
-func (f finding) why() string {
-	if f.problem != nil {
-		return f.problem.Message
-	}
-	return f.waiting
-}
-
 func (p *pass) retryAfter(s *streak, trouble *problem.Problem) {
 	if trouble != nil && trouble.Message != s.message && trouble.Grade <= problem.Doubtful {
 		p.Logger.Info("Trying again soon", "addon", p.addon.Name, "error", trouble.Message)
@@ -150,7 +144,8 @@ func (p *pass) tooSoon(wanted *v1.AddonStatus) bool {
 func (p *pass) writeStatus(ctx context.Context, wanted *v1.AddonStatus) {
 	p.journal.Sync(ctx)
 	if _, err := p.addons.edit(ctx, p.addon, []kube.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status"); err != nil {
-		p.retryAfter(&p.scratch.write, problem.New(problem.Passing, problem.Retrying, "cannot write the status: %s", mask.Masker{}.Error(v1.ObjectRef{}, err)))
+		why := mask.Masker{}.Error(v1.ObjectRef{}, err)
+		p.retryAfter(&p.scratch.write, problem.New(problem.Passing, problem.Retrying, "cannot write the status: %s", why))
 		return
 	}
 	if p.awaitsStatus {
@@ -158,4 +153,17 @@ func (p *pass) writeStatus(ctx context.Context, wanted *v1.AddonStatus) {
 	}
 	p.scratch.write, p.scratch.unreported = streak{}, time.Time{}
 	p.journal.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{Status: field.JSON(wanted)}})
+}
+
+// standingStall returns the stall that the status already reports for these very inputs. It stands
+// while they are tried again, so that neither a retry nor a restart writes a status.
+func (p *pass) standingStall() *problem.Problem {
+	stalled := meta.FindStatusCondition(p.addon.Status.Conditions, v1.ConditionStalled)
+	if stalled == nil || !describes(p.addon, p.sources) || problem.BlamesDependency(stalled.Reason) || stalled.Reason == problem.RolledBack {
+		return nil
+	}
+	if p.addon.Status.KubeVersion != p.client.APIs().Cluster.Version {
+		return nil // another version may take what this one refused
+	}
+	return problem.New(problem.Final, stalled.Reason, "%s", stalled.Message)
 }

@@ -24,7 +24,10 @@ func (p *pass) noticeRetry() {
 	}
 	s.abandon()
 	s.retry, s.next, s.current, s.excuses = token, streak{}, streak{}, nil
-	s.forced = s.forced || strings.HasSuffix(token, names.RenderSuffix) || p.lost != nil || p.head != nil && (p.head.Restores != nil || p.progress().FailureReason != "")
+	failed := p.head != nil && (p.head.Restores != nil || p.progress().FailureReason != "")
+	if failed || p.lost != nil || strings.HasSuffix(token, names.RenderSuffix) {
+		s.forced = true
+	}
 }
 
 // acknowledgeRetry also makes every contested field due.
@@ -90,30 +93,4 @@ func (p *pass) restore(ctx context.Context, number int64, inputs revision.Inputs
 		return problem.New(problem.Final, problem.RevisionLost, "%s", err)
 	}
 	return p.start(ctx, candidate.Restore(target, p.head, inputs, cause))
-}
-
-func suspension(suspended bool) store.Event {
-	if suspended {
-		return store.Event{Type: store.Suspended, Message: "Suspended: nothing is written until the addon is resumed."}
-	}
-	return store.Event{Type: store.Resumed, Message: "Resumed."}
-}
-
-// standStill only looks. Ready stays true for a suspended addon that is current and healthy.
-func (p *pass) standStill(ctx context.Context) (next, current finding) {
-	s := p.scratch
-	s.abandon()
-	s.headway = headway{}
-	switch {
-	case s.wishErr != nil:
-		next = finding{problem: problem.Of(s.wishErr), unsure: p.sources == nil}
-	case p.head == nil || s.wish.Inputs.Given(p.head.Inputs, p.progress().Mirror) != p.head.Inputs:
-		next.waiting = "the spec waits for the addon to be resumed"
-	case p.phase() != revision.Complete:
-		current.waiting = fmt.Sprintf("revision %d waits for the addon to be resumed", p.head.Number)
-	default:
-		next.reviewing = p.clusterChanged()
-		current = p.watchHealth(ctx)
-	}
-	return next, p.verdict(current)
 }

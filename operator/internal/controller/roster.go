@@ -59,14 +59,17 @@ func (r *roster) changed(old, next *v1.Addon) {
 }
 
 func (r *roster) link(dependency, dependent string, linked bool) {
-	if r.dependents[dependency] == nil {
-		r.dependents[dependency] = map[string]bool{}
-	}
-	if r.dependents[dependency][dependent] = true; !linked {
-		delete(r.dependents[dependency], dependent)
-	}
-	if len(r.dependents[dependency]) == 0 {
-		delete(r.dependents, dependency)
+	dependents := r.dependents[dependency]
+	switch {
+	case linked && dependents == nil:
+		r.dependents[dependency] = map[string]bool{dependent: true}
+	case linked:
+		dependents[dependent] = true
+	default:
+		delete(dependents, dependent)
+		if len(dependents) == 0 {
+			delete(r.dependents, dependency)
+		}
 	}
 }
 

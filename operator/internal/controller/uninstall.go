@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/hook"
@@ -17,15 +15,6 @@ import (
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
-
-const (
-	orphaned    = "Its objects stay as they are."
-	uninstalled = "spec.deletionPolicy is Delete, so its objects were deleted too."
-)
-
-func deletion(name, cause string) store.Event {
-	return store.Event{Addon: name, Type: store.Deleted, Message: "The Addon was deleted.", Cause: cause}
-}
 
 // keepFinalizer holds only an Addon whose objects are to be deleted with it.
 func (p *pass) keepFinalizer(ctx context.Context) error {
@@ -78,7 +67,7 @@ func (p *pass) deleteAll(ctx context.Context) finding {
 	case p.head == nil && p.lost != nil:
 		return troubled(problem.New(problem.Final, problem.RevisionLost, "%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", p.lost))
 	case p.head == nil, p.phase() == revision.PreHooks && p.head.Operation == revision.Install && p.head.Number == 1:
-		return finding{}
+		return finding{} // nothing has been applied
 	}
 	p.beginUninstall()
 	for _, step := range []func(context.Context) finding{p.deleteHooks("pre-delete"), p.deleteObjects, p.deleteHooks("post-delete")} {
@@ -149,35 +138,4 @@ func lingering(live *object.Live) string {
 		return fmt.Sprintf("waiting for %s to go", live)
 	}
 	return fmt.Sprintf("waiting for %s to go, which is held by finalizer %s", live, strings.Join(finalizers, ", "))
-}
-
-// forget drops the revisions and the memory of an Addon that a direct read confirms to be gone.
-func (r *reconciler) forget(ctx context.Context, name string, err error) reconcile.Result {
-	state := r.Log.State(name)
-	if err == nil && (state.UID != "" || r.shelf.Has(name)) {
-		var addon *v1.Addon
-		if addon, err = r.addons.read(ctx, name); addon != nil {
-			return reconcile.Result{RequeueAfter: firstRetry}
-		}
-		if err == nil {
-			err = r.shelf.Clear(ctx, name)
-		}
-	}
-	if err != nil {
-		if !r.client.APIs().Serves(addonID(name)) {
-			r.cache.Rediscover()
-		}
-		return reconcile.Result{RequeueAfter: firstLasting}
-	}
-	if cause := orphaned; state.UID != "" {
-		if state.Progress.Phase == string(revision.Deleting) && len(state.Records) == 0 {
-			cause = uninstalled
-		}
-		event := deletion(name, cause)
-		event.Revision = state.Progress.Revision
-		r.Log.Append(event)
-	}
-	r.dropScratch(name)
-	r.cache.Follow(name, nil)
-	return reconcile.Result{}
 }

@@ -125,7 +125,7 @@ func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live
 			return live, err
 		case live != nil && live.Deleting:
 			return nil, problem.New(problem.Passing, problem.Retrying, "waiting for an earlier %s to go, before the %s hook", hook, r.Event)
-		case live != nil && live.Addon != s.Addon.Name && (!s.Addon.Spec.Adopt || live.Addon != "" && s.HasAddon(live.Addon)):
+		case live != nil && !r.mayTake(live):
 			return nil, problem.New(problem.Lasting, problem.ObjectHeld, "%s already exists and is not this addon's, so the %s hook cannot run", hook, r.Event)
 		case live != nil && !live.HoldsData() && (runs(hook) || slices.Contains(hook.DeletePolicies, before)):
 			s.Intend(ctx, "delete the earlier hook", []object.ID{hook.ID})
@@ -138,6 +138,13 @@ func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live
 		}
 	}
 	return nil, problem.New(problem.Passing, problem.Retrying, "waiting for %s hook %s", r.Event, hook)
+}
+
+// mayTake reports whether an object that has a hook's name is the addon's, or free to be adopted.
+func (r Run) mayTake(live *object.Live) bool {
+	s := r.Session
+	held := live.Addon != "" && s.HasAddon(live.Addon)
+	return live.Addon == s.Addon.Name || s.Addon.Spec.Adopt && !held
 }
 
 func (r Run) body(i int, hook revision.Hook) field.Tree {

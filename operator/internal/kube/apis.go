@@ -59,7 +59,8 @@ func (a *APIs) Preferred(id object.ID) (object.ID, bool) {
 		return id, true
 	}
 	for _, api := range slices.Backward(a.Cluster.APIs) {
-		if id.APIVersion = api.GroupVersion; api.Kind == id.Kind && groupOf(api.GroupVersion) == id.Group && a.Serves(id) {
+		id.APIVersion = api.GroupVersion
+		if api.Kind == id.Kind && groupOf(api.GroupVersion) == id.Group && a.Serves(id) {
 			return id, true
 		}
 	}

@@ -3,15 +3,11 @@ package object
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/health"
 )
-
-// keptMoves bounds a trail.
-const keptMoves = 32
 
 var (
 	// Replicas is where the built-in kinds keep their count.
@@ -37,23 +33,6 @@ type Live struct {
 	Health      health.Verdict
 	// Scale is set if the object has a count.
 	Scale *Scale
-}
-
-// Scale is a workload's count, and who moves it.
-type Scale struct {
-	Path  field.Path
-	Count int64
-	// Manager owns the count. Subresource says that it wrote through scale, and that Ballast has not since.
-	Manager     string
-	Subresource bool
-	// Trail lists the latest moves by others, which can come faster than passes do.
-	Trail []Move
-}
-
-// Move is one change of a count.
-type Move struct {
-	From, To, Generation int64
-	Manager              string
 }
 
 // Read sums up the server's JSON for an object of the given kind.
@@ -110,68 +89,4 @@ func fingerprint(live *Live, tree field.Tree, owners field.Owners) Digest {
 		}
 	}
 	return sha256.Sum256(field.JSON([]any{live.UID, live.Deleting, entries, field.Outline(tree, owned)}))
-}
-
-func scaleOf(tree field.Tree, owners field.Owners) *Scale {
-	scale := Scale{Path: Replicas, Manager: field.Unknown}
-	for _, owner := range owners {
-		if owner.Subresource == "scale" {
-			// A custom resource may keep its count anywhere.
-			owner.Fields().Leaves().Iterate(func(path field.Path) { scale.Path = path.Copy() })
-		}
-	}
-	count, _ := field.Get(tree, scale.Path)
-	var counted bool
-	if scale.Count, counted = count.(int64); !counted {
-		return nil
-	}
-	entry := []string{"fieldsV1"}
-	for _, element := range scale.Path {
-		if element.FieldName != nil {
-			entry = append(entry, "f:"+*element.FieldName)
-		}
-	}
-	for _, owner := range owners {
-		if field.At[field.Tree](owner.Entry, entry...) != nil && scale.Manager != field.Manager && (owner.Ours() || !scale.Subresource) {
-			scale.Manager, scale.Subresource = owner.Manager, owner.Subresource == "scale"
-		}
-	}
-	return &scale
-}
-
-// After returns the object with the trail that leads to it from an earlier state.
-func (l *Live) After(earlier *Live) *Live {
-	if earlier == nil || earlier.UID != l.UID || l.Scale == nil || earlier.Scale == nil || l.Scale.Manager == field.Manager {
-		return l
-	}
-	next, scale := *l, *l.Scale
-	next.Scale, scale.Trail = &scale, earlier.Scale.Trail
-	if scale.Count != earlier.Scale.Count {
-		kept := slices.Clone(scale.Trail[max(0, len(scale.Trail)-keptMoves+1):])
-		scale.Trail = append(kept, Move{earlier.Scale.Count, scale.Count, l.Generation, scale.Manager})
-	}
-	return &next
-}
-
-// Presence says what is known of whether an object exists.
-type Presence int
-
-const (
-	// Unknown needs a direct read: the watch is broken, or the object left it and may only have lost its label.
-	Unknown Presence = iota
-	// Unseen is not among the labelled objects. It is absent, or someone else's.
-	Unseen
-	// Absent was confirmed by the server.
-	Absent
-	// Present exists.
-	Present
-	// Unserved is of a kind that the server does not have.
-	Unserved
-)
-
-// Sighting is what is known of one object.
-type Sighting struct {
-	Presence Presence
-	// Object is the live object, or else its last known state, if any.
-	Object *Live
 }

@@ -85,7 +85,8 @@ func commandOf(namespace string, container any) command {
 		switch word := expand.Replace(field.At[string](item)); {
 		case strings.HasPrefix(word, "-"):
 			name, value, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
-			if c.flags[name], open = value, name; joined {
+			c.flags[name], open = value, name
+			if joined {
 				open = ""
 			}
 		case open != "":

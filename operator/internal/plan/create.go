@@ -15,8 +15,6 @@ import (
 // OnlyIfAbsent is a resourceVersion that no object has. An apply that carries it creates, or gets 409.
 const OnlyIfAbsent = "1"
 
-var uidPath = field.Named("metadata", "uid")
-
 // create plans for an object that is not there. It gets the full render, yielded and contested fields too.
 func (p *planner) create() Step {
 	sent := p.digest(p.yielded())

@@ -124,30 +124,3 @@ func (p *planner) refuseStoredVersions() *problem.Problem {
 	}
 	return nil
 }
-
-// body is what to send: the render without the dropped fields, and of the carried fields
-// only what Ballast owns now, as it is now. Omitting what nobody else owns would delete it.
-func (p *planner) body(dropped, carried []field.Path) field.Tree {
-	live, body := p.seen.Object, p.manifest.Body(p.desired.Addon)
-	for _, path := range dropped {
-		field.Remove(body, path)
-	}
-	if len(carried) > 0 {
-		tree := live.Tree()
-		owned := field.Extract(tree, field.OwnersOf(tree).Fields(field.Owner.Ours))
-		for _, path := range carried {
-			if value, ours := field.Get(owned, path); ours {
-				field.Set(body, path, value)
-			} else {
-				field.Remove(body, path)
-			}
-		}
-	}
-	// Without the UID, an apply makes a deleted object again. Without the version, it races an autoscaler.
-	field.Set(body, uidPath, live.UID)
-	counts := field.Has(body, object.Replicas) || live.Scale != nil && (live.Scale.Manager == field.Manager || field.Has(body, live.Scale.Path))
-	if counts || len(carried) > 0 {
-		field.Set(body, object.ResourceVersion, live.ResourceVersion)
-	}
-	return body
-}

@@ -59,9 +59,10 @@ func (p *planner) noteYields() {
 		before = slices.DeleteFunc(before, func(y store.Yield) bool { return y.Path == known.Path })
 		kind := store.Yielded
 		if known.To == yield.To && known.Reason == yield.Reason {
-			if kind = store.Verified; !known.Unmeasured {
+			if !known.Unmeasured {
 				continue
 			}
+			kind = store.Verified
 		}
 		if known.Last.To == nil {
 			known.Last = p.change(field.Difference{Path: yield.Path, To: p.value(yield.Path)})

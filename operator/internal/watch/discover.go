@@ -86,7 +86,8 @@ func (d *discoverer) begin(ctx context.Context) error {
 	if err := d.persist(ctx); err != nil {
 		return err
 	}
-	if c.discovering.Store(false); d.lagging() {
+	c.discovering.Store(false)
+	if d.lagging() {
 		c.Rediscover()
 	}
 	return nil
@@ -114,7 +115,8 @@ func (d *discoverer) run(ctx context.Context) {
 		if !sleep(ctx, gather) || d.persist(ctx) != nil {
 			return
 		}
-		if again = nil; d.lagging() && reads < laggingReads {
+		again = nil
+		if d.lagging() && reads < laggingReads {
 			again = time.After(backoff.Step())
 		}
 		d.cache.discovering.Store(again != nil || len(d.cache.rediscover) > 0)

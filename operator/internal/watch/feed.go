@@ -126,7 +126,8 @@ func (f *feed[T]) decode(data []byte, change apiwatch.EventType) (runtime.Object
 	f.table.mu.RLock()
 	known := f.table.rows[next.key()]
 	f.table.mu.RUnlock()
-	if next.value = known.value; err == nil && known.version != next.ResourceVersion {
+	next.value = known.value
+	if err == nil && known.version != next.ResourceVersion {
 		next.value, err = f.table.spec.Reduce(next.key(), data)
 	}
 	return next, err

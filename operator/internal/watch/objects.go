@@ -36,7 +36,7 @@ func kindOf(id object.ID) object.ID {
 
 func keyOf(id object.ID) Key { return Key{id.Namespace, id.Name} }
 
-// Expect starts the watches for these objects' kinds, so that they fill side by side.
+// Expect starts the watch for an object's kind without waiting for it, so that several fill side by side.
 func (c *Cache) Expect(id object.ID) {
 	if c.client.APIs().Serves(id) {
 		c.tableOf(id)
@@ -87,7 +87,8 @@ func (c *Cache) Look(ctx context.Context, addon string, id object.ID) object.Sig
 func (c *Cache) Saw(id object.ID, live *object.Live) *object.Live {
 	c.mu.Lock()
 	labelled, named, departed := c.labelled[kindOf(id)], c.named[id], c.departed[id]
-	if departed.absent = live == nil; departed.absent || departed.last != nil {
+	departed.absent = live == nil
+	if departed.absent || departed.last != nil {
 		departed.at = time.Now()
 		c.departed[id] = departed
 	} else {
@@ -141,13 +142,15 @@ func (c *Cache) Follow(addon string, ids []object.ID) {
 	}
 	for _, id := range c.follows[addon] {
 		if named := c.named[id]; named != nil && !slices.Contains(ids, id) {
-			if delete(named.addons, addon); len(named.addons) == 0 {
+			delete(named.addons, addon)
+			if len(named.addons) == 0 {
 				named.table.stop()
 				delete(c.named, id)
 			}
 		}
 	}
-	if c.follows[addon] = ids; len(ids) == 0 {
+	c.follows[addon] = ids
+	if len(ids) == 0 {
 		delete(c.follows, addon)
 	}
 }

@@ -104,7 +104,8 @@ func (c *Cache) scalerChanged(old, next *scaler) {
 			} else {
 				known = slices.DeleteFunc(known, func(a ownership.Autoscaler) bool { return a.Self == autoscaler.Self })
 			}
-			if s.byTarget[key] = known; len(known) == 0 {
+			s.byTarget[key] = known
+			if len(known) == 0 {
 				delete(s.byTarget, key)
 			}
 			go c.wakeHolders(key) // it locks tables, and this runs with one locked

@@ -86,7 +86,8 @@ func fieldsOf(live *object.Live) []Field {
 			}
 			// Changing a value takes it from its other owners, so of several, the first to write it set it.
 			at, _ := time.Parse(time.RFC3339, owner.Time)
-			if f.Owners = append(f.Owners, owner.Manager); f.ChangedBy == "" || at.Before(f.ChangedAt) {
+			f.Owners = append(f.Owners, owner.Manager)
+			if f.ChangedBy == "" || at.Before(f.ChangedAt) {
 				f.ChangedBy, f.ChangedAt = owner.Manager, at
 			}
 		}

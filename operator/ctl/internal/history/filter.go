@@ -68,7 +68,8 @@ func SpareLimit(ctx context.Context, log store.Reader, query store.Query) (store
 	counted := query
 	counted.Types = eventful()
 	page, err := log.Query(ctx, counted)
-	if query.Limit = 0; page.Earlier {
+	query.Limit = 0
+	if page.Earlier {
 		first := page.Items[0]
 		query.After = store.Cursor{LogID: first.LogID, Seq: first.Seq - 1, Time: first.Time}
 	}

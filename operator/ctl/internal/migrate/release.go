@@ -36,12 +36,13 @@ func (m *Migration) rollBack(ctx context.Context, w *bridge.World, record *legac
 		if err != nil {
 			return "", err
 		}
-		if outcomes = append(outcomes, outcome); outcome == "" {
+		outcomes = append(outcomes, outcome)
+		if outcome == "" {
 			waiting = cmp.Or(waiting, "Ballast's operator is rolling "+link.Name+" back; --keep-objects goes on without it")
 		}
 	}
-	for _, outcome := range outcomes {
-		if waiting == "" {
+	if waiting == "" {
+		for _, outcome := range outcomes {
 			m.out.Linef("%s", outcome)
 		}
 	}

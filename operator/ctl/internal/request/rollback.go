@@ -49,7 +49,8 @@ func parseNumber(text string) *int64 {
 func (s stored) target(addon *v1.Addon, to *int64) (int64, error) {
 	current, code := addon.Status.Revision, exit.Usage
 	if to == nil {
-		if to, code = s[current], exit.No; to == nil {
+		to, code = s[current], exit.No
+		if to == nil {
 			return 0, code.Errorf("%s has no healthy revision before %d; %s", addon.Name, current, s.describe())
 		}
 	}

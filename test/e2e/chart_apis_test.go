@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
-
-	"k8s.io/client-go/discovery"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
@@ -109,16 +106,8 @@ func TestAnAPIServiceWithNoBackendStopsNoAddonAndPrunesNothing(t *testing.T) {
 	gated := h.object("ConfigMap", "gated")
 	uid := gated.field(".metadata.uid")
 
-	// Pointing the group at a Service that does not exist is an aggregated API whose backend has died.
-	service := h.object("APIService", "v1."+h.apiGroup())
-	service.patch("test", "{metadata: {labels: null}, spec: {insecureSkipTLSVerify: true, service: {namespace: "+h.name+", name: none}}}")
-	defer service.delete()
-	h.eventually("the group's discovery to fail", func() error {
-		if _, _, err := h.Clientset.Discovery().ServerGroupsAndResources(); !discovery.IsGroupDiscoveryFailedError(err) {
-			return errors.Join(errors.New("it does not"), err)
-		}
-		return nil
-	})
+	mend := h.failDiscovery(h.apiGroup(), "v1")
+	defer mend()
 	a.upgrade(withValues("setting: new"))
 	operator.restart()
 	a.upgrade(withValues("setting: newer"))

@@ -61,9 +61,9 @@ func Find(ctx context.Context, s *apply.Session, rendered []object.Manifest) (*F
 }
 
 func (f *Found) find(ctx context.Context, s *apply.Session, id object.ID) (*object.Live, error) {
-	id, served := s.Client.APIs().Preferred(id)
+	id, served, err := s.Client.APIs().Resolve(id)
 	if !served || f.live[id.ObjectRef] != nil {
-		return nil, nil
+		return nil, err
 	}
 	live, err := s.Find(ctx, id, s.Addon.Spec.Adopt)
 	if live == nil || live.Addon != s.Addon.Name && !s.Addon.Spec.Adopt {

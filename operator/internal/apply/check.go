@@ -25,6 +25,9 @@ func (s *Session) Check(ctx context.Context, rev *revision.Revision, state store
 		case s.Brings(rev, manifest.ID):
 			later = append(later, plan.Step{Action: plan.Create, Manifest: manifest})
 		case !s.Client.APIs().Serves(manifest.ID):
+			if err := s.Client.APIs().Doubt(manifest.ID); err != nil {
+				return nil, problem.Of(err)
+			}
 			missing = append(missing, fmt.Sprintf("%s (%s)", manifest.Kind, manifest.APIVersion))
 		default:
 			ready = append(ready, manifest)

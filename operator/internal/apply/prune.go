@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/operator/internal/object"
-	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
@@ -14,12 +13,12 @@ import (
 // Doomed returns the live object if pruning a leftover would delete it. That takes both a place in
 // a stored revision and this addon's label, or the UID that an adoption found.
 func (s *Session) Doomed(ctx context.Context, leftover revision.Leftover, spared []object.Manifest) (*object.Live, error) {
-	id, served := s.Client.APIs().Preferred(leftover.ID)
-	if !served && !leftover.Keep && s.Client.APIs().Unsure(leftover.ID) {
-		return nil, problem.Unread("cannot tell whether %s exists: the discovery of %s fails", leftover, leftover.Group)
-	}
-	if !served || leftover.Keep {
+	if leftover.Keep {
 		return nil, nil
+	}
+	id, served, err := s.Client.APIs().Resolve(leftover.ID)
+	if !served {
+		return nil, err
 	}
 	live, err := s.Find(ctx, id, leftover.UID != "")
 	if live == nil || live.Kept {

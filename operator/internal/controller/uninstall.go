@@ -109,7 +109,8 @@ func (p *pass) deleteObjects(ctx context.Context) finding {
 	var stages [3][]revision.Leftover
 	for _, leftover := range all {
 		stage := 2
-		if id, _ := p.client.APIs().Preferred(leftover.ID); p.client.APIs().Custom(id) {
+		// Pruning meets the same error, and reports it.
+		if id, _, _ := p.client.APIs().Resolve(leftover.ID); p.client.APIs().Custom(id) {
 			stage = 0
 		} else if leftover.IsWebhook() || leftover.Kind == "APIService" {
 			stage = 1

@@ -9,6 +9,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/problem"
 )
 
 type kind struct{ apiVersion, name string }
@@ -53,18 +54,27 @@ func (a *APIs) Unsure(id object.ID) bool {
 // Custom reports whether the object's kind comes from a CRD.
 func (a *APIs) Custom(id object.ID) bool { return a.resources[kindOf(id)].custom }
 
-// Preferred returns the ID of a kind at a version that is served.
-func (a *APIs) Preferred(id object.ID) (object.ID, bool) {
+// Resolve returns the ID of an object at a version that is served, if there is one. While the
+// discovery of its group fails, that is an error: the object is unknown, and not absent.
+func (a *APIs) Resolve(id object.ID) (resolved object.ID, served bool, err error) {
 	if a.Serves(id) {
-		return id, true
+		return id, true, nil
 	}
 	for _, api := range slices.Backward(a.Cluster.APIs) {
-		id.APIVersion = api.GroupVersion
-		if api.Kind == id.Kind && groupOf(api.GroupVersion) == id.Group && a.Serves(id) {
-			return id, true
+		other := object.Named(api.GroupVersion, api.Kind, id.Namespace, id.Name)
+		if other.ObjectRef == id.ObjectRef && a.Serves(other) {
+			return other, true, nil
 		}
 	}
-	return id, false
+	return id, false, a.Doubt(id)
+}
+
+// Doubt says so if it is not known whether an object's kind is served.
+func (a *APIs) Doubt(id object.ID) error {
+	if a.Unsure(id) {
+		return problem.Unread("cannot tell whether %s exists: the discovery of %s fails", id, id.Group)
+	}
+	return nil
 }
 
 // Since returns Cluster, with what an earlier one had in the groups that now fail.

@@ -47,9 +47,9 @@ func (s Stored) Head(addon *v1.Addon) (*revision.Revision, error) {
 
 // Read returns nil for an object that is absent, or whose kind is.
 func (s Stored) Read(ctx context.Context, id object.ID) (*object.Live, error) {
-	id, served := s.Client.APIs().Preferred(id)
+	id, served, err := s.Client.APIs().Resolve(id)
 	if !served {
-		return nil, nil
+		return nil, err
 	}
 	live, err := s.Client.Get(ctx, id)
 	if err != nil {

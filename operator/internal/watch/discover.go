@@ -2,18 +2,13 @@ package watch
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"ballast.sh/ballast/operator/internal/field"
-	"ballast.sh/ballast/operator/internal/health"
 	"ballast.sh/ballast/operator/internal/kube"
-	"ballast.sh/ballast/operator/internal/object"
 )
 
 const (
@@ -21,19 +16,20 @@ const (
 	distrustLower = 30 * time.Minute
 	// gather lets one discovery serve a chart's worth of CRDs.
 	gather = 100 * time.Millisecond
-	// laggingReads bounds the wait for an API that should be listed, and may never be.
-	laggingReads = 8
+	// An API that should be listed, and may never be, is waited for during laggingReads.
+	// After that it is looked for every laggingPeriod, since no event may tell of its coming.
+	laggingReads  = 8
+	laggingPeriod = time.Minute
 )
-
-var apiServices = object.Named("apiregistration.k8s.io/v1", "APIService", "", "")
 
 // discoverer reads the server's version and APIs again whenever they may have changed.
 type discoverer struct {
 	cache *Cache
-	// crds holds their names, and available the groups of the APIServices that are.
-	crds, available *Table[string]
-	version         string
-	lowerSince      time.Time
+	// crds holds their names.
+	crds       *Table[string]
+	services   *Table[apiService]
+	version    string
+	lowerSince time.Time
 }
 
 // Rediscover asks for the APIs to be read again.
@@ -72,13 +68,13 @@ func (d *discoverer) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	changed := func(_, _ *string) { c.Rediscover() }
 	d.crds = NewTable(ctx, c.client, Spec[string]{
-		Selection: kube.Selection{Kind: kube.CRD(""), MetadataOnly: true}, Reduce: name, Changed: changed, Interrupted: c.interrupted,
+		Selection: kube.Selection{Kind: kube.CRD(""), MetadataOnly: true}, Reduce: name, Interrupted: c.interrupted,
+		Changed: func(_, _ *string) { c.Rediscover() },
 	})
-	d.available = NewTable(ctx, c.client, Spec[string]{Selection: kube.Selection{Kind: apiServices}, Reduce: availableGroup, Changed: changed})
+	d.services = c.watchAPIServices(ctx)
 	d.crds.Current(ctx)
-	d.available.Current(ctx)
+	d.services.Current(ctx)
 	select {
 	case <-c.rediscover: // the next read covers what the first lists set off
 	default:
@@ -91,14 +87,6 @@ func (d *discoverer) begin(ctx context.Context) error {
 		c.Rediscover()
 	}
 	return nil
-}
-
-func availableGroup(key Key, data []byte) (*string, error) {
-	tree, err := field.Decode(data)
-	if _, group, _ := strings.Cut(key.Name, "."); err == nil && health.Condition(tree, "Available") {
-		return &group, nil
-	}
-	return nil, err
 }
 
 func (d *discoverer) run(ctx context.Context) {
@@ -115,11 +103,17 @@ func (d *discoverer) run(ctx context.Context) {
 		if !sleep(ctx, gather) || d.persist(ctx) != nil {
 			return
 		}
-		again = nil
-		if d.lagging() && reads < laggingReads {
+		lagging := d.lagging()
+		awaited := lagging && reads < laggingReads
+		switch {
+		case awaited:
 			again = time.After(backoff.Step())
+		case lagging:
+			again = time.After(laggingPeriod)
+		default:
+			again = nil
 		}
-		d.cache.discovering.Store(again != nil || len(d.cache.rediscover) > 0)
+		d.cache.discovering.Store(awaited || len(d.cache.rediscover) > 0)
 		if d.cache.client.APIs().Digest != before {
 			d.cache.WakeAll()
 		}
@@ -128,7 +122,7 @@ func (d *discoverer) run(ctx context.Context) {
 
 func (d *discoverer) lagging() bool {
 	apis := d.cache.client.APIs()
-	return apis.Lagging || slices.ContainsFunc(d.available.Values(), func(group *string) bool { return slices.Contains(apis.Failing, *group) })
+	return apis.Lagging || unexplained(apis.Failing, d.services.Values())
 }
 
 func (d *discoverer) persist(ctx context.Context) error {

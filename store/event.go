@@ -110,6 +110,8 @@ type Memo struct {
 	Record   *Record   `json:"record,omitempty"`
 	Yields   []Yield   `json:"yields,omitempty"`
 	Fights   []Fight   `json:"fights,omitempty"`
+	// Created is set if the write that the event records made its object.
+	Created bool `json:"created,omitempty"`
 	// Status is the Addon's status as it was written.
 	Status json.RawMessage `json:"status,omitempty"`
 	// Generation is the object's, after the last change that a Scaled event lists.

@@ -53,6 +53,7 @@ func TestHistoryBlameAndRevisionsTellWhoChangedWhat(t *testing.T) {
 	for _, want := range []blamed{
 		{".spec.replicas", "some-autoscaler", "some-autoscaler", true},
 		{`.spec.template.spec.containers[name="web"].image`, "ballast", "", true},
+		{`.spec.template.spec.containers[name="web"].name`, "ballast", "", true},
 		{".metadata.annotations.injected", "injector", "", false},
 	} {
 		if !strings.Contains(fmt.Sprint(blame.Items[0].Fields), fmt.Sprint(want)) {

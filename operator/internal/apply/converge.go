@@ -137,6 +137,7 @@ func (s *Session) write(ctx context.Context, rev *revision.Revision, step plan.S
 	s.saw(id, live)
 	step.Outcome.Memo.Record = plan.Remember(rev.Mask(), step.Sent, live)
 	if step.Action == plan.Create {
+		step.Outcome.Memo.Created = true
 		s.Journal.Append(append([]store.Event{step.Outcome}, step.Notes...)...)
 	} else {
 		record()

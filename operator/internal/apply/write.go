@@ -112,7 +112,8 @@ func (s *Session) EnsureNamespace(ctx context.Context, name string) error {
 	live, err := s.Put(ctx, mask.Masker{}, id, field.Tree{"apiVersion": "v1", "kind": "Namespace", "metadata": field.Tree{"name": name}}, nil)
 	if live != nil {
 		s.Journal.Append(store.Event{
-			Type: store.Applied, Object: store.Object(id.ObjectRef), Message: fmt.Sprintf("Created %s.", id), Cause: "spec.namespace was missing.",
+			Type: store.Applied, Object: store.Object(id.ObjectRef), Message: fmt.Sprintf("Created %s.", id),
+			Cause: "spec.namespace was missing.", Memo: store.Memo{Created: true},
 		})
 	}
 	return err

@@ -124,7 +124,7 @@ func lastChange(path string, events []store.Event) (by string, at time.Time) {
 				return field.Manager, e.Time
 			}
 		}
-		if strings.HasPrefix(e.Message, "Created ") {
+		if e.Memo.Created {
 			return field.Manager, e.Time
 		}
 	}

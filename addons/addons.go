@@ -10,3 +10,6 @@ import "ballast.sh/ballast/addons/internal/fault"
 // LimitExceeded. Temporary is set when the same inputs may work later: after a network failure, a chart
 // that a repository lacks, or a render that used lookup.
 type Error = fault.Error
+
+// ChartUnavailable is the Reason when the chart itself could not be had.
+const ChartUnavailable = fault.ChartUnavailable

@@ -74,7 +74,7 @@ type Chart struct {
 	// Digest pins the archive, as sha256:HEX.
 	// +kubebuilder:validation:Pattern=`^(sha256:[a-f0-9]{64})?$`
 	Digest string `json:"digest,omitempty"`
-	// SecretRef is a Secret with username and password, .dockerconfigjson, or ca.crt.
+	// SecretRef is a Secret with any of username and password, .dockerconfigjson, ca.crt, and tls.crt with tls.key.
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
 	// PlainHTTP reaches an oci:// registry without TLS.
 	PlainHTTP bool `json:"plainHTTP,omitempty"`

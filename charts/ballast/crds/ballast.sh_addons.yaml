@@ -111,8 +111,8 @@ spec:
                     description: Repository is an https://, http:// or oci:// address.
                     type: string
                   secretRef:
-                    description: SecretRef is a Secret with username and password,
-                      .dockerconfigjson, or ca.crt.
+                    description: SecretRef is a Secret with any of username and password,
+                      .dockerconfigjson, ca.crt, and tls.crt with tls.key.
                     properties:
                       name:
                         description: Name is the Secret's name.

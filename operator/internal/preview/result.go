@@ -81,7 +81,7 @@ type Problem struct {
 func problemOf(err error) *Problem {
 	p := problem.Of(err)
 	chart, _ := errors.AsType[*addons.Error](err)
-	unfetched := chart != nil && chart.Temporary && chart.Reason == "ChartUnavailable"
+	unfetched := chart != nil && chart.Temporary && chart.Reason == addons.ChartUnavailable
 	if p.Reason == problem.Retrying {
 		return &Problem{Reason: "Unknown", Message: p.Message, Unknown: true}
 	}

@@ -13,6 +13,7 @@ linters:
     - errorlint
     - gocognit
     - intrange
+    - lll
     - misspell
     - nilnesserr
     - nolintlint
@@ -37,6 +38,7 @@ linters:
             - {pkg: helm.sh/helm, desc: only addons imports Helm}
     gocognit:
       min-complexity: 30
+    lll: {line-length: 150, tab-width: 4}
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -60,8 +62,10 @@ linters:
     presets: [std-error-handling]
     rules:
       - path: _test\.go
-        linters: [gocognit]
-
+        linters: [gocognit, lll]
+      # A marker for controller-gen cannot be wrapped.
+      - source: ^// \+kubebuilder
+        linters: [lll]
 formatters:
   enable: [gofmt]
 

@@ -50,7 +50,8 @@ func deployedRecord(name string, records []corev1.Secret) (corev1.Secret, error)
 	}
 	slices.Sort(namespaces)
 	if namespaces = slices.Compact(namespaces); len(namespaces) > 1 {
-		return corev1.Secret{}, exit.Usage.Errorf("there are Helm releases called %s in %s; choose one with --namespace", name, strings.Join(namespaces, ", "))
+		return corev1.Secret{}, exit.Usage.Errorf("there are Helm releases called %s in %s; choose one with --namespace",
+			name, strings.Join(namespaces, ", "))
 	}
 	newest := helmrecord.Newest(records)
 	if !helmrecord.Deployed(newest) {
@@ -71,7 +72,8 @@ func (a *adopter) captureRelease(ctx context.Context, release addons.Release, sp
 	spec.Chart = v1.Chart{Name: release.Chart, Version: release.Version, Repository: a.repository, PlainHTTP: a.plainHTTP}
 	archive, err := addons.NewFetcher().Fetch(ctx, spec.Chart, nil)
 	if err != nil {
-		a.notes.Warnf("the chart could not be fetched, so the changes below come from Helm's record alone. If the repository needs credentials, add chart.secretRef. %v", err)
+		a.notes.Warnf("the chart could not be fetched, so the changes below come from Helm's record alone. "+
+			"If the repository needs credentials, add chart.secretRef. %v", err)
 		return capture.Release(ctx, a.env, release, nil)
 	}
 	return capture.Release(ctx, a.env, release, &archive)

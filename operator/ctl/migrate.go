@@ -44,7 +44,8 @@ The legacy Addons stay, and drive Ballast's from then on.
 	format := output.Flag(cmd)
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "Carry the plan out")
 	cmd.Flags().BoolVar(&o.undo, "undo", false, "Give the addons back to the old operator, and start it")
-	cmd.Flags().BoolVar(&o.keepObjects, "keep-objects", false, "With --undo, leave the objects as they are; this works while Ballast's operator is down")
+	cmd.Flags().BoolVar(&o.keepObjects, "keep-objects", false,
+		"With --undo, leave the objects as they are; this works while Ballast's operator is down")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long to wait in all")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, conn, format) }
 	return cmd

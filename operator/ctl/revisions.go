@@ -29,7 +29,9 @@ They are Secrets in the operator's namespace, so this works while the operator i
 }
 
 // withRevisions completes a command that reads the stored revisions of the addon that it names.
-func withRevisions(cmd *cobra.Command, conn *connect.Flags, run func(context.Context, *connect.Cluster, preview.Stored, *v1.Addon) error) *cobra.Command {
+func withRevisions(cmd *cobra.Command, conn *connect.Flags,
+	run func(context.Context, *connect.Cluster, preview.Stored, *v1.Addon) error,
+) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = oneName, conn.CompleteAddon
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := context.WithCancel(cmd.Context())

@@ -97,7 +97,9 @@ func declared(tree field.Tree) field.Tree {
 	owners := field.OwnersOf(tree)
 	kept = kept.Union(owners.Fields(func(o field.Owner) bool { return o.Subresource != "status" && o.Manager != "kube-controller-manager" }))
 	if len(owners) == 0 {
-		tree["metadata"] = field.Tree{"name": meta["name"], "namespace": meta["namespace"], "labels": meta["labels"], "annotations": meta["annotations"]}
+		tree["metadata"] = field.Tree{
+			"name": meta["name"], "namespace": meta["namespace"], "labels": meta["labels"], "annotations": meta["annotations"],
+		}
 	} else {
 		tree = field.Extract(tree, kept)
 	}

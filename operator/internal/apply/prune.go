@@ -97,5 +97,7 @@ func (s *Session) release(leftover revision.Leftover) {
 	if leftover.Keep {
 		cause = "CRDs, Namespaces, PVCs and objects with resource-policy keep are never deleted."
 	}
-	s.Journal.Append(store.Event{Type: store.Released, Object: key, Message: fmt.Sprintf("Let go of %s without deleting it.", leftover), Cause: cause})
+	s.Journal.Append(store.Event{
+		Type: store.Released, Object: key, Message: fmt.Sprintf("Let go of %s without deleting it.", leftover), Cause: cause,
+	})
 }

@@ -116,8 +116,9 @@ func (b *bridge) writeSecret(ctx context.Context, addon string, secret *corev1.S
 	case string(values) == string(valuesIn(secret)):
 		return nil
 	case secret == nil:
+		labels := map[string]string{legacy.DrivenLabel: "true"}
 		return b.Create(ctx, &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Namespace: b.namespace, Name: legacy.SecretName(addon), Labels: map[string]string{legacy.DrivenLabel: "true"}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: b.namespace, Name: legacy.SecretName(addon), Labels: labels},
 			Data:       map[string][]byte{legacy.SecretKey: values},
 		})
 	}

@@ -155,7 +155,8 @@ func stored[T any](store cache.Store) []T {
 	var all []T
 	for _, item := range store.List() {
 		var typed T
-		if object, ok := item.(*unstructured.Unstructured); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed) == nil {
+		object, ok := item.(*unstructured.Unstructured)
+		if ok && runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed) == nil {
 			all = append(all, typed)
 		}
 	}

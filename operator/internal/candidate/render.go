@@ -17,7 +17,9 @@ import (
 // shortestSecret keeps a value such as "admin" from counting as found elsewhere.
 const shortestSecret = 8
 
-func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive, release revision.Release, cluster addons.Cluster) (revision.Render, error) {
+func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
+	release revision.Release, cluster addons.Cluster,
+) (revision.Render, error) {
 	addon, client := r.Session.Addon, r.Session.Client
 	digest := client.APIs().Digest
 	unread := false

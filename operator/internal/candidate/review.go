@@ -53,6 +53,8 @@ func (b *Builder) RenderFor(ctx context.Context, r Request, cluster addons.Clust
 		return revision.Render{}, err
 	}
 	addon := r.Session.Addon
-	release := revision.Release{Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.Progress.Revision + 1, Upgrade: r.Head != nil}
+	release := revision.Release{
+		Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.Progress.Revision + 1, Upgrade: r.Head != nil,
+	}
 	return b.render(ctx, r, archive, release, cluster)
 }

@@ -19,7 +19,8 @@ func Validate(addon *v1.Addon, head *revision.Revision) ([]ownership.Rule, error
 	}
 	name, namespace := addon.ReleaseName(), addon.TargetNamespace()
 	if len(name) > names.LongestRelease {
-		return nil, invalid("a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", names.LongestRelease)
+		return nil, invalid(
+			"a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", names.LongestRelease)
 	}
 	if head != nil && (head.Release.Name != name || head.Release.Namespace != namespace) {
 		return nil, invalid("spec.namespace and spec.releaseName cannot change: put back %s and %s", head.Release.Namespace, head.Release.Name)

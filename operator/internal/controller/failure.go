@@ -86,7 +86,8 @@ func (p *pass) fail(cause *problem.Problem) {
 	progress := p.progress()
 	progress.FailureReason, progress.FailureMessage = cause.Reason, cause.Message
 	p.journal.Append(store.Event{
-		Type: store.Failed, Message: fmt.Sprintf("Revision %d failed.", progress.Revision), Cause: cause.Message, Memo: store.Memo{Progress: &progress},
+		Type: store.Failed, Message: fmt.Sprintf("Revision %d failed.", progress.Revision), Cause: cause.Message,
+		Memo: store.Memo{Progress: &progress},
 	})
 }
 

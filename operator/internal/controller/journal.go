@@ -26,7 +26,10 @@ func openJournal(log *store.Log, addon *v1.Addon, now time.Time) *journal {
 	state := j.State()
 	ahead := status.Ahead(&addon.Status, state.Progress)
 	if ahead && !state.Stale && state.UID != "" {
-		j.Append(store.Event{Type: store.Gap, Message: "The Addon's status knows more than this log.", Cause: "Another operator has run meanwhile, or the log is from a backup."})
+		j.Append(store.Event{
+			Type: store.Gap, Message: "The Addon's status knows more than this log.",
+			Cause: "Another operator has run meanwhile, or the log is from a backup.",
+		})
 	}
 	if ahead || state.Stale {
 		j.Append(status.Recover(&addon.Status, state, now)...)

@@ -35,7 +35,9 @@ func (p *pass) acknowledgeRetry() {
 	progress := p.progress()
 	if token, asked := status.Asked(p.addon, v1.RetryAnnotation, progress.Retry); asked {
 		progress.Retry = token
-		p.journal.Append(store.Event{Type: store.Retried, Message: "Trying again.", Cause: "Someone asked for a retry.", Memo: store.Memo{Progress: &progress}})
+		p.journal.Append(store.Event{
+			Type: store.Retried, Message: "Trying again.", Cause: "Someone asked for a retry.", Memo: store.Memo{Progress: &progress},
+		})
 	}
 }
 
@@ -70,7 +72,9 @@ func (p *pass) rollBackOnRequest(ctx context.Context) (found finding, asked bool
 		return found, true
 	}
 	progress.Rollback = token
-	p.journal.Append(store.Event{Type: store.Stalled, Message: "Cannot roll back as asked.", Cause: found.problem.Message, Memo: store.Memo{Progress: &progress}})
+	p.journal.Append(store.Event{
+		Type: store.Stalled, Message: "Cannot roll back as asked.", Cause: found.problem.Message, Memo: store.Memo{Progress: &progress},
+	})
 	return finding{}, false
 }
 

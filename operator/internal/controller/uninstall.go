@@ -65,7 +65,8 @@ func (p *pass) deleteAll(ctx context.Context) finding {
 	case p.addon.Suspended():
 		return finding{waiting: "the uninstall waits for the addon to be resumed"}
 	case p.head == nil && p.lost != nil:
-		return troubled(problem.New(problem.Final, problem.RevisionLost, "%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", p.lost))
+		return troubled(problem.New(problem.Final, problem.RevisionLost,
+			"%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", p.lost))
 	case p.head == nil, p.phase() == revision.PreHooks && p.head.Operation == revision.Install && p.head.Number == 1:
 		return finding{} // nothing has been applied
 	}

@@ -116,7 +116,8 @@ func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live
 	s := r.Session
 	if !s.Client.APIs().Serves(hook.ID) {
 		s.Cache.Rediscover()
-		return nil, problem.New(problem.Doubtful, problem.KindNotServed, "the server does not serve %s %s, which hook %s needs", hook.APIVersion, hook.Kind, hook)
+		return nil, problem.New(problem.Doubtful, problem.KindNotServed, "the server does not serve %s %s, which hook %s needs",
+			hook.APIVersion, hook.Kind, hook)
 	}
 	for range attempts {
 		live, err := s.Find(ctx, hook.ID, false)
@@ -126,7 +127,8 @@ func (r Run) start(ctx context.Context, i int, hook revision.Hook) (*object.Live
 		case live != nil && live.Deleting:
 			return nil, problem.New(problem.Passing, problem.Retrying, "waiting for an earlier %s to go, before the %s hook", hook, r.Event)
 		case live != nil && !r.mayTake(live):
-			return nil, problem.New(problem.Lasting, problem.ObjectHeld, "%s already exists and is not this addon's, so the %s hook cannot run", hook, r.Event)
+			return nil, problem.New(problem.Lasting, problem.ObjectHeld,
+				"%s already exists and is not this addon's, so the %s hook cannot run", hook, r.Event)
 		case live != nil && !live.HoldsData() && (runs(hook) || slices.Contains(hook.DeletePolicies, before)):
 			s.Intend(ctx, "delete the earlier hook", []object.ID{hook.ID})
 			err = s.Delete(ctx, live)

@@ -48,7 +48,8 @@ func (l Link) takeOver(w wish, spec tree) (changes tree, kept []string) {
 		case slices.Contains(corefileParts, path) || running == nil:
 			kept = append(kept, fmt.Sprintf("what runs does not follow %s, and is kept until that changes", w.given[path]))
 		default:
-			kept = append(kept, fmt.Sprintf("%s is kept at %v until %s changes from %v", strings.TrimPrefix(path, values), running, w.given[path], asked))
+			kept = append(kept, fmt.Sprintf("%s is kept at %v until %s changes from %v",
+				strings.TrimPrefix(path, values), running, w.given[path], asked))
 		}
 	}
 	return changes, kept

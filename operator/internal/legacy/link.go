@@ -95,7 +95,8 @@ func join(links map[string]*Link, a Addon, kind Type, addon *v1.Addon) error {
 	link := links[kind.Name]
 	switch {
 	case kind.builtin == typeDNSAutoscaler && (link == nil || link.kind.builtin != typeCoreDNS):
-		return fmt.Errorf("type %q has no chart of its own, and no legacy Addon drives the built-in coredns chart, so its objects are left alone", a.Type)
+		return fmt.Errorf(
+			"type %q has no chart of its own, and no legacy Addon drives the built-in coredns chart, so its objects are left alone", a.Type)
 	case kind.builtin == typeDNSAutoscaler && link.Autoscaler == nil:
 		link.Autoscaler = &a
 	case kind.builtin == typeDNSAutoscaler:

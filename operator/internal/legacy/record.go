@@ -33,7 +33,8 @@ func recordOf(addon *v1.Addon) (record, error) {
 		return r, nil
 	}
 	if err := json.Unmarshal([]byte(addon.Annotations[recordAnnotation]), &r); err != nil || r.Version != recordVersion {
-		return record{}, fmt.Errorf("annotation %s of the Ballast Addon %s is damaged or from a newer Ballast; remove it to go on from the Addon's spec",
+		return record{}, fmt.Errorf(
+			"annotation %s of the Ballast Addon %s is damaged or from a newer Ballast; remove it to go on from the Addon's spec",
 			recordAnnotation, addon.Name)
 	}
 	return r, nil

@@ -65,7 +65,8 @@ func parseType(name, entry string) (Type, error) {
 	}
 	t.Name = cmp.Or(t.Name, name)
 	if len(t.Name) > names.LongestRelease || len(validation.IsDNS1123Label(t.Name)) > 0 {
-		return t, fmt.Errorf("%q cannot name an Addon: give a name of at most %d lower-case letters, digits and hyphens", t.Name, names.LongestRelease)
+		return t, fmt.Errorf("%q cannot name an Addon: give a name of at most %d lower-case letters, digits and hyphens",
+			t.Name, names.LongestRelease)
 	}
 	if t.Spec.Chart.Name == "" {
 		return t, errors.New("spec.chart.name is required")

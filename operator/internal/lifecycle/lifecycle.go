@@ -121,7 +121,9 @@ func Project(apis []addons.API, from, minor int) []addons.API {
 	for gvk, life := range lives() {
 		stable := !strings.Contains(gvk.Version, "alpha") && !strings.Contains(gvk.Version, "beta")
 		if stable && !served[gvk] && life.Introduced > from && life.Served(minor) {
-			projected = append(projected, addons.API{GroupVersion: gvk.GroupVersion().String(), Kind: gvk.Kind, Namespaced: namespaced[gvk.GroupKind()]})
+			projected = append(projected, addons.API{
+				GroupVersion: gvk.GroupVersion().String(), Kind: gvk.Kind, Namespaced: namespaced[gvk.GroupKind()],
+			})
 		}
 	}
 	slices.SortFunc(projected, func(a, b addons.API) int {

@@ -53,7 +53,8 @@ func (p *planner) noteLostFights(changes []store.Change) (lost bool) {
 	for _, change := range changes {
 		if fight := p.fight(change.Path); storm.Lost(fight, p.now) {
 			fight.Managers, lost = []string{change.Manager}, true
-			p.noteContested(fight, fmt.Sprintf("%s undid %d repairs. Ballast leaves the field alone, and tries again later.", change.Manager, fight.Rounds))
+			p.noteContested(fight, fmt.Sprintf("%s undid %d repairs. Ballast leaves the field alone, and tries again later.",
+				change.Manager, fight.Rounds))
 		}
 	}
 	return lost

@@ -154,7 +154,8 @@ func (p *planner) refuseRules(live *object.Live) *problem.Problem {
 	for _, path := range p.rules() {
 		owned := field.OwnersOf(live.Tree()).Fields(func(field.Owner) bool { return true })
 		if atom, inside := field.Atom(owned, p.manifest.Tree(), path); inside {
-			return problem.New(problem.Final, problem.InvalidSpec, "spec.ignore: %s lies inside %s of %s, which is owned only as a whole: ignore that instead",
+			return problem.New(problem.Final, problem.InvalidSpec,
+				"spec.ignore: %s lies inside %s of %s, which is owned only as a whole: ignore that instead",
 				field.Format(path), field.Format(atom), p.manifest)
 		}
 	}

@@ -58,7 +58,8 @@ func (c *Cluster) checkBudget(ctx context.Context, manifest object.Manifest, obj
 			"%s has %s for a pod count of %d, so no pod can ever be evicted; loosen it, or add replicas", manifest, rule, count)}, nil
 	case live.Status.DisruptionsAllowed == 0 && live.Status.CurrentHealthy > 0 && live.Status.CurrentHealthy < live.Status.ExpectedPods:
 		return []Finding{finding(Warning, blocksDrain, manifest.ObjectRef,
-			"%s allows no eviction just now: only %d of its %d pods are healthy", manifest, live.Status.CurrentHealthy, live.Status.ExpectedPods)}, nil
+			"%s allows no eviction just now: only %d of its %d pods are healthy",
+			manifest, live.Status.CurrentHealthy, live.Status.ExpectedPods)}, nil
 	}
 	return nil, nil
 }

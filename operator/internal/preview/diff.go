@@ -90,7 +90,8 @@ func (f *forecast) addNotes() {
 	switch {
 	case f.next != nil || f.Head == nil:
 	case f.Head.Restores != nil:
-		f.Notes = append(f.Notes, fmt.Sprintf("The addon is rolled back to revision %d. That holds until its inputs change, or a retry.", *f.Head.Restores))
+		f.Notes = append(f.Notes, fmt.Sprintf(
+			"The addon is rolled back to revision %d. That holds until its inputs change, or a retry.", *f.Head.Restores))
 	case f.Progress.FailureReason != "":
 		f.Notes = append(f.Notes, fmt.Sprintf("Revision %d has failed, and these inputs are its own: %s", f.Head.Number, f.Progress.FailureMessage))
 	}
@@ -187,7 +188,9 @@ func (f *forecast) addLeftovers(ctx context.Context, rev *revision.Revision) err
 		case err != nil:
 			return err
 		case live == nil:
-			f.Objects = append(f.Objects, Object{Action: Release, Object: leftover.ObjectRef, Cause: "The chart no longer has it, but it is not deleted."})
+			f.Objects = append(f.Objects, Object{
+				Action: Release, Object: leftover.ObjectRef, Cause: "The chart no longer has it, but it is not deleted.",
+			})
 		case !live.Deleting:
 			f.Objects = append(f.Objects, Object{Action: Prune, Object: leftover.ObjectRef, Restarts: pods(live)})
 		}

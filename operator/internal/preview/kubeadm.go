@@ -39,7 +39,8 @@ func (c *Cluster) checkKubeadm(ctx context.Context, render *revision.Render, min
 		return nil
 	case minor < kubeadmCanDisableDNS:
 		// Nothing in the cluster can show that the flag will be given, so as a blocker this could never be cleared.
-		return []Finding{finding(Warning, reason, corefile, "%s; at this version it has no setting against that, so leave its CoreDNS phase out", threat)}
+		return []Finding{finding(Warning, reason, corefile,
+			"%s; at this version it has no setting against that, so leave its CoreDNS phase out", threat)}
 	}
 	return []Finding{finding(Blocker, reason, corefile, "%s; set dns.disabled to true in the ClusterConfiguration in %s", threat, id)}
 }

@@ -26,7 +26,8 @@ func Ahead(status *v1.AddonStatus, progress store.Progress) bool {
 // Recover returns the events that bring a log that has missed something up to what the status remembers.
 func Recover(status *v1.AddonStatus, state store.State, now time.Time) []store.Event {
 	progress := state.Progress
-	if status.Revision > progress.Revision || status.Revision == progress.Revision && !revision.Phase(status.Phase).Before(revision.Phase(progress.Phase)) {
+	lags := revision.Phase(status.Phase).Before(revision.Phase(progress.Phase))
+	if status.Revision > progress.Revision || status.Revision == progress.Revision && !lags {
 		progress = store.Progress{
 			Revision: status.Revision, Phase: status.Phase, HooksDone: status.HooksDone, Healthy: status.HealthyRevision,
 			Retry: status.Acknowledged.Retry, Rollback: status.Acknowledged.Rollback,
@@ -66,7 +67,8 @@ func yields(status *v1.AddonStatus, state store.State) (all []store.Yield) {
 func fights(status *v1.AddonStatus, state store.State, now time.Time) (all []store.Fight) {
 	for _, field := range status.Contested {
 		fight := store.Fight{Object: store.Object(field.Object), Path: field.Path, Managers: field.Managers, Contested: true, Last: now, Waiting: now}
-		if i := slices.IndexFunc(state.Fights, func(f store.Fight) bool { return f.Contested && f.Object == fight.Object && f.Path == fight.Path }); i >= 0 {
+		same := func(f store.Fight) bool { return f.Contested && f.Object == fight.Object && f.Path == fight.Path }
+		if i := slices.IndexFunc(state.Fights, same); i >= 0 {
 			fight = state.Fights[i]
 		}
 		all = append(all, fight)

@@ -54,7 +54,8 @@ func compareObject(id string, ours, helm, again leaves) (differences []string, g
 		case helm[path] != again[path] && ours[path] != "":
 			generated++
 		default:
-			differences = append(differences, fmt.Sprintf("%s: %s is %.80s, and Helm's is %.80s", id, path, orAbsent(ours[path]), orAbsent(helm[path])))
+			differences = append(differences, fmt.Sprintf("%s: %s is %.80s, and Helm's is %.80s",
+				id, path, orAbsent(ours[path]), orAbsent(helm[path])))
 		}
 	}
 	return differences, generated
@@ -88,7 +89,9 @@ func normalised(path string, ours, helm leaves) bool {
 	case strings.HasSuffix(path, ".caBundle"):
 		return dropped && !strings.HasPrefix(value, `"LS0tLS1CRUdJ`) // -----BEGI
 	case strings.HasPrefix(path, ".rules"):
-		return dropped && slices.ContainsFunc(slices.Collect(maps.Keys(helm)), func(p string) bool { return strings.HasPrefix(p, ".aggregationRule") })
+		return dropped && slices.ContainsFunc(slices.Collect(maps.Keys(helm)), func(p string) bool {
+			return strings.HasPrefix(p, ".aggregationRule")
+		})
 	}
 	list := keyedList.FindStringSubmatch(path)
 	return list != nil && hasRepeats(helm, list[1])

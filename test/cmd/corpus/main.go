@@ -59,7 +59,8 @@ type row struct {
 }
 
 func (r row) print(width int, result string) {
-	fmt.Printf("%-*s  %-7s  %-19s  %-8s  %-8s  %-13s  %-14s  %s\n", width, r.chart, r.objects, r.helm, r.install, r.upgrade, r.idle, r.restart, result)
+	fmt.Printf("%-*s  %-7s  %-19s  %-8s  %-8s  %-13s  %-14s  %s\n",
+		width, r.chart, r.objects, r.helm, r.install, r.upgrade, r.idle, r.restart, result)
 	if r.problem != nil {
 		fmt.Println("    " + strings.ReplaceAll(strings.TrimSpace(r.problem.Error()), "\n", "\n    "))
 	}

@@ -51,8 +51,10 @@ func (c *ControlPlane) ServiceAccount(ctx context.Context, namespace, name strin
 // UserFor writes a kubeconfig for a connection, such as one through a proxy.
 func (c *ControlPlane) UserFor(name string, config *rest.Config) (User, error) {
 	data, err := clientcmd.Write(api.Config{
-		Clusters:       map[string]*api.Cluster{"local": {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}},
+		Clusters: map[string]*api.Cluster{"local": {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos: map[string]*api.AuthInfo{
+			name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken},
+		},
 		Contexts:       map[string]*api.Context{"local": {Cluster: "local", AuthInfo: name}},
 		CurrentContext: "local",
 	})

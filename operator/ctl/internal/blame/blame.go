@@ -106,7 +106,9 @@ func (item *Item) annotate(status v1.AddonStatus, events []store.Event) {
 				f.YieldedTo = yielded.To
 			}
 		}
-		f.Contested = slices.ContainsFunc(status.Contested, func(c v1.ContestedField) bool { return c.Object == item.Object && within(f.Path, c.Path) })
+		f.Contested = slices.ContainsFunc(status.Contested, func(c v1.ContestedField) bool {
+			return c.Object == item.Object && within(f.Path, c.Path)
+		})
 		// If the last logged writer no longer owns the field, someone has written it since.
 		if by, at := lastChange(f.Path, events); slices.Contains(f.Owners, by) || by == field.Manager && slices.Contains(f.Owners, field.Handover) {
 			f.ChangedBy, f.ChangedAt, f.Logged = by, at, true

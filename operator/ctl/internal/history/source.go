@@ -74,7 +74,9 @@ func (f *Flags) Open(ctx context.Context, cluster *connect.Cluster) (*Source, er
 		return openLeader(ctx, cluster, access)
 	}
 	return served(address, access.token, func(err error) error {
-		return fmt.Errorf("%w\nIs the operator of this cluster the one at %s? Without --history-url and $%s, addonctl finds it by itself", err, address, urlVariable)
+		return fmt.Errorf(
+			"%w\nIs the operator of this cluster the one at %s? Without --history-url and $%s, addonctl finds it by itself",
+			err, address, urlVariable)
 	}), nil
 }
 

@@ -67,7 +67,8 @@ func claimFields(ctx context.Context, cluster *connect.Cluster, k kind, live *un
 	if err != nil {
 		return err
 	}
-	if _, err := k.client(cluster).Patch(ctx, live.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}); err != nil {
+	_, err = k.client(cluster).Patch(ctx, live.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	if err != nil {
 		return fmt.Errorf("taking over %s: %w", describe(live), err)
 	}
 	return nil

@@ -15,6 +15,8 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // Uninstall removes the operator, and leaves the addons running and all that a later install needs to carry on.
@@ -105,7 +107,8 @@ func releaseAddons(ctx context.Context, cluster *connect.Cluster, warn *output.P
 		if index < 0 {
 			continue
 		}
-		patch := fmt.Appendf(nil, `[{"op":"test","path":"/metadata/finalizers/%d","value":%q},{"op":"remove","path":"/metadata/finalizers/%[1]d"}]`, index, v1.Finalizer)
+		path := fmt.Sprint("/metadata/finalizers/", index)
+		patch := field.JSON([]kube.Edit{{Op: "test", Path: path, Value: v1.Finalizer}, {Op: "remove", Path: path}})
 		_, err := cluster.Addons.Patch(ctx, addon.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return 0, fmt.Errorf("removing the finalizer of Addon %s, which would make deleting it hang (run uninstall again): %w", addon.Name, err)

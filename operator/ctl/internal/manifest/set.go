@@ -62,7 +62,8 @@ func (s *Set) add(place string, data []byte, ambiguous error) error {
 		}
 		return s.addAddon(place, e, data)
 	case e.Kind == "Addon":
-		s.Skipped = append(s.Skipped, fmt.Sprintf("%s: skipped Addon %s, whose apiVersion is %s and not %s", place, e.Metadata.Name, e.APIVersion, v1.GroupVersion))
+		s.Skipped = append(s.Skipped, fmt.Sprintf("%s: skipped Addon %s, whose apiVersion is %s and not %s",
+			place, e.Metadata.Name, e.APIVersion, v1.GroupVersion))
 	case e.APIVersion == "v1" && (e.Kind == "Secret" || e.Kind == "ConfigMap"):
 		s.Sources = append(s.Sources, Source{v1.ObjectRef{Kind: e.Kind, Namespace: e.Metadata.Namespace, Name: e.Metadata.Name}, place, data})
 	}

@@ -38,7 +38,9 @@ type Outcome struct {
 }
 
 // Send makes the request and waits for the operator, unless the timeout is 0.
-func (r Request) Send(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, timeout time.Duration, stderr *output.Printer) (Outcome, error) {
+func (r Request) Send(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon,
+	timeout time.Duration, stderr *output.Printer,
+) (Outcome, error) {
 	if err := r.annotate(ctx, cluster, addon); err != nil {
 		return Outcome{}, err
 	}
@@ -93,7 +95,8 @@ func (r Request) await(ctx context.Context, cluster *connect.Cluster, name strin
 	case readErr != nil:
 		return Outcome{}, fmt.Errorf("the request was sent, but its answer could not be read: %w", readErr)
 	}
-	return Outcome{}, exit.TimedOut.Errorf("the operator has not carried out the request in %s; it stays on the Addon, and `addonctl status %s` shows how far it is", timeout, name)
+	return Outcome{}, exit.TimedOut.Errorf("the operator has not carried out the request in %s; "+
+		"it stays on the Addon, and `addonctl status %s` shows how far it is", timeout, name)
 }
 
 func (r Request) outcome(addons []v1.Addon, name string) (Outcome, error) {

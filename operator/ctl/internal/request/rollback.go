@@ -100,7 +100,8 @@ func rollbackTo(addon *v1.Addon, target int64) Request {
 		case status.Phase != string(revision.Complete):
 			return "", nil
 		default:
-			return fmt.Sprintf("Rolled %[1]s back to revision %[2]d, as revision %[3]d. That holds until its spec or sources change, or `addonctl retry %[1]s`.",
+			return fmt.Sprintf(
+				"Rolled %[1]s back to revision %[2]d, as revision %[3]d. That holds until its spec or sources change, or `addonctl retry %[1]s`.",
 				addon.Name, target, status.Revision), nil
 		}
 	}}

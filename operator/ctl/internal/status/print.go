@@ -102,6 +102,7 @@ func addNotes(row *output.Row, status v1.AddonStatus) {
 		row.Note(output.Faint, fmt.Sprintf("Yielded: %s of %s, to %s", field.Path, field.Object, field.To))
 	}
 	if chart := status.Chart; chart != nil && chart.NewerVersion != "" {
-		row.Note(output.Cyan, fmt.Sprintf("Newer: built-in chart %s %s is available; set spec.chart.version to upgrade", chart.Name, chart.NewerVersion))
+		row.Note(output.Cyan, fmt.Sprintf("Newer: built-in chart %s %s is available; set spec.chart.version to upgrade",
+			chart.Name, chart.NewerVersion))
 	}
 }

@@ -9,7 +9,7 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    GOOS=linux GOARCH=$TARGETARCH go build -o /addon-operator \
+    GOOS=linux GOARCH=$TARGETARCH go build -trimpath -o /addon-operator \
     -ldflags="-s -w -X ballast.sh/ballast/operator/internal/version.version=$VERSION" ./cmd/addon-operator
 
 FROM scratch

@@ -7,8 +7,8 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// Deleted stands in a record's Drift for the whole object.
-const Deleted = "deleted"
+// deleted stands in a record's Drift for the whole object.
+const deleted = "deleted"
 
 const onlyReported = " spec.drift is Report, so it stays that way."
 
@@ -19,10 +19,10 @@ func (p *planner) content() string {
 }
 
 func (p *planner) reportDeleted(sent string) Step {
-	if old := p.record(); old.Seen != Deleted {
+	if old := p.record(); old.Seen != deleted {
 		p.note(store.Event{
 			Type: store.Drifted, Message: fmt.Sprintf("%s is gone.", p.manifest), Cause: "Someone deleted it." + onlyReported,
-			Memo: store.Memo{Record: &store.Record{Object: p.key, UID: old.UID, Sent: sent, Seen: Deleted, Drift: []string{Deleted}}},
+			Memo: store.Memo{Record: &store.Record{Object: p.key, UID: old.UID, Sent: sent, Seen: deleted, Drift: []string{deleted}}},
 		})
 	}
 	return Step{}

@@ -30,8 +30,8 @@ type Cluster struct {
 	Metadata metadata.Interface
 }
 
-// NewCluster makes the clients. It sends no request.
-func NewCluster(config *rest.Config, operatorNamespace string) (*Cluster, error) {
+// newCluster makes the clients. It sends no request.
+func newCluster(config *rest.Config, operatorNamespace string) (*Cluster, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = "addonctl/" + version.String()
 	config.QPS = -1 // the server's own flow control is the limit

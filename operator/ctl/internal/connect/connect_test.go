@@ -35,7 +35,7 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 	defer server.Close()
 	defer func(usual time.Duration) { answerTimeout = usual }(answerTimeout)
 	answerTimeout = 10 * time.Millisecond
-	cluster, err := NewCluster(&rest.Config{Host: server.URL}, "")
+	cluster, err := newCluster(&rest.Config{Host: server.URL}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -58,7 +58,7 @@ func (f *Flags) ConnectTo(context string) (*Cluster, error) {
 	if config.Host == clientcmd.ClusterDefaults.Server && *f.kube.APIServer == "" && !lists(raw, config.Host) {
 		return nil, ErrNoCluster
 	}
-	cluster, err := NewCluster(config, f.OperatorNamespace)
+	cluster, err := newCluster(config, f.OperatorNamespace)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}

@@ -40,11 +40,7 @@ type Item struct {
 
 // Of returns the diff of each addon that the files touch.
 func Of(ctx context.Context, cluster *connect.Cluster, files *manifest.Set) ([]preview.Diff, error) {
-	existing, err := cluster.ListAddons(ctx)
-	if err != nil {
-		return nil, err
-	}
-	proposals, err := files.Propose(existing)
+	existing, proposals, err := files.Propose(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}

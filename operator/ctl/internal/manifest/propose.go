@@ -15,8 +15,11 @@ import (
 	"ballast.sh/ballast/operator/internal/preview"
 )
 
-// Propose returns every Addon that a cluster would have once the files are applied, sorted by name.
-func (s *Set) Propose(existing []v1.Addon) (proposals []preview.Proposal, err error) {
+// Propose returns the Addons that a cluster has, and those that it would have once the files are applied, sorted by name.
+func (s *Set) Propose(ctx context.Context, cluster *connect.Cluster) (existing []v1.Addon, proposals []preview.Proposal, err error) {
+	if existing, err = cluster.ListAddons(ctx); err != nil {
+		return nil, nil, err
+	}
 	for _, addon := range s.Addons {
 		proposals = append(proposals, preview.Proposal{Addon: over(addon.Addon, existing)})
 	}
@@ -27,11 +30,11 @@ func (s *Set) Propose(existing []v1.Addon) (proposals []preview.Proposal, err er
 	}
 	for i := range proposals {
 		if proposals[i].Sources, err = s.SourcesOf(proposals[i].Addon); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	slices.SortFunc(proposals, func(a, b preview.Proposal) int { return strings.Compare(a.Addon.Name, b.Addon.Name) })
-	return proposals, nil
+	return existing, proposals, nil
 }
 
 // Touches reports whether the files hold an Addon, or one of its sources.

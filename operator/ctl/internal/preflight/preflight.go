@@ -72,11 +72,7 @@ func Beyond(target *version.Version) string {
 
 // Of checks every Addon that a cluster would have once the files, which may be none, are applied.
 func Of(ctx context.Context, cluster *connect.Cluster, files *manifest.Set, target *version.Version) ([]Item, error) {
-	existing, err := cluster.ListAddons(ctx)
-	if err != nil {
-		return nil, err
-	}
-	proposals, err := files.Propose(existing)
+	existing, proposals, err := files.Propose(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}

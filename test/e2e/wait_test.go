@@ -250,3 +250,11 @@ data: {password: {{ randAlphaNum 16 | quote }}, minor: {{ .Capabilities.KubeVers
 	generated.wantField(".data.minor", "34")
 	generated.wantField(".data.password", password)
 }
+
+func TestKubectlPrintsAStallThatQuotesControlCharacters(t *testing.T) {
+	h := shared(t)
+	a := h.createAddon(chartFiles{"templates/x.yaml": `{{ fail "a\x7f\u009b\a\uffff é" }}`})
+	a.waitStalled("RenderFailed")
+	h.kubectl("get", "ballast", a.name, "-o", "yaml").wantCode(0)
+	h.kubectl("get", "ballast", a.name, "-o", "jsonpath={.status.conditions[*].message}").wantOutput(`a\x7f\u009b\a\uffff é`)
+}

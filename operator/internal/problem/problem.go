@@ -4,7 +4,9 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -62,7 +64,21 @@ func (p *Problem) Error() string { return p.Message }
 
 // New words a problem.
 func New(grade Grade, reason, format string, args ...any) *Problem {
-	return &Problem{Grade: grade, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &Problem{Grade: grade, Reason: reason, Message: legible(fmt.Sprintf(format, args...))}
+}
+
+// legible spells out control characters, as Go would. kubectl passes most of them on to the terminal,
+// and with some in one Addon's status it cannot print any list of Addons as YAML.
+func legible(message string) string {
+	var b strings.Builder
+	for _, r := range message {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || r == 0xfffe || r == 0xffff {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }
 
 // Of grades any error.

@@ -70,3 +70,12 @@ func TestAnObjectOfAFailingGroupIsUnknownAndNotAbsent(t *testing.T) {
 	successor.waitReady()
 	h.gadget("old").waitGone()
 }
+
+func TestADeadVersionOfAGroupDoesNotHoldUpAChartThatDefinesAnother(t *testing.T) {
+	h := exclusive(t)
+	mend := h.failDiscovery(h.apiGroup(), "v1beta1")
+	defer mend()
+	h.startOperator()
+	h.install(chartOf(h.gadgetYAML("v1", "ours")).With(chartFiles{"crds/gadgets.yaml": h.gadgetCRD("v1")}))
+	h.wantNoRequests(h.settle())
+}

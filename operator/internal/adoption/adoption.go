@@ -48,6 +48,9 @@ func Find(ctx context.Context, s *apply.Session, rendered []object.Manifest) (*F
 	}
 	running := f.HelmRevision > 0
 	for _, id := range ids {
+		if !s.Client.APIs().Serves(id) && apply.Defines(f.missing(rendered), id) {
+			continue // it cannot be older than its CRD, which comes first and was not found
+		}
 		live, err := f.find(ctx, s, id)
 		if err != nil {
 			return nil, err
@@ -58,6 +61,11 @@ func Find(ctx context.Context, s *apply.Session, rendered []object.Manifest) (*F
 		return nil, nil
 	}
 	return f, nil
+}
+
+// missing lists the manifests whose objects have not been found so far.
+func (f *Found) missing(manifests []object.Manifest) []object.Manifest {
+	return slices.DeleteFunc(slices.Clone(manifests), func(m object.Manifest) bool { return f.live[m.ObjectRef] != nil })
 }
 
 func (f *Found) find(ctx context.Context, s *apply.Session, id object.ID) (*object.Live, error) {

@@ -52,7 +52,7 @@ func (s *Session) Check(ctx context.Context, rev *revision.Revision, state store
 // Brings reports whether a revision has the CRD or the namespace that an object cannot exist without yet.
 func (s *Session) Brings(rev *revision.Revision, id object.ID) bool {
 	if !s.Client.APIs().Serves(id) {
-		return Defines(rev, id)
+		return Defines(rev.Objects, id)
 	}
 	if id.Namespace == "" || s.Cache.HasNamespace(id.Namespace) {
 		return false
@@ -69,9 +69,9 @@ func premature(refused plan.Step, steps []plan.Step) bool {
 	})
 }
 
-// Defines reports whether a revision has the CRD for an object's kind.
-func Defines(rev *revision.Revision, id object.ID) bool {
-	return slices.ContainsFunc(rev.Objects, func(m object.Manifest) bool { return defines(m, id) })
+// Defines reports whether the CRD for an object's kind is among some manifests.
+func Defines(manifests []object.Manifest, id object.ID) bool {
+	return slices.ContainsFunc(manifests, func(m object.Manifest) bool { return defines(m, id) })
 }
 
 func defines(crd object.Manifest, id object.ID) bool {

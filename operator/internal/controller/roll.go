@@ -118,7 +118,7 @@ func (p *pass) applyObjects(ctx context.Context) finding {
 // awaitKinds waits for discovery to list what the revision's own CRDs define.
 func (p *pass) awaitKinds(manifests []object.Manifest) finding {
 	for _, manifest := range manifests {
-		if !p.client.APIs().Serves(manifest.ID) && apply.Defines(p.head, manifest.ID) {
+		if !p.client.APIs().Serves(manifest.ID) && apply.Defines(p.head.Objects, manifest.ID) {
 			p.cache.Rediscover()
 			p.retryIn(longestPassing)
 			waiting := fmt.Sprintf("waiting for the server to serve %s %s", manifest.APIVersion, manifest.Kind)

@@ -28,10 +28,9 @@ type APIs struct {
 	Cluster addons.Cluster
 	// Digest identifies Cluster.
 	Digest string
-	// Failing lists the groups whose discovery failed. They keep their last known APIs.
-	Failing []string
-	// Lagging is set when a CRD is not in discovery yet.
-	Lagging bool
+	// Failing lists what discovery failed for, and without a version the group of each CRD that it lacks.
+	// Those groups keep their last known APIs.
+	Failing []schema.GroupVersion
 
 	resources  map[kind]resource
 	scalePaths sync.Map // of kind to field.Path
@@ -48,7 +47,11 @@ func (a *APIs) Serves(id object.ID) bool {
 
 // Unsure reports whether the object's kind may be served, though discovery has not listed it.
 func (a *APIs) Unsure(id object.ID) bool {
-	return !a.Serves(id) && slices.Contains(a.Failing, id.Group)
+	return !a.Serves(id) && a.fails(id.Group)
+}
+
+func (a *APIs) fails(group string) bool {
+	return slices.ContainsFunc(a.Failing, func(failing schema.GroupVersion) bool { return failing.Group == group })
 }
 
 // Custom reports whether the object's kind comes from a CRD.
@@ -81,7 +84,7 @@ func (a *APIs) Doubt(id object.ID) error {
 func (a *APIs) Since(earlier addons.Cluster) addons.Cluster {
 	cluster := addons.Cluster{Version: a.Cluster.Version, APIs: slices.Clone(a.Cluster.APIs)}
 	for _, api := range earlier.APIs {
-		if slices.Contains(a.Failing, groupOf(api.GroupVersion)) {
+		if a.fails(groupOf(api.GroupVersion)) {
 			cluster.APIs = append(cluster.APIs, api)
 		}
 	}

@@ -6,10 +6,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
 	"ballast.sh/ballast/addons"
@@ -32,9 +34,7 @@ func (c *Client) Discover(ctx context.Context, version string, crds []string) er
 	_, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
 	next := &APIs{Cluster: addons.Cluster{Version: version}, resources: map[kind]resource{}}
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
-		for groupVersion := range partial.Groups {
-			next.Failing = append(next.Failing, groupVersion.Group)
-		}
+		next.Failing = slices.Collect(maps.Keys(partial.Groups))
 	} else if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (c *Client) Discover(ctx context.Context, version string, crds []string) er
 	}
 	for _, crd := range crds {
 		if _, group, _ := strings.Cut(crd, "."); !listed[crd] && c.shouldBeListed(ctx, crd) {
-			next.Failing, next.Lagging = append(next.Failing, group), true
+			next.Failing = append(next.Failing, schema.GroupVersion{Group: group})
 		}
 	}
 	next.inherit(c.APIs())
@@ -79,7 +79,7 @@ func (a *APIs) add(lists []*metav1.APIResourceList, crds []string) map[string]bo
 
 func (a *APIs) inherit(earlier *APIs) {
 	for kind, resource := range earlier.resources {
-		if _, known := a.resources[kind]; !known && slices.Contains(a.Failing, groupOf(kind.apiVersion)) {
+		if _, known := a.resources[kind]; !known && a.fails(groupOf(kind.apiVersion)) {
 			a.resources[kind] = resource
 		}
 	}

@@ -5,16 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/health"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/object"
 )
 
-// apiService is what an APIService says of its group.
+// apiService is what an APIService says of one version of a group.
 type apiService struct {
-	group     string
-	available bool
+	group, version string
+	available      bool
 }
 
 // watchAPIServices has the APIs read again when one comes, goes or is available. One that stays
@@ -24,8 +26,8 @@ func (c *Cache) watchAPIServices(ctx context.Context) *Table[apiService] {
 		Selection: kube.Selection{Kind: object.Named("apiregistration.k8s.io/v1", "APIService", "", "")},
 		Reduce: func(key Key, data []byte) (*apiService, error) {
 			tree, err := field.Decode(data)
-			_, group, _ := strings.Cut(key.Name, ".")
-			return &apiService{group, health.Condition(tree, "Available")}, err
+			version, group, _ := strings.Cut(key.Name, ".")
+			return &apiService{group, version, health.Condition(tree, "Available")}, err
 		},
 		Changed: func(old, next *apiService) {
 			if old == nil || next == nil || old.available || next.available {
@@ -35,13 +37,12 @@ func (c *Cache) watchAPIServices(ctx context.Context) *Table[apiService] {
 	})
 }
 
-// unexplained reports whether the discovery of a group fails, though its APIServices give no reason to.
-// Discovery follows them a moment late, both when one turns available and when one is deleted.
-func unexplained(failing []string, services []*apiService) bool {
-	return slices.ContainsFunc(failing, func(group string) bool {
-		has := func(available bool) bool {
-			return slices.ContainsFunc(services, func(s *apiService) bool { return *s == apiService{group, available} })
-		}
-		return has(true) || !has(false)
+// unexplained reports whether some discovery fails with no unavailable APIService to blame, whose
+// return the watch would show. Discovery follows APIServices and CRDs a moment late.
+func unexplained(failing []schema.GroupVersion, services []*apiService) bool {
+	return slices.ContainsFunc(failing, func(api schema.GroupVersion) bool {
+		return !slices.ContainsFunc(services, func(s *apiService) bool {
+			return !s.available && s.group == api.Group && (api.Version == "" || s.version == api.Version)
+		})
 	})
 }

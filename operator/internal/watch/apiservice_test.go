@@ -1,18 +1,24 @@
 package watch
 
-import "testing"
+import (
+	"testing"
 
-func TestAFailingGroupIsReadAgainUnlessItsAPIServicesAreAllUnavailable(t *testing.T) {
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+func TestAFailingAPIIsReadAgainUnlessItsAPIServiceIsUnavailable(t *testing.T) {
+	services := []*apiService{{"metrics", "v1", true}, {"metrics", "v1beta1", false}, {"apps", "v1", true}}
 	for name, c := range map[string]struct {
-		services []*apiService
-		want     bool
+		group, version string
+		want           bool
 	}{
-		"its backend is down":          {[]*apiService{{"metrics", false}, {"apps", true}}, false},
-		"its backend has just come up": {[]*apiService{{"metrics", true}}, true},
-		"one of its versions is up":    {[]*apiService{{"metrics", false}, {"metrics", true}}, true},
-		"its APIService has just gone": {[]*apiService{{"other", false}}, true},
+		"its backend is down":               {"metrics", "v1beta1", false},
+		"its backend has just come up":      {"metrics", "v1", true},
+		"its APIService has just gone":      {"metrics", "v2", true},
+		"a CRD is not listed yet":           {"widgets", "", true},
+		"a CRD is behind a dead APIService": {"metrics", "", false},
 	} {
-		if got := unexplained([]string{"metrics"}, c.services); got != c.want {
+		if got := unexplained([]schema.GroupVersion{{Group: c.group, Version: c.version}}, services); got != c.want {
 			t.Errorf("%s: unexplained = %v, want %v", name, got, c.want)
 		}
 	}

@@ -121,8 +121,7 @@ func (d *discoverer) run(ctx context.Context) {
 }
 
 func (d *discoverer) lagging() bool {
-	apis := d.cache.client.APIs()
-	return apis.Lagging || unexplained(apis.Failing, d.services.Values())
+	return unexplained(d.cache.client.APIs().Failing, d.services.Values())
 }
 
 func (d *discoverer) persist(ctx context.Context) error {

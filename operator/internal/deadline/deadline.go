@@ -16,13 +16,13 @@ import (
 type Transport struct {
 	Next    http.RoundTripper
 	Timeout time.Duration
-	// ReadsOnly lets writes take as long as they take.
-	ReadsOnly bool
+	// Patient waits only for the answer to a read to begin. Writes, large answers and port-forwards take as long as they take.
+	Patient bool
 }
 
 // RoundTrip implements http.RoundTripper.
 func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if t.ReadsOnly && request.Method != http.MethodGet {
+	if t.Patient && request.Method != http.MethodGet {
 		return t.Next.RoundTrip(request)
 	}
 	ctx, cancel := context.WithCancel(request.Context())
@@ -42,11 +42,13 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer body.release()
 		return nil, body.explain(err)
 	}
-	if response.StatusCode == http.StatusSwitchingProtocols {
-		timer.Stop() // the connection is the caller's now
-		return response, nil
-	}
-	if query := request.URL.Query(); query.Get("watch") == "true" && response.StatusCode == http.StatusOK {
+	switch query := request.URL.Query(); {
+	case response.StatusCode == http.StatusSwitchingProtocols:
+		timer.Stop()
+		return response, nil // the connection is the caller's now
+	case t.Patient:
+		timer.Stop()
+	case query.Get("watch") == "true" && response.StatusCode == http.StatusOK:
 		timer.Stop()
 		if seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")); seconds > 0 {
 			timer.Reset(time.Duration(seconds)*time.Second + t.Timeout)

@@ -38,7 +38,7 @@ func newCluster(config *rest.Config, operatorNamespace string) (*Cluster, error)
 	config.WarningHandler = rest.NoWarnings{}
 	if config.Timeout == 0 {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-			return deadline.Transport{Next: next, Timeout: answerTimeout, ReadsOnly: true}
+			return deadline.Transport{Next: next, Timeout: answerTimeout, Patient: true}
 		})
 	}
 	c := &Cluster{Namespace: operatorNamespace, Config: config}

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -41,5 +42,23 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 	}
 	if _, err := cluster.ListAddons(t.Context()); err == nil || !strings.Contains(err.Error(), "did not answer within 10ms") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnAnswerThatHasBegunMayTakeItsTime(t *testing.T) {
+	defer func(usual time.Duration) { answerTimeout = usual }(answerTimeout)
+	answerTimeout = time.Second
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(1200 * time.Millisecond)
+		_, _ = io.WriteString(w, `{"gitVersion": "v1.34.3"}`)
+	}))
+	defer server.Close()
+	cluster, err := newCluster(&rest.Config{Host: server.URL}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if version, err := cluster.ServerVersion(t.Context()); version != "v1.34.3" {
+		t.Errorf("got %q, %v", version, err)
 	}
 }

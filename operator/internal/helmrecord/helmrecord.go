@@ -35,12 +35,11 @@ func Newest(records []corev1.Secret) corev1.Secret {
 // InEffect picks the deployed revision, since a later one may have failed, and otherwise the newest.
 // It finds none if the release has been uninstalled.
 func InEffect(records []corev1.Secret) (record corev1.Secret, found bool) {
-	records = slices.DeleteFunc(slices.Clone(records), func(r corev1.Secret) bool { return Status(r) == "uninstalled" })
-	if len(records) == 0 {
+	if len(records) == 0 || Status(Newest(records)) == "uninstalled" {
 		return record, false
 	}
 	if slices.ContainsFunc(records, Deployed) {
-		records = slices.DeleteFunc(records, func(r corev1.Secret) bool { return !Deployed(r) })
+		records = slices.DeleteFunc(slices.Clone(records), func(r corev1.Secret) bool { return !Deployed(r) })
 	}
 	return Newest(records), true
 }

@@ -11,6 +11,7 @@ import (
 func TestTheRevisionInEffectIsTheDeployedOneOrElseTheNewest(t *testing.T) {
 	for records, want := range map[string]int64{
 		"":                                 0,
+		"1:superseded 2:uninstalled":       0,
 		"1:uninstalled":                    0,
 		"1:superseded 2:deployed 3:failed": 2,
 		"10:failed 9:failed":               10,

@@ -29,7 +29,7 @@ func (s set) addFiles(ctx context.Context, files *manifest.Set, kubeVersion stri
 			err = s.addRender(ctx, renderer, input, addon.Name)
 		}
 		if fault, ok := errors.AsType[*problem.Problem](err); ok && fault.Reason == problem.SourceMissing {
-			err = exit.Usage.Errorf("%w; only the files count, so add it with another -f", err)
+			err = exit.Usage.Errorf("%w; only the files that -f names count", err)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: Addon %s: %w", addon.Place, addon.Name, err)

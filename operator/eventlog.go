@@ -38,7 +38,7 @@ func (p *process) leadersLog() *store.Log {
 func (p *process) observe(e store.Event) {
 	logEvent(p.Logger, e)
 	p.metrics.Observe(e)
-	p.notices.Observe(e, func(addon string) string { return p.log.Load().State(addon).UID })
+	p.notices.Load().Observe(e, func(addon string) string { return p.log.Load().State(addon).UID })
 }
 
 // watchLogHealth says when the log becomes degraded, and when it is well again.
@@ -58,6 +58,6 @@ func (p *process) watchLogHealth(ctx context.Context) {
 		} else {
 			p.Logger.Info("The event log is well again")
 		}
-		p.notices.LogHealth(problem)
+		p.notices.Load().LogHealth(problem)
 	}, time.Second)
 }

@@ -30,11 +30,12 @@ type process struct {
 	client      core.CoreV1Interface
 	token       *bootstrap.Token
 	metrics     *metrics.Metrics
-	notices     *notice.Sender
 	historyAddr string
 
 	// log is nil until the first term: a standby must not hold the file's lock.
-	log            atomic.Pointer[store.Log]
+	log atomic.Pointer[store.Log]
+	// notices is the current or last term's, and is set before log is.
+	notices        atomic.Pointer[notice.Sender]
 	leading, ready atomic.Bool
 }
 
@@ -87,7 +88,6 @@ func (p *process) run(ctx context.Context) error {
 	_ = bootstrap.Retry(ctx, p.Logger, func(ctx context.Context) error {
 		return bootstrap.EnsureNamespace(ctx, p.client, p.Namespace)
 	})
-	p.notices = notice.Start(ctx, p.client, p.Namespace)
 	background.Go(func() { p.token.Keep(ctx) })
 	background.Go(func() { p.watchLogHealth(ctx) })
 	if p.LeaderElect {

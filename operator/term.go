@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/internal/bootstrap"
 	"ballast.sh/ballast/operator/internal/election"
+	"ballast.sh/ballast/operator/internal/notice"
 )
 
 // lead serves one term, and returns when ctx ends. A controller that fails is started afresh.
@@ -17,6 +19,9 @@ func (p *process) lead(ctx context.Context, term election.Term) {
 	if ctx.Err() != nil {
 		return
 	}
+	// An Event is a write like any other: one that is still queued when the lease goes stale must not be sent.
+	// newProcess has made a client from these settings already.
+	p.notices.Store(notice.Start(ctx, core.NewForConfigOrDie(term.Config), p.Namespace))
 	log := p.openLog()
 	log.Begin(term.Number)
 	p.leading.Store(true)

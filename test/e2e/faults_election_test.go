@@ -37,7 +37,8 @@ func TestSoakOneOperatorWritesAtATime(t *testing.T) {
 	first.start()
 
 	// The frozen leader wakes to find an edit, and objects that differ from the revision that it knows.
-	mark, written := h.mark(), len(h.requests(h.began).By(second.User.Name).Writes())
+	// It is at rest first, since nothing can recall a request that is half sent.
+	mark, written := h.settle(), len(h.requests(h.began).By(second.User.Name).Writes())
 	second.Signal(syscall.SIGSTOP)
 	takesOver(first, "frozen", "Another operator")
 	s.wantOnlyARepair(mark)

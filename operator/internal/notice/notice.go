@@ -32,6 +32,7 @@ var severities = map[store.Type]string{
 // Sender sends Events in the background. It drops them rather than block its caller.
 type Sender struct {
 	recorder  record.EventRecorder
+	stopped   <-chan struct{}
 	namespace string
 }
 
@@ -43,7 +44,7 @@ func Start(ctx context.Context, client core.EventsGetter, namespace string) *Sen
 		record.WithCorrelatorOptions(record.CorrelatorOptions{SpamKeyFunc: perReason}))
 	broadcaster.StartRecordingToSink(&core.EventSinkImpl{Interface: client.Events("")})
 	recorder := broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: "ballast"})
-	return &Sender{recorder: recorder, namespace: namespace}
+	return &Sender{recorder: recorder, stopped: ctx.Done(), namespace: namespace}
 }
 
 // Observe sends an Event if e deserves one. uid gives an Addon's UID, by which kubectl describe finds its Events.
@@ -55,18 +56,26 @@ func (s *Sender) Observe(e store.Event, uid func(addon string) string) {
 	addon := &corev1.ObjectReference{
 		APIVersion: v1.GroupVersion.String(), Kind: "Addon", Name: e.Addon, UID: types.UID(uid(e.Addon)),
 	}
-	s.recorder.Event(addon, severity, string(e.Type), shorten(strings.TrimSpace(e.Message+" "+e.Cause)))
+	s.send(addon, severity, string(e.Type), shorten(strings.TrimSpace(e.Message+" "+e.Cause)))
 }
 
 // LogHealth announces, in the operator's namespace, that the log has a problem or, given "", is well again.
 func (s *Sender) LogHealth(problem string) {
 	namespace := &corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Namespace: s.namespace, Name: s.namespace}
 	if problem == "" {
-		s.recorder.Event(namespace, corev1.EventTypeNormal, "LogRecovered", "History is being written to disk again.")
+		s.send(namespace, corev1.EventTypeNormal, "LogRecovered", "History is being written to disk again.")
 		return
 	}
-	s.recorder.Event(namespace, corev1.EventTypeWarning, "LogDegraded",
+	s.send(namespace, corev1.EventTypeWarning, "LogDegraded",
 		shorten("Addons are still managed, but history is not being written to disk: "+problem))
+}
+
+func (s *Sender) send(about *corev1.ObjectReference, severity, reason, message string) {
+	select {
+	case <-s.stopped: // the recorder would log that it dropped the Event
+	default:
+		s.recorder.Event(about, severity, reason, message)
+	}
 }
 
 func shorten(message string) string {

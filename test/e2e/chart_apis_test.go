@@ -104,6 +104,7 @@ func TestAnAPIServiceWithNoBackendStopsNoAddonAndPrunesNothing(t *testing.T) {
 	h.apply("another-installer", h.gadgetYAML("v1", "served"))
 	a := h.install(chartOf(chartSetting, fmt.Sprintf(`{{ if .Capabilities.APIVersions.Has "%s/v1/Gadget" }}%s{{ end }}`, h.apiGroup(), chartConfigMap("gated", ""))))
 	gated := h.object("ConfigMap", "gated")
+	gated.waitExists() // the first render may be older than the operator's knowledge of the CRD
 	uid := gated.field(".metadata.uid")
 
 	mend := h.failDiscovery(h.apiGroup(), "v1")

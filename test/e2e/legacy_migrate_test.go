@@ -50,12 +50,15 @@ func (i legacyIncident) scaleUp() {
 	i.coredns.wantField(".spec.replicas", "2")
 }
 
-// round is five minutes of the incident.
+// round is five minutes of the incident. The pods follow each move, so that none comes or goes afterwards.
 func (i legacyIncident) round() {
 	i.t.Helper()
+	i.legacyPods("k8s-app=kube-dns", 2)
 	i.check(i.loop.Reconcile(i.ctx))
 	i.coredns.wantField(".spec.replicas", "1")
+	i.legacyPods("k8s-app=kube-dns", 1)
 	i.scaleUp()
+	i.legacyPods("k8s-app=kube-dns", 2)
 }
 
 func TestMigrateEndsTheFightAndNamesTheOldOperatorIfItComesBack(t *testing.T) {

@@ -171,13 +171,14 @@ func TestDiffForetellsAnAdoptionAndLeavesReportedDriftAlone(t *testing.T) {
 
 func TestDiffTakesTheFilesTogether(t *testing.T) {
 	h := shared(t)
-	h.valuesIn("ConfigMap", "values", "values.yaml", "text: old")
-	h.install(diffChart, withSpec("valuesFrom: [{kind: ConfigMap, name: values}]"))
+	// In a file without a namespace, the ConfigMap stands for that name in any, so other tests must not use it.
+	h.valuesIn("ConfigMap", h.name, "values.yaml", "text: old")
+	h.install(diffChart, withSpec("valuesFrom: [{kind: ConfigMap, name: "+h.name+"}]"))
 	base := h.publish("base", chartOf(crdYAML(h.apiGroup(), "Widget", "v1")))
 	user := h.addonYAML(h.name+"-user", h.publish("user", chartFiles{"templates/w.yaml": "{apiVersion: " + h.apiGroup() + "/v1, kind: Widget, metadata: {name: w}}"}))
 
 	h.diff(user).wantCode(1).wantOutput("It would stall (KindNotServed)")
-	h.diff(user+"---\n"+h.addonYAML(h.name+"-base", base)+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: 'text: new'}}").
+	h.diff(user+"---\n"+h.addonYAML(h.name+"-base", base)+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: "+h.name+"}, data: {values.yaml: 'text: new'}}").
 		wantCode(1).wantOutput("create Widget", "create CustomResourceDefinition", ".data.text: old → new")
 
 	depends := func(name, on string) string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"ballast.sh/ballast/store"
 )
 
 // adoptableChart generates a password, has its checksum in the pod template, and has an install hook.
@@ -151,6 +153,23 @@ func TestAdoptionIsRefusedWhileSomeoneElseHoldsTheObject(t *testing.T) {
 		second.waitStalled("ObjectHeld", "Addon "+first.name)
 		h.object("ConfigMap", "web").wantField(".data.owner", "first")
 	})
+}
+
+func TestAnOrphanThatFluxHasTakenIsNotTakenBack(t *testing.T) {
+	h := shared(t)
+	// A mark that the chart itself sets shows no other holder.
+	a := h.install(chartOf("{apiVersion: v1, kind: ConfigMap, metadata: {name: web, labels: {argocd.argoproj.io/instance: shop}}}"))
+	chart, web := a.get().Spec.Chart, h.object("ConfigMap", "web")
+	a.delete()
+	a.waitEvents(store.Deleted, 1)
+	web.patch("kustomize-controller", "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: shop}}")
+
+	a = h.createAddon(nil, withChart(chart))
+	a.waitStalled("ObjectHeld", "ConfigMap "+h.namespace+"/web", "Flux Kustomization shop")
+
+	web.patch("kubectl-label", "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: null}}")
+	h.addonctl("retry", a.name).wantCode(0)
+	a.waitReady()
 }
 
 func TestAdoptCommandSaysWhatItCannotMatch(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"ballast.sh/ballast/operator/internal/field"
 	"ballast.sh/ballast/operator/internal/object"
 	"ballast.sh/ballast/operator/internal/ownership"
-	"ballast.sh/ballast/operator/internal/problem"
 	"ballast.sh/ballast/operator/internal/revision"
 )
 
@@ -77,10 +76,10 @@ func (f *Found) find(ctx context.Context, s *apply.Session, id object.ID) (*obje
 	if live == nil || live.Addon != s.Addon.Name && !s.Addon.Spec.Adopt {
 		return nil, err
 	}
-	tree := live.Tree()
-	if holder, _ := ownership.Holder(tree); holder != "" && slices.Contains(s.Addon.Spec.Replaces, id.ObjectRef) {
-		return nil, problem.New(problem.Lasting, problem.ObjectHeld, "%s, in spec.replaces, is managed by %s", id, holder)
+	if refusal := ownership.Held(live); refusal != nil {
+		return nil, refusal
 	}
+	tree := live.Tree()
 	f.live[id.ObjectRef] = live
 	if selector := field.At[field.Tree](tree, "spec", "selector"); selector != nil && id.Group == "apps" {
 		f.Selectors = append(f.Selectors, revision.Selector{Object: id.ObjectRef, Selector: selector})

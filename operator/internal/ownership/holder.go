@@ -1,9 +1,9 @@
 package ownership
 
 import (
-	"fmt"
-
 	"ballast.sh/ballast/operator/internal/field"
+	"ballast.sh/ballast/operator/internal/object"
+	"ballast.sh/ballast/operator/internal/problem"
 )
 
 // The GitOps tools whose objects Ballast refuses.
@@ -30,12 +30,15 @@ func MarksOf(tool string) (keys []string) {
 	return keys
 }
 
-// Holder names the GitOps tool that manages an object, and the mark that says so.
-func Holder(tree field.Tree) (holder, mark string) {
+// Held refuses an object that a GitOps tool manages, and is nil for any other. A mark that Ballast applied is the chart's own.
+func Held(live *object.Live) *problem.Problem {
+	tree := live.Tree()
+	ours := field.OwnersOf(tree).Fields(field.Owner.Ours)
 	for _, m := range marks {
-		if name := field.At[string](tree, "metadata", m.place, m.key); name != "" {
-			return fmt.Sprintf("%s %s %s", m.tool, m.kind, name), m.key
+		if name := field.At[string](tree, "metadata", m.place, m.key); name != "" && !ours.Has(field.Named("metadata", m.place, m.key)) {
+			return problem.New(problem.Lasting, problem.ObjectHeld,
+				"%s is managed by %s %s %s: make that let go, then remove %s from the object", live, m.tool, m.kind, name, m.key)
 		}
 	}
-	return "", ""
+	return nil
 }

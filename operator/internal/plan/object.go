@@ -83,8 +83,8 @@ func (p *planner) refuseAdoption() *problem.Problem {
 	if live.Addon != "" && p.cluster.HasAddon(live.Addon) {
 		return refuse("belongs to Addon %s", live.Addon)
 	}
-	if holder, mark := ownership.Holder(live.Tree()); holder != "" {
-		return refuse("is managed by %s: make that let go, then remove %s from the object", holder, mark)
+	if refusal := ownership.Held(live); refusal != nil {
+		return refusal
 	}
 	if !p.desired.Spec.Adopt {
 		return refuse("already exists and is not this addon's: set spec.adopt to take it over")

@@ -43,7 +43,7 @@ func TestAdoptsKubeadmsCoreDNSAndHandsItToHelm(t *testing.T) {
 
 	start := h.mark()
 	h.addonctl("adopt", "coredns").wantCode(0).wantOutput("No pod would restart", "dns.disabled", "create PodDisruptionBudget")
-	if sent := h.audited(start).By(h.name); len(sent) == 0 || len(sent.Verb("get", "list")) != len(sent) {
+	if sent := h.audited(start).By(h.name).Work(); len(sent) == 0 || len(sent.Verb("get", "list")) != len(sent) {
 		t.Errorf("adopt should only read, and sent:\n%v", sent)
 	}
 	a, _ := h.adopt("coredns")

@@ -12,7 +12,7 @@ import (
 var (
 	// Replicas is where the built-in kinds keep their count.
 	Replicas = field.Named("spec", "replicas")
-	// ResourceVersion, in what is applied, makes the server refuse it if the object has another.
+	// ResourceVersion makes the server refuse an apply that carries it, if the object has another.
 	ResourceVersion = field.Named("metadata", "resourceVersion")
 )
 

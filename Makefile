@@ -67,7 +67,7 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags realnode ./...
 	"$(call tool,golangci-lint)" run ./...
 
-compat: ## Compare the exported Go API and the CRD with the last release
+compat: ## Compare the CRDs and the documented Go API with the last release
 	@go run ./test/cmd/compat
 
 generate: ## Regenerate the CRD, the deep-copy code and the reference pages

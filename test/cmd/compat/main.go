@@ -1,4 +1,4 @@
-// Command compat fails if the exported Go API or the Addon CRD has lost or changed something that the last release had.
+// Command compat fails if a CRD, or the Go API that the manual shows, has lost or changed something that the last release had.
 package main
 
 import (
@@ -25,26 +25,32 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	crd, err := os.ReadFile(filepath.Join(released, "charts", "ballast", "crds", "ballast.sh_addons.yaml"))
+	breaks, err := goBreaks(ctx, released)
 	if err != nil {
 		return err
 	}
-	inCRD, err := crdBreaks(crd, charts.CRD())
-	if err != nil {
-		return err
+	for name, current := range map[string][]byte{"ballast.sh_addons.yaml": charts.CRD(), "ballast.sh_addonhistories.yaml": charts.HistoryCRD()} {
+		crd, err := os.ReadFile(filepath.Join(released, "charts", "ballast", "crds", name))
+		if err != nil {
+			return err
+		}
+		inCRD, err := crdBreaks(crd, current)
+		if err != nil {
+			return err
+		}
+		for _, text := range inCRD {
+			breaks = append(breaks, "- "+name+": "+text)
+		}
 	}
-	inGo, err := goBreaks(ctx, released)
-	if err != nil {
-		return err
-	}
-	if breaks := slices.Concat(inCRD, inGo); len(breaks) > 0 {
+	slices.Sort(breaks)
+	if len(breaks) > 0 {
 		return fmt.Errorf("these would break a user of release %s:\n%s", release.Last, strings.Join(breaks, "\n"))
 	}
-	fmt.Printf("The exported Go API and the CRD are compatible with release %s.\n", release.Last)
+	fmt.Printf("The CRDs and the documented Go API are compatible with release %s.\n", release.Last)
 	return nil
 }
 
-// goBreaks asks apidiff, which leaves out internal packages.
+// goBreaks compares the two modules with apidiff.
 func goBreaks(ctx context.Context, released string) ([]string, error) {
 	root, err := tools.Root()
 	if err != nil {
@@ -61,7 +67,7 @@ func goBreaks(ctx context.Context, released string) ([]string, error) {
 		return nil, err
 	}
 	report, err := apidiff(ctx, dir, root, "-incompatible", filepath.Join(dir, "released"), module)
-	return strings.FieldsFunc(report, func(r rune) bool { return r == '\n' }), err
+	return promisedBreaks(report), err
 }
 
 func apidiff(ctx context.Context, bin, source string, args ...string) (string, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 // Last is the commit of the last release, which every later one must stay compatible with.
-const Last = "c32bcea"
+const Last = "3dd1da4"
 
 // LastSource returns a folder that holds the last release's source, from this clone's history.
 func LastSource(ctx context.Context) (string, error) {

@@ -1,6 +1,10 @@
 package v1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 const (
 	// AddonLabel, on a managed object, names the Addon that holds it.
@@ -14,11 +18,11 @@ const (
 const (
 	// SuspendAnnotation suspends the addon while it is "true".
 	SuspendAnnotation = "ballast.sh/suspend"
-	// SuspendUntilAnnotation holds a time in RFC 3339, at which the operator removes it and SuspendAnnotation.
+	// SuspendUntilAnnotation holds a date or a time in RFC 3339, at which the operator removes it and SuspendAnnotation.
 	SuspendUntilAnnotation = "ballast.sh/suspend-until"
 	// SuspendObjectsAnnotation holds a JSON list of objects to leave alone, each with name, and optionally group, kind, namespace and until.
 	SuspendObjectsAnnotation = "ballast.sh/suspend-objects"
-	// FreezeAnnotation keeps new revisions from starting: until a time in RFC 3339, or while it is "true".
+	// FreezeAnnotation keeps new revisions from starting: until a date or a time in RFC 3339, or while it is "true".
 	FreezeAnnotation = "ballast.sh/freeze"
 	// RetryAnnotation holds "TOKEN". Any new token will do. "/now" after it overrides windows and a freeze, and "/render" last renders afresh.
 	RetryAnnotation = "ballast.sh/retry"
@@ -82,5 +86,15 @@ func (a *Addon) ReleaseName() string {
 
 // Suspended reports whether the spec or the annotation suspends the addon.
 func (a *Addon) Suspended() bool {
-	return a.Spec.Suspend || a.Annotations[SuspendAnnotation] == "true"
+	return a.Spec.Suspend || a.SuspendedByAnnotation()
+}
+
+// SuspendedByAnnotation is true also for a value that is neither true nor false, since whoever set it may be editing by hand.
+func (a *Addon) SuspendedByAnnotation() bool {
+	value := a.Annotations[SuspendAnnotation]
+	if value == "" {
+		return false
+	}
+	suspended, err := strconv.ParseBool(value)
+	return suspended || err != nil
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,12 +19,13 @@ import (
 type resolvedSpec struct {
 	*build.ResolvedSpec
 
-	// version changes with the spec and the sources, and since is when this one was first seen.
-	version string
-	since   time.Time
-	digests rollout.Digests
-	rules   health.Rules
-	err     error
+	// version changes with the spec and the sources. since is when this generation was first seen with these values.
+	version    string
+	generation int64
+	since      time.Time
+	digests    rollout.Digests
+	rules      health.Rules
+	err        error
 }
 
 // mayPass reports whether resolving failed for a cause that is not the spec's, such as a child process that did not start.
@@ -86,12 +88,17 @@ func (r *reconciliation) observeSpec(ctx context.Context) {
 	if r.sources, err = build.ReadSources(ctx, r.session.View); err != nil {
 		*spec = resolvedSpec{err: err, rules: spec.rules}
 	} else if version := r.sources.Version(r.Addon); version != spec.version || spec.mayPass() {
+		last := *spec
 		if version != spec.version {
-			*spec, r.memory.judged = resolvedSpec{version: version, since: r.Now}, nil
+			*spec, r.memory.judged = resolvedSpec{version: version, generation: r.Addon.Generation, since: r.Now}, nil
 			spec.rules, _ = health.Compile(r.Addon.Spec.HealthCheckExprs) // Resolve reports the faults.
 		}
 		if spec.ResolvedSpec, spec.err = build.Resolve(r.Addon, r.sources); spec.err == nil {
 			spec.digests = spec.Digests()
+		}
+		// A source may have other keys that change all the time.
+		if spec.err == nil && spec.generation == last.generation && maps.Equal(spec.digests, last.digests) {
+			spec.since = last.since
 		}
 	}
 	r.session.Ignore, err = build.Validate(r.Addon, r.Head)

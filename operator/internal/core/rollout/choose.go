@@ -6,10 +6,11 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/window"
 )
 
-// applyTogether is how far apart the edits of one kubectl apply may arrive. An Addon with dependencies waits that long, and so does
-// pruning.
+// applyTogether is how far apart the edits of one kubectl apply may arrive. An Addon with dependencies or sources waits that long,
+// and so does pruning.
 const applyTogether = 2 * time.Second
 
 // choose starts a new revision if one is called for, and returns what keeps it from starting.
@@ -58,7 +59,7 @@ func (d *decider) choose() Obstacle {
 	case !built.None():
 		return built.Obstacle
 	}
-	for _, await := range []func() Obstacle{d.awaitDependencies, d.awaitRunningHook} {
+	for _, await := range []func() Obstacle{d.awaitDependencies, d.awaitOtherChanges, d.awaitRunningHook} {
 		if o := await(); !o.None() {
 			return o
 		}
@@ -82,7 +83,7 @@ func (d *decider) checkSpec() Obstacle {
 			}
 		}
 	}
-	switch {
+	switch badFreeze := window.ValidateFreeze(d.Addon); {
 	case d.Spec.BadDependency != nil && !d.Spec.Reported && d.before(d.Spec.Since.Add(applyTogether)):
 		return waitFor(ForDependencies)
 	case p != nil:
@@ -90,6 +91,8 @@ func (d *decider) checkSpec() Obstacle {
 		return Obstacle{Problem: p}
 	case d.Spec.BadDependency != nil:
 		return Obstacle{Problem: d.Spec.BadDependency}
+	case badFreeze != nil && !d.overridden():
+		return Obstacle{Problem: problem.New(problem.Terminal, problem.InvalidSpec, "%s", badFreeze)}
 	case d.Lost != nil && d.state.Pending.Retry == "":
 		return Obstacle{Problem: problem.New(problem.Terminal, problem.RevisionLost,
 			"%s: restore it, or run addonctl retry %s, which renders again and keeps the live objects' generated values", d.Lost, d.Addon.Name)}
@@ -166,4 +169,14 @@ func (d *decider) awaitDependencies() Obstacle {
 		return Obstacle{Wait: Wait{Reason: ForAddon, Detail: dependencies[0].Name}}
 	}
 	return d.do(CheckDependencies{}).Obstacle
+}
+
+// awaitOtherChanges holds a revision back until the Addon and its sources have stood still for a moment. Half of a change, such as new
+// values under the old chart, must not go live.
+func (d *decider) awaitOtherChanges() Obstacle {
+	hasSources := len(d.Addon.Spec.ValuesFrom) > 0 || d.Addon.Spec.Chart.From != nil
+	if !hasSources || !d.before(d.Spec.Since.Add(applyTogether)) {
+		return Obstacle{}
+	}
+	return waitFor(ForOtherChanges)
 }

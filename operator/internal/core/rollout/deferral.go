@@ -66,7 +66,7 @@ func DescribeDeferral(d *v1.Deferral) string {
 // shows now and not then, and a change that needs no revision waits for nothing.
 func (d *decider) awaitOpening(build Build) (o Obstacle, closed bool) {
 	next := Deferral(d.Addon, d.Spec.Windows, d.Head == nil && d.Lost == nil, d.Now)
-	if next == nil || d.state.Pending.Override != 0 && d.state.Pending.Override == d.Addon.Generation {
+	if next == nil || d.overridden() {
 		return Obstacle{}, false
 	}
 	build.Early = true
@@ -117,4 +117,9 @@ func (d *decider) noChange() Obstacle {
 		d.emit(OverrideEnded{})
 	}
 	return Obstacle{}
+}
+
+// overridden reports whether someone has asked for this spec to start in spite of windows and a freeze.
+func (d *decider) overridden() bool {
+	return d.state.Pending.Override != 0 && d.state.Pending.Override == d.Addon.Generation
 }

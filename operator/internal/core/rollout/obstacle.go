@@ -50,6 +50,7 @@ const (
 	ForSoak
 	ForOpening
 	ForSuspended
+	ForOtherChanges
 )
 
 // Wait is something that ends by itself, as a rule.
@@ -81,6 +82,8 @@ func (w Wait) what() string {
 		return "waiting for Addon " + w.Detail
 	case ForAdopters:
 		return "waiting to prune, in case another Addon adopts what this one has dropped"
+	case ForOtherChanges:
+		return "waiting for any other change to the Addon or its sources"
 	case ForResume:
 		return "waiting for the addon to be resumed"
 	case ForOpening:

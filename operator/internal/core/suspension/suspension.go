@@ -2,11 +2,13 @@
 package suspension
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/yaml"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -16,8 +18,40 @@ import (
 
 // End is when the suspension of a whole addon ends. It is zero if that is not set.
 func End(addon *v1.Addon) time.Time {
-	until, _ := time.Parse(time.RFC3339, addon.Annotations[v1.SuspendUntilAnnotation])
-	return until.UTC()
+	until, _ := ParseEnd(addon.Annotations[v1.SuspendUntilAnnotation]) // Validate reports a fault.
+	return until
+}
+
+// EndFormats describes what ParseEnd reads, for an error.
+const EndFormats = "a date such as 2030-01-31, or a time with its zone such as 2030-01-31T18:00:00Z"
+
+// ParseEnd reads the end of a suspension or a freeze. A date stands for its start in UTC, as it does in YAML.
+func ParseEnd(text string) (time.Time, error) {
+	layout := time.RFC3339
+	if len(text) == len(time.DateOnly) {
+		layout = time.DateOnly
+	}
+	end, err := time.Parse(layout, text)
+	return end.UTC(), err
+}
+
+// Validate returns the first fault in the annotations that suspend an Addon or its objects.
+func Validate(addon *v1.Addon) error {
+	if _, err := Parse(addon.Annotations[v1.SuspendObjectsAnnotation]); err != nil {
+		return err
+	}
+	if !addon.SuspendedByAnnotation() {
+		return nil
+	}
+	value := addon.Annotations[v1.SuspendAnnotation]
+	if _, err := strconv.ParseBool(value); err != nil {
+		return fmt.Errorf("%s must be true or false, not %q; addonctl resume removes it", v1.SuspendAnnotation, value)
+	}
+	until := addon.Annotations[v1.SuspendUntilAnnotation]
+	if _, err := ParseEnd(until); err != nil && until != "" {
+		return fmt.Errorf("%s must be %s, not %q; addonctl resume removes it", v1.SuspendUntilAnnotation, EndFormats, until)
+	}
+	return nil
 }
 
 // Object suspends the objects that match a pattern, as in store.Object.Matches.
@@ -35,7 +69,8 @@ func Parse(text string) (all Objects, err error) {
 	if text == "" {
 		return nil, nil
 	}
-	if json.Unmarshal([]byte(text), &all) != nil || slices.ContainsFunc(all, func(o Object) bool { return o.Name == "" }) {
+	// A misspelt key would suspend other objects than were meant, or for ever.
+	if yaml.UnmarshalStrict([]byte(text), &all) != nil || slices.ContainsFunc(all, func(o Object) bool { return o.Name == "" }) {
 		return nil, fmt.Errorf(`%s must be like [{"kind":"Deployment","name":"coredns","until":"2030-01-01T00:00:00Z"}]; addonctl resume removes it`,
 			v1.SuspendObjectsAnnotation)
 	}

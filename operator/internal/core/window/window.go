@@ -4,6 +4,7 @@ package window
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // The operator's image has no zone files.
@@ -11,6 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/suspension"
 )
 
 // Windows are the times at which a revision may start. With none, that is always.
@@ -101,13 +103,27 @@ func (w window) instant(wall time.Time) time.Time {
 	return jump.UTC()
 }
 
-// Freeze returns the value of the annotation that freezes an Addon now, if any, and when the freeze ends. A value that is not a time
-// freezes it indefinitely.
+// Freeze returns the value of the annotation that freezes an Addon now, if any, and when the freeze ends. A value that makes no sense
+// freezes it, and ValidateFreeze reports that.
 func Freeze(addon *v1.Addon, now time.Time) (value string, until time.Time) {
 	value = addon.Annotations[v1.FreezeAnnotation]
-	until, err := time.Parse(time.RFC3339, value)
-	if value == "false" || err == nil && !now.Before(until) {
+	if frozen, err := strconv.ParseBool(value); err == nil && !frozen {
 		return "", time.Time{}
 	}
-	return value, until.UTC()
+	until, err := suspension.ParseEnd(value)
+	if err == nil && !now.Before(until) {
+		return "", time.Time{}
+	}
+	return value, until
+}
+
+// ValidateFreeze returns the fault in an Addon's freeze annotation, if it has one.
+func ValidateFreeze(addon *v1.Addon) error {
+	value := addon.Annotations[v1.FreezeAnnotation]
+	_, notSwitch := strconv.ParseBool(value)
+	_, notTime := suspension.ParseEnd(value)
+	if value == "" || notSwitch == nil || notTime == nil {
+		return nil
+	}
+	return fmt.Errorf("%s must be true, false, %s, not %q; addonctl unfreeze removes it", v1.FreezeAnnotation, suspension.EndFormats, value)
 }

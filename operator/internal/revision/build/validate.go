@@ -31,7 +31,7 @@ func Validate(addon *v1.Addon, head *rollout.Revision) ([]ownership.Rule, error)
 	if head != nil && (head.Release.Name != name || head.Release.Namespace != namespace) {
 		return nil, invalid("spec.namespace and spec.releaseName cannot change: put back %s and %s", head.Release.Namespace, head.Release.Name)
 	}
-	if _, err := suspension.Parse(addon.Annotations[v1.SuspendObjectsAnnotation]); err != nil {
+	if err := suspension.Validate(addon); err != nil {
 		return nil, invalid("%s", err)
 	}
 	rules, err := ownership.ParseRules(addon.Spec.Ignore)
@@ -48,6 +48,9 @@ func Faults(addon *v1.Addon) []error {
 	all := []error{invalid, badValues, validateChart(addon.Spec.Chart), validateChecks(&v1.AddonSpec{Checks: addon.Spec.Checks})}
 	all = append(all, validateChecks(&v1.AddonSpec{HealthCheckExprs: addon.Spec.HealthCheckExprs}))
 	if _, err := window.Parse(addon.Spec.Windows); err != nil {
+		all = append(all, problem.New(problem.Terminal, problem.InvalidSpec, "%s", err))
+	}
+	if err := window.ValidateFreeze(addon); err != nil {
 		all = append(all, problem.New(problem.Terminal, problem.InvalidSpec, "%s", err))
 	}
 	return slices.DeleteFunc(all, func(err error) bool { return err == nil })

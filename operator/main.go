@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"ballast.sh/ballast/addons/egress"
 	"ballast.sh/ballast/operator/internal/process/datadir"
 	"ballast.sh/ballast/operator/internal/version"
 )
@@ -49,6 +50,10 @@ func command(args []string, stdout, stderr io.Writer) int {
 }
 
 func runUntilSignal(s settings) error {
+	// client-go makes its own transports.
+	if err := egress.ExtendNoProxy(); err != nil {
+		return err
+	}
 	config, err := loadConfig(s)
 	if err != nil {
 		return err

@@ -9,12 +9,18 @@ import (
 	"os"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/egress"
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/trust"
 )
 
 // Main returns the exit code.
 func Main() int {
+	// The clouds' libraries make their own transports.
+	if err := egress.ExtendNoProxy(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
 	var request trust.Request
 	if len(os.Args) > 1 || json.NewDecoder(os.Stdin).Decode(&request) != nil || request == (trust.Request{}) {
 		fmt.Fprintln(os.Stderr, "addon-operator and addonctl run this program to verify signatures and to log in to clouds. Keep it beside them.")

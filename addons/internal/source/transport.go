@@ -5,10 +5,10 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
 
-	"golang.org/x/net/http/httpproxy"
 	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"ballast.sh/ballast/addons/egress"
 )
 
 // authTransport sends credentials only to trusted origins. On a redirect, Go's client would pass them to a subdomain or another port.
@@ -58,9 +58,8 @@ func (g authTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 
 // transport keeps no connection open, because downloads are rare and an idle operator should send nothing.
 func (g authTransport) transport(certificates []tls.Certificate) *http.Transport {
-	proxy := httpproxy.FromEnvironment().ProxyFunc()
 	return &http.Transport{
-		Proxy:                 func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
+		Proxy:                 egress.Proxy,
 		DialContext:           (&net.Dialer{Timeout: g.timeouts.Connect}).DialContext,
 		TLSClientConfig:       &tls.Config{RootCAs: g.roots, Certificates: certificates, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout:   g.timeouts.Answer,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ballast.sh/ballast/addons/egress"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/internal/core/names"
@@ -157,7 +158,7 @@ func FileError(path string, err error) error {
 
 func served(address, token string, advise func(error) error) *Source {
 	client := &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: answerTimeout},
+		Transport:     &http.Transport{Proxy: egress.Proxy, ResponseHeaderTimeout: answerTimeout},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return &Source{reader: store.Client{URL: address, Token: token, HTTP: client}, advise: advise, close: client.CloseIdleConnections}

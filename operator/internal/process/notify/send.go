@@ -11,14 +11,17 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"ballast.sh/ballast/addons/egress"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
@@ -32,18 +35,41 @@ const (
 // serviceHost matches NAME.NAMESPACE.svc, with or without a cluster domain.
 var serviceHost = regexp.MustCompile(`^([a-z0-9-]+)\.([a-z0-9-]+)\.svc(\.[a-z0-9.-]*)?$`)
 
+// findService returns the Service that a host's name stands for, or nil if it stands for none.
+func findService(ctx context.Context, services core.ServicesGetter, host string) (*corev1.Service, error) {
+	name := serviceHost.FindStringSubmatch(strings.ToLower(host))
+	if name == nil {
+		return nil, nil
+	}
+	service, err := services.Services(name[2]).Get(ctx, name[1], metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return service, err
+}
+
 // newClient asks the API server for the address of a Service, so that a message about cluster DNS does not need it.
 // Other names go to the operator's resolver, which is the node's.
 func newClient(services core.ServicesGetter) *http.Client {
 	var dialer net.Dialer
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = func(request *http.Request) (*url.URL, error) {
+		proxy, err := egress.Proxy(request)
+		if proxy == nil {
+			return nil, err
+		}
+		// In a cluster with a domain of its own, only the API server can tell a Service's name from a public one.
+		service, err := findService(request.Context(), services, request.URL.Hostname())
+		if err != nil || service != nil {
+			return nil, err
+		}
+		return proxy, nil
+	}
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		host, port, _ := net.SplitHostPort(address) // The transport has joined them.
-		if name := serviceHost.FindStringSubmatch(host); name != nil {
-			service, err := services.Services(name[2]).Get(ctx, name[1], metav1.GetOptions{})
-			if err == nil && service.Spec.ClusterIP != "" && service.Spec.ClusterIP != corev1.ClusterIPNone {
-				address = net.JoinHostPort(service.Spec.ClusterIP, port)
-			}
+		service, err := findService(ctx, services, host)
+		if err == nil && service != nil && net.ParseIP(service.Spec.ClusterIP) != nil {
+			address = net.JoinHostPort(service.Spec.ClusterIP, port)
 		}
 		return dialer.DialContext(ctx, network, address)
 	}

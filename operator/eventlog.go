@@ -21,11 +21,8 @@ func (p *process) openLog(ctx context.Context, found historycopy.Found) *store.L
 	p.log.Store(store.Open(store.Options{
 		Dir: p.DataDir, Now: p.Clock.Now, Observe: p.observe,
 		Restore: func(has func(store.Cursor) bool) *store.Copy {
-			restored, err := found.ReadIfAhead(ctx, has)
-			if err != nil {
-				p.Logger.Error(err, "Cannot read the copy of history, so this log goes on without it")
-			}
-			return restored
+			// The log also asks when it finds its file damaged, which may be in a later term.
+			return p.copier.ReadIfAhead(context.WithoutCancel(ctx), p.unfencedCopy(), has)
 		},
 	}))
 	return p.log.Load()

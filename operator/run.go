@@ -80,7 +80,8 @@ func newProcess(o Options) (*process, error) {
 	}
 	p.client, p.token = client, bootstrap.NewToken(client, p.Namespace, p.Logger)
 	p.copier = historycopy.NewCopier(historycopy.Options{
-		MaxBytes: p.HistoryCopyBytes, Clock: p.Clock, Logger: p.Logger, Failing: p.metrics.CopyFailing.Set,
+		MaxBytes: p.HistoryCopyBytes, Clock: p.Clock, Logger: p.Logger,
+		Failing: p.metrics.CopyFailing.Set, Repaired: p.metrics.CopyRepairs.Inc,
 	})
 	return p, nil
 }

@@ -62,9 +62,14 @@ func (p *process) flushCopy(ctx context.Context, log *store.Log) {
 	case <-p.stopping:
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 		defer cancel()
-		p.copier.Flush(ctx, log, historycopy.Objects{Config: p.Config, REST: p.client.RESTClient(), Namespace: p.Namespace})
+		p.copier.Flush(ctx, log, p.unfencedCopy())
 	default:
 	}
+}
+
+// unfencedCopy reaches the copy of history whether or not this operator leads.
+func (p *process) unfencedCopy() historycopy.Objects {
+	return historycopy.Objects{Config: p.Config, REST: p.client.RESTClient(), Namespace: p.Namespace}
 }
 
 func (p *process) ensureCRD(ctx context.Context, config *rest.Config) error {

@@ -20,12 +20,16 @@ const (
 	checkTimeout    = time.Minute
 )
 
-// start takes the state from the file. Without one, the state begins empty.
-func (w *writer) start() {
-	state, err := w.attach()
-	w.memory = state.memory
-	if w.options.Restore != nil {
-		w.beginRestore(w.options.Restore(w.Has))
+// start takes the state from the file, or from a copy that is ahead of it. With neither, the state begins empty. It returns the
+// events that the file has yet to get from the copy, or nil.
+func (w *writer) start() (pending *restoration) {
+	file, err := w.attach()
+	w.memory = file.memory
+	if c := w.readCopy(w.Has); c != nil {
+		pending = w.carryOnFrom(c, file.memory)
+	}
+	if pending == nil {
+		w.endRestore()
 	}
 	w.mu.Lock()
 	if err == nil {
@@ -40,6 +44,7 @@ func (w *writer) start() {
 	w.mu.Unlock()
 	w.recordAttempt(err)
 	w.report(w.failure)
+	return pending
 }
 
 // ensureFile replaces a file that is damaged or gone. The state in memory stays as it is.
@@ -57,15 +62,17 @@ func (w *writer) ensureFile() error {
 		}
 		w.detach()
 	}
-	if _, err := w.attach(); err != nil {
+	w.mu.RLock()
+	waiting := w.queue.events
+	w.mu.RUnlock()
+	file, err := w.attach()
+	if err != nil {
 		return err
 	}
-	return w.file.View(func(v journal.View) error {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.deferGap(gap{lost: true, since: v.Time, message: "The log could not be used for a while."})
-		return nil
-	})
+	w.mu.Lock()
+	w.deferGap(gap{lost: true, since: file.time, message: "The log could not be used for a while."})
+	w.mu.Unlock()
+	return w.restoreLate(file.memory, waiting)
 }
 
 // attach opens the file, or a new one in place of a missing or damaged one, and returns its state.
@@ -128,6 +135,7 @@ func (w *writer) open() (replayed, error) {
 func (w *writer) useFile(file *journal.File, head journal.Head) {
 	size, _ := file.Size(w.path)
 	w.marked = exists(w.path + unwrittenSuffix)
+	w.openedAt = head.Last
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.file, w.damage, w.bytes, w.id, w.lastTime = file, nil, size, head.ID, head.Time
@@ -143,6 +151,8 @@ func (w *writer) useFile(file *journal.File, head journal.Head) {
 		w.deferGap(gap{lost: true, since: head.Time, message: "The log could not be written for a while."})
 	}
 	w.last = w.queue.renumber(w.id, head.Last)
+	w.restoring = w.options.Restore != nil
+	w.report(w.problem)
 }
 
 // detach closes the file. A fault can leave one of bbolt's locks held, so it does not wait for ever.

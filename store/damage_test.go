@@ -67,7 +67,7 @@ func TestADamagedLogIsSetAsideAndAGapIsLogged(t *testing.T) {
 				t.Errorf("Verify = %v, want damage", err)
 			}
 			l := f.open()
-			l.Begin(4)
+			l.BeginAfter(4, time.Time{})
 			l.Append(repair("a", 1))
 			f.sync(l)
 			if aside := f.setAside(); len(aside) != 1 || !bytes.Equal(f.read(aside[0]), damaged) {
@@ -128,7 +128,7 @@ func largeLog(t *testing.T) []byte {
 		f.sync(l)
 	}
 	// The check reads each addon's last event. Without this, the log's own is its very first.
-	l.Begin(0)
+	l.BeginAfter(0, time.Time{})
 	f.must(l.Close())
 	return f.read(f.path())
 }

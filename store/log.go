@@ -39,8 +39,8 @@ type Options struct {
 	Observe func(Event)
 	// MaxBytes bounds the file: its oldest events are folded into a snapshot. Zero means 512 MiB.
 	MaxBytes int64
-	// Restore, if set, is called once the file is open. It may return a copy of the log, whose newer events are then taken over.
-	// has reports whether the file has had an event.
+	// Restore, if set, is called each time that a file is opened: at the start, and in place of one that is lost or damaged. It may
+	// return a copy of the log, whose newer events are then taken over. has reports whether the file has had an event.
 	Restore func(has func(Cursor) bool) *Copy
 	// maxAge does the same by age. Zero means 90 days.
 	maxAge time.Duration
@@ -65,8 +65,6 @@ type Log struct {
 	closing       context.Context
 	stop          context.CancelFunc
 	closed        chan struct{}
-	// restored is closed once the file has the events of a copy.
-	restored chan struct{}
 
 	mu     sync.RWMutex
 	memory memory
@@ -85,11 +83,11 @@ type Log struct {
 	problem error
 	// deferredGap is a Gap to log once the file takes writes.
 	deferredGap *gap
-	// restoration is set until restored is closed, if there is anything to restore.
-	restoration *restoration
+	// restoring is set from when a file is opened until it has the events of the copy.
+	restoring bool
 	// appended and settled count events: all of them, and those that were committed or failed.
 	appended, settled uint64
-	// progress is closed and replaced whenever settled or problem changes.
+	// progress is closed and replaced whenever settled, problem or restoring changes.
 	progress chan struct{}
 }
 
@@ -104,12 +102,12 @@ func Open(options Options) *Log {
 	l := &Log{
 		options: options, path: filepath.Join(options.Dir, fileName), id: newID(),
 		dirty: make(chan struct{}, 1), urgent: make(chan struct{}, 1),
-		closed: make(chan struct{}), restored: make(chan struct{}), progress: make(chan struct{}),
+		closed: make(chan struct{}), progress: make(chan struct{}),
 	}
 	l.closing, l.stop = context.WithCancel(context.Background())
 	w := &writer{Log: l}
-	w.start()
-	go w.run()
+	pending := w.start()
+	go w.run(pending)
 	return l
 }
 
@@ -117,11 +115,8 @@ func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
 func (l *Log) now() time.Time { return l.options.Now().UTC() }
 
-// Begin records that an operator has begun to lead. A term that is neither the last one nor the
-// next means that another leader came between, and wrote to another log. Without election it is 0.
-func (l *Log) Begin(term int64) { l.BeginAfter(term, time.Time{}) }
-
-// BeginAfter is Begin for an operator that knows of a time at which the one before still ran.
+// BeginAfter records that an operator has begun to lead. A term that is neither the last one nor the next means that another leader
+// came between, and wrote to another log. Without election it is 0. ran is a time at which the operator before still ran, or zero.
 func (l *Log) BeginAfter(term int64, ran time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -174,17 +169,18 @@ func wake(signal chan struct{}) {
 // one commit. It gives up after a few seconds, and at once while the log is degraded or being restored.
 func (l *Log) Sync(ctx context.Context) error {
 	l.mu.RLock()
-	target, restoring := l.appended, l.restoration != nil
+	target := l.appended
 	l.mu.RUnlock()
-	if restoring {
-		return errRestoring
-	}
 	timeout := time.NewTimer(diskTimeout)
 	defer timeout.Stop()
 	for {
 		l.mu.RLock()
 		done, problem, progress := l.settled >= target, l.problem, l.progress
+		restoring := l.restoring
 		l.mu.RUnlock()
+		if restoring {
+			return errRestoring
+		}
 		if done || problem != nil {
 			return problem
 		}

@@ -56,7 +56,7 @@ func TestBeginLogsAGapOnlyWhenAnotherLeaderCameBetween(t *testing.T) {
 		last := f.Now()
 		f.advance(time.Hour)
 		l := f.open()
-		l.Begin(step.term)
+		l.BeginAfter(step.term, time.Time{})
 		got := f.gaps(l)
 		if step.gap {
 			gaps++

@@ -88,9 +88,17 @@ func (l *Log) At(ctx context.Context, t time.Time) (moment Moment, err error) {
 }
 
 func (l *Log) awaitRestore(ctx context.Context) {
-	select {
-	case <-l.restored:
-	case <-ctx.Done():
+	for ctx.Err() == nil {
+		l.mu.RLock()
+		restoring, progress := l.restoring, l.progress
+		l.mu.RUnlock()
+		if !restoring {
+			return
+		}
+		select {
+		case <-progress:
+		case <-ctx.Done():
+		}
 	}
 }
 

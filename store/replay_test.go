@@ -136,14 +136,14 @@ func TestFoldLeavesEarlierStatesAlone(t *testing.T) {
 func TestStateAtIsUnknownInsideAGapAndBeforeTheLog(t *testing.T) {
 	f := newFixture(t)
 	l := f.open()
-	l.Begin(1)
+	l.BeginAfter(1, time.Time{})
 	known := f.advance(time.Minute)
 	l.Append(repair("a", 1))
 	f.advance(time.Minute)
 	l.Append(repair("a", 2))
 	hidden := f.advance(time.Hour)
 	after := f.advance(time.Hour)
-	l.Begin(5)
+	l.BeginAfter(5, time.Time{})
 
 	equal(t, "before the log", Moment{Unknown: "the log has a gap until 2026-03-01T12:00:00Z"}, f.at(l, epoch.Add(-time.Second)))
 	equal(t, "between two events", 1, f.at(l, known.Add(time.Second)).Addons["a"].Progress.Revision)

@@ -45,6 +45,8 @@ type ExportOptions struct {
 	// After is the last event that is copied already. With none, Limit keeps only that many of the newest.
 	After Cursor
 	Limit int
+	// Through, if it is set, is the last event to pack. Nothing is packed unless the log still holds that event.
+	Through Cursor
 	// State asks for the state too. It is added only to a segment that reaches the end of the log.
 	State bool
 }
@@ -58,8 +60,7 @@ func (l *Log) Export(ctx context.Context, o ExportOptions) (segment Segment, mor
 		l.mu.RUnlock()
 	}
 	l.awaitWriter(ctx)
-	copied := slices.DeleteFunc(Types(), func(t Type) bool { return t == Suppressed })
-	page, err := l.page(ctx, Query{After: o.After, Limit: o.Limit, Types: copied})
+	page, err := l.pageToExport(ctx, o)
 	if err != nil || len(page.Items) == 0 {
 		return Segment{}, false, err
 	}
@@ -81,6 +82,32 @@ func (l *Log) Export(ctx context.Context, o ExportOptions) (segment Segment, mor
 		segment = pack(after, []Event{abridged(events[0])}, nil)
 	}
 	return segment, page.More || len(events) < len(page.Items), nil
+}
+
+func (l *Log) pageToExport(ctx context.Context, o ExportOptions) (Page, error) {
+	copied := slices.DeleteFunc(Types(), func(t Type) bool { return t == Suppressed })
+	query := Query{After: o.After, Limit: o.Limit, Types: copied}
+	if o.Through == (Cursor{}) {
+		return l.page(ctx, query)
+	}
+	// The time and the number identify an event: a restored backup gives its events another ID.
+	isLast := func(e Event) bool { return e.Seq == o.Through.Seq && e.Time.Equal(o.Through.Time) }
+	atThatTime, err := ReadAll(ctx, l, Query{Since: o.Through.Time, Until: o.Through.Time, Types: copied})
+	if err != nil || !slices.ContainsFunc(atThatTime.Items, isLast) {
+		return Page{}, err
+	}
+	page, err := l.page(ctx, query)
+	last := slices.IndexFunc(page.Items, isLast)
+	switch {
+	case last == 0 && page.Items[0].Type == Gap:
+		return Page{}, nil // The log was restored from this copy, and lacks the same events.
+	case last >= 0:
+		page.Items = page.Items[:last+1]
+		page.More = false
+	case len(page.Items) > 0 && page.Items[0].Time.After(o.Through.Time):
+		return Page{}, nil // Limit has left it out.
+	}
+	return page, err
 }
 
 // abridged leaves out of an event what can make it too large for a segment.

@@ -33,13 +33,17 @@ type writer struct {
 	observed uint64
 	// marked is set while the marker file of unwrittenSuffix may exist.
 	marked bool
+	// openedAt is the number of the last event that the file had when it was opened.
+	openedAt uint64
 	// snapshotNext asks for a snapshot with the next commit.
 	snapshotNext bool
 }
 
-func (w *writer) run() {
+func (w *writer) run(pending *restoration) {
 	defer close(w.closed)
-	w.restore()
+	if pending != nil {
+		w.recordAttempt(w.restore(pending))
+	}
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for w.closing.Err() == nil {

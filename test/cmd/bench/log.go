@@ -59,7 +59,7 @@ func (l *benchLog) now() time.Time { return l.began.Add(time.Duration(l.ticks.Lo
 // open lifts the limit on size, so that no event is folded away.
 func (l *benchLog) open() *store.Log {
 	log := store.Open(store.Options{Dir: l.dir, Now: l.now, MaxBytes: 1 << 40})
-	log.Begin(0)
+	log.BeginAfter(0, time.Time{})
 	return log
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -28,6 +29,8 @@ type Options struct {
 	Logger   logr.Logger
 	// Failing is told 1 when a write fails, and 0 when one succeeds.
 	Failing func(float64)
+	// Repaired is called each time that segments which someone else has deleted have been written again.
+	Repaired func()
 }
 
 // Copier follows the log, and writes the copy. It never blocks the log.
@@ -35,7 +38,9 @@ type Copier struct {
 	Options
 
 	changed chan struct{}
-	writer  writer
+	writer  *writer
+	// deleted is set when someone else deletes a segment, so that the next write lists them again.
+	deleted atomic.Bool
 
 	mu       sync.Mutex
 	schedule schedule
@@ -49,7 +54,7 @@ func NewCopier(o Options) *Copier { return &Copier{Options: o, changed: make(cha
 
 // Find reads the copy's headers and watermark, at the start of a term.
 func (c *Copier) Find(ctx context.Context, objects Objects) Found {
-	found := Found{objects: objects}
+	var found Found
 	if c.MaxBytes < 0 {
 		return found
 	}
@@ -62,7 +67,7 @@ func (c *Copier) Find(ctx context.Context, objects Objects) Found {
 		return err
 	})
 	if err != nil && ctx.Err() == nil {
-		c.Logger.Error(err, "Cannot read the copy of history, so this log goes on without it")
+		c.Logger.Error(err, "Cannot list the copy of history")
 	}
 	return found
 }
@@ -108,10 +113,14 @@ func (c *Copier) Run(ctx context.Context, log *store.Log, objects Objects, found
 		return
 	}
 	defer c.clearWatermark()
-	c.writer = writer{log: log, maxBytes: c.MaxBytes, segments: found.headers, listed: found.listed}
+	c.writer = &writer{log: log, maxBytes: c.MaxBytes, segments: found.headers, listed: found.listed}
 	if !found.listed {
 		_ = c.writer.list(ctx, objects) // This creates a missing CRD. The first write tries again.
 	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	known := slices.Clone(c.writer.segments)
+	watching.Go(func() { objects.watchDeletions(ctx, known, c.onDeleted) })
 	if began := c.Clock.Now(); c.writer.isCurrent(ctx) {
 		c.setWatermark(watermark{began, c.writer.last()}, log)
 	} else {
@@ -131,6 +140,14 @@ func (c *Copier) Run(ctx context.Context, log *store.Log, objects Objects, found
 		case <-ctx.Done():
 		case <-c.Clock.After(backoff.Step()):
 		}
+	}
+}
+
+// onDeleted waits as an event would, so that one repair follows the deletion of many segments.
+func (c *Copier) onDeleted(name string) {
+	if _, own := c.writer.trimmed.LoadAndDelete(name); !own {
+		c.deleted.Store(true)
+		c.reschedule(func(s schedule) schedule { return s.by(c.Clock.Now().Add(promptDelay)) })
 	}
 }
 
@@ -176,11 +193,19 @@ func (c *Copier) write(ctx context.Context, log *store.Log, objects Objects) err
 	began := c.Clock.Now()
 	c.setWatermark(watermark{}, nil)
 	c.reschedule(func(s schedule) schedule { return schedule{prompted: s.prompted} })
+	if c.deleted.Swap(false) {
+		c.writer.listed = false
+	}
 	if err := c.writer.catchUp(ctx, objects); err != nil {
 		c.reschedule(func(s schedule) schedule { return s.by(began) })
 		return err
 	}
 	c.Failing(0)
+	if c.writer.lostSegments {
+		c.writer.lostSegments = false
+		c.Logger.Info("Part of the copy of history was deleted; what the log still has is copied again")
+		c.Repaired()
+	}
 	c.setWatermark(watermark{began, c.writer.last()}, log)
 	return nil
 }

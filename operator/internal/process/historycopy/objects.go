@@ -31,7 +31,7 @@ const (
 
 // Objects reads and writes the AddonHistory objects of the operator's namespace.
 type Objects struct {
-	// Config is needed only to create the CRD.
+	// Config is needed only by a Copier, to create the CRD and to watch.
 	Config    *rest.Config
 	REST      rest.Interface
 	Namespace string

@@ -102,7 +102,6 @@ type Found struct {
 	// LastRan is a time at which an earlier leader still ran, if one is known.
 	LastRan time.Time
 
-	objects Objects
 	// headers has the segments without their data. It is known only if listed is set.
 	headers []stored
 	listed  bool
@@ -118,16 +117,25 @@ func (f Found) IsAheadOf(has func(store.Cursor) bool) bool {
 	return false
 }
 
-// ReadIfAhead returns nil if the copy has nothing that a log lacks.
-func (f Found) ReadIfAhead(ctx context.Context, has func(store.Cursor) bool) (c *store.Copy, err error) {
-	if !f.IsAheadOf(has) {
-		return nil, nil
+// ReadIfAhead returns the copy, or nil if it is turned off or has nothing that a log lacks.
+func (c *Copier) ReadIfAhead(ctx context.Context, objects Objects, has func(store.Cursor) bool) (whole *store.Copy) {
+	if c.MaxBytes < 0 {
+		return nil
 	}
-	err = retryRead(ctx, func(ctx context.Context) (err error) {
-		c, err = (&Reader{Objects: f.objects}).Read(ctx)
+	err := retryRead(ctx, func(ctx context.Context) error {
+		headers, err := objects.list(ctx, false, "")
+		if err == nil && (Found{headers: headers}).IsAheadOf(has) {
+			whole, err = (&Reader{Objects: objects}).Read(ctx)
+		}
+		if apierrors.IsNotFound(err) {
+			return nil // Run creates the CRD.
+		}
 		return err
 	})
-	return c, err
+	if err != nil {
+		c.Logger.Error(err, "Cannot read the copy of history, so this log goes on without it")
+	}
+	return whole
 }
 
 // retryRead retries a read for a few seconds at most, because a new leader repairs nothing until it returns.

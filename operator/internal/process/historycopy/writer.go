@@ -3,6 +3,7 @@ package historycopy
 import (
 	"context"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -29,19 +30,37 @@ type writer struct {
 	listed   bool
 	// open is set while the last of them is this writer's, and has room.
 	open bool
+	// lostSegments is set when segments are found to have been deleted by someone else, until the copy is whole again.
+	lostSegments bool
+	// trimmed has the names of the objects that this writer has deleted, until the watch reports them.
+	trimmed sync.Map
 }
 
-func (w *writer) list(ctx context.Context, objects Objects) (err error) {
-	if w.segments, err = objects.list(ctx, false, ""); apierrors.IsNotFound(err) {
+func (w *writer) list(ctx context.Context, objects Objects) error {
+	w.listed, w.open = false, false
+	segments, err := objects.list(ctx, false, "")
+	if apierrors.IsNotFound(err) {
 		_, err = bootstrap.EnsureCRD(ctx, objects.Config, charts.HistoryCRD())
 	}
-	w.listed, w.open = err == nil, false
-	return err
+	if err != nil {
+		return err
+	}
+	for _, known := range w.segments {
+		if !slices.ContainsFunc(segments, func(s stored) bool { return s.name == known.name }) {
+			w.lostSegments = true
+		}
+	}
+	w.segments = segments
+	w.listed = true
+	return nil
 }
 
-// last is the newest copied event that the log has had. The copy may end with others, from a leader that was replaced while it wrote.
-func (w *writer) last() store.Cursor {
-	for _, s := range slices.Backward(w.segments) {
+func (w *writer) last() store.Cursor { return w.lastOf(w.segments) }
+
+// lastOf is the newest event of some segments that the log has had. They may end with others, from a leader that was replaced while
+// it wrote.
+func (w *writer) lastOf(segments []stored) store.Cursor {
+	for _, s := range slices.Backward(segments) {
 		if s.Last.LogID != "" && w.log.Has(s.Last) {
 			return s.Last
 		}
@@ -51,6 +70,9 @@ func (w *writer) last() store.Cursor {
 
 // isCurrent reports whether the copy is known to lack no event that calls for a write.
 func (w *writer) isCurrent(ctx context.Context) bool {
+	if missing, _, err := w.nextMissing(ctx); err != nil || missing.Events > 0 {
+		return false
+	}
 	// A query from a cursor would not wait for the Gap that the term has just begun with.
 	newest, err := w.log.Query(ctx, store.Query{Types: triggerTypes(), Limit: 1})
 	starts, startsErr := w.log.Query(ctx, store.Query{Types: []store.Type{store.Started}, Since: w.last().Time})
@@ -62,15 +84,21 @@ func (w *writer) isCurrent(ctx context.Context) bool {
 
 // catchUp writes all that the copy lacks. After any error it lists again, since the write may have happened.
 func (w *writer) catchUp(ctx context.Context, objects Objects) (err error) {
+	defer func() { w.listed = err == nil }()
 	if !w.listed {
-		err = w.list(ctx, objects)
+		if err := w.list(ctx, objects); err != nil {
+			return err
+		}
+	}
+	if err := w.fillHoles(ctx, objects); err != nil {
+		return err
 	}
 	for more := true; more && err == nil; {
-		if more, err = w.writeNext(ctx, objects); err == nil {
+		more, err = w.writeNext(ctx, objects)
+		if err == nil {
 			err = w.trim(ctx, objects)
 		}
 	}
-	w.listed = err == nil
 	return err
 }
 
@@ -116,18 +144,22 @@ func bytesSinceState(segments []stored) (bytes int64) {
 	return bytes
 }
 
+func totalBytes(segments []stored) (bytes int64) {
+	for _, s := range segments {
+		bytes += s.Bytes + overheadBytes
+	}
+	return bytes
+}
+
 // trim deletes the oldest segments until the rest fit.
 func (w *writer) trim(ctx context.Context, objects Objects) error {
-	var total int64
-	for _, s := range w.segments {
-		total += s.Bytes + overheadBytes
-	}
-	for total > w.maxBytes && len(w.segments) > 1 {
+	for totalBytes(w.segments) > w.maxBytes && len(w.segments) > 1 {
 		oldest := w.segments[0]
+		w.segments = w.segments[1:]
+		w.trimmed.Store(oldest.name, true)
 		if err := objects.delete(ctx, oldest); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
-		w.segments, total = w.segments[1:], total-oldest.Bytes-overheadBytes
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type Metrics struct {
 	// CopyFailing is 1 while the copy of history cannot be written, and NotifierFailing while a notifier cannot deliver.
 	CopyFailing     prometheus.Gauge
 	NotifierFailing *prometheus.GaugeVec
+	// CopyRepairs counts the times that deleted segments of the copy were written again.
+	CopyRepairs prometheus.Counter
 
 	log      func() *store.Log
 	registry *prometheus.Registry
@@ -48,6 +50,9 @@ func New(log func() *store.Log) *Metrics {
 	m.Jobs = auto.NewGauge(prometheus.GaugeOpts{Name: "ballast_jobs_running", Help: "Fetches, renders and checks that are under way."})
 	m.CopyFailing = auto.NewGauge(prometheus.GaugeOpts{
 		Name: "ballast_history_copy_failing", Help: "1 while history cannot be copied to the API server.",
+	})
+	m.CopyRepairs = auto.NewCounter(prometheus.CounterOpts{
+		Name: "ballast_history_copy_repairs_total", Help: "Times that deleted parts of the copy of history were written again.",
 	})
 	m.NotifierFailing = auto.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "ballast_notifier_failing", Help: "1 while a notifier is invalid, or cannot deliver.",

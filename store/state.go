@@ -60,9 +60,10 @@ type Progress struct {
 	DeferredUntil time.Time `json:"deferredUntil,omitzero"`
 	// WarnedOf is the last end of a suspension that was announced.
 	WarnedOf time.Time `json:"warnedOf,omitzero"`
-	// PendingRetry, Resuming and Override are the Addon's status.pending.
+	// PendingRetry, PendingPrune, Resuming and Override are the Addon's status.pending.
 	Override     int64  `json:"override,omitempty"`
 	PendingRetry string `json:"pendingRetry,omitempty"`
+	PendingPrune bool   `json:"pendingPrune,omitempty"`
 	Resuming     bool   `json:"resuming,omitempty"`
 	// RepairFailure says why repairs keep failing, if they do.
 	RepairFailure string `json:"repairFailure,omitempty"`

@@ -116,7 +116,7 @@ type JobStatus struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
-// Pending is what is left to do about requests.
+// Pending is what is left to do.
 type Pending struct {
 	// Retry is set until a retry has made its revision: Stored uses the one that failed, and Render renders afresh.
 	Retry Retry `json:"retry,omitempty"`
@@ -124,6 +124,8 @@ type Pending struct {
 	Resume bool `json:"resume,omitempty"`
 	// Override is the generation whose revision may start in spite of windows and a freeze.
 	Override int64 `json:"override,omitempty"`
+	// Prune is set while the revision's leftovers stay, because it is not known whether another Addon adopts them.
+	Prune bool `json:"prune,omitempty"`
 }
 
 // Retry is a kind of retry.

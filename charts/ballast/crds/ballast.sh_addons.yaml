@@ -934,6 +934,10 @@ spec:
                       in spite of windows and a freeze.
                     format: int64
                     type: integer
+                  prune:
+                    description: Prune is set while the revision's leftovers stay,
+                      because it is not known whether another Addon adopts them.
+                    type: boolean
                   resume:
                     description: Resume is set while a resumed addon goes to a changed
                       spec. Nothing is repaired until then.

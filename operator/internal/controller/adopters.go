@@ -1,22 +1,31 @@
 package controller
 
 import (
+	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
 // An object moves between Addons when one drops it and another adopts it. The one that drops it looks at the other's draft
 // before it prunes, and the other tries again as soon as the object is free.
 
-// published is what an addon's last reconcile shows to the others: the generation that it saw, and its draft, if any.
+// published is what an addon's last reconcile shows to the others.
 type published struct {
-	generation int64
-	draft      *draft
-	// earlier is what the draft before rendered for this generation. It stands in while a refused draft is made again.
+	// version is that of the spec and its sources, and resolved is set if those could be read and merged.
+	version  string
+	resolved bool
+	// uid tells the Addon from an earlier one of its name.
+	uid   types.UID
+	draft *draft
+	// earlier is what the draft before rendered for this version. It stands in while a refused draft is made again.
 	earlier *rollout.Revision
 }
 
@@ -28,16 +37,15 @@ func (p published) rendered() *rollout.Revision {
 	return p.earlier
 }
 
-// rendering reports whether a first render is under way, or has met a fault that may pass, such as its repository's.
-func (p published) rendering() bool {
-	if p.draft == nil || p.rendered() != nil {
+// complete reports whether the draft and the newest revision, between them, have every object that the spec asks for.
+func (p published) complete() bool {
+	switch {
+	case !p.resolved:
 		return false
-	}
-	if !p.draft.isBuilt() {
+	case p.draft == nil, !p.draft.key.source.ReadsSpec(), p.rendered() != nil:
 		return true
 	}
-	fault := failure(p.draft.err).Problem
-	return fault != nil && fault.Grade != problem.Terminal && fault.Reason != problem.ObjectHeld && fault.Reason != problem.Refused
+	return p.draft.isBuilt() && p.draft.err == nil
 }
 
 func (c *Controller) publishedBy(name string) published {
@@ -52,8 +60,8 @@ func (c *Controller) publishedBy(name string) published {
 func (r *reconciliation) publish() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	next := published{generation: r.Addon.Generation, draft: r.memory.draft}
-	if last := r.memory.published; next.draft != nil && last.generation == next.generation {
+	next := published{uid: r.Addon.UID, version: r.memory.spec.version, resolved: r.Spec.Problem == nil, draft: r.memory.draft}
+	if last := r.memory.published; next.draft != nil && last.version == next.version {
 		next.earlier = last.rendered()
 	}
 	r.memory.published = next
@@ -66,16 +74,32 @@ func (c *Controller) othersThan(name string) revision.Others {
 	}
 }
 
-func (r *reconciliation) awaitAdopters() rollout.Result {
+// awaitAdopters names the first Addon, by name, that may adopt objects and has yet to show which.
+func (r *reconciliation) awaitAdopters(ctx context.Context) (result rollout.Result) {
+	if !r.addons.table.Current(ctx) {
+		return failure(problem.ReadFailed("cannot tell whether another Addon adopts what this one would delete: the watch of Addons is broken"))
+	}
+	var unknown []string
 	for _, addon := range r.addons.table.Values() {
-		if !addon.Spec.Adopt || addon.Name == r.Addon.Name {
-			continue
-		}
-		if p := r.publishedBy(addon.Name); p.generation != addon.Generation || p.rendering() {
-			return r.waitAndPoll(rollout.Wait{Reason: rollout.ForAdopters}, rollout.ShortRetry)
+		adopts := addon.Spec.Adopt && addon.Name != r.Addon.Name && addon.DeletionTimestamp == nil
+		if adopts && !r.hasPublished(ctx, addon) {
+			unknown = append(unknown, addon.Name)
 		}
 	}
-	return rollout.Result{}
+	if unknown != nil {
+		result.Wait = rollout.Wait{Reason: rollout.ForAdopters, Detail: slices.Min(unknown)}
+	}
+	return result
+}
+
+// hasPublished reports whether an Addon has shown all that its spec and its sources, as they are now, ask for.
+func (r *reconciliation) hasPublished(ctx context.Context, addon *v1.Addon) bool {
+	p := r.publishedBy(addon.Name)
+	if p.uid != addon.UID || !p.complete() {
+		return false
+	}
+	sources, err := build.ReadSources(ctx, r.cache.View(addon))
+	return err == nil && sources.Version(addon) == p.version
 }
 
 // freed reports whether an Addon has let go of an object that a draft was refused for.

@@ -119,6 +119,11 @@ func (r *reconciliation) start(ctx context.Context, d *build.Draft, lenient bool
 		return checked.Problem
 	}
 	next.Recheck = checked.Recheck
+	for _, step := range checked.Steps {
+		if step.Claim.Adopt && d.Found == nil {
+			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
+		}
+	}
 	if err := r.session.PlanChecks(ctx, next, checked.Steps); err != nil {
 		return err
 	}

@@ -186,8 +186,12 @@ func (r *reconciliation) pruneCause() string {
 	return fmt.Sprintf("Revision %d does not have it.", r.Head.Number)
 }
 
-func (r *reconciliation) prune(ctx context.Context) error {
-	remaining, err := r.session.Prune(ctx, r.Head.Leftovers, r.Head.Objects, r.pruneCause())
+func (r *reconciliation) prune(ctx context.Context, spareLeftovers bool) error {
+	leftovers := r.Head.Leftovers
+	if spareLeftovers {
+		leftovers = nil
+	}
+	remaining, err := r.session.Prune(ctx, leftovers, r.Head.Objects, r.pruneCause())
 	if i := slices.IndexFunc(remaining, func(live *object.Live) bool { return !live.Deleting }); i >= 0 {
 		err = problem.New(problem.Transient, problem.Retrying, "%s is still there after it was deleted", remaining[i])
 	}

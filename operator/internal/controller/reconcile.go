@@ -124,9 +124,9 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) r
 	case rollout.ExpireJobs:
 		return failure(r.expireJobs(ctx))
 	case rollout.AwaitAdopters:
-		return r.awaitAdopters()
+		return r.awaitAdopters(ctx)
 	case rollout.Prune:
-		return failure(r.prune(ctx))
+		return failure(r.prune(ctx, c.SpareLeftovers))
 	case rollout.SetFinalizer:
 		return failure(r.setFinalizer(ctx, c.Wanted))
 	case rollout.CheckCRD:

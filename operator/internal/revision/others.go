@@ -59,8 +59,10 @@ func (o Others) Copies(id object.ID) map[string]object.Manifest {
 		if addon.Name == o.Self || addon.DeletionTimestamp != nil || !id.IsCRD() && !addon.Spec.Adopt {
 			continue
 		}
+		// A draft is dropped once it is stored, so reading the newest revision first could miss both.
+		draft := o.Draft(addon.Name)
 		head, _ := o.Store.Head(addon) // One that is lost says nothing.
-		for _, r := range []*rollout.Revision{o.Draft(addon.Name), head} {
+		for _, r := range []*rollout.Revision{draft, head} {
 			if r == nil {
 				continue
 			}

@@ -98,7 +98,7 @@ func (s *Session) release(leftover rollout.Leftover) {
 	}
 	cause := "It is gone, marked to be kept, a hook now, someone else's, or about to be adopted."
 	if leftover.Keep {
-		cause = "CRDs, Namespaces, PVCs and objects with resource-policy keep are never deleted."
+		cause = "CRDs, Namespaces, PVCs and objects with resource-policy keep are never deleted, nor does a rollback delete what was adopted."
 	}
 	s.Log.Append(store.Event{
 		Type: store.Released, Object: key, Message: fmt.Sprintf("Let go of %s without deleting it.", leftover), Cause: cause,

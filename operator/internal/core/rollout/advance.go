@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -121,7 +122,7 @@ func (d *decider) roll() Obstacle {
 	if d.watchHealth(); checking {
 		return Obstacle{}
 	}
-	return d.watchChecks()
+	return cmp.Or(d.watchChecks(), d.pruneLate())
 }
 
 func (d *decider) runPhase() Obstacle {
@@ -190,38 +191,6 @@ func (d *decider) applyObjects() Obstacle {
 	if d.Head.Operation == Rollback {
 		// A rollback has had no dry run, and whoever asked for it needs to know now what was refused. It goes on trying.
 		return d.failIfRefused(o)
-	}
-	return o
-}
-
-// prune deletes the leftovers. It first waits for other Addons that were edited at the same time, in case one of them adopts an object
-// that this one has dropped.
-func (d *decider) prune() Obstacle {
-	if i := slices.IndexFunc(d.Head.Leftovers, func(l Leftover) bool { return d.suspendedObjects.Has(l.ObjectRef) }); i >= 0 {
-		return Obstacle{Wait: WaitForSuspended(d.Head.Leftovers[i].ID)}
-	}
-	if slices.ContainsFunc(d.Head.Leftovers, func(l Leftover) bool { return !l.Keep }) {
-		if d.before(d.Spec.Since.Add(applyTogether)) {
-			return waitFor(ForAdopters)
-		}
-		if o := d.awaitAdopters(); !o.None() {
-			return o
-		}
-	}
-	o := d.do(Prune{}).Obstacle
-	if o.None() {
-		d.out.Timers.adopters = stopwatch{}
-	}
-	return o
-}
-
-// awaitAdopters gives up after a while, since another Addon's repository may hang.
-func (d *decider) awaitAdopters() Obstacle {
-	o := d.do(AwaitAdopters{}).Obstacle
-	if o.None() {
-		d.out.Timers.adopters = stopwatch{}
-	} else if since := d.out.Timers.adopters.start(d.state.Revision, d.Now); o.Wait.Reason == ForAdopters && !d.Now.Before(since.Add(tolerance)) {
-		return Obstacle{}
 	}
 	return o
 }

@@ -30,24 +30,23 @@ func (d *decider) choose() Obstacle {
 		return cmp.Or(d.noChange(), Obstacle{Problem: d.Checks.Invalid})
 	}
 	backoff := d.Timers.next
-	build := Build{Source: source, Again: !backoff.Due.IsZero() && !d.Now.Before(backoff.Due)}
+	build := Build{Source: source, Again: backoff.isDue(d.Now)}
 	if source == FromPolicy {
 		return d.verifySignature(build)
 	}
 	d.reviewing = source == FromServer
 	if o, closed := d.awaitOpening(build); closed {
+		d.drafted = true
 		return o
 	}
 	// A new server version or API seldom changes the render. So in that case the dependencies are awaited only after the render has
 	// shown a change.
 	if !d.reviewing {
 		if o := d.awaitDependencies(); !o.None() {
-			if d.Addon.Spec.Adopt {
-				d.do(Build{Source: source, Early: true})
-			}
 			return o
 		}
 	}
+	d.drafted = true
 	built := d.do(build)
 	if o := d.awaitSuspended(built); !o.None() {
 		return o

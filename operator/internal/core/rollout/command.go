@@ -34,6 +34,9 @@ const (
 	FromPolicy
 )
 
+// ReadsSpec reports whether a draft from this source is made because the spec asks for something else than the newest revision has.
+func (s Source) ReadsSpec() bool { return s != FromServer && s != FromPolicy }
+
 // The commands that make a revision.
 type (
 	// CheckDependencies waits for the Addons in spec.dependsOn to be Ready.
@@ -41,7 +44,7 @@ type (
 	// CreateNamespace makes spec.namespace.
 	CreateNamespace struct{ command }
 	// Build makes a draft in the background. The problem with a draft is remembered, and Again asks for another try.
-	// An Early draft is never started, since its dependencies are not Ready or it is deferred. It shows faults in the spec,
+	// An Early draft is never started, since the addon has to wait or is suspended. It shows faults in the spec,
 	// and shows other Addons what this one will adopt.
 	Build struct {
 		command
@@ -128,8 +131,12 @@ type (
 	ExpireJobs struct{ command }
 	// AwaitAdopters waits for the other Addons that have spec.adopt to render their specs.
 	AwaitAdopters struct{ command }
-	// Prune deletes what earlier revisions had, and the newest lacks.
-	Prune struct{ command }
+	// Prune deletes what earlier revisions had, and the newest lacks, and the records that are no longer needed. With SpareLeftovers, it
+	// deletes only those records.
+	Prune struct {
+		command
+		SpareLeftovers bool
+	}
 )
 
 // The commands about checks and trials.

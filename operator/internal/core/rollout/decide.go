@@ -13,6 +13,7 @@ import (
 func Decide(s State, f Facts) Decision {
 	d := &decider{Facts: f, state: s, out: Decision{Timers: f.Timers}}
 	next, current := d.decide()
+	d.draftToAdopt()
 	d.endDeferral(next)
 	d.cleanTrials()
 	if d.out.Command == nil {
@@ -34,6 +35,8 @@ type decider struct {
 	// unknown is set if too little is known to change the status. reviewing is set while the chart is rendered again for a new server
 	// version or new APIs.
 	unknown, reviewing bool
+	// drafted is set once the next revision has been asked for.
+	drafted bool
 	// trying is set while a trial pod is waited for.
 	trying bool
 	// nextIsBlocked is set while the next revision may not start for a long time.

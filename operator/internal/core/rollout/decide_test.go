@@ -141,6 +141,7 @@ func TestDecisions(t *testing.T) {
 	restored := func(s *scene) { s.State, s.Addon.UID = State{}, "new" }
 	leftover := func(s *scene) { s.Head.Leftovers, s.Spec.Since = []Leftover{{ID: web}}, s.Now }
 	adopterRenders := answer("AwaitAdopters", Result{Obstacle: waitFor(ForAdopters)})
+	postponed := func(s *scene) { s.Pending.Prune = true }
 	lost := func(s *scene) { s.Head, s.Lost = nil, errors.New("lost") }
 	for name, test := range map[string]struct {
 		scene *scene
@@ -159,8 +160,10 @@ func TestDecisions(t *testing.T) {
 		"a leftover of a fresh spec":      {at(Pruning, leftover), "Repair =Progressing"},
 		"a leftover a moment later":       {at(Pruning, leftover, after(applyTogether)), "Repair AwaitAdopters Prune +Complete CheckHealth =Ready"},
 		"an adopter that is rendering":    {at(Pruning, leftover, adopterRenders, after(tolerance)), "Repair AwaitAdopters =Progressing"},
-		"one that renders for ever":       {at(Pruning, leftover, adopterRenders, after(applyTogether+tolerance)), "Repair AwaitAdopters Prune +Complete CheckHealth =Ready"},
-		"an adopter's dependency":         {at(Complete, newSpec, dependent, waitsForAddon, func(s *scene) { s.Addon.Spec.Adopt = true }), "CheckDependencies FromSpec " + rest + "=Progressing"},
+		"one that renders for ever":       {at(Pruning, leftover, adopterRenders, after(applyTogether+tolerance)), "Repair AwaitAdopters +PrunePostponed Prune +Complete CheckHealth =Ready"},
+		"a postponed prune":               {at(Complete, leftover, postponed), rest + "AwaitAdopters Prune +PruneFinished =Ready"},
+		"a postponed prune in a freeze":   {at(Complete, leftover, postponed, func(s *scene) { s.Addon.Annotations[v1.FreezeAnnotation] = "true" }), "+FreezeChanged " + rest + "=Ready"},
+		"an adopter's dependency":         {at(Complete, newSpec, dependent, waitsForAddon, func(s *scene) { s.Addon.Spec.Adopt = true }), "CheckDependencies " + rest + "FromSpec =Progressing"},
 		"a refused spec":                  {at(Complete, newSpec, fails("Start", problem.Persistent, problem.Refused)), "FromSpec Start " + rest + "=Stalled Refused"},
 		"one refusal stalls nothing":      {at(Complete, newSpec, fails("Start", problem.Doubtful, problem.Refused)), "FromSpec Start " + rest + "=Progressing"},
 		"a refusal that repeats":          {at(Complete, newSpec, fails("Start", problem.Doubtful, problem.Refused), after(5*time.Second)), "FromSpec Start " + rest + "=Stalled Refused"},
@@ -224,7 +227,7 @@ func TestDecisions(t *testing.T) {
 		"resumed, with a changed spec":            {at(Complete, func(s *scene) { s.Suspended = true }, newSpec, answer("Build", Result{Obstacle: waitFor(ForRender)})), "ReportEdits +SuspensionChanged FromSpec =Progressing"},
 		"resumed after a failed hook":             {at(PreHooks, withHooks("pre-upgrade"), holdOnFailure, func(s *scene) { s.Suspended, s.Failure = true, &v1.Failure{Reason: problem.HookFailed} }), "+SuspensionChanged +RepairsResumed Prepare Repair =Stalled HookFailed"},
 		"deleted before anything was applied":     {at(PreHooks, deleted, func(s *scene) { s.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD DeleteRevisions SetFinalizer ="},
-		"deleted":                                 {at(Complete, deleted), "CheckCRD +Deleting AwaitAdopters DeleteObjects (status) DeleteRevisions SetFinalizer ="},
+		"deleted":                                 {at(Complete, deleted), "CheckCRD AwaitAdopters +Deleting DeleteObjects (status) DeleteRevisions SetFinalizer ="},
 		"deleted with the CRD":                    {at(Complete, deleted, answer("CheckCRD", Result{Unneeded: true})), "CheckCRD SetFinalizer ="},
 		"deleted, with its revision lost":         {at(Complete, deleted, lost), "CheckCRD =Stalled RevisionLost"},
 		"back after an uninstall had begun":       {at(Deleting, fails("ApplyObjects", problem.Transient, problem.Retrying)), "+Started ApplyObjects =Progressing"},

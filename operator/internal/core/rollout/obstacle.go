@@ -81,6 +81,9 @@ func (w Wait) what() string {
 	case ForAddon:
 		return "waiting for Addon " + w.Detail
 	case ForAdopters:
+		if w.Detail != "" {
+			return fmt.Sprintf("waiting for Addon %s to render its chart, in case it adopts what this one would delete", w.Detail)
+		}
 		return "waiting to prune, in case another Addon adopts what this one has dropped"
 	case ForOtherChanges:
 		return "waiting for any other change to the Addon or its sources"

@@ -23,7 +23,7 @@ func StateOf(log store.State) State {
 			Retry: p.Retry, Rollback: p.Rollback, Check: p.CheckRequest,
 			Freeze: p.Freeze, SuspendUntil: p.SuspendUntil, SuspendObjects: p.SuspendObjects,
 		},
-		Pending:       v1.Pending{Retry: v1.Retry(p.PendingRetry), Resume: p.Resuming, Override: p.Override},
+		Pending:       v1.Pending{Retry: v1.Retry(p.PendingRetry), Resume: p.Resuming, Override: p.Override, Prune: p.PendingPrune},
 		RepairFailure: p.RepairFailure, Unhealthy: log.Unhealthy, Suspended: log.Suspended, WarnedOf: p.WarnedOf,
 		Signature: v1.Signature{Signer: p.Signer, Policy: p.Policy},
 	}
@@ -51,7 +51,7 @@ func (s State) progress() *store.Progress {
 		Retry: s.Acknowledged.Retry, Rollback: s.Acknowledged.Rollback, PendingRetry: string(s.Pending.Retry), Resuming: s.Pending.Resume,
 		CheckRequest: s.Acknowledged.Check, RepairFailure: s.RepairFailure, Freeze: s.Acknowledged.Freeze,
 		SuspendUntil: s.Acknowledged.SuspendUntil, SuspendObjects: s.Acknowledged.SuspendObjects, Override: s.Pending.Override, WarnedOf: s.WarnedOf,
-		Signer: s.Signature.Signer, Policy: s.Signature.Policy,
+		Signer: s.Signature.Signer, Policy: s.Signature.Policy, PendingPrune: s.Pending.Prune,
 	}
 	if s.Deferred != nil {
 		p.DeferredBy, p.DeferredUntil = string(s.Deferred.By), cmp.Or(s.Deferred.Until, &metav1.Time{}).UTC()
@@ -123,6 +123,12 @@ func describe(e Event, revision int64) store.Event {
 		return by(e.By, entry(store.Progressed, "Someone asked for it.", "Ran the checks."))
 	case Verified:
 		return entry(store.Verified, "", "Revision %d renders the same for the server's APIs and the chart's address as they are now.", revision)
+	case PrunePostponed:
+		return entry(store.Deferred, unrendered(e.Adopter), "Deferred: what revision %d has dropped is not pruned yet.", revision)
+	case PruneFinished:
+		return entry(store.Progressed, "Every Addon with spec.adopt has rendered its chart.", "Pruned what revision %d has dropped.", revision)
+	case UninstallAbandoned:
+		return entry(store.Stalled, unrendered(e.Adopter), "Gave up deleting the addon's objects after spec.timeout. They stay as they are.")
 	case SignatureChanged:
 		if e.Signature.Signer == "" {
 			return entry(store.Progressed, "", "The spec no longer asks for a signature.")
@@ -182,6 +188,10 @@ func describeRequest(e Event) store.Event {
 		return entry(store.Deferred, "", "Deferred: %s.", DescribeDeferral(e.Deferral))
 	}
 	panic(fmt.Sprintf("%T has no entry in the log", e))
+}
+
+func unrendered(adopter string) string {
+	return fmt.Sprintf("Addon %s has spec.adopt and has not rendered its chart, so it is not known which objects it takes.", adopter)
 }
 
 // ended describes the end of a suspension or a freeze. Nobody is the author of one that has expired.

@@ -66,6 +66,8 @@ type Revision struct {
 	LastHealthy *int64 `json:"lastHealthy,omitempty"`
 	// Leftovers are the objects to prune once this revision is healthy.
 	Leftovers []Leftover `json:"leftovers,omitempty"`
+	// Adopted lists the objects that an upgrade has taken over. They were there before it, so a rollback does not delete them.
+	Adopted []v1.ObjectRef `json:"adopted,omitempty"`
 	// Selectors are those of adopted workloads, which every later revision keeps.
 	Selectors []Selector `json:"selectors,omitempty"`
 	// RetiresHelm is set until Helm's record of the release has been deleted.
@@ -220,15 +222,13 @@ func (r *Revision) After(earlier *Revision, state State) *Revision {
 	}
 	next.SucceededJobs = next.unchangedJobs(earlier, state)
 	next.Leftovers = slices.Clone(r.Leftovers)
-	if phase != Complete {
+	if phase != Complete || state.Pending.Prune {
 		next.Leftovers = append(next.Leftovers, earlier.Leftovers...)
+	}
+	if phase != Complete {
 		next.RetiresHelm = earlier.RetiresHelm && (r.Restores == nil || *r.Restores > 0)
 	}
-	for _, manifest := range earlier.Objects {
-		if !next.Has(manifest.ObjectRef) {
-			next.Leftovers = append(next.Leftovers, Leftover{ID: manifest.ID, Keep: manifest.Kept()})
-		}
-	}
+	next.noteDropped(earlier)
 	next.Leftovers = slices.DeleteFunc(next.Leftovers, func(l Leftover) bool { return next.Has(l.ObjectRef) })
 	return &next
 }

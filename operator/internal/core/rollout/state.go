@@ -89,6 +89,18 @@ type (
 		event
 		APIs, Mirror string
 	}
+	// PrunePostponed says that the leftovers stay for now, since it is not known whether an Addon adopts them.
+	PrunePostponed struct {
+		event
+		Adopter string
+	}
+	// PruneFinished says that a prune that was postponed has been done.
+	PruneFinished struct{ event }
+	// UninstallAbandoned says that a deleted Addon's objects stay, since it is not known whether an Addon adopts them.
+	UninstallAbandoned struct {
+		event
+		Adopter string
+	}
 	// SignatureChanged says that the chart has passed a new policy, or with zero that there is none any longer.
 	SignatureChanged struct {
 		event
@@ -215,6 +227,10 @@ func (s State) Apply(e Event) State {
 		s.Acknowledged.Check = e.Token
 	case Verified:
 		s.APIs, s.Mirror = e.APIs, e.Mirror
+	case PrunePostponed:
+		s.Pending.Prune = true
+	case PruneFinished:
+		s.Pending.Prune = false
 	case SignatureChanged:
 		s.Signature = e.Signature
 	case HealthChanged:

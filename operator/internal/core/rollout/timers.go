@@ -26,9 +26,11 @@ type Timers struct {
 	// retry is the last request to retry, which ends every backoff.
 	retry                 string
 	next, current, repair Backoff
-	deadline              progressDeadline
-	trial                 trialClock
-	soak                  soakClock
+	// adoption is for a draft that only shows what the addon will adopt.
+	adoption Backoff
+	deadline progressDeadline
+	trial    trialClock
+	soak     soakClock
 	// served is the revision whose workloads were last seen to serve after its pre-hooks.
 	served int64
 	// Each of these measures how long the condition in its name has lasted.
@@ -81,6 +83,8 @@ func (b Backoff) After(p *problem.Problem, name string, now time.Time) Backoff {
 	b.count, b.Due = b.count+1, now.Add(delay+jitter)
 	return b
 }
+
+func (b Backoff) isDue(now time.Time) bool { return !b.Due.IsZero() && !now.Before(b.Due) }
 
 func (b Backoff) about(p *problem.Problem) bool { return b.reason == p.Reason && b.object == p.Object }
 

@@ -31,7 +31,8 @@ func (d *decider) uninstall() Obstacle {
 
 func (d *decider) deleteAll() Obstacle {
 	first := d.state.Revision == 1 && d.state.Phase.Before(Applying)
-	switch begun := d.state.Phase == Deleting; {
+	begun := d.state.Phase == Deleting
+	switch {
 	case d.state.Suspended || len(d.suspendedObjects) > 0:
 		return waitFor(ForResume)
 	case d.Head == nil && d.Lost != nil && !begun && !first:
@@ -39,16 +40,23 @@ func (d *decider) deleteAll() Obstacle {
 			"%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", d.Lost)}
 	case d.Head == nil, first && d.Head.Operation == Install: // Nothing has been applied, or all is deleted already.
 		return d.do(DeleteRevisions{}).Obstacle
-	case !begun:
+	}
+	// Whether to delete at all is settled before the delete hooks, which may destroy data.
+	if o, overdue := d.awaitAdopters(d.timeout()); overdue {
+		if _, letGo := d.Results[SetFinalizer{}]; !letGo {
+			d.emit(UninstallAbandoned{Adopter: o.Wait.Detail})
+		}
+		return Obstacle{}
+	} else if !o.None() {
+		return o
+	}
+	if !begun {
 		if o := d.awaitRunningHook(); !o.None() {
 			return o
 		}
 		d.emit(Entered{Phase: Deleting})
 	}
 	o := d.runHooks(PreDelete)
-	if o.None() {
-		o = d.awaitAdopters()
-	}
 	if o.None() {
 		o = d.do(DeleteObjects{}).Obstacle
 	}

@@ -2,254 +2,251 @@ package simulation
 
 import (
 	"bytes"
-	"compress/gzip"
-	"encoding/base64"
 	"fmt"
-	"io"
-	"maps"
-	"strings"
+	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-// actions are all that can happen. One that is listed twice happens twice as often.
-var actions = []func(*world){
-	(*world).editSpec, (*world).editSpec, (*world).editSpec, (*world).rotatePassword, (*world).switchOnFailure,
-	(*world).rollBack, (*world).retry, (*world).switchSuspension, (*world).fixByHand,
-	(*world).editObject, (*world).editObject, (*world).autoscale, (*world).scaleToZero,
-	(*world).switchWebhook, (*world).switchFlakiness, (*world).planCrash, (*world).planCrash, (*world).startOperator, (*world).loseLog,
-	(*world).switchPodNetwork, (*world).restartPod, (*world).askForChecks, (*world).switchSkip, (*world).switchPolicy,
-	(*world).switchFreeze, (*world).switchWindows, (*world).retryNow, (*world).suspendForAWhile, (*world).suspendWeb,
-	(*world).restoreEtcd, (*world).restoreBackup, (*world).recreateAddon,
-	(*world).runWorkloads, (*world).pause, (*world).pause, (*world).rest, (*world).rest,
+// actions are all that can happen to an addon or around it. One that is listed twice happens twice as often.
+var actions = []func(*addon){
+	// Users change the spec.
+	(*addon).changeValues, (*addon).changeValues, (*addon).changeValues, (*addon).changeValues, (*addon).rotatePassword,
+	(*addon).switchOnFailure, (*addon).switchSkip, (*addon).switchPolicy, (*addon).switchDeletionPolicy, (*addon).switchDependencies,
+	(*addon).takeSharedObject, (*addon).takeSharedObject,
+	// Users make requests.
+	(*addon).rollBack, (*addon).retry, (*addon).retryNow, (*addon).askForChecks, (*addon).fixByHand,
+	(*addon).switchSuspension, (*addon).suspendForAWhile, (*addon).suspendDeployment, (*addon).switchFreeze, (*addon).switchWindows,
+	(*addon).uninstall, (*addon).recreate,
+	// Others write to the objects.
+	(*addon).editObject, (*addon).editObject, (*addon).autoscale, (*addon).scaleToZero, (*addon).restartPod,
+	// Things break.
+	(*addon).switchWebhook, (*addon).switchFlakiness, (*addon).switchPodNetwork, (*addon).planCrash, (*addon).planCrash,
+	(*addon).startOperator, (*addon).loseLog, (*addon).restoreEtcd, (*addon).restoreBackup,
+	// Time passes.
+	(*addon).runWorkloads, (*addon).pause, (*addon).pause, (*addon).pause, (*addon).rest, (*addon).rest,
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 
+func (w *world) oneIn(n int) bool { return w.random.IntN(n) == 0 }
+
 // unique returns a name that has not been used yet.
 func (w *world) unique(prefix string) string { return fmt.Sprint(prefix, "-", len(w.trace)) }
 
-// act does one thing, and lets the operator take a few steps on caches that may be behind.
-func (w *world) act() {
-	pick(w, actions...)(w)
-	for range w.random.IntN(5) {
-		w.watches.deliver(func() bool { return w.random.IntN(4) > 0 })
+// act does one thing to an addon, and gives the operator a moment. An Addon that is gone is made again, sooner or later.
+func (a *addon) act() {
+	if a.exists() {
+		pick(a.world, actions...)(a)
+	} else {
+		pick(a.world, (*addon).makeAgain, (*addon).changeValues, (*addon).editObject, (*addon).pause, (*addon).startOperator)(a)
+	}
+	a.moment()
+}
+
+// moment lets the operator take a few steps on caches that may be behind.
+func (w *world) moment() {
+	for range w.random.IntN(4 + len(w.addons)) {
+		w.watches.deliver(func() bool { return !w.oneIn(4) })
 		w.step()
 		w.clock.Step(50 * time.Millisecond)
 	}
 }
 
-func (w *world) editSpec() {
-	w.onlyImage = ""
-	w.setValues(values{
-		Image:  w.unique(pick(w, good, good, good, broken, fatal, wrong)),
-		Colour: pick(w, "red", "red", "green", "green", "blue", "blue", "forbidden"),
-		Extra:  pick(w, "", "extra-a", "extra-b"),
-		Hook:   pick(w, "", "", "", good, good, good, broken, hangs),
-		Job:    pick(w, "", "", "", good, good+"-2", broken),
-		Checks: pick(w, true, false), Trial: pick(w, true, false), Soak: pick(w, true, false, false),
+func (a *addon) changeValues() {
+	w := a.world
+	a.setValues(values{
+		Image:       a.unique(pick(w, good, good, good, broken, fatal, wrong)),
+		Colour:      pick(w, "red", "red", "green", "green", "blue", "blue", forbidden),
+		Extra:       pick(w, "", "extra-a", "extra-b"),
+		Hook:        pick(w, "", "", "", good, good, good, broken, hangs),
+		Job:         pick(w, "", "", "", good, good+"-2", broken),
+		Checks:      a.oneIn(2),
+		Trial:       a.oneIn(2),
+		Soak:        a.oneIn(3),
+		CRDVersions: pick(w, 0, 0, 1, 2),
+		Shared:      a.values().Shared,
 	})
 }
 
-func (w *world) rotatePassword() {
-	w.logf("the password is rotated")
-	w.setPassword(w.unique("password"))
+func (a *addon) rotatePassword() {
+	a.logf("the password is rotated")
+	a.setPassword(a.unique("password"))
 }
 
-func (w *world) switchOnFailure() {
-	w.onlyImage = ""
-	w.editAddon(func(a *v1.Addon) { a.Spec.OnFailure = pick(w, v1.FailureHold, v1.FailureRollback) })
-	w.logf("onFailure becomes %s", w.addon().Spec.OnFailure)
+func (a *addon) switchOnFailure() {
+	a.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = pick(a.world, v1.FailureHold, v1.FailureRollback) })
+	a.logf("onFailure becomes %s", a.spec.OnFailure)
 }
 
-func (w *world) rollBack() {
-	w.onlyImage, w.owedRevision = "", 0
-	addon := w.addon()
-	w.annotate(v1.RollbackAnnotation, rollout.RollbackRequest(w.unique("token"), addon, w.random.Int64N(addon.Status.Revision+1)))
+func (a *addon) switchSkip() {
+	a.editSpec(func(spec *v1.AddonSpec) { spec.Checks = pick(a.world, nil, []v1.Check{{Name: "answers", Skip: true}}) })
+	a.logf("spec.checks becomes %v", a.spec.Checks)
 }
 
-func (w *world) retry() {
-	w.onlyImage = ""
-	w.drain()
-	before, token := w.addon().Status, w.unique("token")
-	w.annotate(v1.RetryAnnotation, token)
-	w.watches.deliver(func() bool { return true })
-	if w.step(); before.RolledBackTo != nil && w.addon().Status.Acknowledged.Retry == token && w.addon().Status.Revision == before.Revision {
-		w.owedRevision = before.Revision
-		pick(w, w.startOperator, w.loseLog, w.drain)()
+func (a *addon) switchDeletionPolicy() {
+	a.setDeletionPolicy(pick(a.world, v1.DeletionDelete, v1.DeletionOrphan))
+}
+
+// switchDependencies chooses among the addons that come later in the world's order, so there is no cycle.
+func (a *addon) switchDependencies() {
+	later := slices.Clone(a.addons[slices.Index(a.addons, a)+1:])
+	a.setDependencies(slices.DeleteFunc(later, func(*addon) bool { return a.oneIn(2) })...)
+}
+
+// takeSharedObject moves the shared ConfigMap to this addon, as the manual says to. The edits arrive in either order, or the others
+// forget to drop it.
+func (a *addon) takeSharedObject() {
+	edits := []func(){a.adoptSharedObject}
+	for _, other := range a.others() {
+		if other.installed() && other.values().Shared && !a.oneIn(5) {
+			edits = append(edits, other.dropSharedObject)
+		}
+	}
+	a.random.Shuffle(len(edits), func(i, j int) { edits[i], edits[j] = edits[j], edits[i] })
+	for _, edit := range edits {
+		edit()
+		a.moment()
 	}
 }
 
-func (w *world) switchSuspension() {
-	w.annotate(v1.SuspendAnnotation, fmt.Sprint(!w.addon().Suspended()))
+func (a *addon) adoptSharedObject() {
+	a.editSpec(func(spec *v1.AddonSpec) { spec.Adopt = true })
+	a.editValues(func(v *values) { v.Shared = true })
+}
+
+func (a *addon) dropSharedObject() { a.editValues(func(v *values) { v.Shared = false }) }
+
+func (a *addon) rollBack() { a.askForRollback(a.random.Int64N(a.newest().Number + 1)) }
+
+// retry breaks the operator, if it can, between its acknowledgement of the retry and the revision that this calls for.
+func (a *addon) retry() {
+	a.onlyImage = ""
+	a.drain()
+	before, token := a.newest(), a.unique("token")
+	a.annotate(v1.RetryAnnotation, token)
+	a.watches.deliverAll()
+	a.step()
+	if before.isRollback() && a.status().Acknowledged.Retry == token && a.newest() == before {
+		a.owedRevision = before.Number
+		pick(a.world, a.startOperator, a.loseLog, a.drain)()
+	}
+}
+
+func (a *addon) askForChecks() { a.annotate(v1.CheckAnnotation, a.unique("token")) }
+
+func (a *addon) switchSuspension() {
+	a.annotate(v1.SuspendAnnotation, fmt.Sprint(!a.resource().Suspended()))
 }
 
 // fixByHand sets an image on a suspended addon, puts the same in its spec, and resumes it.
-func (w *world) fixByHand() {
-	w.annotate(v1.SuspendUntilAnnotation, "")
-	w.annotate(v1.SuspendAnnotation, "true")
-	w.settle()
-	if w.get(webID) == nil || rollout.Unacknowledged(w.addon(), w.addon().Status.Acknowledged).Rollback != "" {
+func (a *addon) fixByHand() {
+	a.annotate(v1.SuspendUntilAnnotation, "")
+	a.annotate(v1.SuspendAnnotation, "true")
+	a.settle()
+	if !a.installed() || a.get(a.deployment) == nil || a.rollbackIsPending() {
 		return
 	}
-	v := values{Image: w.unique(good), Colour: "red", Hook: pick(w, "", good)}
-	w.edit(webID, "kubectl", func(web field.Tree) { setImage(web, v.Image) })
-	w.setValues(v)
-	w.editAddon(func(a *v1.Addon) { a.Spec.OnFailure = v1.FailureHold })
-	w.annotate(v1.SuspendAnnotation, "false")
-	if w.onlyImage = ""; w.addon().Status.RolledBackTo == nil && !w.restrained() {
-		w.onlyImage = v.Image
+	v := values{Image: a.unique(good), Colour: "red", Hook: pick(a.world, "", good), Shared: a.values().Shared}
+	a.setImageAs("kubectl", v.Image)
+	a.setValues(v)
+	a.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
+	// If the new spec has to wait, the old revision is repaired meanwhile. That spares only what was edited during the suspension.
+	if a.spec.DependsOn != nil || a.wantsWhatIsAnothers() {
+		a.drain()
+	}
+	a.annotate(v1.SuspendAnnotation, "false")
+	if !a.newest().isRollback() && !a.restrained() {
+		a.onlyImage = v.Image
 	}
 }
 
-func setImage(web field.Tree, image string) {
-	field.At[[]any](web, "spec", "template", "spec", "containers")[0].(field.Tree)["image"] = image
+// uninstall deletes the Addon, with either policy. The operator may not have seen that policy yet.
+func (a *addon) uninstall() {
+	a.switchDeletionPolicy()
+	pick(a.world, a.drain, a.drain, a.moment)()
+	a.deleteAddon()
 }
 
-func (w *world) editObject() {
-	switch edit := pick(w, "colour", "colour", "image", "label", "delete"); edit {
-	case "colour":
-		w.edit(settingsID, "rival", func(settings field.Tree) { settings["data"] = field.Tree{"colour": "rival"} })
-	case "image":
-		w.edit(webID, "rival", func(web field.Tree) { setImage(web, good+"-rival") })
-	case "label":
-		// Only the label tells what is Ballast's to a new Addon, or after a restore.
-		if !w.orphans && bytes.Contains(w.objects[webID], []byte(`"manager":"ballast"`)) {
-			w.edit(webID, "rival", func(web field.Tree) { field.Remove(web, field.Named("metadata", "labels")) })
-		}
-	default:
-		id := pick(w, settingsID, loginID, webID)
-		w.autoscaled = w.autoscaled && id != webID
-		w.delete(id)
-		w.logf("a rival deletes %s", id)
-		return
+func (a *addon) deleteAddon() {
+	a.logf("the Addon is deleted")
+	// Once a restore has dropped the managedFields, only the Addon knows who scales.
+	if deployment := a.objects[a.deployment]; deployment != nil && !bytes.Contains(deployment.json, []byte(`"autoscaler"`)) {
+		a.autoscaled = false
 	}
-	w.logf("a rival edits an object")
+	// Only the label tells a new Addon what is Ballast's, so the user puts back one that a rival has stripped.
+	a.restoreLabel()
+	a.delete(a.id)
 }
 
-// autoscale is by an HPA if there is one, and otherwise by a program that Ballast knows only from managedFields.
-func (w *world) autoscale() {
-	w.logf("the autoscaler scales")
-	w.edit(webID, "autoscaler/scale", func(web field.Tree) {
-		w.autoscaled = true
-		field.Set(web, object.Replicas, int64(len(w.trace)))
+func (a *addon) restoreLabel() {
+	a.edit(a.deployment, "", func(deployment field.Tree) {
+		field.Set(deployment, field.Named("metadata", "labels", v1.AddonLabel), a.name)
 	})
 }
 
-func (w *world) scaleToZero() {
-	if len(w.list("HorizontalPodAutoscaler")) > 0 {
-		w.logf("someone scales to 0")
-		w.edit(webID, "kubectl/scale", func(web field.Tree) { field.Set(web, object.Replicas, int64(0)) })
+// recreate deletes the Addon and makes it again at once, as a GitOps tool may.
+func (a *addon) recreate() {
+	a.deleteAddon()
+	if a.oneIn(2) {
+		a.drain()
+	}
+	a.makeAgain()
+}
+
+func (a *addon) makeAgain() {
+	if !a.exists() {
+		a.logf("the Addon is made again")
+		a.editSpec(func(*v1.AddonSpec) {})
 	}
 }
 
-func (w *world) switchWebhook() {
-	w.webhookDown = !w.webhookDown
-	w.logf("the webhook is down: %t", w.webhookDown)
-}
-
-func (w *world) switchFlakiness() {
-	w.flaky = !w.flaky
-	w.logf("requests fail now and then: %t", w.flaky)
-}
-
-func (w *world) switchPodNetwork() {
-	w.podsUnreachable = !w.podsUnreachable
-	w.logf("pods are unreachable: %t", w.podsUnreachable)
-}
-
-func (w *world) restartPod() {
-	w.logf("the pod restarts")
-	w.edit(podID, "", func(pod field.Tree) { pod["restarts"] = field.At[int64](pod, "restarts") + 1 })
-}
-
-func (w *world) askForChecks() { w.annotate(v1.CheckAnnotation, w.unique("token")) }
-
-func (w *world) switchSkip() {
-	w.onlyImage = ""
-	w.editAddon(func(a *v1.Addon) { a.Spec.Checks = pick(w, nil, []v1.Check{{Name: "answers", Skip: true}}) })
-	w.logf("spec.checks becomes %v", w.addon().Spec.Checks)
-}
-
-func (w *world) planCrash() {
-	w.crashAt, w.crashAfter, w.crashLosesLog = w.writes+1+w.random.IntN(6), pick(w, true, false), pick(w, true, false, false)
-}
-
-func (w *world) loseLog() {
-	w.logf("the log is lost")
-	w.log, w.unlogged = newLog(w.clock.Now), nil
-	w.startOperator()
-}
-
-// restoreEtcd takes a snapshot, lets an upgrade get some way, and goes back to the snapshot. The log stays as it is.
-func (w *world) restoreEtcd() {
-	w.logf("etcd is saved")
-	objects, version, model := maps.Clone(w.objects), w.version, w.model
-	model.hookRuns = maps.Clone(model.hookRuns)
-	w.editSpec()
-	w.wait(pick(w, time.Second, 3*timeout))
-	w.logf("etcd is restored")
-	model.unlogged = w.unlogged
-	w.objects, w.version, w.ran, w.model = objects, version, 0, model
-	w.startOperator()
-}
-
-// restoreBackup makes every object anew, with no status and no managedFields, in a cluster with a new operator. The Addon comes last.
-func (w *world) restoreBackup() {
-	w.annotate(v1.SuspendAnnotation, "false")
-	w.settle()
-	if !w.labelled() {
-		return
+func (a *addon) editObject() {
+	edit := pick(a.world, "colour", "colour", "image", "label", "delete")
+	a.logf("a rival edits an object: %s", edit)
+	switch edit {
+	case "colour":
+		a.setColourAs("rival", "rival")
+	case "image":
+		a.setImageAs("rival", good+"-rival")
+	case "label":
+		a.stripLabel()
+	case "delete":
+		id := pick(a.world, a.settings, a.login, a.deployment, a.widget, sharedID)
+		a.logf("it deletes %s", id)
+		a.delete(id)
 	}
-	w.logf("a backup is restored")
-	w.autoscaled = w.autoscaled && len(w.addon().Status.Yielded) > 0 // If Ballast has not looked, the only evidence is lost.
-	backup := maps.Clone(w.objects)
-	restore := func(id object.ID) {
-		tree := decode(backup[id])
-		delete(tree, "status")
-		tree["metadata"] = field.Tree{"labels": field.At[any](tree, "metadata", "labels"), "annotations": field.At[any](tree, "metadata", "annotations")}
-		w.put(id, w.track(id, nil, tree, "velero"))
-	}
-	for _, id := range w.list("") {
-		if delete(w.objects, id); id.IsJob() {
-			delete(w.hookRuns, hookRun(decode(backup[id]))) // Jobs are left out of the backup.
-		} else if id != addonID && id != podID {
-			restore(id)
-		}
-	}
-	w.loseLog()
-	w.drain()
-	restore(addonID)
-	w.drain()
 }
 
-// recreateAddon deletes the Addon, which leaves its objects, and makes it again from its spec.
-func (w *world) recreateAddon() {
-	if !w.labelled() {
-		return
+// stripLabel leaves alone a Deployment that nothing but its label shows to be Ballast's, as after a restore.
+func (a *addon) stripLabel() {
+	deployment := a.objects[a.deployment]
+	hasOwnRevision := a.exists() && a.newest().UID == uidOf(a.get(a.id))
+	if deployment != nil && hasOwnRevision && bytes.Contains(deployment.json, []byte(`"manager":"ballast"`)) {
+		a.edit(a.deployment, "rival", func(deployment field.Tree) { field.Remove(deployment, field.Named("metadata", "labels")) })
 	}
-	w.logf("the Addon is deleted, and made again")
-	spec := w.addon().Spec
-	w.onlyImage, w.owedRevision, w.control = "", 0, control{hasWindows: w.hasWindows, overridden: true}
-	// An Addon that is deleted at rest takes its revisions with it, so the next one does not know what its spec has dropped.
-	// Nor does it know who scales, once a restore has dropped the managedFields.
-	if rollout.StateOf(w.log.state).Phase == rollout.Complete {
-		w.orphans, w.autoscaled = true, w.autoscaled && bytes.Contains(w.objects[webID], []byte(`"autoscaler"`))
-	}
-	w.delete(addonID)
-	if pick(w, true, false) {
-		w.drain()
-	}
-	w.editAddon(func(a *v1.Addon) { a.Spec = spec })
 }
 
-func (w *world) labelled() bool { return len(field.Labels(w.get(webID), "metadata", "labels")) > 0 }
+// autoscale is by an HPA if there is one, and otherwise by a program that Ballast knows only from managedFields.
+func (a *addon) autoscale() {
+	a.logf("the autoscaler scales")
+	a.autoscaled = a.get(a.deployment) != nil
+	a.scaleAs("autoscaler", len(a.trace))
+}
+
+func (a *addon) scaleToZero() {
+	if a.get(a.hpa) != nil {
+		a.logf("someone scales to 0")
+		a.scaleAs("kubectl", 0)
+	}
+}
+
+func (a *addon) restartPod() {
+	a.logf("the pod restarts")
+	a.edit(a.pod, "", func(pod field.Tree) { pod["restarts"] = field.At[int64](pod, "restarts") + 1 })
+}
 
 func (w *world) pause() { w.wait(pick(w, time.Second, 5*time.Second, 20*time.Second)) }
 
@@ -257,23 +254,19 @@ func (w *world) pause() { w.wait(pick(w, time.Second, 5*time.Second, 20*time.Sec
 func (w *world) rest() {
 	w.logf("time passes")
 	w.wait(3 * timeout)
-	if w.flaky || w.restrained() {
-		return
-	}
-	w.checkReady()
-	// If the rollback undid the values and not the password, a new password must not bring the undone image back.
-	addon, web := w.addon(), w.get(webID)
-	stalled := meta.FindStatusCondition(addon.Status.Conditions, v1.ConditionStalled)
-	samePassword := field.At[string](w.get(loginID), "data", "password") == field.At[string](w.get(passwordID), "data", "password")
-	if stalled != nil && stalled.Reason == "RolledBack" && !addon.Suspended() && len(addon.Status.Contested) == 0 && samePassword && addon.Status.Phase == "Complete" &&
-		!w.isAdopted(addon.Status.Revision) { // A rollback to what an adoption found ends at any change.
-		w.onlyImage = imageOf(web)
+	for _, a := range w.addons {
+		if !w.flaky && !a.restrained() {
+			a.checkReady()
+			a.holdRollback()
+		}
 	}
 }
 
-// isAdopted reports whether a stored revision is a copy of revision 0, however many rollbacks lie between. No spec was rendered to make it.
-func (w *world) isAdopted(number int64) bool {
-	secret := w.get(object.Core("Secret", operatorNamespace, fmt.Sprintf("ballast.%s.v%d", addonName, number)))
-	packed := base64.NewDecoder(base64.StdEncoding, strings.NewReader(field.At[string](secret, "data", "data")))
-	return decode(must(io.ReadAll(must(gzip.NewReader(packed)))))["spec"] == nil
+// holdRollback notes that a rollback has undone the values and not the password. A new password must then not bring the undone
+// image back. A rollback to what an adoption found has no spec, and ends at any change.
+func (a *addon) holdRollback() {
+	rolledBack := a.reason() == "RolledBack" && a.saysLive() && a.newest().Spec != nil
+	if rolledBack && !a.resource().Suspended() && len(a.status().Contested) == 0 && a.hasCurrentPassword() {
+		a.onlyImage = a.image()
+	}
 }

@@ -6,26 +6,43 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
-const addonName, namespace, operatorNamespace = "web", "apps", "ballast-system"
+const namespace, operatorNamespace = "apps", "ballast-system"
 
+// These have the same name in every release of the chart.
 var (
-	addonID    = object.Named("ballast.sh/v1", "Addon", "", addonName)
-	webID      = object.Named("apps/v1", "Deployment", namespace, "web")
-	settingsID = object.Core("ConfigMap", namespace, "settings")
-	loginID    = object.Core("Secret", namespace, "login")
-	passwordID = object.Core("Secret", namespace, "password")
-	serviceID  = object.Core("Service", namespace, "web")
-	podID      = object.Core("Pod", namespace, "web-0")
-	onceID     = object.Named("batch/v1", "Job", namespace, "once")
+	crdID    = kube.CRD("widgets.example.com")
+	sharedID = object.Core("ConfigMap", namespace, "shared")
 )
+
+// release names the objects that one addon has to itself.
+type release struct {
+	name                                              string
+	deployment, settings, login, service, job, widget object.ID
+	serviceIP                                         string
+}
+
+func releaseOf(name string) release {
+	return release{
+		name:       name,
+		deployment: object.Named("apps/v1", "Deployment", namespace, name),
+		settings:   object.Core("ConfigMap", namespace, name+"-settings"),
+		login:      object.Core("Secret", namespace, name+"-login"),
+		service:    object.Core("Service", namespace, name),
+		job:        object.Named("batch/v1", "Job", namespace, name+"-once"),
+		widget:     object.Named("example.com/v1", "Widget", namespace, name),
+		serviceIP:  fmt.Sprint("10.96.0.", 5+slices.Index(addonNames, name)),
+	}
+}
 
 // values are the chart's. An image says how its pods behave: see workloads_test.go.
 type values struct {
@@ -40,15 +57,22 @@ type values struct {
 	Checks bool `json:"checks,omitempty"`
 	Trial  bool `json:"trial,omitempty"`
 	Soak   bool `json:"soak,omitempty"`
+	// CRDVersions is how many versions the CRD in the crds folder has. With none, there is neither the CRD nor a Widget.
+	CRDVersions int `json:"crdVersions,omitempty"`
+	// Shared has the chart bring the ConfigMap that moves between addons.
+	Shared bool `json:"shared,omitempty"`
 	// Password comes from a Secret.
 	Password string `json:"password,omitempty"`
 }
+
+// forbidden is the colour that the cluster's webhook denies.
+const forbidden = "forbidden"
 
 // chart stands in for the repository and the renderer.
 type chart struct{}
 
 func (chart) Fetch(context.Context, v1.Chart, map[string][]byte) (addons.Archive, error) {
-	return addons.Archive{Name: "web", Version: "1.0.0", Digest: "sha256:1"}, nil
+	return addons.Archive{Name: "app", Version: "1.0.0", Digest: "sha256:1"}, nil
 }
 
 // Verify knows one signer, the maker.
@@ -59,49 +83,104 @@ func (chart) Verify(_ context.Context, in addons.VerifyInput) (string, error) {
 	return "maker", nil
 }
 
-func (chart) Render(_ context.Context, in addons.Input) (out addons.Output, err error) {
+func (chart) Render(_ context.Context, in addons.Input) (addons.Output, error) {
 	var v values
 	if err := json.Unmarshal(in.Values, &v); err != nil {
-		return out, err
+		return addons.Output{}, err
 	}
-	render := func(id object.ID, format string, args ...any) addons.Object {
-		tree := decode(fmt.Appendf(nil, format, args...))
-		tree["apiVersion"], tree["kind"], tree["metadata"] = id.APIVersion, id.Kind, field.Tree{"name": id.Name, "namespace": id.Namespace}
-		annotate := func(wanted bool, key, value string) {
-			if wanted && id == webID {
-				field.Set(tree, field.Named("metadata", "annotations", key), value)
-			}
-		}
-		annotate(v.Checks, v1.ChecksAnnotation, "[{name: answers, http: {service: web}, every: 1m}]")
-		annotate(v.Trial, v1.TrialAnnotation, "true")
-		annotate(v.Soak, v1.SoakAnnotation, "3s")
-		return addons.Object{Ref: id.ObjectRef, APIVersion: id.APIVersion, JSON: field.JSON(tree)}
+	r := releaseOf(in.ReleaseName)
+	return addons.Output{Objects: r.renderObjects(v), Hooks: r.renderHooks(v), Secret: in.Secret}, nil
+}
+
+func (r release) renderObjects(v values) (objects []addons.Object) {
+	add := func(id object.ID, tree field.Tree) { objects = append(objects, rendered(id, tree)) }
+	if v.CRDVersions > 0 {
+		add(crdID, renderCRD(v.CRDVersions))
 	}
-	const pod = `"selector": {"matchLabels": {"app": "web"}}, "template": {"metadata": {"labels": {"app": "web"}},
-		"spec": {"containers": [{"name": "main", "image": %q}], "volumes": [{"configMap": {"name": "settings"}}]}}`
-	out.Secret = in.Secret
-	out.Objects = append(out.Objects,
-		render(loginID, `{"data": {"password": %q}}`, base64.StdEncoding.EncodeToString([]byte(v.Password))),
-		render(settingsID, `{"data": {"colour": %q}}`, v.Colour),
-		render(serviceID, `{"spec": {"clusterIP": %q, "selector": {"app": "web"}, "ports": [{"port": 80}]}}`, serviceIP))
+	add(r.login, field.Tree{"data": field.Tree{"password": base64.StdEncoding.EncodeToString([]byte(v.Password))}})
+	add(r.settings, field.Tree{"data": field.Tree{"colour": v.Colour}})
 	if v.Extra != "" {
-		out.Objects = append(out.Objects, render(object.Core("ConfigMap", namespace, v.Extra), `{}`))
+		add(object.Core("ConfigMap", namespace, r.name+"-"+v.Extra), field.Tree{})
 	}
-	out.Objects = append(out.Objects, render(webID, `{"spec": {"replicas": 2, `+pod+`}}`, v.Image))
+	if v.Shared {
+		add(sharedID, field.Tree{"data": field.Tree{"from": r.name}})
+	}
+	add(r.service, field.Tree{"spec": field.Tree{
+		"clusterIP": r.serviceIP, "selector": field.Tree{"app": r.name}, "ports": []any{field.Tree{"port": 80}},
+	}})
+	add(r.deployment, r.renderDeployment(v))
 	if v.Job != "" {
-		out.Objects = append(out.Objects, render(onceID, `{"spec": {"ttlSecondsAfterFinished": 0, `+pod+`}}`, v.Job))
+		job := r.renderWorkload(v.Job)
+		field.Set(job, object.TTL, 0)
+		add(r.job, job)
 	}
-	if v.Hook != "" {
-		for name, events := range [][]string{{"pre-install", "pre-upgrade"}, {"post-upgrade"}, {"pre-delete"}} {
-			image := v.Hook
-			if name > 0 {
-				image = "good"
-			}
-			id := object.Named("batch/v1", "Job", namespace, fmt.Sprint("hook-", name, "-", strings.ToLower(v.Colour)))
-			out.Hooks = append(out.Hooks, addons.Hook{
-				Object: render(id, `{"spec": {`+pod+`}}`, image), Events: events, DeletePolicies: []string{"before-hook-creation", "hook-succeeded"},
-			})
+	if v.CRDVersions > 0 {
+		add(r.widget, field.Tree{})
+	}
+	return objects
+}
+
+func (r release) renderDeployment(v values) field.Tree {
+	tree := r.renderWorkload(v.Image)
+	field.Set(tree, object.Replicas, 2)
+	annotate := func(wanted bool, key, value string) {
+		if wanted {
+			field.Set(tree, field.Named("metadata", "annotations", key), value)
 		}
 	}
-	return out, nil
+	annotate(v.Checks, v1.ChecksAnnotation, fmt.Sprintf("[{name: answers, http: {service: %s}, every: 1m}]", r.name))
+	annotate(v.Trial, v1.TrialAnnotation, "true")
+	annotate(v.Soak, v1.SoakAnnotation, "3s")
+	return tree
+}
+
+func (r release) renderWorkload(image string) field.Tree {
+	return field.Tree{"spec": field.Tree{
+		"selector": field.Tree{"matchLabels": field.Tree{"app": r.name}},
+		"template": field.Tree{
+			"metadata": field.Tree{"labels": field.Tree{"app": r.name}},
+			"spec": field.Tree{
+				"containers": []any{field.Tree{"name": "main", "image": image}},
+				"volumes":    []any{field.Tree{"configMap": field.Tree{"name": r.settings.Name}}},
+			},
+		},
+	}}
+}
+
+func (r release) renderHooks(v values) []addons.Hook {
+	if v.Hook == "" {
+		return nil
+	}
+	hook := func(image string, events ...string) addons.Hook {
+		id := object.Named("batch/v1", "Job", namespace, strings.Join([]string{r.name, events[0], v.Colour}, "-"))
+		return addons.Hook{
+			Object: rendered(id, r.renderWorkload(image)), Events: events, DeletePolicies: []string{"before-hook-creation", "hook-succeeded"},
+		}
+	}
+	return []addons.Hook{hook(v.Hook, "pre-upgrade", "pre-install"), hook(good, "post-upgrade"), hook(good, "pre-delete")}
+}
+
+func renderCRD(count int) field.Tree {
+	var versions []any
+	for i := range count {
+		versions = append(versions, field.Tree{
+			"name": fmt.Sprint("v", i+1), "served": true, "storage": i == 0,
+			"schema": field.Tree{"openAPIV3Schema": field.Tree{"type": "object"}},
+		})
+	}
+	return field.Tree{"spec": field.Tree{
+		"group": "example.com", "scope": "Namespaced", "names": field.Tree{"kind": "Widget", "plural": "widgets"}, "versions": versions,
+	}}
+}
+
+func crdVersions(crd field.Tree) int { return len(field.At[[]any](crd, "spec", "versions")) }
+
+func rendered(id object.ID, tree field.Tree) addons.Object {
+	tree["apiVersion"] = id.APIVersion
+	tree["kind"] = id.Kind
+	field.Set(tree, field.Named("metadata", "name"), id.Name)
+	if id.Namespace != "" {
+		field.Set(tree, field.Named("metadata", "namespace"), id.Namespace)
+	}
+	return addons.Object{Ref: id.ObjectRef, APIVersion: id.APIVersion, JSON: field.JSON(tree), Early: id == crdID}
 }

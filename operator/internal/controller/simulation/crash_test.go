@@ -8,14 +8,13 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
 // outline is the cluster without what may differ between two sound runs: versions, UIDs and times.
 func (w *world) outline() (outline map[string]field.Tree, hookRuns int) {
 	outline = map[string]field.Tree{}
 	for _, id := range w.list("") {
-		tree := w.get(id)
+		tree := w.copyOf(id)
 		if id.Namespace == operatorNamespace || isTrial(id) {
 			tree = nil
 		} else {
@@ -31,20 +30,23 @@ func (w *world) outline() (outline map[string]field.Tree, hookRuns int) {
 		}
 		outline[id.String()] = tree
 	}
-	return outline, len(w.hookRuns)
+	for _, a := range w.addons {
+		hookRuns += len(a.hookRuns)
+	}
+	return outline, hookRuns
 }
 
 func TestACrashAtAnyWriteEndsAsTheCleanRunDoes(t *testing.T) {
 	first, second := values{Image: good, Colour: "red", Extra: "extra-a", Hook: good, Job: good}, values{Image: good + "-2", Colour: "blue", Hook: good, Job: good + "-2"}
-	crashAtEachWrite(t, []step{
-		{"install", func(w *world) {
-			w.setValues(first)
-			w.editAddon(func(a *v1.Addon) { a.Spec.DeletionPolicy = v1.DeletionDelete })
+	crashAtEachWrite(t, 1, []step{
+		{"install", func(web *addon) {
+			web.setValues(first)
+			web.setDeletionPolicy(v1.DeletionDelete)
 		}},
-		{"upgrade", func(w *world) { w.setValues(second) }},
-		{"rollback", func(w *world) { w.annotate(v1.RollbackAnnotation, rollout.RollbackRequest("token", w.addon(), 1)) }},
-		{"failed upgrade", func(w *world) { w.setValues(values{Image: fatal, Colour: "green", Extra: "extra-b", Hook: good}) }},
-		{"uninstall", func(w *world) { w.delete(addonID) }},
+		{"upgrade", func(web *addon) { web.setValues(second) }},
+		{"rollback", func(web *addon) { web.askForRollback(1) }},
+		{"failed upgrade", func(web *addon) { web.setValues(values{Image: fatal, Colour: "green", Extra: "extra-b", Hook: good}) }},
+		{"uninstall", func(web *addon) { web.deleteAddon() }},
 	})
 }
 
@@ -52,16 +54,29 @@ func TestACrashAtAnyWriteOfATrialLeavesNothingBehind(t *testing.T) {
 	checked := func(image string) values {
 		return values{Image: image, Colour: image, Checks: true, Trial: true, Soak: true}
 	}
-	crashAtEachWrite(t, []step{
-		{"install", func(w *world) { w.setValues(checked(good)) }},
-		{"upgrade", func(w *world) { w.setValues(checked(good + "-2")) }},
-		{"failed trial", func(w *world) {
-			w.setValues(checked(wrong))
-			w.onlyImage = good + "-2"
+	crashAtEachWrite(t, 1, []step{
+		{"install", func(web *addon) { web.setValues(checked(good)) }},
+		{"upgrade", func(web *addon) { web.setValues(checked(good + "-2")) }},
+		{"failed trial", func(web *addon) {
+			web.setValues(checked(wrong))
+			web.onlyImage = good + "-2"
 		}},
-		{"failed check", func(w *world) {
-			w.setValues(values{Image: wrong + "-2", Colour: "red", Checks: true})
-			w.onlyImage = ""
+		{"failed check", func(web *addon) {
+			web.setValues(values{Image: wrong + "-2", Colour: "red", Checks: true})
+		}},
+	})
+}
+
+func TestACrashAtAnyWriteOfAMoveDeletesNothing(t *testing.T) {
+	crashAtEachWrite(t, 2, []step{
+		{"install", func(web *addon) {
+			web.named("dns").setValues(values{Image: good, Colour: "red", CRDVersions: 1, Shared: true})
+			web.setValues(values{Image: good, Colour: "red", CRDVersions: 1})
+			web.setDependencies(web.named("dns"))
+		}},
+		{"move", func(web *addon) {
+			web.named("dns").dropSharedObject()
+			web.adoptSharedObject()
 		}},
 	})
 }
@@ -69,44 +84,44 @@ func TestACrashAtAnyWriteOfATrialLeavesNothingBehind(t *testing.T) {
 // If the lost answer is the one for the new revision's Secret, the old revision goes on for a moment, and starts its next hook.
 func TestALostAnswerStartsNoHookBesideAnother(t *testing.T) {
 	for at, writes := 1, 1; at <= writes; at++ {
-		w := newWorld(0)
-		if failure := w.play(func() {
-			w.setValues(values{Image: good, Colour: "red"})
-			w.wait(timeout)
-			w.setValues(values{Image: good + "-2", Colour: "green", Hook: good})
-			w.drain()
-			before := w.writes
-			w.loseAnswerAt = before + at
-			w.setValues(values{Image: good + "-3", Colour: "blue", Hook: good})
-			w.wait(timeout)
-			writes = w.writes - before
-			w.wantImage(good + "-3")
+		web := newWorld(0, 1).named("web")
+		if failure := web.play(func() {
+			web.setValues(values{Image: good, Colour: "red"})
+			web.wait(timeout)
+			web.setValues(values{Image: good + "-2", Colour: "green", Hook: good})
+			web.drain()
+			before := web.writes
+			web.loseAnswerAt = before + at
+			web.setValues(values{Image: good + "-3", Colour: "blue", Hook: good})
+			web.wait(timeout)
+			writes = web.writes - before
+			web.wantImage(good + "-3")
 		}); failure != "" {
-			t.Fatalf("with no answer to write %d: %s\n%s", at, failure, strings.Join(w.trace, "\n"))
+			t.Fatalf("with no answer to write %d: %s\n%s", at, failure, strings.Join(web.trace, "\n"))
 		}
 	}
 }
 
 type step struct {
 	name string
-	do   func(*world)
+	do   func(web *addon)
 }
 
-func crashAtEachWrite(t *testing.T, steps []step) {
+func crashAtEachWrite(t *testing.T, addons int, steps []step) {
 	for i, step := range steps {
 		t.Run(step.name, func(t *testing.T) {
 			t.Parallel()
 			// run makes the operator die at a write of this step, counted from 1, and returns the world and how many writes the step took.
 			run := func(crashAt int, afterEffect, loseLog bool) (w *world, writes int) {
-				w = newWorld(0)
+				w = newWorld(0, addons)
 				if failure := w.play(func() {
 					for _, earlier := range steps[:i] {
-						earlier.do(w)
+						earlier.do(w.named("web"))
 						w.wait(3 * timeout)
 					}
 					before := w.writes
 					w.faults = faults{crashAt: before + crashAt, crashAfter: afterEffect, crashLosesLog: loseLog}
-					step.do(w)
+					step.do(w.named("web"))
 					w.wait(3 * timeout)
 					writes = w.writes - before
 					w.settle()

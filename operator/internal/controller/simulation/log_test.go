@@ -2,34 +2,38 @@ package simulation
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"ballast.sh/ballast/store"
 )
 
-// eventLog is one addon's log in memory, with the real fold. A crash loses what was not synced.
+// eventLog is the log in memory, with the real fold. A crash loses what was not synced.
+// Its states are there for the controller alone: no promise reads them.
 type eventLog struct {
 	now    func() time.Time
 	events []store.Event
 	// reconciles has, for each event, the number of the reconcile that appended it.
 	reconciles []int
 	reconcile  int
-	synced     int
-	state      store.State
+	// synced is how many events are on disk, and searched how many have been searched for secrets.
+	synced, searched int
+	states           map[string]store.State
 	// dead is set once the operator has crashed, while its last reconcile runs out.
 	dead bool
 }
 
 func newLog(now func() time.Time) *eventLog {
-	l := &eventLog{now: now}
+	l := &eventLog{now: now, states: map[string]store.State{}}
 	l.Append(store.Event{Type: store.Gap, Message: "This log is new."})
 	l.synced = 1
 	return l
 }
 
-func (l *eventLog) State(string) store.State { return l.state }
-func (l *eventLog) Addons() []string         { return []string{addonName} }
-func (l *eventLog) Suppress(string, int64)   {}
+func (l *eventLog) State(addon string) store.State { return l.states[addon] }
+func (l *eventLog) Addons() []string               { return slices.Sorted(maps.Keys(l.states)) }
+func (l *eventLog) Suppress(string, int64)         {}
 
 func (l *eventLog) Append(events ...store.Event) {
 	for _, e := range events {
@@ -42,9 +46,9 @@ func (l *eventLog) Append(events ...store.Event) {
 func (l *eventLog) fold(e store.Event) {
 	switch {
 	case e.Type == store.Deleted:
-		l.state = store.State{}
-	case e.Addon != "" || l.state.UID != "":
-		l.state = l.state.Fold(e)
+		delete(l.states, e.Addon)
+	case e.Addon != "":
+		l.states[e.Addon] = l.states[e.Addon].Fold(e)
 	}
 }
 
@@ -57,7 +61,10 @@ func (l *eventLog) Sync(context.Context) error {
 
 // reopen keeps what was synced, and folds that afresh.
 func (l *eventLog) reopen() {
-	l.events, l.reconciles, l.state, l.dead = l.events[:l.synced], l.reconciles[:l.synced], store.State{}, false
+	l.events = l.events[:l.synced]
+	l.reconciles = l.reconciles[:l.synced]
+	l.dead = false
+	clear(l.states)
 	for _, e := range l.events {
 		l.fold(e)
 	}

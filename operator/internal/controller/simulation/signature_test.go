@@ -5,59 +5,56 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 )
 
 // requireSigner sets chart.verify, or with no name removes it.
-func (w *world) requireSigner(name string) {
-	w.logf("the chart must be signed by %q", name)
-	w.editAddon(func(a *v1.Addon) {
-		if a.Spec.Chart.Verify = nil; name != "" {
-			a.Spec.Chart.Verify = &v1.Verification{Provider: v1.SignatureCosign, MatchOIDCIdentity: []v1.OIDCIdentity{{Issuer: "ci", Subject: name}}}
+func (a *addon) requireSigner(name string) {
+	a.logf("the chart must be signed by %q", name)
+	a.editSpec(func(spec *v1.AddonSpec) {
+		spec.Chart.Verify = nil
+		if name != "" {
+			spec.Chart.Verify = &v1.Verification{Provider: v1.SignatureCosign, MatchOIDCIdentity: []v1.OIDCIdentity{{Issuer: "ci", Subject: name}}}
 		}
 	})
 }
 
-func (w *world) switchPolicy() {
-	w.onlyImage = ""
-	w.requireSigner(pick(w, "", "maker"))
-}
+func (a *addon) switchPolicy() { a.requireSigner(pick(a.world, "", "maker")) }
 
 func TestAPolicyStopsNewRevisionsAndNeitherRepairsNorRollbacks(t *testing.T) {
-	tells(t, func(w *world) {
-		w.requireSigner("maker")
-		w.wait(5 * time.Second)
-		if status := w.addon().Status; status.Revision != 2 || status.Signature.Signer != "maker" || w.count(store.SignatureVerified) != 1 {
-			w.failf("revision %d is signed by %q, in %d events", status.Revision, status.Signature.Signer, w.count(store.SignatureVerified))
+	tells(t, func(web *addon) {
+		web.requireSigner("maker")
+		web.wait(5 * time.Second)
+		if status := web.status(); status.Revision != 2 || status.Signature.Signer != "maker" || web.count(store.SignatureVerified) != 1 {
+			web.failf("revision %d is signed by %q, in %d events", status.Revision, status.Signature.Signer, web.count(store.SignatureVerified))
 		}
-		w.restarts()
-		w.annotate(v1.RollbackAnnotation, rollout.RollbackRequest("first", w.addon(), 1))
-		if w.wait(5 * time.Second); w.addon().Status.Signature.Signer != "maker" {
-			w.failf("a rollback to the same archive has lost its signer")
+		web.restarts()
+		web.askForRollback(1)
+		if web.wait(5 * time.Second); web.status().Signature.Signer != "maker" {
+			web.failf("a rollback to the same archive has lost its signer")
 		}
-		w.annotate(v1.RetryAnnotation, "token")
-		w.wait(35 * time.Second)
+		web.annotate(v1.RetryAnnotation, "token")
+		web.wait(35 * time.Second)
 
-		w.requireSigner("another")
-		w.wait(5 * time.Second)
-		w.wantReason("SignatureInvalid")
-		w.setValues(values{Image: good + "-3", Colour: "red"})
-		w.wait(time.Minute)
-		w.wantReason("SignatureInvalid")
-		w.wantRepair()
-		w.wantImage(good + "-2")
+		web.requireSigner("another")
+		web.wait(5 * time.Second)
+		web.wantReason("SignatureInvalid")
+		web.setValues(values{Image: good + "-3", Colour: "red"})
+		web.wait(time.Minute)
+		web.wantReason("SignatureInvalid")
+		web.wantRepair()
+		web.wantImage(good + "-2")
 
-		w.annotate(v1.RollbackAnnotation, rollout.RollbackRequest("token", w.addon(), 1))
-		w.wait(5 * time.Second)
-		w.wantImage(good + "-1")
+		web.askForRollback(1)
+		web.wait(5 * time.Second)
+		web.wantImage(good + "-1")
 
-		w.requireSigner("")
-		w.setValues(values{Image: good + "-4", Colour: "red"})
-		w.wait(5 * time.Second)
-		w.wantReason("Healthy")
-		if signature := w.addon().Status.Signature; signature != (v1.Signature{}) {
-			w.failf("with no policy the status has %+v", signature)
+		web.requireSigner("")
+		web.setValues(values{Image: good + "-4", Colour: "red"})
+		web.wait(5 * time.Second)
+		web.wantReason("Healthy")
+		if signature := web.status().Signature; signature != (v1.Signature{}) {
+			web.failf("with no policy the status has %+v", signature)
 		}
 	})
 }

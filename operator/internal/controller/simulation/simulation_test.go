@@ -1,11 +1,10 @@
-// Package simulation runs the real controller, in one goroutine, against a cluster in memory. A seed picks what happens:
-// edits, requests, freezes, windows, suspensions, rivals, autoscalers, bad revisions, refusals, lost answers, crashes, lost logs and restores.
-// promises_test.go has what must hold throughout. The tests in test/e2e remain the judge of how a real API server behaves.
+// Package simulation runs the real controller, in one goroutine, against a cluster in memory that has a few addons. A seed picks what
+// happens, from actions_test.go. The files promises_*_test.go have what must hold throughout, and model_test.go what they judge by.
+// The tests in test/e2e remain the judge of how a real API server behaves.
 package simulation
 
 import (
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
@@ -17,14 +16,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/core/object"
 )
 
 const actionsPerSeed = 20
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed; 0 picks one at random")
-	seeds     = flag.Uint64("seeds", 300, "how many seeds to run")
+	seeds     = flag.Uint64("seeds", 160, "how many seeds to run")
 )
 
 func TestMain(m *testing.M) {
@@ -32,36 +30,30 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// play returns the promise that was broken, if any.
-func (w *world) play(scenario func()) (failure string) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case brokenPromise:
-			failure = string(cause)
-		default:
-			failure = fmt.Sprintf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	scenario()
-	return ""
-}
-
+// simulate plays one seed. Half of its actions are on one addon, so that this one gets into deep trouble.
 func simulate(seed uint64) (w *world, failure string) {
-	w = newWorld(seed)
+	w = newWorld(seed, []int{1, 2, 2, 3}[seed%4])
 	return w, w.play(func() {
-		if pick(w, true, false) {
-			w.put(object.Named("autoscaling/v1", "HorizontalPodAutoscaler", namespace, "web"),
-				field.Tree{"spec": field.Tree{"scaleTargetRef": field.Tree{"kind": "Deployment", "name": "web"}}})
+		owner, focus := pick(w, w.addons...), pick(w, w.addons...)
+		for _, a := range w.addons {
+			a.install(a == owner)
 		}
-		w.setValues(values{Image: good, Colour: "red"})
 		w.pause()
 		for range actionsPerSeed {
-			w.act()
+			pick(w, focus, pick(w, w.addons...)).act()
 		}
 		w.settle()
 		w.checkWayOut()
 	})
+}
+
+func (a *addon) install(withSharedObject bool) {
+	if a.oneIn(2) {
+		a.put(a.hpa, field.Tree{"spec": field.Tree{"scaleTargetRef": field.Tree{"kind": "Deployment", "name": a.name}}})
+	}
+	a.setValues(values{Image: good, Colour: "red", CRDVersions: pick(a.world, 0, 1, 2), Shared: withSharedObject})
+	a.switchDependencies()
+	a.switchDeletionPolicy()
 }
 
 func TestThePromisesHoldWhateverHappens(t *testing.T) {

@@ -2,6 +2,8 @@ package simulation
 
 import (
 	"context"
+	"reflect"
+	"slices"
 	"strings"
 
 	"ballast.sh/ballast/operator/internal/core/check"
@@ -23,8 +25,12 @@ const (
 	hangs = "hangs"
 )
 
-func imageOf(tree field.Tree) string {
-	for _, container := range field.At[[]any](tree, "spec", "template", "spec", "containers") {
+func imageOf(workload field.Tree) string {
+	return imageOfPod(field.At[field.Tree](workload, "spec", "template"))
+}
+
+func imageOfPod(pod field.Tree) string {
+	for _, container := range field.At[[]any](pod, "spec", "containers") {
 		return field.At[string](container, "image")
 	}
 	return ""
@@ -32,16 +38,22 @@ func imageOf(tree field.Tree) string {
 
 func is(image, kind string) bool { return strings.HasPrefix(image, kind) }
 
+func turnsReady(image string) bool { return is(image, good) || is(image, wrong) }
+
+func readyPods(deployment field.Tree) int64 {
+	return field.At[int64](deployment, "status", "readyReplicas")
+}
+
 func finished(job field.Tree) bool { return field.At[any](job, "status", "conditions") != nil }
 
 // A pod's address says how it answers.
-const rightIP, wrongIP, serviceIP = "10.0.0.1", "10.0.0.2", "10.96.0.5"
+const rightIP, wrongIP = "10.0.0.1", "10.0.0.2"
 
 func isTrial(id object.ID) bool { return strings.Contains(id.Name, "-trial-") }
 
 func podStatus(image string, ready bool, restarts int64) field.Tree {
 	container := field.Tree{"name": "main", "ready": true, "restartCount": restarts, "state": field.Tree{"running": field.Tree{}}}
-	if !is(image, good) && !is(image, wrong) {
+	if !turnsReady(image) {
 		container["ready"], container["state"] = false, field.Tree{"terminated": field.Tree{"exitCode": int64(1)}}
 	}
 	return field.Tree{
@@ -50,39 +62,13 @@ func podStatus(image string, ready bool, restarts int64) field.Tree {
 	}
 }
 
-// runPods keeps one pod in place of all the Deployment's, runs the trial pods, and collects what a deleted Addon owned.
-func (s *server) runPods() {
-	web := s.get(webID)
-	switch image := imageOf(web); {
-	case field.At[int64](web, "status", "readyReplicas") == 0:
-		s.delete(podID)
-	case !is(image, broken):
-		pod := s.get(podID)
-		if pod == nil || pod["image"] != image {
-			s.delete(podID)
-			pod = field.Tree{"metadata": field.Tree{"labels": field.Tree{"app": "web"}}, "image": image}
-		}
-		pod["status"] = podStatus(image, true, field.At[int64](pod, "restarts"))
-		s.put(podID, pod)
-	}
-	for _, id := range s.listWhere(isTrial) {
-		tree := s.get(id)
-		owner := field.At[[]any](tree, "metadata", "ownerReferences")
-		if len(owner) > 0 && field.At[string](owner[0], "kind") == "Addon" && field.At[string](owner[0], "uid") != field.At[string](s.get(addonID), "metadata", "uid") {
-			s.delete(id)
-		} else if id.Is("Pod") {
-			field.Set(tree, field.Named("spec", "nodeName"), "node")
-			tree["status"] = podStatus(imageOf(field.Tree{"spec": field.Tree{"template": tree}}), false, 0)
-			s.put(id, tree)
-		}
-	}
-}
-
 // Ask plays the pod network.
 func (w *world) Ask(_ context.Context, q check.Question) check.Answer {
 	ip, _, _ := strings.Cut(q.Address, ":")
-	if ip == serviceIP {
-		ip = field.At[string](w.get(podID), "status", "podIP")
+	for _, a := range w.addons {
+		if ip == a.serviceIP {
+			ip = a.podIP()
+		}
 	}
 	switch {
 	case w.podsUnreachable || ip == "":
@@ -93,34 +79,94 @@ func (w *world) Ask(_ context.Context, q check.Question) check.Answer {
 	return check.Answer{Outcome: check.Right}
 }
 
+func (a *addon) podIP() string { return field.At[string](a.get(a.pod), "status", "podIP") }
+
 // runWorkloads plays the controller manager and the nodes for one step.
-func (s *server) runWorkloads() {
-	if s.ran == s.version {
+func (w *world) runWorkloads() {
+	if w.workloadsRanAt == w.version {
 		return
 	}
-	s.ran = s.version
-	s.edit(webID, "", func(web field.Tree) {
-		wanted, ready := field.At[int64](web, "spec", "replicas"), int64(0)
-		status := field.Tree{"observedGeneration": field.At[int64](web, "metadata", "generation"), "replicas": wanted}
-		switch image := imageOf(web); {
-		case is(image, good) || is(image, wrong) || wanted == 0:
-			ready, status["updatedReplicas"] = wanted, wanted
-			status["conditions"] = []any{field.Tree{"type": "Available", "status": "True"}}
-		case is(image, broken):
-			ready = min(wanted, field.At[int64](web, "status", "readyReplicas"))
+	w.workloadsRanAt = w.version
+	w.establishCRD()
+	for _, a := range w.addons {
+		a.runDeployment()
+		a.runPod()
+	}
+	w.runTrials()
+	w.runJobs()
+}
+
+func (s *server) establishCRD() {
+	s.setStatus(crdID, field.Tree{"conditions": []any{field.Tree{"type": "Established", "status": "True"}}})
+}
+
+func (a *addon) runDeployment() {
+	deployment := a.get(a.deployment)
+	wanted, ready := field.At[int64](deployment, "spec", "replicas"), int64(0)
+	status := field.Tree{"observedGeneration": field.At[int64](deployment, "metadata", "generation"), "replicas": wanted}
+	switch image := imageOf(deployment); {
+	case turnsReady(image) || wanted == 0:
+		ready = wanted
+		status["updatedReplicas"] = wanted
+		status["conditions"] = []any{field.Tree{"type": "Available", "status": "True"}}
+	case is(image, broken):
+		ready = min(wanted, readyPods(deployment))
+	}
+	status["readyReplicas"] = ready
+	status["availableReplicas"] = ready
+	a.setStatus(a.deployment, status)
+}
+
+func (s *server) setStatus(id object.ID, status field.Tree) {
+	if !reflect.DeepEqual(s.get(id)["status"], status) {
+		s.edit(id, "", func(tree field.Tree) { tree["status"] = status })
+	}
+}
+
+// runPod keeps one pod in place of all the Deployment's.
+func (a *addon) runPod() {
+	deployment := a.get(a.deployment)
+	switch image := imageOf(deployment); {
+	case readyPods(deployment) == 0:
+		a.delete(a.pod)
+	case is(image, broken):
+	case a.get(a.pod)["image"] == image:
+		a.setStatus(a.pod, podStatus(image, true, field.At[int64](a.get(a.pod), "restarts")))
+	default:
+		a.delete(a.pod)
+		a.put(a.pod, field.Tree{"metadata": field.Tree{"labels": field.Tree{"app": a.name}}, "image": image, "status": podStatus(image, true, 0)})
+	}
+}
+
+// runTrials runs the trial pods, and collects the objects of a trial whose Addon has been deleted.
+func (w *world) runTrials() {
+	for _, id := range w.listWhere(isTrial) {
+		if w.hasLostItsAddon(w.get(id)) {
+			w.delete(id)
+		} else if id.Is("Pod") {
+			w.edit(id, "", func(pod field.Tree) {
+				field.Set(pod, field.Named("spec", "nodeName"), "node")
+				pod["status"] = podStatus(imageOfPod(pod), false, 0)
+			})
 		}
-		status["readyReplicas"], status["availableReplicas"], web["status"] = ready, ready, status
+	}
+}
+
+func (w *world) hasLostItsAddon(tree field.Tree) bool {
+	return slices.ContainsFunc(field.At[[]any](tree, "metadata", "ownerReferences"), func(owner any) bool {
+		addon := w.get(addonID(field.At[string](owner, "name")))
+		return field.At[string](owner, "kind") == "Addon" && field.At[string](owner, "uid") != uidOf(addon)
 	})
-	s.runPods()
-	for _, id := range s.list("Job") {
-		job := s.get(id)
-		if image := imageOf(job); !finished(job) && !is(image, hangs) {
+}
+
+func (w *world) runJobs() {
+	for _, id := range w.list("Job") {
+		if image := imageOf(w.get(id)); !finished(w.get(id)) && !is(image, hangs) {
 			outcome := map[bool]string{true: "Complete", false: "Failed"}[is(image, good)]
-			job["status"] = field.Tree{"conditions": []any{field.Tree{"type": outcome, "status": "True"}}}
-			s.put(id, job)
+			w.setStatus(id, field.Tree{"conditions": []any{field.Tree{"type": outcome, "status": "True"}}})
 		}
-		if finished(job) && field.Has(job, object.TTL) {
-			s.delete(id)
+		if job := w.get(id); finished(job) && field.Has(job, object.TTL) {
+			w.delete(id)
 		}
 	}
 }

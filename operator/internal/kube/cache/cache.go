@@ -79,6 +79,18 @@ func Start(ctx context.Context, client *kube.Client, version string, options Opt
 // RunDiscovery reads the server's version and APIs again whenever they may have changed, until ctx ends.
 func (c *Cache) RunDiscovery(ctx context.Context) { c.discoverer.run(ctx) }
 
+// StepDiscovery stands in for RunDiscovery where there is one goroutine and no real time, as in the simulation.
+// It reads the APIs again if that has been asked for, and reports whether it has.
+func (c *Cache) StepDiscovery(ctx context.Context) bool {
+	select {
+	case <-c.rediscover:
+		_, err := c.discoverer.refresh(ctx, false)
+		return err == nil
+	default:
+		return false
+	}
+}
+
 func name(key Key, _ []byte) (*string, error) { return &key.Name, nil }
 
 // HasNamespace reports whether a namespace is thought to exist.

@@ -115,25 +115,39 @@ func (d *discoverer) run(ctx context.Context) {
 		case <-d.cache.rediscover:
 			backoff, reads = reconnect, 0
 		}
-		before := d.cache.client.APIs().Digest
-		if !sleep(ctx, discoveryDelay) || d.retry(ctx) != nil {
+		if !sleep(ctx, discoveryDelay) {
 			return
 		}
-		lagging := d.lagging()
-		awaited := lagging && reads < laggingReads
+		patient := reads < laggingReads
+		lagging, err := d.refresh(ctx, patient)
 		switch {
-		case awaited:
+		case err != nil:
+			return
+		case lagging && patient:
 			again = time.After(backoff.Step())
 		case lagging:
 			again = time.After(laggingPeriod)
 		default:
 			again = nil
 		}
-		d.cache.discovering.Store(awaited || len(d.cache.rediscover) > 0)
-		if d.edited.Swap(false) || d.cache.client.APIs().Digest != before {
-			d.cache.WakeAll()
-		}
 	}
+}
+
+// refresh reads the APIs, and wakes every addon if they have changed. It reports whether an API that should be listed is not.
+// If it is patient, discovery then counts as unfinished. It fails only when ctx ends.
+func (d *discoverer) refresh(ctx context.Context, patient bool) (lagging bool, err error) {
+	c := d.cache
+	before := c.client.APIs().Digest
+	if err := d.retry(ctx); err != nil {
+		return false, err
+	}
+	lagging = d.lagging()
+	awaited := lagging && patient
+	c.discovering.Store(awaited || len(c.rediscover) > 0)
+	if d.edited.Swap(false) || c.client.APIs().Digest != before {
+		c.WakeAll()
+	}
+	return lagging, nil
 }
 
 func (d *discoverer) lagging() bool {

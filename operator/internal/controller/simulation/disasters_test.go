@@ -1,0 +1,102 @@
+package simulation
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
+)
+
+func (w *world) switchWebhook() {
+	w.webhookDown = !w.webhookDown
+	w.logf("the webhook is down: %t", w.webhookDown)
+}
+
+func (w *world) switchFlakiness() {
+	w.flaky = !w.flaky
+	w.logf("requests fail now and then: %t", w.flaky)
+}
+
+func (w *world) switchPodNetwork() {
+	w.podsUnreachable = !w.podsUnreachable
+	w.logf("pods are unreachable: %t", w.podsUnreachable)
+}
+
+func (w *world) planCrash() {
+	w.crashAt = w.writes + 1 + w.random.IntN(6)
+	w.crashAfter = w.oneIn(2)
+	w.crashLosesLog = w.oneIn(3)
+}
+
+// restoreEtcd takes a snapshot, lets an upgrade get some way, and goes back to the snapshot. The log stays as it is.
+func (a *addon) restoreEtcd() {
+	w := a.world
+	w.logf("etcd is saved")
+	objects, version := maps.Clone(w.objects), w.version
+	var models []model
+	for _, each := range w.addons {
+		models = append(models, each.clone())
+	}
+	a.changeValues()
+	w.wait(pick(w, time.Second, 3*timeout))
+
+	w.logf("etcd is restored")
+	w.objects = objects
+	w.version = version
+	w.workloadsRanAt = 0
+	for i, each := range w.addons {
+		models[i].unlogged = each.unlogged
+		each.model = models[i]
+		each.forgottenAt = w.clock.Now()
+	}
+	w.startOperator()
+}
+
+// restoreBackup makes every object anew, with no status and no managedFields, in a cluster with a new operator. The Addons come last.
+func (w *world) restoreBackup() {
+	w.resumeAll()
+	w.settle()
+	w.logf("a backup is restored")
+	for _, a := range w.addons {
+		a.restoreLabel()
+		a.autoscaled = a.autoscaled && len(a.status().Yielded) > 0 // If Ballast has not looked, the only evidence is lost.
+	}
+	backup, ids := w.objects, w.list("")
+	w.objects = map[object.ID]*stored{}
+	isAddon := func(id object.ID) bool { return id.Kind == "Addon" }
+	for _, id := range slices.DeleteFunc(slices.Clone(ids), isAddon) {
+		switch tree := backup[id].tree; {
+		case id.IsJob(): // Jobs and pods are left out of the backup.
+			delete(w.named(labelOf(tree)).hookRuns, hookRun(tree))
+		case !id.Is("Pod"):
+			w.restore(id, backup[id])
+		}
+	}
+	w.establishCRD()
+	w.loseLog()
+	w.drain()
+	for _, id := range ids {
+		if isAddon(id) {
+			w.restore(id, backup[id])
+		}
+	}
+	w.drain()
+}
+
+func (w *world) restore(id object.ID, saved *stored) {
+	tree := decode(saved.json)
+	delete(tree, "status")
+	tree["metadata"] = field.Tree{"labels": field.At[any](tree, "metadata", "labels"), "annotations": field.At[any](tree, "metadata", "annotations")}
+	w.put(id, w.track(id, nil, tree, "velero"))
+}
+
+func (w *world) resumeAll() {
+	for _, a := range w.addons {
+		if a.exists() {
+			a.annotate(v1.SuspendAnnotation, "false")
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	common "github.com/sigstore/protobuf-specs/gen/pb-go/common/v1"
 	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/tuf"
@@ -42,7 +42,7 @@ func newCosignVerifier(check trust.Check) (verifier, error) {
 	authorities, err := load(check)
 	return func(s trust.Signature) (signer string, err error) {
 		for _, a := range authorities {
-			if signer, err = a.verify(s); signer != "" {
+			if signer, err = a.verify(s, check.Archive); signer != "" {
 				break
 			}
 		}
@@ -60,9 +60,33 @@ func keyAuthorities(check trust.Check) (all []authority, err error) {
 		if err != nil {
 			return nil, badKeys("%s is not a public key in PEM", name)
 		}
-		key, err := signature.LoadVerifier(public, crypto.SHA256)
+		verifiers, err := keyVerifiers(public)
 		if err != nil {
 			return nil, badKeys("reading %s: %w", name, err)
+		}
+		der, _ := cryptoutils.MarshalPublicKeyToDER(public) // It was just read from that.
+		signer := fmt.Sprintf("key %s (sha256:%.8x)", name, sha256.Sum256(der))
+		for _, verifier := range verifiers {
+			all = append(all, authority{verifier, []sigverify.PolicyOption{sigverify.WithKey()}, signer})
+		}
+	}
+	if all == nil {
+		return nil, badKeys("it has no key whose name ends in .pub")
+	}
+	return all, nil
+}
+
+// keyVerifiers has one verifier for each hash that cosign may have used with a key. In cosign 2's own formats that is always SHA-256.
+// Otherwise it is the hash that suits the key, such as SHA-384 for P-384.
+func keyVerifiers(public crypto.PublicKey) (all []*sigverify.Verifier, err error) {
+	hashes := []crypto.Hash{crypto.SHA256}
+	if suited, err := signature.GetDefaultAlgorithmDetails(public); err == nil {
+		hashes = slices.Compact(append(hashes, suited.GetHashType()))
+	}
+	for _, hash := range hashes {
+		key, err := signature.LoadVerifier(public, hash)
+		if err != nil {
+			return nil, err
 		}
 		material := root.NewTrustedPublicKeyMaterial(func(string) (root.TimeConstrainedVerifier, error) {
 			return root.NewExpiringKey(key, time.Time{}, time.Time{}), nil
@@ -71,12 +95,7 @@ func keyAuthorities(check trust.Check) (all []authority, err error) {
 		if err != nil {
 			return nil, err
 		}
-		der, _ := cryptoutils.MarshalPublicKeyToDER(public) // It was just read from that.
-		signer := fmt.Sprintf("key %s (sha256:%.8x)", name, sha256.Sum256(der))
-		all = append(all, authority{verifier, []sigverify.PolicyOption{sigverify.WithKey()}, signer})
-	}
-	if all == nil {
-		return nil, badKeys("it has no key whose name ends in .pub")
+		all = append(all, verifier)
 	}
 	return all, nil
 }
@@ -122,8 +141,8 @@ func trustedRoot(check trust.Check) (*root.TrustedRoot, error) {
 }
 
 // verify checks the signature against the digest that it claims to sign, and then that this digest is the expected subject.
-func (a authority) verify(s trust.Signature) (signer string, err error) {
-	signed, artifact, err := readBundle(s)
+func (a authority) verify(s trust.Signature, archive []byte) (signer string, err error) {
+	signed, artifact, err := readBundle(s, archive)
 	if err != nil {
 		return "", err
 	}
@@ -143,7 +162,7 @@ func (a authority) verify(s trust.Signature) (signer string, err error) {
 		_ = json.Unmarshal(s.Data, &payload) // One that does not parse has no subject.
 		subjects = []string{payload.Critical.Image["docker-manifest-digest"]}
 	case result.Statement == nil:
-		subjects = []string{"sha256:" + hex.EncodeToString(signed.GetMessageSignature().GetMessageDigest().GetDigest())}
+		subjects = []string{subjectOf(signed.GetMessageSignature().GetMessageDigest(), archive)}
 	case result.Statement.GetPredicateType() != trust.SignPredicate:
 		return "", errors.New("it is an attestation, and not a signature")
 	default:
@@ -157,19 +176,37 @@ func (a authority) verify(s trust.Signature) (signer string, err error) {
 	return signer, nil
 }
 
+// subjectOf names what a digest is of. It names the archive by its SHA-256, whichever hash was signed.
+func subjectOf(signed *common.HashOutput, archive []byte) string {
+	if bytes.Equal(signed.GetDigest(), digestOf(archive, signed.GetAlgorithm()).GetDigest()) {
+		return fmt.Sprintf("sha256:%x", sha256.Sum256(archive))
+	}
+	return fmt.Sprintf("sha256:%x", signed.GetDigest())
+}
+
 // readBundle returns a signature as a bundle, with the artifact to verify it against. A DSSE envelope needs none, since it holds the
 // signed statement.
-func readBundle(s trust.Signature) (*bundle.Bundle, sigverify.ArtifactPolicyOption, error) {
+func readBundle(s trust.Signature, archive []byte) (*bundle.Bundle, sigverify.ArtifactPolicyOption, error) {
 	if s.IsPayload {
-		signed, err := bundleOfPayload(s)
+		older, err := signatureInAnnotations(s.Annotations)
+		if err != nil {
+			return nil, nil, err
+		}
+		signed, err := older.bundle(s.Data)
 		return signed, sigverify.WithArtifact(bytes.NewReader(s.Data)), err
+	}
+	var older olderSignature
+	if json.Unmarshal(s.Data, &older) == nil && older.Signature != nil {
+		signed, err := older.bundle(archive)
+		return signed, sigverify.WithArtifact(bytes.NewReader(archive)), err
 	}
 	signed := &bundle.Bundle{}
 	if signed.UnmarshalJSON(s.Data) != nil {
 		return nil, nil, errors.New("it is not a valid Sigstore bundle")
 	}
 	if message := signed.GetMessageSignature(); message != nil {
-		return signed, sigverify.WithArtifactDigest("sha256", message.GetMessageDigest().GetDigest()), nil
+		digest := message.GetMessageDigest()
+		return signed, sigverify.WithArtifactDigest(digest.GetAlgorithm().String(), digest.GetDigest()), nil
 	}
 	return signed, sigverify.WithoutArtifactUnsafe(), nil
 }

@@ -1,8 +1,8 @@
 // Package charts embeds the built-in charts, and the chart that installs the operator.
 //
-// A released version of a built-in chart never changes, so that upgrading Ballast changes no addon.
-// To release a new one, copy NAME to released/NAME/VERSION, edit NAME and raise its version,
-// then add a row to releases and a digest to the test that pins them.
+// A released version of a built-in chart never changes, so that upgrading Ballast changes no addon. To change a chart, raise its
+// version in Chart.yaml and in Builtin, update the test that pins its digest, and tell users in CHANGELOG.md.
+// The earlier version is not kept, since an addon that runs it has its archive stored.
 package charts
 
 import (
@@ -13,7 +13,7 @@ import (
 
 // Without "all:", embed leaves out the templates whose names start with an underscore.
 //
-//go:embed all:ballast all:cluster-autoscaler all:coredns all:metrics-server all:released
+//go:embed all:ballast all:cluster-autoscaler all:coredns all:metrics-server
 var files embed.FS
 
 //go:embed ballast/crds/ballast.sh_addons.yaml
@@ -22,30 +22,20 @@ var crd []byte
 //go:embed ballast/crds/ballast.sh_addonhistories.yaml
 var historyCRD []byte
 
-// releases lists every released version, newest first within a name. Each dir must be embedded in files.
-var releases = []struct{ name, version, dir string }{
-	{"cluster-autoscaler", "1.1.0", "cluster-autoscaler"},
-	{"cluster-autoscaler", "1.0.0", "released/cluster-autoscaler/1.0.0"},
-	{"coredns", "1.1.0", "coredns"},
-	{"coredns", "1.0.0", "released/coredns/1.0.0"},
-	{"metrics-server", "1.1.0", "metrics-server"},
-	{"metrics-server", "1.0.0", "released/metrics-server/1.0.0"},
-}
-
-// Chart is one released version of a built-in chart.
+// Chart is a built-in chart.
 type Chart struct {
 	Name, Version string
 	// Files has Chart.yaml at its root.
 	Files fs.FS
 }
 
-// Builtin returns every released version of the built-in charts, by name and then newest first.
+// Builtin returns the built-in charts, in order of name.
 func Builtin() []Chart {
-	charts := make([]Chart, len(releases))
-	for i, release := range releases {
-		charts[i] = Chart{Name: release.name, Version: release.version, Files: folder(release.dir)}
+	return []Chart{
+		{Name: "cluster-autoscaler", Version: "1.1.0", Files: folder("cluster-autoscaler")},
+		{Name: "coredns", Version: "1.1.0", Files: folder("coredns")},
+		{Name: "metrics-server", Version: "1.1.0", Files: folder("metrics-server")},
 	}
-	return charts
 }
 
 // Ballast returns the chart that installs the operator.

@@ -103,19 +103,15 @@ func TestDNSAutoscalerGetsOneModeOrIsAbsent(t *testing.T) {
 	}
 }
 
-func TestValuesOfTheFirstVersionGiveTheSameCorefileButForLameduck(t *testing.T) {
-	for _, values := range []string{
-		"",
-		"{clusterDomain: corp.test, upstreams: [192.0.2.1, 'tls://[fd00::1]:853'], extraConfig: more}",
-		"{corefile: mine, extraConfig: more}",
-		"{corefile: mine, clusterDomain: cluster.local, upstreams: [/etc/resolv.conf]}",
-		"{corefile: kubernetes corp.test in-addr.arpa, clusterDomain: Corp.test.}",
+func TestValuesThatAgreeWithAWholeCorefilePass(t *testing.T) {
+	for values, want := range map[string]string{
+		"{corefile: mine, extraConfig: more}":                                           "mine more",
+		"{corefile: mine, clusterDomain: cluster.local, upstreams: [/etc/resolv.conf]}": "mine",
+		"{corefile: kubernetes corp.test in-addr.arpa, clusterDomain: Corp.test.}":      "kubernetes corp.test in-addr.arpa",
 	} {
-		corefile := func(version string) string {
-			return rendered[corev1.ConfigMap](t, scene{chart: "coredns", version: version, values: values}, "ConfigMap", "coredns").Data["Corefile"]
-		}
-		if diff := cmp.Diff(strings.Replace(corefile("1.0.0"), "lameduck 5s", "lameduck 15s", 1), corefile("")); diff != "" {
-			t.Errorf("%q (-1.0.0 +newest):\n%s", values, diff)
+		corefile := rendered[corev1.ConfigMap](t, scene{chart: "coredns", values: values}, "ConfigMap", "coredns").Data["Corefile"]
+		if diff := cmp.Diff(strings.Fields(want), strings.Fields(corefile)); diff != "" {
+			t.Errorf("%q (-want +got):\n%s", values, diff)
 		}
 	}
 }

@@ -21,8 +21,6 @@ var renderer = addons.NewRenderer()
 // scene is what a built-in chart is rendered for.
 type scene struct {
 	chart, values string
-	// version defaults to the chart's newest.
-	version string
 	// kube defaults to a current version.
 	kube string
 	// live holds YAML by "Kind/name", or by "Kind/" for a list.
@@ -39,7 +37,7 @@ func (s scene) lookup(_ context.Context, _, kind, _, name string) ([]byte, error
 func (s scene) try(t *testing.T) ([]addons.Object, error) {
 	t.Helper()
 	all := charts.Builtin()
-	i := slices.IndexFunc(all, func(c charts.Chart) bool { return c.Name == s.chart && c.Version == cmp.Or(s.version, c.Version) })
+	i := slices.IndexFunc(all, func(c charts.Chart) bool { return c.Name == s.chart })
 	archive, err := addons.Pack(all[i].Files)
 	if err != nil {
 		t.Fatal(err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,7 @@ import (
 	"ballast.sh/ballast/operator/internal/revision/catalog"
 )
 
-// catalogEntry is one version of a built-in chart. Only a chart asked for by name has Values and Schema.
+// catalogEntry is a built-in chart. Only a chart asked for by name has Values and Schema.
 type catalogEntry struct {
 	Name        string         `json:"name"`
 	Version     string         `json:"version"`
@@ -40,12 +39,12 @@ and comments. It needs no cluster.`,
   addonctl catalog coredns > values.yaml
 
   # Get the chart itself, for Helm
-  addonctl catalog coredns --version 1.0.0 --save coredns.tgz`,
+  addonctl catalog coredns --save coredns.tgz`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeBuiltin,
 	}
 	format := output.Flag(cmd)
-	cmd.Flags().StringVar(&version, "version", "", "The chart's `version` (default: the newest)")
+	cmd.Flags().StringVar(&version, "version", "", "Fail unless the chart has this `version`")
 	cmd.Flags().StringVar(&save, "save", "", "Write the chart's archive to this `file`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -70,7 +69,7 @@ func builtinNames() (names []string) {
 	for _, chart := range charts.Builtin() {
 		names = append(names, chart.Name)
 	}
-	return slices.Compact(names)
+	return names
 }
 
 func completeBuiltin(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -80,19 +79,17 @@ func completeBuiltin(_ *cobra.Command, args []string, _ string) ([]string, cobra
 	return builtinNames(), cobra.ShellCompDirectiveNoFileComp
 }
 
-// findBuiltin returns a version of a built-in chart, or with none given the newest.
+// findBuiltin returns a built-in chart. The version may be empty.
 func findBuiltin(name, version string) (charts.Chart, error) {
-	var versions []string
-	for _, chart := range catalog.Versions(name) {
-		if version == "" || version == chart.Version {
-			return chart, nil
-		}
-		versions = append(versions, chart.Version)
+	chart, found := catalog.Find(name)
+	if !found {
+		return charts.Chart{}, exit.Usage.Errorf("there is no built-in chart %q; there are %s", name, strings.Join(builtinNames(), ", "))
 	}
-	if versions != nil {
-		return charts.Chart{}, exit.Usage.Errorf("chart %s has no version %q; it has %s", name, version, strings.Join(versions, ", "))
+	if version != "" && version != chart.Version {
+		return charts.Chart{}, exit.Usage.Errorf("the built-in chart %s has no version %s in this release of Ballast; use version %s",
+			name, version, chart.Version)
 	}
-	return charts.Chart{}, exit.Usage.Errorf("there is no built-in chart %q; there are %s", name, strings.Join(builtinNames(), ", "))
+	return chart, nil
 }
 
 func listCatalog(cmd *cobra.Command, format output.Format) error {

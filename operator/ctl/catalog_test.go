@@ -50,7 +50,7 @@ func TestCatalogAndAdoptNameTheWrongUsage(t *testing.T) {
 	t.Setenv("KUBECONFIG", os.DevNull)
 	for args, want := range map[string]string{
 		"catalog dns":                        "coredns, metrics-server",
-		"catalog coredns --version 0.1.0":    "1.0.0",
+		"catalog coredns --version 1.0.0":    "use version 1.1.0",
 		"catalog --save a.tgz":               "need a chart's name",
 		"adopt Web,a=b":                      "not a valid name",
 		"adopt web --repository bitnami":     "aliases",

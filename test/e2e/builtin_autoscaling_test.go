@@ -63,12 +63,12 @@ func TestAClusterAutoscalerThatDiesOnceItLeadsIsRolledBack(t *testing.T) {
 	h := exclusive(t).in("kube-system")
 	h.startOperator()
 	const pods, values = "app=cluster-autoscaler", "cloud: azure, clusterName: prod, azure: {subscriptionID: s, resourceGroup: g, identity: managed"
-	a := h.install(nil, withChart(v1.Chart{Name: "cluster-autoscaler", Version: "1.0.0"}), withValues("{"+values+", clientID: right}}"))
+	a := h.install(nil, withBuiltin("cluster-autoscaler"), withValues("{"+values+", clientID: right}, minReadySeconds: 0}"))
 	deployment, leader := h.object("Deployment", "cluster-autoscaler"), h.list("Pod", pods)[0]
 	right := leader.GetAnnotations()["checksum/cloud"]
 
 	// The new pod is Ready as a standby, and crashes only after the old one has given way.
-	a.update(withChart(v1.Chart{Name: "cluster-autoscaler", Version: "1.1.0"}), withValues("{"+values+", clientID: wrong}}"))
+	a.update(withValues("{" + values + ", clientID: wrong}}"))
 	h.object("Pod", leader.GetName()).waitGone()
 	// The status from before the change has the same counts, but for the available pods.
 	deployment.waitField(".status.replicas} {.status.updatedReplicas} {.status.readyReplicas} {.status.availableReplicas", "1 1 1 ")

@@ -38,13 +38,13 @@ func (h *harness) futureOperator() string {
 	source, err := os.ReadFile(filepath.Join(root, "charts", "charts.go"))
 	h.check(err)
 	files := map[string]string{"ballast/crds/ballast.sh_addons.yaml": h.futureCRD()}
-	code := strings.Replace(string(source), "//go:embed all:ballast", "//go:embed all:future all:ballast", 1)
+	code := string(source)
 	for _, chart := range charts.Builtin() {
-		if files["future/"+chart.Name+"/Chart.yaml"] == "" {
-			h.addFutureChart(chart, files)
-			row := `{"` + chart.Name + `", `
-			code = strings.Replace(code, row, row+`"`+futureVersion+`", "future/`+chart.Name+`"}, `+row, 1)
-		}
+		metadata, err := fs.ReadFile(chart.Files, "Chart.yaml")
+		h.check(err)
+		files[chart.Name+"/Chart.yaml"] = regexp.MustCompile(`(?m)^version: .*`).ReplaceAllString(string(metadata), "version: "+futureVersion)
+		files[chart.Name+"/templates/future.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: future-" + chart.Name + "}}"
+		code = strings.ReplaceAll(code, `Version: "`+chart.Version+`"`, `Version: "`+futureVersion+`"`)
 	}
 	files["charts.go"] = code
 
@@ -56,21 +56,6 @@ func (h *harness) futureOperator() string {
 	h.check(err)
 	h.check(os.WriteFile(filepath.Join(dir, "overlay.json"), text, 0o600))
 	return filepath.Join(h.goInstall("-ldflags=-s -w", "-overlay="+filepath.Join(dir, "overlay.json"), "./cmd/addon-operator"), "addon-operator")
-}
-
-func (h *harness) addFutureChart(chart charts.Chart, files map[string]string) {
-	h.t.Helper()
-	dir := "future/" + chart.Name + "/"
-	h.check(fs.WalkDir(chart.Files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := fs.ReadFile(chart.Files, path)
-		files[dir+path] = string(data)
-		return err
-	}))
-	files[dir+"Chart.yaml"] = regexp.MustCompile(`(?m)^version: .*`).ReplaceAllString(files[dir+"Chart.yaml"], "version: "+futureVersion)
-	files[dir+"templates/future.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: future-" + chart.Name + "}}"
 }
 
 func (h *harness) futureCRD() string {

@@ -57,7 +57,7 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	waiting.waitRevision(2)
 	expired.waitRevision(1)
 
-	// A revision of that release has no copy of its sources, and can still be restored and held.
+	// A revision of that release can still be restored and held.
 	rolledBack.upgrade(withValues("colour: worse"))
 	h.addonctl("rollback", rolledBack.name, "--to=1").wantCode(0)
 	h.valuesIn("Secret", "shape", "values.yaml", "shape: square")

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -21,7 +20,7 @@ var versionsParser = sandbox.NewParser("the versions in index.yaml", fault.Chart
 func (r *Remote) Releases(ctx context.Context, chart v1.Chart, secret map[string][]byte) (versions []string, err error) {
 	if chart.IsBuiltin() {
 		_, err = Builtin(chart.Name, "")
-		versions = slices.Collect(maps.Keys(builtins()[chart.Name]))
+		versions = []string{builtins()[chart.Name].version}
 	} else {
 		err = r.with(ctx, chart, secret, func(d *download) (err error) {
 			if d.repository.Scheme == "oci" {

@@ -163,5 +163,6 @@ func (l Link) defaults() tree {
 	if !builtin {
 		return tree{}
 	}
-	return tree{"values": catalog.Defaults(catalog.Versions(name)[0])}
+	chart, _ := catalog.Find(name) // A link names only built-in charts that exist.
+	return tree{"values": catalog.Defaults(chart)}
 }

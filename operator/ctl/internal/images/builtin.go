@@ -15,14 +15,11 @@ var fullValues = map[string]string{
 	"cluster-autoscaler": `{"cloud":"aws","clusterName":"any","resizer":{"enabled":true}}`,
 }
 
-// addBuiltin records what the newest version of each built-in chart can run on this version of Kubernetes.
+// addBuiltin records what each built-in chart can run on this version of Kubernetes.
 func (s set) addBuiltin(ctx context.Context, kubeVersion string) error {
 	renderer := addons.NewRenderer()
 	defer renderer.Close()
 	for _, chart := range charts.Builtin() {
-		if addons.NewerBuiltin(chart.Name, chart.Version) != "" {
-			continue
-		}
 		if err := s.addChart(ctx, renderer, chart, kubeVersion); err != nil {
 			return fmt.Errorf("rendering the built-in chart %s: %w", chart.Name, err)
 		}

@@ -46,7 +46,22 @@ func (r Request) Inputs() rollout.Inputs {
 	if r.Head == nil {
 		return r.Spec.Inputs
 	}
-	return r.Spec.Inputs.Given(r.Head.Inputs, r.State.Mirror)
+	known := r.Head.Inputs
+	if r.unpinsUndoneChart() {
+		known.Version, known.Archive = r.Head.Chart.Version, r.Head.Chart.Digest
+	}
+	return r.Spec.Inputs.Given(known, r.State.Mirror)
+}
+
+// unpinsUndoneChart reports whether a rollback has undone a version of the chart, and the spec has since stopped asking for any version.
+// The addon then keeps the version that it runs. Head's inputs have the one that was undone.
+func (r Request) unpinsUndoneChart() bool {
+	undone, held := r.Head.Hold[chartInput]
+	asked := r.Spec.Inputs
+	if !held || asked.Version != "" || asked.Archive != "" || asked.Chart != r.Head.Chart.Name {
+		return false
+	}
+	return undone != r.Spec.Digests()[chartInput]
 }
 
 // Draft makes the next revision from a source. It returns nil if that turns out to be Head again.
@@ -147,15 +162,4 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 		return nil, err
 	}
 	return draft, b.findSecrets(ctx, r, draft, cluster)
-}
-
-// Archive takes the chart from the store if Head was rendered from it, and otherwise fetches it.
-func (b *Builder) Archive(ctx context.Context, r Request, inputs rollout.Inputs) (addons.Archive, error) {
-	if r.Head != nil && (inputs.Archive == r.Head.Inputs.Archive || inputs.Archive == r.Head.Chart.Digest) {
-		if stored := b.Store.Archive(inputs.Archive); stored != nil {
-			chart := r.Spec.addon.Spec.Chart
-			return addons.Open(v1.Chart{Name: chart.Name, Version: inputs.Version, Format: chart.Format}, stored)
-		}
-	}
-	return r.Spec.Fetch(ctx, b.Fetcher, inputs)
 }

@@ -30,17 +30,17 @@ type reading struct {
 	replaces  []v1.ObjectRef
 }
 
-// Builtin captures what runs in a namespace as the newest version of a built-in chart.
+// Builtin captures what runs in a namespace as a built-in chart.
 func Builtin(ctx context.Context, env Env, name, namespace string) (Result, error) {
-	versions := catalog.Versions(name)
-	if versions == nil || readers[name] == nil {
+	chart, found := catalog.Find(name)
+	if !found || readers[name] == nil {
 		return Result{}, fmt.Errorf("%w: there is no built-in chart %q", ErrNotRunning, name)
 	}
 	r := &reading{Env: env, namespace: namespace, values: field.Tree{}, workloads: map[string]*workload{}}
 	if err := readers[name](ctx, r); err != nil {
 		return Result{}, err
 	}
-	result, err := r.fit(ctx, versions[0])
+	result, err := r.fit(ctx, chart)
 	if err != nil {
 		return Result{}, fmt.Errorf("fitting chart %s to what runs: %w", name, err)
 	}

@@ -11,14 +11,14 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
-// Versions lists the versions of a built-in chart, newest first. An unknown name has none.
-func Versions(name string) (versions []charts.Chart) {
+// Find returns the built-in chart of this name, if there is one.
+func Find(name string) (chart charts.Chart, found bool) {
 	for _, chart := range charts.Builtin() {
 		if chart.Name == name {
-			versions = append(versions, chart)
+			return chart, true
 		}
 	}
-	return versions
+	return charts.Chart{}, false
 }
 
 // Defaults returns a chart's own values.

@@ -1,0 +1,60 @@
+package build
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/rollout"
+)
+
+// Archive takes the chart from the store if Head was rendered from it, and otherwise fetches it.
+// A version of a built-in chart that this release lacks comes from the store too, if the addon has run it.
+func (b *Builder) Archive(ctx context.Context, r Request, inputs rollout.Inputs) (addons.Archive, error) {
+	chart := r.Spec.addon.Spec.Chart
+	wanted := v1.Chart{Name: chart.Name, Version: inputs.Version, Digest: inputs.Archive, Format: chart.Format}
+	if r.headHas(inputs.Archive) {
+		if stored := b.Store.Archive(inputs.Archive); stored != nil {
+			return addons.Open(wanted, stored)
+		}
+	}
+	archive, err := r.Spec.Fetch(ctx, b.Fetcher, inputs)
+	if err != nil && chart.IsBuiltin() && r.View != nil {
+		if earlier, found := b.earlierBuiltin(r.View.Addon, wanted); found {
+			return earlier, nil
+		}
+	}
+	return archive, err
+}
+
+func (r Request) headHas(digest string) bool {
+	return r.Head != nil && (digest == r.Head.Inputs.Archive || digest == r.Head.Chart.Digest)
+}
+
+// earlierBuiltin looks for a chart among the built-in ones that the addon has run.
+func (b *Builder) earlierBuiltin(addon *v1.Addon, wanted v1.Chart) (addons.Archive, bool) {
+	for _, digest := range b.builtinDigests(addon) {
+		if archive, err := addons.Open(wanted, b.Store.Archive(digest)); err == nil {
+			return archive, true
+		}
+	}
+	return addons.Archive{}, false
+}
+
+// builtinDigests lists the archives of the addon's revisions that were rendered from a built-in chart.
+// Where the newest revision is lost, only the status still names its archive.
+func (b *Builder) builtinDigests(addon *v1.Addon) (digests []string) {
+	for _, number := range b.Store.Numbers(addon.Name) {
+		stored, err := b.Store.Get(addon.Name, number)
+		var spec v1.AddonSpec
+		if err == nil && json.Unmarshal(stored.Spec, &spec) == nil && spec.Chart.IsBuiltin() {
+			digests = append(digests, stored.Chart.Digest)
+		}
+	}
+	if _, err := b.Store.Get(addon.Name, addon.Status.Revision); err != nil && addon.Status.Chart != nil {
+		digests = append(digests, addon.Status.Chart.Digest)
+	}
+	return slices.Compact(digests)
+}

@@ -41,7 +41,8 @@ policies:
   # digest, signature, or either.
   require: ""
   # Whoever may only patch Addons may set only the annotations that make requests.
-  onCallOnlyRequests: false
+  # Without this, or before Kubernetes 1.30, the role ballast-on-call is left out.
+  onCallOnlyRequests: true
   # The annotation ballast.sh/actor must name whoever writes it.
   actorIsCaller: false
 
@@ -62,7 +63,8 @@ apiServer:
   host: ""
   port: 6443
 
-# Proxies for chart repositories. The API server is always reached directly.
+# Proxies for charts, cloud logins and notifications. The API server, Services and link-local addresses are always reached directly.
+# A proxy with a password goes in env, as HTTPS_PROXY with a secretKeyRef.
 proxy:
   http: ""
   https: ""

@@ -102,6 +102,9 @@ func (f *installFlags) parse(cmd *cobra.Command, namespace string) error {
 		if err != nil {
 			return exit.Usage.Errorf("%s %s: %w", flag, text, err)
 		}
+		if err := change.RefuseProxyPassword(); err != nil {
+			return exit.Usage.Errorf("%w", err)
+		}
 		f.Changes = append(f.Changes, change)
 		return nil
 	}

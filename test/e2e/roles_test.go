@@ -60,9 +60,9 @@ func (p person) wantRefused(commands ...string) {
 // A policy holds for a moment after its deletion, so the test needs a cluster that no other will use.
 func (h *harness) installAccess(settings ...string) {
 	h.t.Helper()
-	args := []string{"template", "../../charts/ballast", "--set=image.repository=ballast,image.tag=v1", "--show-only=templates/roles.yaml"}
+	args := []string{"template", "../../charts/ballast", "--set=image.repository=ballast,image.tag=v1", "--show-only=templates/roles.yaml", "--show-only=templates/policies.yaml"}
 	for _, setting := range settings {
-		args = append(args, "--show-only=templates/policies.yaml", "--set=policies."+setting)
+		args = append(args, "--set=policies."+setting)
 	}
 	h.apply("installer", h.helm(args...).Stdout)
 }
@@ -70,7 +70,7 @@ func (h *harness) installAccess(settings ...string) {
 func TestEachRoleMayDoItsJobAndNoMore(t *testing.T) {
 	h := isolated(t)
 	h.startOperator()
-	h.installAccess("onCallOnlyRequests=true", "actorIsCaller=true")
+	h.installAccess("actorIsCaller=true")
 	h.valuesIn("Secret", "values", "values.yaml", "colour: red")
 	chart, fromSecret := h.publish(h.name, namedChart()), withSpec("valuesFrom: [{kind: Secret, name: values}]")
 	addon := h.install(nil, withChart(chart), fromSecret)

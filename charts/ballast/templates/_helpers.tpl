@@ -79,3 +79,13 @@ timeoutSeconds: 5
 {{- end }}
 {{- with $affinity }}{{ toYaml . }}{{ end }}
 {{- end }}
+
+{{/* Not empty if this version of Kubernetes has ValidatingAdmissionPolicy. */}}
+{{- define "ballast.hasAdmissionPolicies" -}}
+{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}true{{ end }}
+{{- end }}
+
+{{/* Not empty if the admission policy limits whoever may only patch Addons to making requests. */}}
+{{- define "ballast.limitsPatches" -}}
+{{- if dig "onCallOnlyRequests" true (.Values.policies | default dict) }}{{ include "ballast.hasAdmissionPolicies" . }}{{ end }}
+{{- end }}

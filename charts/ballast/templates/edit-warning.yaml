@@ -1,4 +1,4 @@
-{{- if and (dig "editWarnings" true .Values.AsMap) (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+{{- if and (dig "editWarnings" true .Values.AsMap) (include "ballast.hasAdmissionPolicies" .) }}
 # This tells someone who edits or deletes a managed object by hand what will come of it. It cannot refuse anything.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

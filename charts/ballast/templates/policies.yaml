@@ -1,5 +1,5 @@
 {{- $p := .Values.policies | default dict }}
-{{- if or $p.allowedRepositories $p.require $p.onCallOnlyRequests $p.actorIsCaller }}
+{{- if or $p.allowedRepositories $p.require (include "ballast.limitsPatches" .) $p.actorIsCaller }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -39,7 +39,7 @@ spec:
         {{- if ne . "digest" }} || has(variables.chart.verify){{ end }}
       message: the chart needs {{ get (dict "digest" "spec.chart.digest" "signature" "spec.chart.verify" "either" "spec.chart.digest or spec.chart.verify") . }}
     {{- end }}
-    {{- if $p.onCallOnlyRequests }}
+    {{- if include "ballast.limitsPatches" . }}
     # RBAC cannot tell a patch of an annotation from one of the spec. Someone on call may patch, but neither create nor update.
     - expression: >-
         oldObject == null ||
@@ -48,7 +48,7 @@ spec:
         (variables.written + variables.oldNotes.filter(k, !(k in variables.notes))).all(k,
         k.matches('^ballast[.]sh/(suspend|suspend-until|suspend-objects|freeze|retry|rollback|check|request|actor|reason)$')) ||
         authorizer.requestResource.check('update').allowed() || authorizer.requestResource.check('create').allowed()
-      message: you may only suspend, resume, freeze, retry, roll back and check an addon, and not change it
+      message: you may only suspend, resume, freeze, retry, roll back and check an addon, and not change it, which takes the right to update Addons
       reason: Forbidden
     {{- end }}
     {{- if $p.actorIsCaller }}

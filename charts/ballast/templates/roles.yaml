@@ -1,6 +1,11 @@
 {{- if dig "roles" true .Values.AsMap }}
-{{- /* None of these can read a Secret. Nobody is bound to them, but the reader is part of the role view. */}}
-{{- range $role, $verbs := dict "reader" (list) "on-call" (list "patch") "deployer" (list "create" "update" "patch" "delete") }}
+{{- /* Nobody is bound to these, but the reader is part of the role view. The deployer can write a spec, and so is in effect cluster-admin. */}}
+{{- $roles := dict "reader" (list) "deployer" (list "create" "update" "patch" "delete") }}
+{{- /* Without the policy, the right to patch would make on-call cluster-admin too. */}}
+{{- if include "ballast.limitsPatches" . }}
+  {{- $_ := set $roles "on-call" (list "patch") }}
+{{- end }}
+{{- range $role, $verbs := $roles }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -86,7 +86,8 @@ func apply(ctx context.Context, cluster *connect.Cluster, object *unstructured.U
 	case apierrors.IsNotFound(err) && k.group == "monitoring.coreos.com":
 		return exit.No.Errorf("the cluster does not serve %s: install the Prometheus operator's CRDs first, or leave that setting off", k.kind)
 	case apierrors.IsNotFound(err) && k.group == "admissionregistration.k8s.io":
-		return exit.No.Errorf("the cluster does not serve %s: the setting `policies` needs Kubernetes 1.30", k.kind)
+		return exit.No.Errorf("the cluster does not serve %s: the setting `policies` needs Kubernetes 1.30; "+
+			"where that API is turned off, turn off editWarnings and policies.onCallOnlyRequests too", k.kind)
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
 		return exit.No.Errorf("the server refuses %s: %w", describe(object), err)
 	}
@@ -106,7 +107,7 @@ func prune(ctx context.Context, cluster *connect.Cluster, wanted []*unstructured
 // remove deletes the chart's objects of this kind other than those in except, and reports whether there was any.
 func remove(ctx context.Context, cluster *connect.Cluster, k kind, except []*unstructured.Unstructured) (removed bool, err error) {
 	for _, name := range k.names() {
-		if slices.ContainsFunc(except, func(o *unstructured.Unstructured) bool { return o.GetKind() == k.kind && o.GetName() == name }) {
+		if contains(except, k, name) {
 			continue
 		}
 		live, err := k.get(ctx, cluster, name)
@@ -122,4 +123,8 @@ func remove(ctx context.Context, cluster *connect.Cluster, k kind, except []*uns
 		}
 	}
 	return removed, nil
+}
+
+func contains(objects []*unstructured.Unstructured, k kind, name string) bool {
+	return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() == k.kind && o.GetName() == name })
 }

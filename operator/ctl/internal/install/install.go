@@ -95,6 +95,13 @@ func (p plan) advise(ctx context.Context, cluster *connect.Cluster, o Options, w
 	if kept, err := p.settings.image(); err == nil && kept.pinned() && len(o.Changes) == 0 {
 		warn.Warnf("the last install pinned the image; --image %s would follow addonctl's version", kept.Repository)
 	}
+	if err := p.settings.RefuseProxyPassword(); err != nil {
+		warn.Warnf("%v", err)
+	}
+	if p.dropsOnCall(ctx, cluster) {
+		warn.Warnf("the role %s is no longer installed, since it could edit any spec unless policies.onCallOnlyRequests is on, "+
+			"which needs Kubernetes 1.30", onCallRole)
+	}
 	nodes, err := candidateNodes(ctx, cluster, p.pod)
 	if err != nil {
 		warn.Warnf("could not check whether the log would survive the loss of its node: %v", err)
@@ -104,4 +111,13 @@ func (p plan) advise(ctx context.Context, cluster *connect.Cluster, o Options, w
 		warn.Linef("Once the cluster has a storage class, keep it on a PVC: addonctl install --set storage.pvc.enabled=true")
 	}
 	return err == nil && len(nodes) == 0
+}
+
+// dropsOnCall reports whether the cluster is known to have the on-call role, and these settings leave it out.
+func (p plan) dropsOnCall(ctx context.Context, cluster *connect.Cluster) bool {
+	if contains(p.chart, clusterRoles, onCallRole) {
+		return false
+	}
+	live, err := clusterRoles.get(ctx, cluster, onCallRole)
+	return err == nil && live != nil && isBallasts(live)
 }

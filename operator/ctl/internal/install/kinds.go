@@ -20,6 +20,7 @@ import (
 const (
 	// name is what the chart calls most objects.
 	name           = names.Operator
+	onCallRole     = name + "-on-call"
 	managedByLabel = "app.kubernetes.io/managed-by"
 	fieldManager   = "addonctl"
 )
@@ -31,16 +32,17 @@ type kind struct {
 }
 
 var (
-	deployments = kind{"apps", "Deployment", "deployments", true}
-	bindings    = kind{"rbac.authorization.k8s.io", "ClusterRoleBinding", "clusterrolebindings", false}
-	configMaps  = kind{"", "ConfigMap", "configmaps", true}
-	namespaces  = kind{"", "Namespace", "namespaces", false}
+	deployments  = kind{"apps", "Deployment", "deployments", true}
+	bindings     = kind{"rbac.authorization.k8s.io", "ClusterRoleBinding", "clusterrolebindings", false}
+	clusterRoles = kind{"rbac.authorization.k8s.io", "ClusterRole", "clusterroles", false}
+	configMaps   = kind{"", "ConfigMap", "configmaps", true}
+	namespaces   = kind{"", "Namespace", "namespaces", false}
 
 	// removable lists what uninstall deletes, in order. A kind that the chart drops stays here, for upgrades to prune.
 	removable = []kind{
 		deployments,
 		bindings,
-		{"rbac.authorization.k8s.io", "ClusterRole", "clusterroles", false},
+		clusterRoles,
 		{"", "ServiceAccount", "serviceaccounts", true},
 		{"policy", "PodDisruptionBudget", "poddisruptionbudgets", true},
 		{"", "ResourceQuota", "resourcequotas", true},
@@ -55,8 +57,8 @@ var (
 // names lists what the chart may call its objects of a kind.
 func (k kind) names() []string {
 	switch {
-	case k.kind == "ClusterRole":
-		return []string{name + "-reader", name + "-on-call", name + "-deployer"}
+	case k == clusterRoles:
+		return []string{name + "-reader", onCallRole, name + "-deployer"}
 	case k.group == "admissionregistration.k8s.io":
 		return []string{name, name + "-addons"}
 	}

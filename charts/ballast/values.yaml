@@ -41,8 +41,8 @@ policies:
   # digest, signature, or either.
   require: ""
   # Whoever may only patch Addons may set only the annotations that make requests.
-  # Without this, or before Kubernetes 1.30, the role ballast-on-call is left out.
-  onCallOnlyRequests: true
+  # Null means true from Kubernetes 1.30 on. Where it is not true, the role ballast-on-call is left out.
+  onCallOnlyRequests: null
   # The annotation ballast.sh/actor must name whoever writes it.
   actorIsCaller: false
 

@@ -87,5 +87,6 @@ timeoutSeconds: 5
 
 {{/* Not empty if the admission policy limits whoever may only patch Addons to making requests. */}}
 {{- define "ballast.limitsPatches" -}}
-{{- if dig "onCallOnlyRequests" true (.Values.policies | default dict) }}{{ include "ballast.hasAdmissionPolicies" . }}{{ end }}
+{{- $chosen := (.Values.policies | default dict).onCallOnlyRequests }}
+{{- if $chosen }}true{{ else if not (kindIs "bool" $chosen) }}{{ include "ballast.hasAdmissionPolicies" . }}{{ end }}
 {{- end }}

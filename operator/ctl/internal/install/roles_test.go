@@ -1,8 +1,6 @@
 package install
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestTheOnCallRoleComesOnlyWithThePolicyThatLimitsIt(t *testing.T) {
 	for _, test := range []struct {
@@ -14,7 +12,8 @@ func TestTheOnCallRoleComesOnlyWithThePolicyThatLimitsIt(t *testing.T) {
 		{"v1.34.3", "roles=false", false, true},
 		{"v1.34.3", "policies.onCallOnlyRequests=false", false, false},
 		{"v1.29.9", "replicas=1", false, false},
-		{"v1.24.3", "policies.onCallOnlyRequests=true", false, false},
+		// Manifests that are printed with no cluster are for the oldest version.
+		{"v1.24.0", "policies.onCallOnlyRequests=true", true, true},
 	} {
 		m, err := render(t.Context(), given(t, "image.repository=b", test.setting), "ballast-system", test.kubernetes)
 		if err != nil {

@@ -38,7 +38,7 @@ type Cache struct {
 	rediscover  chan struct{}
 	discovering atomic.Bool
 
-	// mu is never held while a table is locked, since tables call back with their own lock held.
+	// A table is never locked by one who holds mu, since tables call back with their own lock held.
 	mu       sync.Mutex
 	labelled map[object.ID]*Table[object.Live]
 	named    map[object.ID]*followed

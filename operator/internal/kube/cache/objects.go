@@ -60,7 +60,11 @@ func (c *Cache) look(ctx context.Context, addon string, id object.ID) object.Obs
 		return object.Observation{Presence: object.KindNotServed}
 	}
 	table, byName := c.tableOf(id)
-	current, live := table.Current(ctx), table.Get(keyOf(id))
+	current := table.Current(ctx)
+	// The table and c.removed change together, so both are held. An object that got its label back in between would be in neither.
+	table.mu.RLock()
+	defer table.mu.RUnlock()
+	live := table.rows[keyOf(id)].value
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	removed, left := c.removed[id]

@@ -61,8 +61,8 @@ type feed struct {
 	answer    func()
 	// due is when the last watch was asked to end.
 	due time.Time
-	// failed is set if the last request failed. The next may reach another server, so it counts as an interruption too.
-	failed bool
+	// interrupted is set once a request has failed or a watch has ended early. The next answer may come from another server.
+	interrupted bool
 }
 
 func (f *feed) run(ctx context.Context) {
@@ -75,6 +75,7 @@ func (f *feed) run(ctx context.Context) {
 // Replace implements cache.ReflectorStore.
 func (f *feed) Replace(objects []any, version string) error {
 	defer f.answer()
+	f.resumed()
 	return f.Sink.Replace(objects, version)
 }
 
@@ -85,26 +86,41 @@ func (f *feed) open(ctx context.Context, options metav1.ListOptions) (io.ReadClo
 		f.Listing()
 	}
 	body, err := f.client.Open(ctx, f.selection, options)
-	f.opened(options, err)
-	// An old server refuses to stream a list, and the reflector then asks for a plain one.
-	if err != nil && !apierrors.IsInvalid(err) || err == nil && !whole {
-		f.SetFailing(err != nil)
+	if apierrors.IsInvalid(err) {
+		return nil, err // An old server refuses to stream a list, and the reflector then asks for a plain one.
+	}
+	if err != nil {
+		f.fail(err)
+		return nil, err
+	}
+	f.interrupted = f.interrupted || time.Now().Before(f.due)
+	f.due = time.Time{}
+	if options.Watch && options.TimeoutSeconds != nil {
+		f.due = time.Now().Add(time.Duration(*options.TimeoutSeconds)*time.Second - time.Minute)
+	}
+	// A list may yet break off, so it counts only once it is whole, in Replace.
+	if !whole {
+		f.resumed()
+		f.SetFailing(false)
 		f.answer()
 	}
-	return body, err
+	return body, nil
 }
 
-// opened tells of an interruption, if the answer to a list or a watch shows one.
-func (f *feed) opened(options metav1.ListOptions, err error) {
-	if apierrors.IsInvalid(err) {
-		return
-	}
-	if err != nil || f.failed || time.Now().Before(f.due) {
-		f.Interrupted(err)
-	}
-	f.due, f.failed = time.Time{}, err != nil
-	if err == nil && options.Watch && options.TimeoutSeconds != nil {
-		f.due = time.Now().Add(time.Duration(*options.TimeoutSeconds)*time.Second - time.Minute)
+// fail tells the table that it has stopped getting changes.
+func (f *feed) fail(err error) {
+	f.due = time.Time{}
+	f.interrupted = true
+	f.Interrupted(err)
+	f.SetFailing(true)
+	f.answer()
+}
+
+// resumed tells the table that an interruption is over, if there was one.
+func (f *feed) resumed() {
+	if f.interrupted {
+		f.interrupted = false
+		f.Interrupted(nil)
 	}
 }
 
@@ -114,11 +130,20 @@ func (f *feed) list(ctx context.Context, options metav1.ListOptions) (runtime.Ob
 		return nil, err
 	}
 	defer func() { _ = body.Close() }()
+	list, err := f.decodeList(body)
+	if err != nil {
+		f.fail(err)
+		return nil, err
+	}
+	return list, nil
+}
+
+func (f *feed) decodeList(body io.Reader) (list *metav1.List, err error) {
 	var page kube.Page
 	if err := json.NewDecoder(body).Decode(&page); err != nil {
 		return nil, err
 	}
-	list := &metav1.List{ListMeta: page.ListMeta, Items: make([]runtime.RawExtension, len(page.Items))}
+	list = &metav1.List{ListMeta: page.ListMeta, Items: make([]runtime.RawExtension, len(page.Items))}
 	for i, data := range page.Items {
 		if list.Items[i].Object, err = f.decode(data, apiwatch.Added); err != nil {
 			return nil, err

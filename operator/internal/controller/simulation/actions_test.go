@@ -176,11 +176,10 @@ func (a *addon) deleteAddon() {
 	if deployment := a.objects[a.deployment]; deployment != nil && !bytes.Contains(deployment.json, []byte(`"autoscaler"`)) {
 		a.autoscaled = false
 	}
-	// Only the label tells a new Addon what is Ballast's, so the user puts back one that a rival has stripped.
-	a.restoreLabel()
 	a.delete(a.id)
 }
 
+// restoreLabel puts back one that a rival has stripped. Nothing else tells a new Addon what is Ballast's.
 func (a *addon) restoreLabel() {
 	a.edit(a.deployment, "", func(deployment field.Tree) {
 		field.Set(deployment, field.Named("metadata", "labels", v1.AddonLabel), a.name)

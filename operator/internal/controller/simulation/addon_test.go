@@ -113,6 +113,9 @@ func labelOf(tree field.Tree) string {
 
 // editAddon makes the Addon from its last spec, if there is none.
 func (a *addon) editAddon(change func(*v1.Addon)) {
+	if !a.exists() {
+		a.restoreLabel()
+	}
 	next := a.resource().DeepCopy()
 	next.Spec = *a.spec.DeepCopy()
 	change(next)

@@ -32,6 +32,8 @@ type model struct {
 	onlyImage string
 	// untried is the newest revision's image, until a trial pod has run it.
 	untried string
+	// adopted is the UID of the shared ConfigMap, from when it is taken from another addon until a spec drops it.
+	adopted string
 	// owedRevision is the revision that an acknowledged retry has to get past.
 	owedRevision int64
 	// unlogged lists the writes that the log has yet to be searched for.
@@ -92,6 +94,8 @@ func (a *addon) witness(c change) {
 		a.witnessRevision(c.id, readRevision(c.next))
 	case c.deletes() && revisionOwner(c.old) == a.name:
 		a.witnessRevisionGone(c.id)
+	case c.id == sharedID && !c.creates() && labelOf(c.old) != a.name && labelOf(c.next) == a.name:
+		a.adopted = uidOf(c.next)
 	case c.id == a.deployment && c.deletes():
 		a.autoscaled = false
 	case c.id == a.deployment && isRolledOut(c.next):
@@ -138,6 +142,9 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 	a.untried = ""
 	if len(r.Trials) > 0 && !a.hasRevisionWith(image) {
 		a.untried = image
+	}
+	if !r.isRollback() && !r.lists(sharedID) {
+		a.adopted = ""
 	}
 	a.revisions[secret.Name] = r
 	for _, m := range r.Objects {

@@ -47,8 +47,13 @@ func (w *world) settle() {
 	w.logf("the faults end")
 	w.faults = faults{}
 	if slices.ContainsFunc(w.addons, (*addon).restrained) {
-		// An addon may miss a window while it waits for a dependency, which has used that one.
-		w.wait(time.Duration(len(w.addons))*windowPeriod + aWhile)
+		w.wait(aWhile)
+	}
+	for _, a := range w.addons {
+		// An addon may miss a window while it waits for another, which has used that one.
+		if a.spec.Windows != nil {
+			w.wait(windowPeriod)
+		}
 	}
 	w.wait(10 * timeout)
 	w.checkLog()
@@ -152,7 +157,8 @@ func (w *world) checkQuiet() {
 }
 
 // checkWayOut wants sound specs to end as Ready, whatever came before. The shared ConfigMap is to go to one of the addons.
-func (w *world) checkWayOut() {
+// One, which may be the same, gets every gate that a revision can have.
+func (w *world) checkWayOut(gated *addon) {
 	w.logf("every spec is put right")
 	heir := pick(w, w.addons...)
 	w.resumeAll()
@@ -166,9 +172,14 @@ func (w *world) checkWayOut() {
 			a.setDependencies()
 		}
 		a.editSpec(func(spec *v1.AddonSpec) { spec.Adopt = spec.Adopt || a == heir })
-		a.setValues(values{
-			Image: good + "-last", Colour: "last", Hook: good, Checks: true, Trial: true, Soak: true, CRDVersions: 2, Shared: a == heir,
-		})
+		v := values{Image: good + "-last", Colour: "last", CRDVersions: a.values().CRDVersions, Shared: a == heir}
+		if a == gated {
+			v.Hook = good
+			v.Checks = true
+			v.Trial = true
+			v.Soak = true
+		}
+		a.setValues(v)
 		a.setPassword("password-last")
 		a.scaleAs("autoscaler", 1000)
 	}

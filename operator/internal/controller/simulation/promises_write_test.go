@@ -88,6 +88,8 @@ func (a *addon) checkDeletion(c change) {
 		}
 	case newest.lists(c.id):
 		a.failf("it deleted %s, which revision %d has", c.id, newest.Number)
+	case newest.isRollback() && a.adopted == uidOf(c.old):
+		a.failf("it deleted %s in a rollback, though that was there before the upgrade", c.id)
 	case image != "" && !a.rolledOut[image]:
 		a.failf("it pruned %s before the image %s had rolled out", c.id, image)
 	}
@@ -95,10 +97,6 @@ func (a *addon) checkDeletion(c change) {
 
 // isAdopting reports whether the operator knows that an addon asks for the shared ConfigMap. A rollback sets the spec aside.
 func (a *addon) isAdopting() bool {
-	// TODO: an object that moves to a suspended Addon is deleted. Drop this once it no longer is.
-	if a.resource().Suspended() || a.says(v1.ConditionSuspended) {
-		return false
-	}
 	return a.known(a.adopting) && !a.newest().isRollback() && !a.rollbackIsPending()
 }
 
@@ -221,8 +219,9 @@ func (a *addon) labelled() []object.ID {
 	return a.listWhere(func(id object.ID) bool { return labelOf(a.get(id)) == a.name })
 }
 
-// mayKeep reports whether an object may stay after the addon has dropped it: a CRD, and what was left for another Addon to adopt.
+// mayKeep reports whether an object may stay after the addon has dropped it: a CRD, what was left for another Addon to adopt,
+// and what a rollback found adopted.
 func (a *addon) mayKeep(id object.ID) bool {
 	offered := id == sharedID && slices.ContainsFunc(a.others(), func(other *addon) bool { return other.spec.Adopt })
-	return id == crdID || offered
+	return id == crdID || offered || a.adopted == uidOf(a.get(id))
 }

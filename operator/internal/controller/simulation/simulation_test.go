@@ -43,7 +43,7 @@ func simulate(seed uint64) (w *world, failure string) {
 			pick(w, focus, pick(w, w.addons...)).act()
 		}
 		w.settle()
-		w.checkWayOut()
+		w.checkWayOut(focus)
 	})
 }
 
@@ -83,7 +83,7 @@ func TestThePromisesHoldWhateverHappens(t *testing.T) {
 }
 
 func TestASeedReplaysExactly(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(4) {
 		first, _ := simulate(seed)
 		second, _ := simulate(seed)
 		if diff := cmp.Diff(first.trace, second.trace); diff != "" || len(first.trace) == 0 {

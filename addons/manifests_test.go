@@ -74,7 +74,7 @@ func TestBadManifestsGiveTheirLine(t *testing.T) {
 		good + "kind: ConfigMap\nmetadata:\n\tname: b\n":             {"line 8"},
 		good + "# b\napiVersion: v1\nmetadata: {name: b}":            {"line 6", "kind"},
 		good + configMap("b", "{}") + "...\n" + configMap("c", "{}"): {"line 6", "no ---"},
-		"{\"kind\": \"List\"}\n\n{\"kind\": \"List\",}":              {"line 3", "not valid JSON"},
+		"{\"kind\": \"List\"}\n\n{\"kind\": \"List\" 1}":             {"line 3"},
 		good + "just words": {"line 6"},
 		"{\"apiVersion\": \"v1\",\n\"kind\": \"List\"}\n{\"a\": 1}": {"line 3"},
 		tarOf("a.yaml", good, "b.yaml", good+"a: b: c"):             {"b.yaml", "line 6"},

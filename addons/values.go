@@ -8,7 +8,6 @@ import (
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/values"
-	"ballast.sh/ballast/addons/internal/yamlalias"
 )
 
 // ValuesFile is the content of one valuesFrom entry. No error quotes its Data, which may be secret.
@@ -21,8 +20,20 @@ type ValuesFile struct {
 }
 
 // MergeValues merges the files in order, then spec.values, then spec.valuesYAML. It returns JSON, with
-// equal bytes for equal values. Nulls are kept, to remove the chart's defaults.
+// equal bytes for equal values. Nulls are kept, to remove the chart's defaults. A key that is repeated with another value is an error.
 func MergeValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
+	return mergeValues(from, spec, values.Parse)
+}
+
+// MergeStoredValues is MergeValues for what a user cannot correct: the values of a stored revision, or a chart's defaults.
+// Like Helm, it takes the last value of a repeated key.
+func MergeStoredValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
+	return mergeValues(from, spec, values.ParseAsHelm)
+}
+
+type valuesParser func(file []byte) (values.Values, error)
+
+func mergeValues(from []ValuesFile, spec v1.AddonSpec, parse valuesParser) ([]byte, error) {
 	files := slices.Clone(from)
 	if spec.Values != nil {
 		files = append(files, ValuesFile{Source: "spec.values", Data: spec.Values.Raw})
@@ -31,7 +42,7 @@ func MergeValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
 	merged := values.Values{}
 	var data []byte
 	for _, file := range files {
-		err := file.mergeInto(merged)
+		err := file.mergeInto(merged, parse)
 		if err == nil {
 			// The limits are checked after each file, so that many files cannot pile up in memory first.
 			data, err = values.Encode(merged)
@@ -43,17 +54,14 @@ func MergeValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
 	return data, nil
 }
 
-func (f ValuesFile) mergeInto(merged values.Values) error {
+func (f ValuesFile) mergeInto(merged values.Values, parse valuesParser) error {
 	if err := limit.Values.Check(int64(len(f.Data))); err != nil {
 		return err
 	}
 	if f.TargetPath != "" {
 		return values.Set(merged, f.TargetPath, f.Data)
 	}
-	parsed, err := values.Parse(f.Data)
+	parsed, err := parse(f.Data)
 	values.Merge(merged, parsed)
 	return err
 }
-
-// CheckAliases fails if a YAML document's aliases would add more to it than the limit. Call it before parsing YAML from users.
-func CheckAliases(document []byte) error { return yamlalias.Check(document) }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,6 +47,11 @@ func Parse(template, output string) ([]Draft, error) {
 	return (&parser{template: template}).parse(output)
 }
 
+// ParseInstalled is Parse for output that Helm has already installed. What Helm dropped from it is not in the cluster, and is no error.
+func ParseInstalled(name, output string) ([]Draft, error) {
+	return (&parser{template: name, installed: true}).parse(output)
+}
+
 // ParseTests reads only the test hooks in one template's output.
 func ParseTests(template, output string) ([]Draft, error) {
 	return (&parser{template: template, tests: true}).parse(output)
@@ -78,20 +84,45 @@ func ParseFile(name string, data []byte) ([]Draft, error) {
 type parser struct {
 	template     string
 	early, tests bool
+	installed    bool
 	drafts       []Draft
 }
 
 func (p *parser) parse(output string) ([]Draft, error) {
 	for _, document := range documents(output) {
-		data, err := document.JSON()
+		data, losses, err := document.Convert()
 		if err != nil {
 			return nil, fmt.Errorf("the output of %s is not YAML: %w", p.template, err)
 		}
-		if err := p.document(data); err != nil {
-			return nil, fmt.Errorf("the document at line %d of the output of %s %w", document.Line, p.template, err)
+		before := len(p.drafts)
+		invalid := p.document(data)
+		for _, loss := range losses {
+			if p.refuses(loss, len(p.drafts) > before) {
+				return nil, fmt.Errorf("in the output of %s, %w", p.template, loss)
+			}
+		}
+		if invalid != nil {
+			return nil, fmt.Errorf("the document at line %d of the output of %s %w", document.Line, p.template, invalid)
 		}
 	}
 	return p.drafts, nil
+}
+
+// labelMaps are where charts repeat a key on purpose: they print their own labels and then the user's, and Helm keeps the last.
+var labelMaps = []string{"labels", "annotations", "matchLabels", "selector", "nodeSelector"}
+
+// refuses reports whether a chart's output loses something that matters. isUsed is false for a hook that never runs.
+func (p *parser) refuses(loss yamldoc.Loss, isUsed bool) bool {
+	switch {
+	case p.installed:
+		return false
+	case loss.JoinsObjects:
+		return true
+	case !isUsed, loss.WasEmpty:
+		return false
+	}
+	isOverride := loss.WasScalar && slices.Contains(labelMaps, loss.Parent)
+	return !isOverride
 }
 
 func (p *parser) document(data []byte) error {

@@ -50,7 +50,7 @@ func FuzzSplitOutput(f *testing.F) {
 			if first, _, _ := strings.Cut(document.Text, "\n"); !strings.Contains(lines[document.Line-1], first) {
 				t.Errorf("%q is not on line %d of %q", first, document.Line, output)
 			}
-			data, err := document.JSON()
+			data, _, err := document.Convert()
 			if ok && err != nil {
 				t.Fatalf("Helm reads %q, and Ballast says: %v", output, err)
 			}

@@ -2,7 +2,6 @@
 package patch
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,11 +36,10 @@ func Apply(drafts []manifest.Draft, patches []v1.Patch, secret bool) ([]manifest
 
 func parse(patch v1.Patch) (steps []step, err error) {
 	for _, document := range yamldoc.Split(patch.Patch) {
-		data := bytes.TrimSpace([]byte(document.Text))
-		if !json.Valid(data) {
-			if data, err = document.JSON(); err != nil {
-				return nil, err
-			}
+		document.IsJSON = json.Valid([]byte(document.Text))
+		data, err := document.JSON()
+		if err != nil {
+			return nil, err
 		}
 		var next step
 		switch data[0] {

@@ -10,12 +10,11 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/sandbox"
+	"ballast.sh/ballast/addons/internal/yamldoc"
 )
 
 // entry is one version of a chart in index.yaml.
@@ -71,7 +70,7 @@ func parseIndex(packed sandbox.Input, read func(io.Reader) ([]byte, error)) (fil
 	if err != nil {
 		return file, err
 	}
-	data, err := read(transform.NewReader(unpacked, unicode.BOMOverride(transform.Nop)))
+	data, err := read(yamldoc.UTF8(unpacked))
 	if err != nil || json.Unmarshal(data, &file) == nil {
 		return file, err
 	}

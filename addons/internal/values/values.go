@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"helm.sh/helm/v3/pkg/strvals"
 
 	"ballast.sh/ballast/addons/internal/limit"
@@ -22,24 +20,28 @@ import (
 // written for a million that prints as 1e+06.
 type Values = map[string]any
 
-// Parse reads a values file, in YAML or JSON. Several documents are merged in order.
-func Parse(file []byte) (Values, error) {
-	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+// Parse reads a values file, in YAML or JSON. Several documents are merged in order. It fails if a value would be lost, as to a repeated key.
+func Parse(file []byte) (Values, error) { return parse(file, yamldoc.Document.JSON) }
+
+// ParseAsHelm is Parse, but takes the last value of a repeated key.
+func ParseAsHelm(file []byte) (Values, error) {
+	return parse(file, func(document yamldoc.Document) ([]byte, error) {
+		data, _, err := document.Convert()
+		return data, err
+	})
+}
+
+func parse(file []byte, toJSON func(yamldoc.Document) ([]byte, error)) (Values, error) {
+	documents, err := yamldoc.SplitFile(file)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkText(file); err != nil {
-		return nil, err
-	}
-	if json.Valid(file) {
-		return decode(file)
-	}
 	merged, aliases := Values{}, &yamlalias.Counter{}
-	for _, document := range yamldoc.Split(string(file)) {
+	for _, document := range documents {
 		if err := document.CountAliases(aliases); err != nil {
 			return nil, err
 		}
-		data, err := document.JSON()
+		data, err := toJSON(document)
 		if err != nil {
 			return nil, err
 		}

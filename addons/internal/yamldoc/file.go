@@ -6,49 +6,85 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// SplitFile cuts up a file that someone has saved: a series of JSON values, or of YAML documents.
-func SplitFile(data []byte) ([]Document, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+// UTF8 drops a file's byte order mark, and converts the file if the mark says UTF-16. PowerShell's > writes that.
+func UTF8(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+}
+
+// SplitFile cuts up a file that someone has saved: a series of JSON values, or of YAML documents. As for kubectl, YAML may follow
+// JSON objects with no separator. Blank documents are left out.
+func SplitFile(file []byte) ([]Document, error) {
+	text, err := plainText(file)
 	if err != nil {
 		return nil, err
 	}
-	// Joining files leaves a byte order mark at the start of each.
-	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
-	var documents []Document
-	for decoder, line, counted := json.NewDecoder(bytes.NewReader(data)), 1, 0; ; {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			yamlDocuments, yamlErr := splitWhole(string(data))
-			if yamlErr != nil && documents != nil {
-				rest := bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n")
-				yamlErr = fmt.Errorf("the value from line %d is not valid JSON", 1+bytes.Count(data[:len(data)-len(rest)], []byte("\n")))
-			}
-			return yamlDocuments, yamlErr
+	documents, rest := splitJSON(text)
+	for _, d := range Split(rest.Text) {
+		if strings.TrimSpace(d.Text) == "" {
+			continue
 		}
-		start := int(decoder.InputOffset()) - len(value)
-		line, counted = line+bytes.Count(data[counted:start], []byte("\n")), start
-		documents = append(documents, Document{Text: string(value), Line: line, isJSON: true})
-	}
-}
-
-// splitWhole is Split, but refuses a document that is followed by another with no --- between them. Document.JSON would silently drop
-// the second, and its objects would be pruned.
-func splitWhole(stream string) ([]Document, error) {
-	documents := Split(stream)
-	for _, d := range documents {
-		decoder := yaml.NewDecoder(strings.NewReader(d.Text))
-		if decoder.Decode(&yaml.Node{}) == nil && !errors.Is(decoder.Decode(&yaml.Node{}), io.EOF) {
-			return nil, fmt.Errorf("the document from line %d is followed by another, with no --- between them", d.Trimmed().Line)
-		}
+		body := strings.TrimLeft(d.Text, "\n")
+		blankLines := len(d.Text) - len(body)
+		documents = append(documents, Document{Text: body, Line: rest.Line + d.Line - 1 + blankLines})
 	}
 	return documents, nil
+}
+
+var (
+	unixLineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// pastedIndent is a key copied from a web page. YAML would read it as a new key, of the map above.
+	pastedIndent = regexp.MustCompile(`^\x{a0}[\x{a0} ]*[\w.-]+:(\s|$)`)
+)
+
+func plainText(file []byte) (string, error) {
+	data, err := io.ReadAll(UTF8(bytes.NewReader(file)))
+	if err != nil {
+		return "", fmt.Errorf("reading it as text: %w", err)
+	}
+	// Joining files leaves a byte order mark at the start of each.
+	text := strings.ReplaceAll(unixLineEnds.Replace(string(data)), "\n\ufeff", "\n")
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		switch {
+		case !utf8.ValidString(line):
+			return "", fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", number)
+		case pastedIndent.MatchString(line):
+			return "", fmt.Errorf("line %d is indented with a no-break space; YAML needs plain ones", number)
+		}
+	}
+	return text, nil
+}
+
+// splitJSON reads all the values if the text is JSON. Otherwise it reads the objects that the text starts with, and returns the rest.
+func splitJSON(text string) (documents []Document, rest Document) {
+	rest = Document{Text: text, Line: 1}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	objects, line, counted := 0, 1, 0
+	for {
+		var value json.RawMessage
+		err := decoder.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return documents, Document{}
+		}
+		if err != nil {
+			return documents[:objects], rest
+		}
+		end := int(decoder.InputOffset())
+		line += strings.Count(text[counted:end], "\n")
+		counted = end
+		if value[0] == '{' && objects == len(documents) {
+			objects++
+			rest = Document{Text: text[end:], Line: line}
+		}
+		documents = append(documents, Document{Text: string(value), Line: line - bytes.Count(value, []byte("\n")), IsJSON: true})
+	}
 }

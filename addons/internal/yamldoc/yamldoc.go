@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"ballast.sh/ballast/addons/internal/fault"
@@ -21,8 +22,8 @@ type Document struct {
 	Text string
 	// Line is the stream's line on which Text starts, from 1.
 	Line int
-	// isJSON is set if Text is known to be JSON, some of whose escapes the YAML parser refuses.
-	isJSON bool
+	// IsJSON is set if Text is known to be JSON, some of whose escapes the YAML parser refuses.
+	IsJSON bool
 }
 
 // Split cuts a stream at each line that starts with three dashes. Like Helm it asks for no space after
@@ -34,7 +35,7 @@ func Split(stream string) []Document {
 		if before, cut := strings.CutSuffix(text, "\n---"); cut {
 			text = before + "\n"
 		}
-		if !strings.HasPrefix(text, "%YAML") {
+		if !strings.HasPrefix(text, "%") { // That starts a directive, such as %YAML 1.1.
 			documents = append(documents, Document{Text: text, Line: line})
 		}
 		line += strings.Count(text, "\n")
@@ -49,20 +50,42 @@ func (d Document) Trimmed() Document {
 	return Document{Text: strings.TrimSpace(text) + "\n", Line: d.Line + skipped}
 }
 
-// JSON converts the document. One that is empty, or all comments, gives null.
+// JSON is Convert for a document of which nothing may be lost. The first Loss is its error.
 func (d Document) JSON() ([]byte, error) {
-	if d.isJSON {
-		return []byte(d.Text), nil
+	data, losses, err := d.Convert()
+	if len(losses) > 0 {
+		return nil, losses[0]
 	}
-	data, err := yaml.YAMLToJSON([]byte(d.Text))
-	if err != nil {
-		return nil, d.explain(err.Error())
-	}
-	return data, nil
+	return data, err
 }
 
-// CountAliases fails if the document's aliases take the counter over its limit. Outside a child, call it before JSON.
+// Convert gives the JSON that Helm and kubectl make of the document, and what they drop from it.
+// A document that is empty, or all comments, gives null.
+func (d Document) Convert() (data []byte, losses []Loss, err error) {
+	if d.IsJSON {
+		data = []byte(strings.TrimSpace(d.Text))
+		repeats, _ := strictjson.UnmarshalStrict(data, new(any)) // Whoever decodes it reports a number that is out of range.
+		if len(repeats) > 0 {
+			losses = d.repeatedKeys()
+		}
+		return data, losses, nil
+	}
+	data, err = yaml.YAMLToJSONStrict([]byte(d.Text))
+	if err == nil {
+		return data, d.droppedTail(), nil
+	}
+	data, err = yaml.YAMLToJSON([]byte(d.Text))
+	if err != nil {
+		return nil, nil, d.explain(err.Error())
+	}
+	return data, append(d.repeatedKeys(), d.droppedTail()...), nil
+}
+
+// CountAliases fails if the document's aliases take the counter over its limit. Outside a child, call it before Convert.
 func (d Document) CountAliases(counter *yamlalias.Counter) error {
+	if d.IsJSON {
+		return nil
+	}
 	err := counter.Add([]byte(d.Text))
 	switch {
 	case errors.Is(err, yamlalias.ErrTooLarge):
@@ -97,7 +120,7 @@ func (d Document) explain(message string) error {
 		return invisible
 	}
 	if line == 0 && !strings.HasPrefix(match[2], "mapping") && !strings.HasPrefix(match[2], "found") {
-		return errors.New(match[2])
+		return fmt.Errorf("the document from line %d: %s", d.Line, match[2])
 	}
 	return fmt.Errorf("line %d: %s", d.Line+max(line, 1)-1, match[2]) // the parser leaves out line 1
 }

@@ -16,6 +16,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/cmdline"
 )
 
 //go:generate go test -run TestReferencePagesAreCurrent . -update
@@ -33,11 +34,10 @@ func Main(args []string) int {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
 	root := newRoot(stdout, stderr)
-	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
 	started := false
 	onStart(root, func() { started = true })
 
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := execute(ctx, root, args)
 	if err == nil {
 		return exit.Yes
 	}
@@ -48,6 +48,20 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code
 		return exit.Usage
 	}
 	return exit.CodeOf(err)
+}
+
+// execute runs the command that the arguments name, unless they give two values to a flag that holds one.
+func execute(ctx context.Context, root *cobra.Command, args []string) (*cobra.Command, error) {
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	prepare := root.PersistentPreRun
+	root.PersistentPreRunE = func(cmd *cobra.Command, names []string) error {
+		prepare(cmd, names)
+		if cmd.DisableFlagParsing {
+			return nil // It is the shell that asks, to complete a line.
+		}
+		return cmdline.RefuseRepeats(cmd.Flags(), args)
+	}
+	return root.ExecuteContextC(ctx)
 }
 
 func newRoot(stdout, stderr io.Writer) *cobra.Command {

@@ -21,6 +21,14 @@ type objects []store.Object
 func (o *objects) String() string { return "" }
 func (o *objects) Type() string   { return "object" }
 
+// GetSlice marks the flag as one that may be repeated.
+func (o *objects) GetSlice() (names []string) {
+	for _, object := range *o {
+		names = append(names, object.Name)
+	}
+	return names
+}
+
 func (o *objects) Set(text string) error {
 	object, err := history.ParseObject(text)
 	if err == nil && object.Name == "" {

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/output"
@@ -27,15 +26,9 @@ func timeoutFlag(cmd *cobra.Command, timeout *time.Duration, usage string) {
 	}
 }
 
-// verboseFlag adds --verbose. Earlier releases called it --all, which still works. In other commands --all means every addon.
+// verboseFlag adds --verbose.
 func verboseFlag(cmd *cobra.Command, verbose *bool, usage string) {
 	cmd.Flags().BoolVar(verbose, "verbose", false, usage)
-	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "all" {
-			return "verbose"
-		}
-		return pflag.NormalizedName(name)
-	})
 }
 
 // endTime is the value of --for. It is computed once, so that every cluster of a fleet gets the same time.

@@ -49,7 +49,7 @@ func (h *harness) waitCopied() (events []store.Event) {
 	h.eventually("the copy of history to catch up", func() error {
 		events = withoutPasses(h.operator.events(store.Query{}))
 		wanted := append(h.operator.logged(store.Reported), events[len(events)-1])
-		result := h.run(h.historyUnaided("history", "--copy", "--all", "--limit=200", "-o", "json"))
+		result := h.run(h.historyUnaided("history", "--copy", "--verbose", "--limit=200", "-o", "json"))
 		if result.Code != 0 {
 			return fmt.Errorf("it cannot be read: %s", result.Stderr)
 		}

@@ -158,7 +158,7 @@ func TestOnlyWhatCameFromASecretIsMaskedWhereverHistoryGoes(t *testing.T) {
 	told := h.addonctl("history", h.name).wantOutput("web:1 → web:2", "info → debug", "masked:", "password in Secret")
 	h.wantUnseen("web:2", []string{first, second, found, "S3CR3T"}, map[string]string{
 		"the diff": diff.Stdout, "the history": told.Stdout, "the notifications": fmt.Sprint(receiver.received()),
-		"the copy": h.run(h.historyUnaided("history", "--copy", "--all", "-o", "json")).wantOutput("web:2").Stdout,
+		"the copy": h.run(h.historyUnaided("history", "--copy", "--verbose", "-o", "json")).wantOutput("web:2").Stdout,
 		"the page": h.addonctl("history", "-o", "html").wantOutput("web:2").Stdout,
 	})
 }

@@ -80,7 +80,7 @@ func (f *diffFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	compare, caveat := f.withClusters, ""
 	switch {
-	case f.against != nil:
+	case cmd.Flags().Changed("against"):
 		compare, caveat = f.withEarlierFiles, offline.Caveat
 	case cmd.Flags().Changed("kube-version") || cmd.Flags().Changed("api-versions"):
 		return exit.Usage.Errorf("--kube-version and --api-versions go with --against; to test a cluster on another version, use addonctl preflight")
@@ -123,12 +123,15 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]fle
 	if err := f.parseWaivers(); err != nil {
 		return nil, err
 	}
+	earlier, err := f.files.Like(f.against)
+	if err != nil {
+		return nil, exit.Usage.Errorf("--against: %w", err)
+	}
 	renderer, err := f.assumed.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer renderer.Close()
-	earlier := f.files.Like(f.against)
 	return fleet.Offline(f.clusters, func(context string) ([]diff.Item, error) {
 		old, oldErr := earlier.ReadFor(f.cmd.InOrStdin(), context)
 		if errors.Is(oldErr, fs.ErrNotExist) && context != "" && strings.Contains(strings.Join(f.against, ""), "{context}") {
@@ -142,7 +145,7 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]fle
 		if old, next = old.Only(f.selector.with(names)), next.Only(f.selector.with(names)); len(old.Addons)+len(next.Addons) == 0 {
 			return nil, exit.Usage.Errorf("%w to compare", manifest.ErrNoAddon)
 		}
-		if err := next.UseChart(*f.chart); err != nil {
+		if err := cmp.Or(next.CheckSources(), next.UseChart(*f.chart)); err != nil {
 			return nil, err
 		}
 		items := renderer.Diff(ctx, old, next)

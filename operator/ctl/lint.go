@@ -15,11 +15,12 @@ func lintCommand(conn *connect.Flags) *cobra.Command {
 		Use:   "lint [NAME...] (-f FILE | -k FOLDER)",
 		Short: "Check Addon files for errors",
 		Long: `Check the Addons in the files: their schema, values, patches, field paths, checks, expressions,
-maintenance windows and dependencies. Each finding names its file and line. It downloads and renders
-the charts, and needs no cluster.
+maintenance windows, dependencies and signatures. It warns of a password in inline values. Each finding
+names its file and line. It downloads and renders the charts, and needs no cluster.
 
-Exits 1 if there is an error. Otherwise it exits 4 if a chart could not be downloaded, or needs values
-that are not in the files.`,
+Exits 1 if there is an error. Otherwise it exits 4 if a chart could not be downloaded or verified, or
+needs values that are not in the files. A Secret or ConfigMap that an Addon refers to, and that is
+invalid, encrypted, repeated or ambiguous, exits 2.`,
 		Example: `  addonctl lint -f addons/ -R`,
 	}
 	files, cluster, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
@@ -33,7 +34,7 @@ that are not in the files.`,
 		}
 		picked, err := files.pick(set, names)
 		if err == nil && len(picked.Addons) > 0 {
-			err = picked.UseChart(*chart)
+			err = cmp.Or(picked.CheckSources(), picked.UseChart(*chart))
 		}
 		if err != nil {
 			return err

@@ -1,6 +1,8 @@
 package ctl
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/connect"
@@ -16,8 +18,8 @@ func templateCommand(conn *connect.Flags) *cobra.Command {
 		Use:   "template [NAME...] (-f FILE | -k FOLDER)",
 		Short: "Print the objects that Addon files render",
 		Long: `Print the objects and hooks that the Addons in the files render, with patches applied, as for a first
-install. It downloads charts, and needs no cluster. So Helm's lookup finds nothing, and chart
-signatures are not verified.
+install. It downloads charts, and needs no cluster. So Helm's lookup finds nothing. To verify a
+chart's signature, use lint.
 
 Values from a Secret or ConfigMap are used only if it is in the files too. Secrets are not masked.`,
 		Example: `  addonctl template -f coredns.yaml --kube-version 1.33
@@ -29,7 +31,7 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		set, err := files.read(conn.Context(), names)
 		if err == nil {
-			err = set.UseChart(*chart)
+			err = cmp.Or(set.CheckSources(), set.UseChart(*chart))
 		}
 		if err != nil {
 			return err

@@ -27,7 +27,8 @@ const FieldManager = "addonctl-rollout"
 var namespaceWait = wait.Backoff{Steps: 60, Duration: 500 * time.Millisecond}
 
 // Apply writes what a cluster lacks of the files, and names it. Each Addon that is about to change first gets the annotations that note gives.
-// A spec or a source's data is replaced whole: an apply would keep what the files have dropped, if another tool had written it.
+// A spec is replaced whole: an apply would keep what the files have dropped, if another tool had written it.
+// A source keeps the keys that others have written, which may be passwords that exist nowhere else.
 func (s *Set) Apply(ctx context.Context, cluster *connect.Cluster, note func(Comparison) map[string]string) (written []string, err error) {
 	comparisons, err := s.Compare(ctx, cluster)
 	if err != nil {
@@ -118,10 +119,7 @@ func writeSource(ctx context.Context, cluster *connect.Cluster, source *object.L
 		if apierrors.IsNotFound(err) {
 			_, err = client.Create(ctx, wanted, metav1.CreateOptions{FieldManager: FieldManager})
 		} else if err == nil {
-			for _, key := range []string{"data", "stringData", "binaryData"} {
-				live.Object[key] = wanted.Object[key]
-			}
-			_, err = client.Update(ctx, live, metav1.UpdateOptions{FieldManager: FieldManager})
+			_, err = client.Update(ctx, withKeysOf(source, live, rolloutKeys(live)), metav1.UpdateOptions{FieldManager: FieldManager})
 		}
 		return err
 	}

@@ -5,16 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
@@ -57,7 +54,7 @@ func (s *Set) CompareWith(ctx context.Context, cluster *connect.Cluster, existin
 			differences = append(differences, author.CommitAnnotation)
 		}
 		for _, id := range slices.SortedFunc(maps.Keys(p.Sources), func(a, b object.ID) int { return cmp.Compare(a.String(), b.String()) }) {
-			same, err := hasData(ctx, cluster, p.Sources[id])
+			same, err := hasKeys(ctx, cluster, p.Sources[id])
 			if err != nil {
 				return nil, err
 			}
@@ -69,23 +66,6 @@ func (s *Set) CompareWith(ctx context.Context, cluster *connect.Cluster, existin
 		all = append(all, comparison)
 	}
 	return all, err
-}
-
-func sourceClient(cluster *connect.Cluster, id object.ID) dynamic.ResourceInterface {
-	return cluster.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource(strings.ToLower(id.Kind) + "s")).Namespace(id.Namespace)
-}
-
-func hasData(ctx context.Context, cluster *connect.Cluster, source *object.Live) (bool, error) {
-	live, err := sourceClient(cluster, source.ID).Get(ctx, source.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("comparing %s with the files: %w", source.ID, err)
-	}
-	want, _ := source.Data() // SourcesOf has checked it.
-	got, err := (&object.Live{ID: source.ID, JSON: field.JSON(live.Object)}).Data()
-	return maps.EqualFunc(got, want, bytes.Equal), err
 }
 
 // Declared returns a spec as one would write it, without the values that the API server fills in.

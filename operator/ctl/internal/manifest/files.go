@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 )
 
@@ -55,11 +56,16 @@ func (f *Flags) Default(paths []string, recursive bool, kustomize string) {
 func (f *Flags) Read(stdin io.Reader) (*Set, error) { return f.ReadFor(stdin, "") }
 
 // Like returns flags that read other paths in the same way.
-func (f *Flags) Like(paths []string) *Flags {
-	if f.kustomize != "" {
-		return &Flags{kustomize: paths[len(paths)-1]}
+func (f *Flags) Like(paths []string) (*Flags, error) {
+	switch {
+	case len(paths) == 0:
+		return nil, errors.New("it is empty")
+	case f.kustomize == "":
+		return &Flags{paths: paths, recursive: f.recursive}, nil
+	case len(paths) > 1:
+		return nil, errors.New("with -k, it takes one kustomization")
 	}
-	return &Flags{paths: paths, recursive: f.recursive}
+	return &Flags{kustomize: paths[0]}, nil
 }
 
 // ReadFor reads all of one context's files. Whatever is wrong with one is a usage error that names it.
@@ -97,38 +103,40 @@ func (f *Flags) Lenient(stdin io.Reader, context string) (*Set, error) {
 			}
 		}
 	}
+	var all []*v1.Addon
+	for _, addon := range set.Addons {
+		all = append(all, addon.Addon)
+	}
+	set.Sources = withNamespacesFrom(all, set.Sources)
 	return set, nil
 }
 
-func (s *Set) readKustomization(folder string) error {
-	if _, err := os.Stat(folder); err != nil {
-		return err // Kustomize would take the name for a repository's.
-	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
-	if err != nil {
-		return fmt.Errorf("building the kustomization in %s: %w", folder, err)
-	}
-	for _, resource := range built.Resources() {
-		data, err := resource.MarshalJSON()
-		if err != nil {
-			return fmt.Errorf("%s: %w", folder, err)
-		}
-		s.add(Place{File: folder}, data, nil)
-	}
-	return nil
-}
-
-// Document returns the JSON of a file that has one document.
+// Document returns the JSON of a file that has one document, and no secrets.
 func Document(data []byte) ([]byte, error) {
-	documents, err := split(data)
+	documents, err := addons.ReadDocuments(data)
 	if err != nil {
 		return nil, err
 	}
-	documents = slices.DeleteFunc(documents, func(d document) bool { return string(d.json) == "null" })
+	documents = withContent(documents)
 	if len(documents) != 1 {
 		return nil, fmt.Errorf("it should have one document, and has %d", len(documents))
 	}
-	return documents[0].json, documents[0].ambiguous
+	if losses := documents[0].Losses; len(losses) > 0 {
+		return nil, withKey(losses[0])
+	}
+	return documents[0].JSON, nil
+}
+
+func withContent(documents []addons.Document) []addons.Document {
+	return slices.DeleteFunc(documents, func(d addons.Document) bool { return string(d.JSON) == "null" })
+}
+
+// withKey names the repeated key, for a document that is no secret.
+func withKey(loss addons.Loss) error {
+	if loss.JoinsObjects || loss.Key == "" {
+		return loss
+	}
+	return fmt.Errorf("line %d: key %q already set on line %d", loss.Line, loss.Key, loss.EarlierLine)
 }
 
 // expand lists a folder's manifests by the same rules as kubectl, so that both see the same files.
@@ -169,13 +177,13 @@ func (f *Flags) readFile(s *Set, name string, stdin io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	documents, err := split(data)
+	documents, err := addons.ReadDocuments(data)
 	if err != nil {
 		s.Faults = append(s.Faults, Fault{Place: Place{File: name, Line: 1}, Err: err})
 		return nil
 	}
 	for _, d := range documents {
-		s.add(Place{File: name, Line: d.line, hasOthers: len(documents) > 1, text: d.text}, d.json, d.ambiguous)
+		s.add(Place{File: name, Line: d.Line, hasOthers: len(documents) > 1, text: d.Text}, d.JSON, d.Losses)
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ func TestAFaultIsNamedWithItsPlace(t *testing.T) {
 		{"valuesYAML", "valuesYaml", `standard input:1: Addon a: unknown field "spec.valuesYaml"`},
 		{`"1.10"`, "1.10", "spec.chart.version is a number, and must be a string: put it in quotes"},
 		{"    name: cni", "    name: cni\n    name: other", `line 17: key "name" already set`},
-		{"    name: cni", "\tname: cni", "standard input: yaml: line 16"},
+		{"    name: cni", "\tname: cni", "standard input: line 16 is indented with a tab"},
 		{"kind: Addon", "kidn: Addon", `unknown field "kidn"`},
 		{"kind: Addon", "kind: addon", `kind "addon"`},
 		{"ballast.sh/v1", "ballast.sh/v2", `apiVersion "ballast.sh/v2"`},

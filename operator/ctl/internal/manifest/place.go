@@ -15,7 +15,7 @@ type Place struct {
 	// Line is the document's first. It is worth saying only if the file has others.
 	Line      int
 	hasOthers bool
-	text      []byte
+	text      string
 }
 
 func (p Place) String() string {
@@ -29,7 +29,7 @@ func (p Place) String() string {
 // A step into a list is an index, or an item's name.
 func (p Place) LineOf(name string, path []string) int {
 	var document yaml.Node
-	if yaml.Unmarshal(p.text, &document) != nil || len(document.Content) == 0 {
+	if yaml.Unmarshal([]byte(p.text), &document) != nil || len(document.Content) == 0 {
 		return p.Line
 	}
 	node := document.Content[0]

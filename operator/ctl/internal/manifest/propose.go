@@ -16,7 +16,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
 // Propose returns the Addons that a cluster would have once the files are applied, sorted by name.
@@ -29,21 +29,43 @@ func (s *Set) Propose(existing []v1.Addon) (proposals []preview.Proposal, err er
 			proposals = append(proposals, preview.Proposal{Addon: addon.DeepCopy()})
 		}
 	}
-	applied := map[object.ID]bool{}
-	for i, p := range proposals {
-		if proposals[i].Sources, err = s.SourcesOf(p.Addon); err != nil {
-			return nil, err
-		}
-		for id := range proposals[i].Sources {
-			applied[id] = applied[id] || s.selection.Matches(p.Addon)
-		}
+	applied, err := s.sourcesToApply(proposals)
+	if err != nil {
+		return nil, err
 	}
 	// A source that a selected Addon shares with another changes both.
-	for _, p := range proposals {
-		maps.DeleteFunc(p.Sources, func(id object.ID, _ *object.Live) bool { return !applied[id] })
+	for i, p := range proposals {
+		proposals[i].Sources = build.Sources{}
+		for _, id := range build.SourceIDs(p.Addon) {
+			if applied[id] != nil {
+				proposals[i].Sources[id] = applied[id]
+			}
+		}
 	}
 	slices.SortFunc(proposals, func(a, b preview.Proposal) int { return strings.Compare(a.Addon.Name, b.Addon.Name) })
 	return proposals, nil
+}
+
+// sourcesToApply returns the files' sources that the selected Addons refer to. The cluster's Addons can give a source its namespace
+// only if no Addon in the files has, so that one addon's password never goes to another that uses the same name.
+func (s *Set) sourcesToApply(proposals []preview.Proposal) (build.Sources, error) {
+	var selected []*v1.Addon
+	for _, p := range proposals {
+		if s.selection.Matches(p.Addon) {
+			selected = append(selected, p.Addon)
+		}
+	}
+	placed := *s
+	placed.Sources = withNamespacesFrom(selected, s.Sources)
+	all := build.Sources{}
+	for _, addon := range selected {
+		sources, err := placed.SourcesOf(addon)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, sources)
+	}
+	return all, nil
 }
 
 // Touched returns the proposals for the Addons that the files hold, or hold a source of. It is a usage error if there are none.
@@ -92,7 +114,11 @@ func over(addon *v1.Addon, existing []v1.Addon) *v1.Addon {
 }
 
 // Admit dry-runs the files' version of an Addon, so that the API server checks it and fills in its defaults.
+// It also calls KeepLiveKeys.
 func (s *Set) Admit(ctx context.Context, cluster *connect.Cluster, p *preview.Proposal) error {
+	if err := KeepLiveKeys(ctx, cluster, p); err != nil {
+		return err
+	}
 	if !s.Has(p.Addon.Name) {
 		return nil
 	}

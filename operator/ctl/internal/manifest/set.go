@@ -24,7 +24,7 @@ type Set struct {
 	Sources []Source
 	// Faults are the files and Addons that could not be read, of which only Lenient leaves any.
 	Faults []Fault
-	// Skipped has a sentence on each object that looks like an Addon and is not Ballast's.
+	// Skipped has a sentence on each object that looks like an Addon and is not Ballast's, or whose kind is encrypted.
 	Skipped []string
 	// Others has the kinds of all other objects.
 	Others []string
@@ -82,30 +82,45 @@ type envelope struct {
 	Items []json.RawMessage `json:"items"`
 }
 
+// isSource also takes a Secret or ConfigMap that lacks its apiVersion, so that it is refused and not passed over.
+func (e envelope) isSource() bool {
+	return slices.Contains([]string{"v1", ""}, e.APIVersion) && slices.Contains([]string{"Secret", "ConfigMap"}, e.Kind)
+}
+
 // add takes one value. What is no Kubernetes object, such as a values file in the same folder, is passed over.
-func (s *Set) add(place Place, data []byte, ambiguous error) {
+func (s *Set) add(place Place, data []byte, losses []addons.Loss) {
 	var e envelope
 	// A field of the wrong type stays empty, and the others are filled in all the same.
 	if json.Unmarshal(data, &e.Items) != nil {
 		_ = json.Unmarshal(data, &e)
 	}
 	group, _, _ := strings.Cut(e.APIVersion, "/")
+	// Of two objects that are joined only the last is seen here, and the first may be an Addon.
+	joined := slices.IndexFunc(losses, func(loss addons.Loss) bool { return loss.JoinsObjects })
 	switch {
+	case joined >= 0:
+		s.Faults = append(s.Faults, Fault{Place: place, Err: losses[joined]})
 	case e.Items != nil && (e.Kind == "" || strings.HasSuffix(e.Kind, "List")):
 		for _, item := range e.Items {
-			s.add(place, item, ambiguous)
+			s.add(place, item, losses)
 		}
 	case strings.EqualFold(group, v1.GroupVersion.Group), strings.EqualFold(e.Kind, "Addon") && !strings.Contains(group, "."):
-		if ambiguous != nil {
-			s.Faults = append(s.Faults, Fault{Place: place, Err: ambiguous})
+		if len(losses) > 0 {
+			s.Faults = append(s.Faults, Fault{Place: place, Err: withKey(losses[0])})
 		} else if err := s.addAddon(place, e, data); err != nil {
 			s.Faults = append(s.Faults, Fault{place, e.Metadata.Name, data, err})
 		}
 	case e.Kind == "Addon":
 		s.Skipped = append(s.Skipped, fmt.Sprintf("%s: skipped Addon %s, whose apiVersion is %s and not %s",
 			place, e.Metadata.Name, e.APIVersion, v1.GroupVersion))
-	case e.APIVersion == "v1" && (e.Kind == "Secret" || e.Kind == "ConfigMap"):
-		s.Sources = append(s.Sources, Source{v1.ObjectRef{Kind: e.Kind, Namespace: e.Metadata.Namespace, Name: e.Metadata.Name}, place, data})
+	case sopsValue.MatchString(e.Kind):
+		s.Skipped = append(s.Skipped, fmt.Sprintf("%s: skipped an object that is encrypted with SOPS", place))
+	case e.isSource():
+		source := Source{ObjectRef: v1.ObjectRef{Kind: e.Kind, Namespace: e.Metadata.Namespace, Name: e.Metadata.Name}, place: place, json: data}
+		if len(losses) > 0 {
+			source.loss = losses[0]
+		}
+		s.Sources = append(s.Sources, source)
 	case e.APIVersion != "" && e.Kind != "":
 		s.Others = append(s.Others, e.Kind)
 	}
@@ -137,7 +152,7 @@ func decodeAddon(data []byte) (*v1.Addon, error) {
 	case err != nil:
 		return nil, explain(data, err)
 	case len(faults) > 0:
-		return nil, errors.New(strings.ReplaceAll(errors.Join(faults...).Error(), "\n", ", "))
+		return nil, inOneLine(faults)
 	case addon.APIVersion != v1.GroupVersion.String() || addon.Kind != "Addon":
 		return nil, fmt.Errorf("it has apiVersion %q and kind %q, and should have %s and Addon", addon.APIVersion, addon.Kind, v1.GroupVersion)
 	case addon.Name == "":
@@ -147,6 +162,10 @@ func decodeAddon(data []byte) (*v1.Addon, error) {
 	}
 	addon.Namespace = "" // a kustomization's namespace lands on every object, and the server drops it
 	return addon, nil
+}
+
+func inOneLine(faults []error) error {
+	return errors.New(strings.ReplaceAll(errors.Join(faults...).Error(), "\n", ", "))
 }
 
 // explain describes a value of the wrong type without Go's names. The usual one is version: 1.10, which is the number 1.1.

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"io"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"ballast.sh/ballast/addons"
 )
 
 // kubectlsObjects decodes a file as kubectl does. It gives false if that fails, or if a document is not a map.
@@ -34,31 +37,31 @@ func FuzzSplitFile(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		text, err := plainText(data)
-		if err != nil {
+		// Encodings and line ends that kubectl cannot read have their own test.
+		if !utf8.Valid(data) || bytes.ContainsAny(data, "\r\ufeff\u00a0") {
 			return
 		}
-		want, ok := kubectlsObjects(text)
-		documents, err := split(data)
+		want, ok := kubectlsObjects(data)
+		documents, err := addons.ReadDocuments(data)
 		if !ok {
 			return
 		}
 		if err != nil {
-			t.Fatalf("kubectl reads %q, and addonctl says: %v", text, err)
+			t.Fatalf("kubectl reads %q, and addonctl says: %v", data, err)
 		}
 		var got []map[string]any
 		for _, d := range documents {
 			var object map[string]any
-			if _ = json.Unmarshal(d.json, &object); object == nil {
+			if _ = json.Unmarshal(d.JSON, &object); object == nil {
 				continue
 			}
 			got = append(got, object)
-			if lines := bytes.Count(text, []byte("\n")) + 1; d.line < 1 || d.line > lines {
-				t.Errorf("%s is on line %d of %d", d.json, d.line, lines)
+			if lines := bytes.Count(data, []byte("\n")) + 1; d.Line < 1 || d.Line > lines {
+				t.Errorf("%s is on line %d of %d", d.JSON, d.Line, lines)
 			}
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%q (-kubectl +addonctl):\n%s", text, diff)
+			t.Errorf("%q (-kubectl +addonctl):\n%s", data, diff)
 		}
 	})
 }

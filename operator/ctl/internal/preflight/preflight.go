@@ -89,6 +89,11 @@ func Of(ctx context.Context, cluster *connect.Cluster, files *manifest.Set, o Op
 	if len(proposals) == 0 {
 		return []Item{newItem("", preview.Finding{Severity: preview.Blocker, Reason: "NoAddons", Message: "there are no Addons to check"})}, nil
 	}
+	for i := range proposals {
+		if err := manifest.KeepLiveKeys(ctx, cluster, &proposals[i]); err != nil {
+			return nil, err
+		}
+	}
 	c, err := preview.Open(ctx, cluster.Config, cluster.Namespace, existing)
 	if err != nil {
 		return nil, err

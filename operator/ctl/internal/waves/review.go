@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/diff"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
@@ -47,7 +46,7 @@ func (r *Rollout) findBlocker(ctx context.Context, c *cluster) (err error) {
 		}
 		_, reached := c.reached(s)
 		c.changedEarlier = c.changedEarlier || reached
-		if s.Live != nil && s.Live.Annotations[v1.SuspendAnnotation] == "true" {
+		if s.Live != nil && s.Live.SuspendedByAnnotation() {
 			c.suspended = true
 			return exit.No.Errorf("%s is suspended; resume it, or leave it out by naming the other addons", s.Name)
 		}

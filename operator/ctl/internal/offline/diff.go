@@ -2,11 +2,13 @@ package offline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/diff"
+	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/manifest"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -15,7 +17,7 @@ import (
 
 // Caveat is what every offline diff has to say.
 const Caveat = "This diff compares two renders, without a cluster. It cannot know what runs there now, what the API server or a webhook " +
-	"would default or refuse, which fields are left to autoscalers, what lookup finds, or whether a signature passes. " +
+	"would default or refuse, which fields are left to autoscalers, or what lookup finds. " +
 	"A value that a chart generates shows as changed whenever any input has."
 
 // Diff compares each Addon of some files with what earlier files had.
@@ -41,13 +43,21 @@ func (r *Renderer) diffOne(ctx context.Context, old, next *manifest.Set, addon m
 	i := slices.IndexFunc(old.Addons, func(a manifest.Addon) bool { return a.Name == addon.Name })
 	if i >= 0 {
 		var err error
-		if before, err = r.Render(ctx, old, old.Addons[i], nil); err != nil && preview.ProblemOf(err).Unknown {
+		before, err = r.Render(ctx, old, old.Addons[i], nil)
+		if exit.CodeOf(err) == exit.Unknown && preview.ProblemOf(err).Unknown {
 			return preview.Diff{Name: addon.Name, Problem: preview.ProblemOf(fmt.Errorf("rendering the old Addon: %w", err))}
 		} else if err != nil { // The change may be the fix of that.
 			notes = append(notes, fmt.Sprintf("The old Addon does not render, so every object shows as new: %s", err))
 		}
 	}
 	after, err := r.Render(ctx, next, addon, before.Revision)
+	if err == nil {
+		err = r.verify(ctx, next, addon)
+		if errors.Is(err, errNoKeys) {
+			notes = append(notes, "The chart's signature is not verified, since the files lack its keys.")
+			err = nil
+		}
+	}
 	if cycle := findCycle(next, addon.Addon); cycle != nil {
 		err = cycle
 	}

@@ -3,6 +3,7 @@ package offline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -124,7 +125,10 @@ func (l *linter) checkRender(ctx context.Context, r *Renderer, files *manifest.S
 		rendered, err := r.Render(ctx, files, addon, nil)
 		if err != nil {
 			faults = []error{err}
-		} else if rendered.Caveat != "" {
+		} else {
+			l.checkSignature(ctx, r, files, addon)
+		}
+		if err == nil && rendered.Caveat != "" {
 			l.add(Warning, []string{"spec", "valuesFrom"}, rendered.Caveat)
 		}
 	}
@@ -134,6 +138,19 @@ func (l *linter) checkRender(ctx context.Context, r *Renderer, files *manifest.S
 			severity = Unknown
 		}
 		l.addProblem(severity, p, addon)
+	}
+}
+
+func (l *linter) checkSignature(ctx context.Context, r *Renderer, files *manifest.Set, addon manifest.Addon) {
+	path := []string{"spec", "chart", "verify"}
+	switch err := r.verify(ctx, files, addon); {
+	case err == nil:
+	case errors.Is(err, errNoKeys):
+		l.add(Warning, path, err.Error())
+	case preview.ProblemOf(err).Unknown:
+		l.add(Unknown, path, err.Error())
+	default:
+		l.add(Error, path, err.Error())
 	}
 }
 

@@ -4,6 +4,7 @@ package offline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,6 +97,33 @@ func (r *Renderer) Render(ctx context.Context, files *manifest.Set, addon manife
 	return out, err
 }
 
+// errNoKeys says why a signature was not verified. Keys need not be in Git, so that is no fault.
+var errNoKeys = errors.New("the chart's signature is not verified, since the files lack its keys")
+
+// verify checks the signature that an Addon asks for, as the operator would. Call it once the Addon has rendered.
+func (r *Renderer) verify(ctx context.Context, files *manifest.Set, addon manifest.Addon) error {
+	policy := addon.Spec.Chart.Verify
+	if policy == nil || addon.Local != nil {
+		return nil
+	}
+	sources, err := files.SourcesOf(addon.Addon)
+	if err != nil {
+		return err
+	}
+	if ref := policy.SecretRef; ref != nil {
+		id := build.SourceID(addon.Addon, "Secret", ref.Namespace, ref.Name)
+		if sources[id] == nil {
+			return fmt.Errorf("%w, %s", errNoKeys, id)
+		}
+	}
+	spec, _ := withoutMissing(addon.Addon, sources)
+	resolved, err := build.Resolve(spec, sources)
+	if err != nil {
+		return err
+	}
+	return r.builder.Verify(ctx, resolved)
+}
+
 // withoutMissing returns an Addon that does without the values, credentials and keys that the files lack. Secrets seldom are in Git.
 func withoutMissing(addon *v1.Addon, sources build.Sources) (_ *v1.Addon, missing []string) {
 	addon = addon.DeepCopy()
@@ -118,7 +146,7 @@ func withoutMissing(addon *v1.Addon, sources build.Sources) (_ *v1.Addon, missin
 	}
 	if verify := chart.Verify; verify != nil && verify.SecretRef != nil {
 		id := build.SourceID(addon, "Secret", verify.SecretRef.Namespace, verify.SecretRef.Name)
-		sources[id] = cmp.Or(sources[id], &object.Live{ID: id, JSON: []byte("{}")}) // No signature is verified offline.
+		sources[id] = cmp.Or(sources[id], &object.Live{ID: id, JSON: []byte("{}")}) // A render does not need the keys.
 	}
 	return addon, slices.Compact(missing)
 }

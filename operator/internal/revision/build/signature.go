@@ -19,6 +19,18 @@ func (s *ResolvedSpec) policy() (string, error) {
 	return digest(append(field.JSON(verify), field.JSON(keys)...)), err
 }
 
+// Verify fetches a spec's chart and checks its signature, without a cluster. A spec that asks for no signature passes.
+func (b *Builder) Verify(ctx context.Context, spec *ResolvedSpec) error {
+	if spec.Policy == "" {
+		return nil
+	}
+	archive, err := spec.Fetch(ctx, b.Fetcher, spec.Inputs)
+	if err == nil {
+		_, err = b.verify(ctx, Request{Spec: spec}, archive)
+	}
+	return err
+}
+
 // verify returns an archive's signature. Head's is not looked for again under the same policy, so new values need no repository.
 func (b *Builder) verify(ctx context.Context, r Request, archive addons.Archive) (v1.Signature, error) {
 	s := r.Spec

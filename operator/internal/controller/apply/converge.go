@@ -159,7 +159,7 @@ func (s *Session) write(ctx context.Context, rev *rollout.Revision, step plan.St
 	id := step.Manifest.ID
 	record := func() { s.Log.Append(append(slices.Clone(step.Notes), step.Outcome)...) }
 	if step.Action == plan.Replace {
-		if err := s.Delete(ctx, step.Live); err != nil {
+		if err := s.deleteToReplace(ctx, step); err != nil {
 			return err
 		}
 		record()

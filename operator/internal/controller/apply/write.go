@@ -7,12 +7,10 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/kube"
@@ -108,26 +106,6 @@ func (s *Session) failed(masker mask.Masker, verb string, id object.ID, err erro
 	failure := problem.Request(masker, verb, id.ObjectRef, err)
 	s.Unconfirmed = s.Unconfirmed || failure.Unanswered
 	return failure
-}
-
-// Delete deletes that very object, unless a GitOps tool manages it.
-func (s *Session) Delete(ctx context.Context, live *object.Live) error {
-	return s.DeleteWith(ctx, live, metav1.DeletePropagationBackground)
-}
-
-// DeleteWith is Delete with a policy for the object's dependents.
-func (s *Session) DeleteWith(ctx context.Context, live *object.Live, policy metav1.DeletionPropagation) error {
-	if s.Suspended() || s.LeftAlone(live.ObjectRef) {
-		return errSuspended
-	}
-	if held := ownership.Held(live); held != nil {
-		return held
-	}
-	if err := s.Client.Delete(ctx, live.ID, live.UID, policy); err != nil {
-		return s.failed(mask.Masker{}, "delete", live.ID, err)
-	}
-	s.Deleted(live)
-	return nil
 }
 
 // EnsureNamespace makes the release's namespace if it is missing. It gets no label: other addons may share it.

@@ -191,7 +191,7 @@ func (r Run) Clean(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !r.made(i, live) || live.Deleting || hook.HoldsData() {
+		if !r.made(i, live) || live.Deleting || live.HoldsData() {
 			continue
 		}
 		policy := onSuccess

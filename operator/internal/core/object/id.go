@@ -36,6 +36,9 @@ func (id ID) IsJob() bool { return id.Group == "batch" && id.Kind == "Job" }
 // IsDaemonSet reports whether the object is a DaemonSet.
 func (id ID) IsDaemonSet() bool { return id.Group == "apps" && id.Kind == "DaemonSet" }
 
+// IsStatefulSet reports whether the object is a StatefulSet.
+func (id ID) IsStatefulSet() bool { return id.Group == "apps" && id.Kind == "StatefulSet" }
+
 // IsWorkload reports whether the object is of a built-in kind that keeps pods running.
 func (id ID) IsWorkload() bool {
 	return id.Group == "apps" && id.Kind != "ControllerRevision" || id.Is("ReplicationController")

@@ -39,6 +39,8 @@ type Live struct {
 	Health      health.Result
 	// Scale is set if the object has a count.
 	Scale *Scale
+
+	volumeInUse bool
 }
 
 // Read sums up the server's JSON for an object of the given kind.
@@ -56,14 +58,22 @@ func Read(kind ID, data []byte) (*Live, error) {
 		Generation:      field.At[int64](meta, "generation"),
 		Addon:           field.At[string](meta, "labels", v1.AddonLabel),
 		Deleting:        meta["deletionTimestamp"] != nil,
-		Kept:            kind.HoldsData() || kept(tree),
+		volumeInUse:     kind.Is("PersistentVolume") && volumeInUse(tree),
 		HasRivals:       owners.Any(func(o field.Owner) bool { return o.Rival() && o.Subresource == "" }),
 		Health:          health.Of(kind.Group, kind.Kind, tree),
-		Scale:           scaleOf(tree, owners),
+		Scale:           scaleOf(kind, tree, owners),
 	}
 	live.Namespace, live.Name = field.At[string](meta, "namespace"), field.At[string](meta, "name")
+	live.Kept = live.HoldsData() || kept(tree)
 	live.Fingerprint = fingerprint(live, tree, owners)
 	return live, nil
+}
+
+// HoldsData is also true of a PersistentVolume that is bound, or whose storage would be deleted with it.
+func (l *Live) HoldsData() bool { return l.ID.HoldsData() || l.volumeInUse }
+
+func volumeInUse(tree field.Tree) bool {
+	return field.At[string](tree, "status", "phase") == "Bound" || field.At[string](tree, "spec", "persistentVolumeReclaimPolicy") != "Retain"
 }
 
 // Tree decodes a fresh copy.

@@ -126,12 +126,16 @@ func (e Evidence) pathsOf(autoscaler Autoscaler) (paths []field.Path) {
 	return paths
 }
 
+// Evident reports whether a yield for this reason need not be remembered, since the spec or the live object shows it each time.
+func Evident(reason string) bool { return reason == Ignored || reason == Placeholder }
+
 // remembered keeps a field whose autoscaler has gone, until a revision that sets it takes it back.
 func (e Evidence) remembered() (yields []Yield) {
 	for _, before := range e.Before {
 		path, err := field.Parse(before.Path)
 		switch {
-		case err != nil || slices.Contains([]string{Ignored, Placeholder, Shared}, before.Reason) || e.scaledSince(before):
+		case err != nil || Evident(before.Reason) || before.Reason == Shared || e.scaledSince(before):
+		case e.NewRevision && before.To == field.Unknown && e.agreesWithChart():
 		case e.Incomplete || e.Live == nil && before.Reason == ScaleSubresource || e.stillScaledBy(before):
 			yields = append(yields, Yield{path, before.To, before.Reason})
 		case !e.NewRevision || !field.Has(e.Manifest.Tree(), path):
@@ -175,7 +179,20 @@ func (e Evidence) scaledByOther() bool {
 		return false
 	}
 	scale := e.Live.Scale
+	if scale.Anonymous {
+		return scale.Count > 0 && !e.agreesWithChart()
+	}
 	return scale.Subresource && scale.Count > 0 && !isKubectl(scale.Manager)
+}
+
+// agreesWithChart reports whether the chart sets the count that is live. Applying that overwrites nothing, and gives the count an owner,
+// so that the server names whoever scales it next.
+func (e Evidence) agreesWithChart() bool {
+	if e.Live == nil || e.Live.Scale == nil {
+		return false
+	}
+	count, _ := field.Get(e.Manifest.Tree(), e.Live.Scale.Path)
+	return count == e.Live.Scale.Count
 }
 
 func isKubectl(manager string) bool { return strings.HasPrefix(manager, "kubectl") }

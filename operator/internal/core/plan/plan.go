@@ -151,6 +151,8 @@ type Step struct {
 	Schema  string
 	Unblock []Replacement
 	Claim   ownership.Claim
+	// KeepsPods is set on a Replace whose new workload can take over the old one's pods.
+	KeepsPods bool
 	// Notes are events to append: at once, or with Outcome when a write succeeds.
 	Notes   []store.Event
 	Outcome store.Event

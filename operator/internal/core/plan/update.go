@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
@@ -107,24 +106,10 @@ func (p *planner) refused(sent string, dryRun DryRunResult) Step {
 		}
 		return p.reportEdited(sent, changes)
 	}
-	if !dryRun.Immutable || p.seen.Object.Kept {
+	if !dryRun.Immutable {
 		return blocked(dryRun.Refusal)
 	}
-	if held := ownership.Held(p.seen.Object); held != nil {
-		return blocked(held)
-	}
-	why := "It is in spec.recreate"
-	if slices.Contains(p.desired.Finished, p.manifest.ObjectRef) {
-		why = "It has finished"
-	} else if !slices.ContainsFunc(p.desired.Spec.Recreate, func(t v1.Target) bool { return t.Matches(p.manifest.ObjectRef) }) {
-		refusal := *dryRun.Refusal
-		refusal.Message += "; list it in spec.recreate to replace it"
-		return blocked(&refusal)
-	}
-	return Step{Action: Replace, Outcome: store.Event{
-		Type: store.Applied, Message: fmt.Sprintf("Deleted %s, to make it again.", p.manifest),
-		Cause: fmt.Sprintf("%s, and %s cannot change.", why, strings.Join(dryRun.Causes, ", ")),
-	}}
+	return p.replace(dryRun)
 }
 
 // refuseStoredVersions says in plain words what the server would only hint at.

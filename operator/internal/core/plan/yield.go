@@ -51,7 +51,12 @@ func (p *planner) remembered(yield ownership.Yield) (store.Yield, bool) {
 
 // noteYields settles which fields are left to others, and notes how that has changed.
 func (p *planner) noteYields() {
-	before := slices.DeleteFunc(slices.Clone(p.state.Yields), func(y store.Yield) bool { return y.Object != p.key })
+	var before []store.Yield
+	for _, yield := range p.state.Yields {
+		if yield.Object == p.key {
+			before = append(before, yield)
+		}
+	}
 	p.yields = ownership.Evidence{
 		Manifest: p.manifest, Live: p.seen.Object, Rules: p.desired.Ignore, Before: before,
 		Autoscalers: p.cluster.Autoscalers, Incomplete: p.cluster.AutoscalersUnknown, NewRevision: p.desired.Mode != Repair,

@@ -32,6 +32,7 @@ type AddonSpec struct {
 	// Ignore lists fields that are set when an object is created, and then left to others.
 	Ignore []IgnoreRule `json:"ignore,omitempty"`
 	// Recreate lists the objects that may be deleted and made again when an immutable field changes.
+	// A workload keeps its claims, and its pods if the new selector picks them.
 	Recreate []Target `json:"recreate,omitempty"`
 	// DependsOn lists the Addons that must be Ready before a new revision starts. Repairs never wait.
 	DependsOn []Dependency `json:"dependsOn,omitempty"`

@@ -56,6 +56,8 @@ type AddonStatus struct {
 	Sources []SourceStatus `json:"sources,omitempty"`
 	// Yielded lists the fields that are left to someone else.
 	Yielded []YieldedField `json:"yielded,omitempty"`
+	// UnlistedYields counts the yielded fields that the status has no room for. They are left to others all the same.
+	UnlistedYields int64 `json:"unlistedYields,omitempty"`
 	// Contested lists the fields that are being fought over.
 	Contested []ContestedField `json:"contested,omitempty"`
 	// Deferred is set while a new revision may not start.

@@ -488,8 +488,9 @@ spec:
                   type: object
                 type: array
               recreate:
-                description: Recreate lists the objects that may be deleted and made
-                  again when an immutable field changes.
+                description: |-
+                  Recreate lists the objects that may be deleted and made again when an immutable field changes.
+                  A workload keeps its claims, and its pods if the new selector picks them.
                 items:
                   description: Target selects objects. What is left out matches anything.
                   properties:
@@ -1042,6 +1043,11 @@ spec:
                   - object
                   type: object
                 type: array
+              unlistedYields:
+                description: UnlistedYields counts the yielded fields that the status
+                  has no room for. They are left to others all the same.
+                format: int64
+                type: integer
               yielded:
                 description: Yielded lists the fields that are left to someone else.
                 items:

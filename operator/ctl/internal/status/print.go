@@ -120,6 +120,9 @@ func addNotes(row *output.Row, status v1.AddonStatus) {
 	for _, field := range status.Yielded {
 		row.Note(output.Faint, fmt.Sprintf("Yielded: %s of %s, to %s", field.Path, field.Object, field.To))
 	}
+	if status.UnlistedYields > 0 {
+		row.Note(output.Faint, fmt.Sprintf("Yielded: %d more fields", status.UnlistedYields))
+	}
 	if chart := status.Chart; chart != nil && chart.NewerVersion != "" {
 		row.Note(output.Cyan, fmt.Sprintf("Newer: built-in chart %s %s is available; set spec.chart.version to upgrade",
 			chart.Name, chart.NewerVersion))

@@ -2,9 +2,7 @@
 package status
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -35,7 +33,10 @@ type Facts struct {
 func Of(f Facts) *v1.AddonStatus {
 	status := rollout.StateOf(f.Log).Status()
 	status.ObservedGeneration, status.KubeVersion, status.Sources = f.Addon.Generation, f.KubeVersion, f.Sources
-	status.Yielded, status.Contested, status.Chart = yielded(f.Log), contested(f.Log), f.Addon.Status.Chart
+	status.Yielded = yielded(f.Log)
+	status.UnlistedYields = int64(len(f.Log.Yields) - len(status.Yielded))
+	status.Contested = contested(f.Log)
+	status.Chart = f.Addon.Status.Chart
 	if head := f.Head; head != nil {
 		status.Chart, status.RolledBackTo, status.PreviousRevision = new(head.Chart), head.Restores, head.LastHealthy
 		status.Chart.AppVersion = head.AppVersion()
@@ -134,24 +135,4 @@ func (f Facts) readiness(reasonIfReady string) []metav1.Condition {
 		return []metav1.Condition{{Type: v1.ConditionReady, Status: metav1.ConditionFalse, Reason: "Suspended", Message: why.Message}}
 	}
 	return []metav1.Condition{{Type: v1.ConditionReady, Status: metav1.ConditionFalse, Reason: why.Reason, Message: why.Message}, why}
-}
-
-func yielded(state store.State) (fields []v1.YieldedField) {
-	for _, yield := range state.Yields {
-		fields = append(fields, v1.YieldedField{Object: v1.ObjectRef(yield.Object), Path: yield.Path, To: yield.To, Reason: yield.Reason})
-	}
-	slices.SortFunc(fields, func(a, b v1.YieldedField) int { return cmp.Compare(a.Object.String()+a.Path, b.Object.String()+b.Path) })
-	return fields
-}
-
-func contested(state store.State) (fields []v1.ContestedField) {
-	for _, fight := range state.Fights {
-		if fight.Contested {
-			fields = append(fields, v1.ContestedField{Object: v1.ObjectRef(fight.Object), Path: fight.Path, Managers: fight.Managers})
-		}
-	}
-	slices.SortFunc(fields, func(a, b v1.ContestedField) int {
-		return cmp.Compare(a.Object.String()+a.Path, b.Object.String()+b.Path)
-	})
-	return fields
 }

@@ -1,0 +1,57 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/ownership"
+	"ballast.sh/ballast/store"
+)
+
+// These keep an Addon under etcd's limit of 1.5 MiB. An addon whose status cannot be written cannot finish a revision.
+const (
+	yieldedBytes   = 768 << 10
+	contestedBytes = 128 << 10
+)
+
+// yielded lists the fields that fit. Those that have to be remembered get their place first.
+func yielded(state store.State) []v1.YieldedField {
+	var remembered, evident []v1.YieldedField
+	for _, yield := range state.Yields {
+		y := v1.YieldedField{Object: v1.ObjectRef(yield.Object), Path: yield.Path, To: yield.To, Reason: yield.Reason}
+		if ownership.Evident(y.Reason) {
+			evident = append(evident, y)
+		} else {
+			remembered = append(remembered, y)
+		}
+	}
+	key := func(y v1.YieldedField) string { return y.Object.String() + y.Path }
+	return sortedBy(fitting(slices.Concat(sortedBy(remembered, key), sortedBy(evident, key)), yieldedBytes), key)
+}
+
+func contested(state store.State) []v1.ContestedField {
+	var fields []v1.ContestedField
+	for _, fight := range state.Fights {
+		if fight.Contested {
+			fields = append(fields, v1.ContestedField{Object: v1.ObjectRef(fight.Object), Path: fight.Path, Managers: fight.Managers})
+		}
+	}
+	return fitting(sortedBy(fields, func(c v1.ContestedField) string { return c.Object.String() + c.Path }), contestedBytes)
+}
+
+func sortedBy[T any](items []T, key func(T) string) []T {
+	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
+	return items
+}
+
+// fitting returns as many of the first items as have room in so many bytes of JSON.
+func fitting[T any](items []T, room int) []T {
+	for i, item := range items {
+		if room -= len(field.JSON(item)); room < 0 {
+			return items[:i]
+		}
+	}
+	return items
+}

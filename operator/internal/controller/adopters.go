@@ -3,13 +3,14 @@ package controller
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
@@ -48,41 +49,53 @@ func (p published) complete() bool {
 	return p.draft.isBuilt() && p.draft.err == nil
 }
 
-func (c *Controller) publishedBy(name string) published {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if m := c.memory[name]; m != nil {
-		return m.published
-	}
-	return published{}
+// draftBoard is where addons, which are reconciled side by side, see each other's drafts.
+type draftBoard struct {
+	addons *addonCache
+	cache  *cache.Cache
+
+	mu      sync.Mutex
+	byAddon map[string]published
 }
 
-func (r *reconciliation) publish() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	next := published{uid: r.Addon.UID, version: r.memory.spec.version, resolved: r.Spec.Problem == nil, draft: r.memory.draft}
-	if last := r.memory.published; next.draft != nil && last.version == next.version {
+func (b *draftBoard) of(name string) published {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.byAddon[name]
+}
+
+func (b *draftBoard) publish(addon *v1.Addon, next published) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	next.uid = addon.UID
+	if last := b.byAddon[addon.Name]; next.draft != nil && last.version == next.version {
 		next.earlier = last.rendered()
 	}
-	r.memory.published = next
+	b.byAddon[addon.Name] = next
+}
+
+func (b *draftBoard) withdraw(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.byAddon, name)
 }
 
 func (c *Controller) othersThan(name string) revision.Others {
 	return revision.Others{
 		Store: c.revisions, Self: name, Get: c.addons.peek, List: c.addons.table.Values,
-		Draft: func(name string) *rollout.Revision { return c.publishedBy(name).rendered() },
+		Draft: func(name string) *rollout.Revision { return c.board.of(name).rendered() },
 	}
 }
 
 // awaitAdopters names the first Addon, by name, that may adopt objects and has yet to show which.
-func (r *reconciliation) awaitAdopters(ctx context.Context) (result rollout.Result) {
-	if !r.addons.table.Current(ctx) {
+func (b *draftBoard) awaitAdopters(ctx context.Context, self string) (result rollout.Obstacle) {
+	if !b.addons.table.Current(ctx) {
 		return failure(problem.ReadFailed("cannot tell whether another Addon adopts what this one would delete: the watch of Addons is broken"))
 	}
 	var unknown []string
-	for _, addon := range r.addons.table.Values() {
-		adopts := addon.Spec.Adopt && addon.Name != r.Addon.Name && addon.DeletionTimestamp == nil
-		if adopts && !r.hasPublished(ctx, addon) {
+	for _, addon := range b.addons.table.Values() {
+		adopts := addon.Spec.Adopt && addon.Name != self && addon.DeletionTimestamp == nil
+		if adopts && !b.hasPublished(ctx, addon) {
 			unknown = append(unknown, addon.Name)
 		}
 	}
@@ -93,18 +106,11 @@ func (r *reconciliation) awaitAdopters(ctx context.Context) (result rollout.Resu
 }
 
 // hasPublished reports whether an Addon has shown all that its spec and its sources, as they are now, ask for.
-func (r *reconciliation) hasPublished(ctx context.Context, addon *v1.Addon) bool {
-	p := r.publishedBy(addon.Name)
+func (b *draftBoard) hasPublished(ctx context.Context, addon *v1.Addon) bool {
+	p := b.of(addon.Name)
 	if p.uid != addon.UID || !p.complete() {
 		return false
 	}
-	sources, err := build.ReadSources(ctx, r.cache.View(addon))
+	sources, err := build.ReadSources(ctx, b.cache.View(addon))
 	return err == nil && sources.Version(addon) == p.version
-}
-
-// freed reports whether an Addon has let go of an object that a draft was refused for.
-func (r *reconciliation) freed(refusal *problem.Problem) bool {
-	return slices.ContainsFunc(refusal.Holds, func(h problem.Hold) bool {
-		return h.Addon != "" && r.session.Others.Holding(h.Addon, h.Object) != plan.Held
-	})
 }

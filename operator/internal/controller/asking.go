@@ -10,6 +10,21 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
+// askings are the rows of tries at an addon's probes.
+type askings struct {
+	rows map[askingKey]*asking
+	// answered says of each check and target whether it has ever given a right answer.
+	answered map[askingKey]bool
+	// active is set if this reconcile has begun a try, or taken an answer.
+	active bool
+}
+
+type askingKey struct {
+	name, digest string
+	target       v1.CheckTarget
+	round        rollout.Round
+}
+
 // asking is a row of tries at one probe. Whatever can hang is done off the workers, so that it delays no repair.
 type asking struct {
 	answer check.Answer
@@ -20,57 +35,53 @@ type asking struct {
 	wanted bool
 }
 
-type askingKey struct {
-	name, digest string
-	target       v1.CheckTarget
-	round        rollout.Round
+func newAskings() askings {
+	return askings{rows: map[askingKey]*asking{}, answered: map[askingKey]bool{}}
 }
 
-// ask returns a probe's latest answer, and tries again if that is due.
-func (r *reconciliation) ask(ctx context.Context, c rollout.Ask) (result rollout.Result) {
-	key := askingKey{c.Probe.Name, c.Probe.Digest, c.Probe.Target, c.Round}
-	row := r.memory.askings[key]
-	if row == nil {
-		row = &asking{answer: check.Answer{Since: r.Now}}
-		r.memory.askings[key] = row
+// row returns the row that a command is about, with the answer of a try that has ended.
+func (all *askings) row(c rollout.Ask, now time.Time) *asking {
+	key := askingKey{name: c.Probe.Name, digest: c.Probe.Digest, target: c.Probe.Target, round: c.Round}
+	if all.rows[key] == nil {
+		all.rows[key] = &asking{answer: check.Answer{Since: now}}
 	}
-	take := func(answer check.Answer) {
-		who := askingKey{name: c.Probe.Name, target: c.Probe.Target}
-		answer.WasRight = r.memory.answered[who] || answer.Outcome == check.Right
-		row.answer, r.memory.answered[who], r.asked = answer.After(row.answer, r.Now), answer.WasRight, true
-	}
+	row := all.rows[key]
+	row.wanted = true
 	select {
 	case answer := <-row.coming:
 		row.coming = nil
-		take(answer)
+		all.take(row, c.Probe, answer, now)
 	default:
 	}
-	row.wanted = true
-	if c.Probe.RunsPods() {
-		if row.answer.Outcome == check.Pending {
-			take(r.runCheckPods(ctx, c, &result))
-		}
-		result.Answer = row.answer
-		return result
-	}
-	// This also keeps the pods watched between tries, so that a try costs the API server nothing.
-	try, known := r.prepareTry(ctx, c)
-	if due, again := row.due(c); again && row.coming == nil && !r.Now.Before(due) {
-		if try == nil {
-			take(known)
-		} else {
-			r.startTry(row, try)
-		}
-	}
-	if due, again := row.due(c); again && row.coming == nil {
-		result.Wake = due
-	}
-	result.Answer = row.answer
-	return result
+	return row
 }
 
-// due returns when the next try is, if there is to be one.
-func (a *asking) due(c rollout.Ask) (at time.Time, again bool) {
+func (all *askings) take(row *asking, p check.Probe, answer check.Answer, now time.Time) {
+	who := askingKey{name: p.Name, target: p.Target}
+	answer.WasRight = all.answered[who] || answer.Outcome == check.Right
+	all.answered[who] = answer.WasRight
+	all.active = true
+	row.answer = answer.After(row.answer, now)
+}
+
+// endReconcile ends the rows that the reconcile did not ask for, and reports whether it began a try or took an answer.
+func (all *askings) endReconcile() (active bool) {
+	maps.DeleteFunc(all.rows, func(_ askingKey, row *asking) bool {
+		if !row.wanted && row.coming != nil {
+			row.cancel()
+		}
+		return !row.wanted
+	})
+	for _, row := range all.rows {
+		row.wanted = false
+	}
+	active = all.active
+	all.active = false
+	return active
+}
+
+// nextTry returns when the next try is due, if there is to be one and none is under way.
+func (a *asking) nextTry(c rollout.Ask) (due time.Time, again bool) {
 	interval := c.IfNot
 	switch a.answer.Outcome {
 	case check.Right:
@@ -78,26 +89,5 @@ func (a *asking) due(c rollout.Ask) (at time.Time, again bool) {
 	case check.Pending:
 		interval = time.Second
 	}
-	return a.answer.At.Add(interval), interval > 0
-}
-
-func (r *reconciliation) startTry(row *asking, try func(context.Context) check.Answer) {
-	coming, name := make(chan check.Answer, 1), r.Addon.Name
-	row.coming, r.asked = coming, true
-	row.cancel = r.Go(func(ctx context.Context) {
-		if coming <- try(ctx); ctx.Err() == nil {
-			r.Wake(name)
-		}
-	})
-}
-
-// dropAskings ends the rows of tries that the last reconcile did not ask for.
-func (m *memory) dropAskings() {
-	maps.DeleteFunc(m.askings, func(_ askingKey, row *asking) bool {
-		wanted := row.wanted
-		if row.wanted = false; !wanted && row.coming != nil {
-			row.cancel()
-		}
-		return !wanted
-	})
+	return a.answer.At.Add(interval), interval > 0 && a.coming == nil
 }

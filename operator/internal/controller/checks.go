@@ -19,42 +19,81 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/trial"
+	"ballast.sh/ballast/operator/internal/kube"
 )
+
+// checker runs the newest revision's checks.
+type checker struct {
+	scope
+
+	askings    *askings
+	pods       *podWatcher
+	network    probe.Network
+	background func(job func(context.Context)) context.CancelFunc
+}
+
+// ask returns a probe's latest answer, and tries again if that is due.
+func (k checker) ask(ctx context.Context, c rollout.Ask) check.Answer {
+	row := k.askings.row(c, k.now)
+	if c.Probe.RunsPods() {
+		if row.answer.Outcome == check.Pending {
+			k.askings.take(row, c.Probe, k.runCheckPods(ctx, c), k.now)
+		}
+		return row.answer
+	}
+	// This also keeps the pods watched between tries, so that a try costs the API server nothing.
+	try, known := k.prepareTry(ctx, c)
+	switch due, again := row.nextTry(c); {
+	case !again || k.now.Before(due):
+	case try == nil:
+		k.askings.take(row, c.Probe, known, k.now)
+	default:
+		coming := make(chan check.Answer, 1)
+		row.coming = coming
+		row.cancel = k.background(func(ctx context.Context) { coming <- try(ctx) })
+		k.askings.active = true
+	}
+	if due, again := row.nextTry(c); again {
+		k.alarm.set(due)
+	}
+	return row.answer
+}
 
 // prepareTry returns what makes one try at a probe, or else the answer that is known without one.
 // While something cannot be read, that answer is Pending.
-func (r *reconciliation) prepareTry(ctx context.Context, c rollout.Ask) (try func(context.Context) check.Answer, known check.Answer) {
+func (k checker) prepareTry(ctx context.Context, c rollout.Ask) (try func(context.Context) check.Answer, known check.Answer) {
 	switch p := c.Probe; {
 	case p.API != nil:
-		return func(ctx context.Context) check.Answer { return r.askAPI(ctx, p.API) }, known
+		return func(ctx context.Context) check.Answer { return askAPI(ctx, k.session.Client, p.API) }, known
 	case p.Lease != nil:
-		id, listed := object.Named("coordination.k8s.io/v1", "Lease", r.Addon.TargetNamespace(), p.Lease.Name), r.listPods(ctx)
+		id := object.Named("coordination.k8s.io/v1", "Lease", k.addon.TargetNamespace(), p.Lease.Name)
+		listed := k.pods.ofWorkloads(ctx, k.scope)
 		return func(ctx context.Context) check.Answer {
-			lease, err := r.Client.Get(ctx, id)
+			lease, err := k.session.Client.Get(ctx, id)
 			if err != nil || !listed.None() {
 				return check.Answer{}
 			}
 			return check.Leads(id, lease, listed.Pods)
 		}, known
 	}
-	questions, known := r.questions(ctx, c)
+	questions, known := k.questions(ctx, c)
 	if questions == nil {
 		return nil, known
 	}
-	return func(ctx context.Context) check.Answer { return probe.All(ctx, r.Network, questions) }, known
+	return func(ctx context.Context) check.Answer { return probe.All(ctx, k.network, questions) }, known
 }
 
 // questions are for the live Service and its pods, or in a trial for the trial pod as the revision's Service would reach it.
-func (r *reconciliation) questions(ctx context.Context, c rollout.Ask) ([]check.Question, check.Answer) {
-	manifest, found := c.Probe.Service(r.Head.Objects, r.Head.Release.Namespace)
+func (k checker) questions(ctx context.Context, c rollout.Ask) ([]check.Question, check.Answer) {
+	manifest, found := c.Probe.Service(k.head.Objects, k.head.Release.Namespace)
 	if !found {
 		return nil, check.Answer{Outcome: check.CannotAsk, Detail: "the addon does not have the check's Service"}
 	}
 	id := manifest.ID
 	if c.Round.Phase == rollout.Trial {
-		id = r.Head.Trials[c.Round.Trial].Pod().ID
+		id = k.head.Trials[c.Round.Trial].Pod().ID
 	}
-	live, err := r.session.Find(ctx, id, true)
+	live, err := k.session.Find(ctx, id, true)
 	switch {
 	case err != nil:
 		return nil, check.Answer{}
@@ -69,7 +108,7 @@ func (r *reconciliation) questions(ctx context.Context, c rollout.Ask) ([]check.
 	if len(service.Spec.Selector) == 0 {
 		return c.Probe.Questions(service, nil)
 	}
-	pods, current := r.pods(ctx, service.Namespace, labels.Set(service.Spec.Selector).String())
+	pods, current := k.pods.matching(ctx, service.Namespace, labels.Set(service.Spec.Selector).String())
 	if !current {
 		return nil, check.Answer{}
 	}
@@ -77,9 +116,9 @@ func (r *reconciliation) questions(ctx context.Context, c rollout.Ask) ([]check.
 }
 
 // askAPI blames the addon only for what the API server passes on from it, or says about it.
-func (c *Controller) askAPI(ctx context.Context, api *v1.APICheck) check.Answer {
+func askAPI(ctx context.Context, client *kube.Client, api *v1.APICheck) check.Answer {
 	asked := fmt.Sprintf("the API server was asked to list %s in %s", api.Resource, api.APIVersion)
-	switch found, err := c.Client.HasAny(ctx, api.APIVersion, api.Resource); {
+	switch found, err := client.HasAny(ctx, api.APIVersion, api.Resource); {
 	case found:
 		return check.Answer{Outcome: check.Right}
 	case err == nil:
@@ -94,24 +133,26 @@ func (c *Controller) askAPI(ctx context.Context, api *v1.APICheck) check.Answer 
 
 // runCheckPods starts a job check or the chart's tests, and answers once they have ended.
 // The objects' names and annotations say which run they are of, so that after a crash they are watched and not made again.
-func (r *reconciliation) runCheckPods(ctx context.Context, c rollout.Ask, result *rollout.Result) check.Answer {
+func (k checker) runCheckPods(ctx context.Context, c rollout.Ask) check.Answer {
 	run := c.Probe.Digest + c.Round.Request
 	var answer check.Answer
 	var fault *problem.Problem
 	if job := c.Probe.Job; job != nil {
-		name := names.Temporary(r.Addon.Name, "check", fmt.Sprint(r.Head.UID, " ", r.Head.Number, " ", run))
-		live, err := r.ensure(ctx, check.JobFor(job, object.Named("batch/v1", "Job", r.Addon.TargetNamespace(), name), rollout.Timeout(r.Addon)), nil)
-		if fault = failure(err).Problem; live != nil {
+		name := names.Temporary(k.addon.Name, "check", fmt.Sprint(k.head.UID, " ", k.head.Number, " ", run))
+		id := object.Named("batch/v1", "Job", k.addon.TargetNamespace(), name)
+		live, err := ensureTemporary(ctx, k.scope, check.JobFor(job, id, rollout.Timeout(k.addon)), nil)
+		fault = failure(err).Problem
+		if live != nil {
 			answer = check.JobAnswer(live)
 		}
 	} else {
-		answer, fault = hook.Run{Session: r.session, Revision: r.Head, Event: rollout.Test, Attempt: run}.Test(ctx)
+		answer, fault = hook.Run{Session: k.session, Revision: k.head, Event: rollout.Test, Attempt: run}.Test(ctx)
 	}
 	if fault != nil && fault.Grade > problem.Transient {
 		return check.Answer{Outcome: check.CannotAsk, Detail: fault.Message}
 	}
 	if fault != nil {
-		result.Wake = r.Now.Add(time.Second)
+		k.pollIn(time.Second)
 	}
 	return answer
 }

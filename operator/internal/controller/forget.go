@@ -39,7 +39,7 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 	// A Deployment owns its trial pod, so that does not go with the Addon.
 	if head, _ := c.revisions.Get(name, c.revisions.Newest(name)); head != nil {
 		view := c.cache.View(&v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: name}})
-		if c.deleteTemporary(ctx, view, slices.Concat(head.EarlierTrialObjects, head.TrialObjects())) != nil {
+		if deleteTemporary(ctx, view, slices.Concat(head.EarlierTrialObjects, head.TrialObjects())) != nil {
 			return now.Add(unreadRetry)
 		}
 	}

@@ -13,32 +13,53 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-func (r *reconciliation) checkHealth(ctx context.Context, manifests []object.Manifest) (result rollout.Result) {
-	state := r.state()
-	result.Objects = make([]rollout.ObjectHealth, len(manifests))
-	for i, manifest := range manifests {
-		o, err := r.healthOf(ctx, manifest, state)
-		if o.ID, o.Unknown = manifest.ID, err != nil; o.Unknown {
-			result.Wake = r.Now.Add(rollout.LongRetry)
-		}
-		if o.Cause != "" && (r.Head.Masked || manifest.Is("Secret")) {
-			o.Cause = "its status says why, in words that may quote a secret"
-		}
-		result.Objects[i] = o
-	}
-	return result
+// healthReader judges the newest revision's objects, as the watches have them.
+type healthReader struct {
+	scope
+
+	rules health.Rules
+	known *healthCache
+	pods  *podWatcher
 }
 
-func (r *reconciliation) healthOf(ctx context.Context, manifest object.Manifest, state rollout.State) (o rollout.ObjectHealth, err error) {
-	if finished, failed := r.Head.JobOutcome(manifest.ObjectRef, state); finished {
+// healthCache has what was costly to find out about one version of an object.
+type healthCache struct {
+	judged     map[object.ID]judgement
+	exceptions map[object.ID]healthException
+}
+
+func newHealthCache() healthCache {
+	return healthCache{judged: map[object.ID]judgement{}, exceptions: map[object.ID]healthException{}}
+}
+
+func (h healthReader) read(ctx context.Context, manifests []object.Manifest) []rollout.ObjectHealth {
+	all := make([]rollout.ObjectHealth, len(manifests))
+	for i, manifest := range manifests {
+		o, err := h.healthOf(ctx, manifest)
+		o.ID = manifest.ID
+		if err != nil {
+			o.Unknown = true
+			h.pollIn(rollout.LongRetry)
+		}
+		mayBeSecret := h.head.Masked || manifest.Is("Secret")
+		if o.Cause != "" && mayBeSecret {
+			o.Cause = "its status says why, in words that may quote a secret"
+		}
+		all[i] = o
+	}
+	return all
+}
+
+func (h healthReader) healthOf(ctx context.Context, manifest object.Manifest) (o rollout.ObjectHealth, err error) {
+	if finished, failed := h.head.JobOutcome(manifest.ObjectRef, h.state); finished {
 		if failed {
 			o.Result = health.Result{Problem: "has failed", Failed: true}
 		}
 		return o, nil
 	}
 	var live *object.Live
-	if r.session.Look(ctx, manifest.ID).Presence != object.KindNotServed {
-		live, err = r.session.Find(ctx, manifest.ID, true)
+	if h.session.Look(ctx, manifest.ID).Presence != object.KindNotServed {
+		live, err = h.session.Find(ctx, manifest.ID, true)
 	}
 	if live == nil {
 		o.Result = health.Result{Problem: "is missing", Down: manifest.IsWorkload()}
@@ -46,18 +67,20 @@ func (r *reconciliation) healthOf(ctx context.Context, manifest object.Manifest,
 	}
 	var ruled, excepted bool
 	o.UID = live.UID
-	switch o.Result, ruled = r.judge(live); {
+	o.Result, ruled = h.judge(live)
+	switch {
 	case ruled:
 	case live.Scale != nil && live.Scale.Count == 0:
 		o.ScaledToZero = true
 		var autoscalers []ownership.Autoscaler
-		autoscalers, err = r.session.Autoscalers(ctx, r.Head, manifest.ID)
-		if ownership.WantsPods(manifest, live.Scale.Path, r.session.Ignore, autoscalers) {
+		autoscalers, err = h.session.Autoscalers(ctx, h.head, manifest.ID)
+		if ownership.WantsPods(manifest, live.Scale.Path, h.session.Ignore, autoscalers) {
 			o.Result = health.Result{Problem: "is scaled to 0", Down: true}
 		}
 	case !o.Healthy():
-		if excepted, err = r.isException(ctx, live); excepted {
-			o.Problem, o.Cause = "", ""
+		if excepted, err = h.isException(ctx, live); excepted {
+			o.Problem = ""
+			o.Cause = ""
 		}
 	}
 	return o, err
@@ -70,23 +93,20 @@ type judgement struct {
 }
 
 // judge returns an object's health, and whether that is by spec.healthCheckExprs. Each version is evaluated once.
-func (r *reconciliation) judge(live *object.Live) (result health.Result, ruled bool) {
-	rule, ruled := r.memory.spec.rules[schema.GroupKind{Group: live.Group, Kind: live.Kind}]
+func (h healthReader) judge(live *object.Live) (result health.Result, ruled bool) {
+	rule, ruled := h.rules[schema.GroupKind{Group: live.Group, Kind: live.Kind}]
 	if !ruled {
 		return live.Health, false
 	}
-	if r.memory.judged == nil {
-		r.memory.judged = map[object.ID]judgement{}
+	if h.known.judged[live.ID].version != live.ResourceVersion {
+		h.known.judged[live.ID] = judgement{version: live.ResourceVersion, result: rule.Judge(live.Tree(), live.Health)}
 	}
-	if r.memory.judged[live.ID].version != live.ResourceVersion {
-		r.memory.judged[live.ID] = judgement{live.ResourceVersion, rule.Judge(live.Tree(), live.Health)}
-	}
-	return r.memory.judged[live.ID].result, true
+	return h.known.judged[live.ID].result, true
 }
 
 // explain says why a pod, or the pods of a workload or a Job, do not run.
-func (r *reconciliation) explain(ctx context.Context, id object.ID) string {
-	seen := r.session.Look(ctx, id)
+func (h healthReader) explain(ctx context.Context, id object.ID) string {
+	seen := h.session.Look(ctx, id)
 	if seen.Presence != object.Present {
 		return ""
 	}
@@ -98,34 +118,42 @@ func (r *reconciliation) explain(ctx context.Context, id object.ID) string {
 	if !id.IsWorkload() && !id.IsJob() {
 		return ""
 	}
-	pods, _ := r.pods(ctx, id.Namespace, podSelector(seen.Object)) // Without them, the message only lacks the cause.
+	pods, _ := h.pods.matching(ctx, id.Namespace, podSelector(seen.Object)) // Without them, the message only lacks the cause.
 	return health.Explain(seen.Object.Tree(), pods)
 }
 
 // confirm reads an object that holds a revision up, and waits if it may no longer do so.
-func (r *reconciliation) confirm(ctx context.Context, id object.ID) rollout.Result {
-	cached := r.session.Look(ctx, id).Object
-	live, err := r.session.Read(ctx, id)
-	improved := false
-	if live != nil {
-		now, _ := r.judge(live)
-		if improved = now.Healthy(); cached != nil {
-			was, _ := r.judge(cached)
-			improved = now.Ready > was.Ready || now.Healthy() && !was.Healthy() || was.FailedRule && !now.FailedRule
-		}
-	}
+func (h healthReader) confirm(ctx context.Context, id object.ID) rollout.Confirmation {
+	wait := rollout.Wait{Reason: rollout.ForRead, Detail: id.String()}
+	cached := h.session.Look(ctx, id).Object
+	live, err := h.session.Read(ctx, id)
 	var stopping int64
 	if live != nil && live.IsDaemonSet() {
 		// An old pod that a dead node never stops uses up maxUnavailable. A new one may be what has taken its node down.
-		stopping, err = r.podsOnDeadNodes(ctx, live, func(pod *object.Live) bool { return pod.Deleting })
+		stopping, err = h.podsOnDeadNodes(ctx, live, func(pod *object.Live) bool { return pod.Deleting })
 	}
-	switch wait := (rollout.Wait{Reason: rollout.ForRead, Detail: id.String()}); {
+	switch {
 	case stopping > 0:
-		return rollout.Result{Obstacle: rollout.Obstacle{Wait: wait}, Blameless: true}
-	case err != nil && r.Client.APIs().Serves(id): // A kind that never came cannot be read.
-		return r.waitAndPoll(wait, rollout.LongRetry)
-	case improved || r.recheckExceptions():
-		return r.waitAndPoll(wait, rollout.ShortRetry)
+		return rollout.Confirmation{Obstacle: rollout.Obstacle{Wait: wait}, Blameless: true}
+	case err != nil && h.session.Client.APIs().Serves(id): // A kind that never came cannot be read.
+		return rollout.Confirmation{Obstacle: h.waitAndPoll(wait, rollout.LongRetry)}
+	case h.hasImproved(cached, live) || h.recheckExceptions():
+		return rollout.Confirmation{Obstacle: h.waitAndPoll(wait, rollout.ShortRetry)}
 	}
-	return rollout.Result{}
+	return rollout.Confirmation{}
+}
+
+// hasImproved reports whether the server has an object in better health than the cache had. Either may be nil.
+func (h healthReader) hasImproved(cached, live *object.Live) bool {
+	if live == nil {
+		return false
+	}
+	now, _ := h.judge(live)
+	if cached == nil {
+		return now.Healthy()
+	}
+	was, _ := h.judge(cached)
+	turnedHealthy := now.Healthy() && !was.Healthy()
+	passesRule := was.FailedRule && !now.FailedRule
+	return now.Ready > was.Ready || turnedHealthy || passesRule
 }

@@ -17,60 +17,61 @@ type healthException struct {
 }
 
 // isException covers what kstatus would wait for forever. It takes reads, so each version is asked about once.
-func (r *reconciliation) isException(ctx context.Context, live *object.Live) (holds bool, err error) {
-	known := r.memory.exceptions[live.ID]
+func (h healthReader) isException(ctx context.Context, live *object.Live) (holds bool, err error) {
+	known := h.known.exceptions[live.ID]
 	switch {
 	case known.version == live.ResourceVersion:
 		return known.holds, nil
 	case live.Deleting:
 		return false, nil
 	case live.IsDaemonSet():
-		holds, err = r.onDeadNodes(ctx, live)
+		holds, err = h.onDeadNodes(ctx, live)
 	case live.Is("PersistentVolumeClaim"):
-		holds, err = r.awaitsConsumer(ctx, live)
+		holds, err = h.awaitsConsumer(ctx, live)
 	default:
 		return false, nil
 	}
 	if err == nil {
-		r.memory.exceptions[live.ID] = healthException{live.ResourceVersion, holds, known.rechecked && !holds}
+		h.known.exceptions[live.ID] = healthException{version: live.ResourceVersion, holds: holds, rechecked: known.rechecked && !holds}
 	}
 	return holds, err
 }
 
 // recheckExceptions has those that did not hold looked at once more, and reports whether there are any: a node may have died since.
-func (r *reconciliation) recheckExceptions() (found bool) {
-	for id, known := range r.memory.exceptions {
+func (h healthReader) recheckExceptions() (found bool) {
+	for id, known := range h.known.exceptions {
 		if !known.holds && !known.rechecked {
-			r.memory.exceptions[id], found = healthException{rechecked: true}, true
+			h.known.exceptions[id] = healthException{rechecked: true}
+			found = true
 		}
 	}
 	return found
 }
 
 // awaitsConsumer reports whether a claim is bound only once a pod uses it.
-func (r *reconciliation) awaitsConsumer(ctx context.Context, claim *object.Live) (bool, error) {
+func (h healthReader) awaitsConsumer(ctx context.Context, claim *object.Live) (bool, error) {
 	tree := claim.Tree()
 	name := field.At[string](tree, "spec", "storageClassName")
 	if name == "" || field.At[string](tree, "status", "phase") != "Pending" {
 		return false, nil
 	}
-	class, err := r.Client.Get(ctx, object.Named("storage.k8s.io/v1", "StorageClass", "", name))
+	class, err := h.session.Client.Get(ctx, object.Named("storage.k8s.io/v1", "StorageClass", "", name))
 	return class != nil && field.At[string](class.Tree(), "volumeBindingMode") == "WaitForFirstConsumer", err
 }
 
 // onDeadNodes reports whether all that a DaemonSet lacks is pods on nodes that are not ready.
-func (r *reconciliation) onDeadNodes(ctx context.Context, daemonSet *object.Live) (bool, error) {
+func (h healthReader) onDeadNodes(ctx context.Context, daemonSet *object.Live) (bool, error) {
 	unavailable := health.UnavailablePods(daemonSet.Tree())
 	if unavailable == 0 {
 		return false, nil
 	}
-	dead, err := r.podsOnDeadNodes(ctx, daemonSet, func(*object.Live) bool { return true })
+	dead, err := h.podsOnDeadNodes(ctx, daemonSet, func(*object.Live) bool { return true })
 	return dead >= unavailable, err
 }
 
 // podsOnDeadNodes counts a DaemonSet's pods that are not healthy, if each of them matches and is on a node that is not ready.
-func (r *reconciliation) podsOnDeadNodes(ctx context.Context, daemonSet *object.Live, match func(pod *object.Live) bool) (count int64, err error) {
-	pods, err := r.Client.List(ctx, object.Core("Pod", daemonSet.Namespace, ""), podSelector(daemonSet))
+func (h healthReader) podsOnDeadNodes(ctx context.Context, daemonSet *object.Live, match func(pod *object.Live) bool) (count int64, err error) {
+	pods, err := h.session.Client.List(ctx, object.Core("Pod", daemonSet.Namespace, ""), podSelector(daemonSet))
 	for _, pod := range pods {
 		if pod.Health.Healthy() {
 			continue
@@ -79,7 +80,7 @@ func (r *reconciliation) podsOnDeadNodes(ctx context.Context, daemonSet *object.
 		if name == "" || !match(pod) {
 			return 0, nil
 		}
-		node, err := r.Client.Get(ctx, object.Core("Node", "", name))
+		node, err := h.session.Client.Get(ctx, object.Core("Node", "", name))
 		if err != nil || node != nil && health.Condition(node.Tree(), "Ready") {
 			return 0, err
 		}

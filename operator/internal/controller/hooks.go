@@ -12,34 +12,40 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-func (r *reconciliation) runHook(ctx context.Context, c rollout.RunHook) rollout.Result {
-	if r.Addon.DeletionTimestamp != nil && !c.OnlyWatch && !r.cache.HasNamespace(r.Head.Release.Namespace) {
-		return rollout.Result{Unneeded: true}
+// hookRunner runs the newest revision's hooks.
+type hookRunner struct{ scope }
+
+func (h hookRunner) run(ctx context.Context, c rollout.RunHook) rollout.HookRun {
+	if h.addon.DeletionTimestamp != nil && !c.OnlyWatch && !h.session.Cache.HasNamespace(h.head.Release.Namespace) {
+		return rollout.HookRun{NamespaceGone: true}
 	}
-	return rollout.Result{Obstacle: hook.Run{Session: r.session, Revision: r.Head, Event: c.Event}.Await(ctx, c.Index, c.OnlyWatch)}
+	return rollout.HookRun{Obstacle: hook.Run{Session: h.session, Revision: h.head, Event: c.Event}.Await(ctx, c.Index, c.OnlyWatch)}
 }
 
-func (r *reconciliation) cleanHooks(ctx context.Context, event rollout.HookEvent) error {
-	if err := r.saveCheckpoint(ctx); err != nil {
+func (h hookRunner) clean(ctx context.Context, event rollout.HookEvent) error {
+	if err := h.saveCheckpoint(ctx); err != nil {
 		return err
 	}
-	return hook.Run{Session: r.session, Revision: r.Head, Event: event}.Clean(ctx)
+	return hook.Run{Session: h.session, Revision: h.head, Event: event}.Clean(ctx)
 }
 
-func (r *reconciliation) runningHook(ctx context.Context) (*object.Live, error) {
+func (h hookRunner) running(ctx context.Context) (*object.Live, error) {
 	var hooks []rollout.Hook
-	for _, id := range slices.Concat(r.Head.BlockingHooks(), r.Head.EarlierHooks) {
+	for _, id := range slices.Concat(h.head.BlockingHooks(), h.head.EarlierHooks) {
 		hooks = append(hooks, rollout.Hook{Manifest: object.Manifest{ID: id}})
 	}
-	return hook.Running(ctx, r.session, hooks)
+	return hook.Running(ctx, h.session, hooks)
 }
 
-func (r *reconciliation) findRunningHook(ctx context.Context, onlyEarlier bool) rollout.Result {
-	live, err := r.runningHook(ctx)
-	if live == nil || onlyEarlier && hook.StartedBy(live, r.Head) {
-		return failure(err)
+func (h hookRunner) findRunning(ctx context.Context, onlyEarlier bool) (result rollout.RunningHook) {
+	live, err := h.running(ctx)
+	if live == nil {
+		return rollout.RunningHook{Obstacle: failure(err)}
 	}
-	result, meta := rollout.Result{}, field.At[field.Tree](live.Tree(), "metadata")
+	if onlyEarlier && hook.StartedBy(live, h.head) {
+		return result
+	}
+	meta := field.At[field.Tree](live.Tree(), "metadata")
 	result.Wait = rollout.Wait{Reason: rollout.ForHook, Object: live.ID, Detail: "the running"}
 	if live.Deleting {
 		result.Wait = rollout.Wait{Reason: rollout.ForDeletion, Object: live.ID}
@@ -49,9 +55,9 @@ func (r *reconciliation) findRunningHook(ctx context.Context, onlyEarlier bool) 
 	return result
 }
 
-func (r *reconciliation) stopHook(ctx context.Context, id object.ID) rollout.Result {
-	if err := hook.Stop(ctx, r.session, r.session.Look(ctx, id).Object); err != nil {
+func (h hookRunner) stop(ctx context.Context, id object.ID) rollout.Obstacle {
+	if err := hook.Stop(ctx, h.session, h.session.Look(ctx, id).Object); err != nil {
 		return failure(err)
 	}
-	return r.waitAndPoll(rollout.Wait{Reason: rollout.ForDeletion, Object: id}, rollout.LongRetry)
+	return h.waitAndPoll(rollout.Wait{Reason: rollout.ForDeletion, Object: id}, rollout.LongRetry)
 }

@@ -10,37 +10,41 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// logObservations logs what the watches show of the addon's pods, and of others' fields in its objects. It costs no request.
-func (r *reconciliation) logObservations(ctx context.Context, decision *rollout.Decision) {
-	if r.Head == nil || r.Addon.DeletionTimestamp != nil {
+// observers follow an addon's objects from one reconcile to the next.
+type observers map[object.ID]*observe.Observer
+
+// logChanges logs what the watches show of the addon's pods, and of others' fields in its objects. It costs no request.
+func (all observers) logChanges(ctx context.Context, s scope) {
+	if s.head == nil || s.addon.DeletionTimestamp != nil {
 		return
 	}
-	facts := observe.Facts{Now: r.Now, Mask: r.Head.Mask(), Log: r.log.State()}
-	if state := r.state(); !state.Phase.Before(rollout.Waiting) && state.Revision == r.Head.Number {
-		facts.Revision = state.Revision
+	facts := observe.Facts{Now: s.now, Mask: s.head.Mask(), Log: s.session.Log.State()}
+	if !s.state.Phase.Before(rollout.Waiting) && s.state.Revision == s.head.Number {
+		facts.Revision = s.state.Revision
 	}
-	if r.Head.Number == 1 && r.Head.LastHealthy != nil {
-		facts.Adopted = r.Head.Created
+	if s.head.Number == 1 && s.head.LastHealthy != nil {
+		facts.Adopted = s.head.Created
 	}
-	observers := r.memory.observers
-	for _, manifest := range r.Head.Objects {
+	for _, manifest := range s.head.Objects {
 		// The first watch of a new CRD's kind takes a second to open, so it is started early and not waited for here.
-		if r.cache.Expect(manifest.ID); facts.Revision == 0 && facts.Log.Record(store.Object(manifest.ObjectRef)).UID == "" {
+		s.session.Cache.Expect(manifest.ID)
+		if facts.Revision == 0 && facts.Log.Record(store.Object(manifest.ObjectRef)).UID == "" {
 			continue
 		}
-		seen := r.session.Look(ctx, manifest.ID)
-		if seen.Presence != object.Present || seen.Object.Addon != r.Addon.Name {
+		seen := s.session.Look(ctx, manifest.ID)
+		if seen.Presence != object.Present || seen.Object.Addon != s.addon.Name {
 			continue
 		}
-		if observers[manifest.ID] == nil {
-			observers[manifest.ID] = &observe.Observer{}
+		if all[manifest.ID] == nil {
+			all[manifest.ID] = &observe.Observer{}
 		}
-		facts.Live, facts.Manifest = seen.Object, manifest
-		events, wake := observers[manifest.ID].Observe(facts)
-		r.log.Append(events...)
-		decision.WakeAt(wake)
+		facts.Live = seen.Object
+		facts.Manifest = manifest
+		events, wake := all[manifest.ID].Observe(facts)
+		s.session.Log.Append(events...)
+		s.alarm.set(wake)
 	}
-	if len(observers) > len(r.Head.Objects) {
-		maps.DeleteFunc(observers, func(id object.ID, _ *observe.Observer) bool { return !r.Head.Has(id.ObjectRef) })
+	if len(all) > len(s.head.Objects) {
+		maps.DeleteFunc(all, func(id object.ID, _ *observe.Observer) bool { return !s.head.Has(id.ObjectRef) })
 	}
 }

@@ -2,112 +2,116 @@ package controller
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/controller/apply"
-	"ballast.sh/ballast/operator/internal/core/health"
-	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/status"
+	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
-// resolvedSpec is an Addon's spec with its sources read, or why that failed.
-type resolvedSpec struct {
-	*build.ResolvedSpec
-
-	// version changes with the spec and the sources. since is when this generation was first seen with these values.
-	version    string
-	generation int64
-	since      time.Time
-	digests    rollout.Digests
-	rules      health.Rules
-	err        error
-}
-
-// mayPass reports whether resolving failed for a cause that is not the spec's, such as a child process that did not start.
-func (s resolvedSpec) mayPass() bool {
-	return s.err != nil && problem.Of(s.err).Grade != problem.Terminal
-}
-
 // observe gathers the facts that every decision needs. None of it costs a request while the watches are whole.
 func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliation {
-	r := &reconciliation{Controller: c, memory: c.memoryOf(addon.Name, addon.UID), log: openLog(c.Log, addon)}
+	r := &reconciliation{
+		Controller: c, memory: c.memoryOf(addon.Name, addon.UID), log: openLog(c.Log, addon),
+		pods: &podWatcher{cache: c.cache, addon: addon.Name},
+	}
 	apis := c.Client.APIs()
-	r.Facts = rollout.Facts{
-		Now: c.Clock.Now(), Addon: addon, Results: map[rollout.Command]rollout.Result{}, Timers: r.memory.timers,
-		Server: rollout.Server{Version: apis.Cluster.Version, APIs: apis.Digest, LastUnreachable: c.cache.LastUnreachable()},
+	r.facts = rollout.Facts{
+		Now: c.Clock.Now(), Addon: addon, Timers: r.memory.timers,
+		Server: rollout.Server{
+			Version: apis.Cluster.Version, APIs: apis.Digest, LastUnreachable: c.cache.LastUnreachable(),
+			Discovering: c.cache.Discovering() && !r.memory.drafts.hasBegun(),
+		},
 	}
 	r.session = &apply.Session{
 		View: c.cache.View(addon), Now: c.Clock.Now, Log: r.log, Others: c.othersThan(addon.Name),
-		LeftAlone: r.leftAlone,
+		LeftAlone: func(ref v1.ObjectRef) bool {
+			return r.facts.Addon.Suspended() || suspension.Of(r.facts.Addon, r.facts.Now).Has(ref)
+		},
 		Suspended: func() bool {
 			latest := c.addons.peek(addon.Name)
 			return latest == nil || latest.Suspended()
 		},
 	}
 	cluster := c.revisions.Recall(addon)
-	r.log.Append(rollout.Resume(r.log.State(), cluster, r.Now)...)
-	r.observeHead(max(cluster.Newest, r.state().Revision))
+	r.log.Append(rollout.Resume(r.log.State(), cluster, r.facts.Now)...)
+	r.facts.State = rollout.StateOf(r.log.State())
+	r.observeHead(max(cluster.Newest, r.facts.State.Revision))
 	if addon.DeletionTimestamp == nil {
 		r.follow()
 		r.observeSpec(ctx)
+		r.facts.Dependencies = c.dependenciesOf(ctx, addon, apis.Cluster.Version)
 	}
 	return r
+}
+
+// refresh brings up to date the facts that change in the course of a reconcile.
+func (r *reconciliation) refresh(ctx context.Context) {
+	r.facts.Now = r.Clock.Now()
+	r.facts.State = rollout.StateOf(r.log.State())
+	if r.facts.Health == nil && rollout.NeedsHealth(r.facts) {
+		r.facts.Health = r.healthReader().read(ctx, r.facts.Head.Objects)
+	}
 }
 
 func (r *reconciliation) observeHead(number int64) {
 	if number == 0 {
 		return
 	}
-	r.Head, r.Lost = r.revisions.Get(r.Addon.Name, number)
-	if known := r.memory.head; r.Lost != nil && known != nil && known.Number == number && number == r.state().Revision {
-		r.Head = known // It is still good for repairs.
+	head, err := r.revisions.Get(r.facts.Addon.Name, number)
+	if known := r.memory.head; err != nil && known != nil && known.Number == number && number == r.facts.State.Revision {
+		head = known // It is still good for repairs.
 	}
-	r.setHead(r.Head)
+	r.facts.Lost = err
+	r.setHead(head)
 }
 
 func (r *reconciliation) setHead(head *rollout.Revision) {
-	if r.Head, r.memory.head = head, head; head != nil {
-		r.Checks = head.Checks(&r.Addon.Spec)
+	r.memory.head = head
+	r.facts.Head = head
+	r.facts.Health = nil
+	if head != nil {
+		r.facts.Checks = head.Checks(&r.facts.Addon.Spec)
 	}
 }
 
 // follow watches by name what has no label.
 func (r *reconciliation) follow() {
-	r.cache.Follow(r.Addon.Name, slices.Concat(build.SourceIDs(r.Addon), r.memory.unlabelled))
+	r.cache.Follow(r.facts.Addon.Name, slices.Concat(build.SourceIDs(r.facts.Addon), r.memory.unlabelled))
 }
 
-// observeSpec merges the values again only if the spec or a source has changed.
+// followUnlabelled also watches those of a revision's objects that a repair has found without their label.
+func (r *reconciliation) followUnlabelled(repaired *rollout.Revision) {
+	if repaired != nil {
+		r.memory.unlabelled = r.session.Unlabelled(repaired.Objects)
+		r.follow()
+	}
+}
+
 func (r *reconciliation) observeSpec(ctx context.Context) {
-	spec := &r.memory.spec
+	addon, last := r.facts.Addon, r.memory.spec
 	var err error
 	if r.sources, err = build.ReadSources(ctx, r.session.View); err != nil {
-		*spec = resolvedSpec{err: err, rules: spec.rules}
-	} else if version := r.sources.Version(r.Addon); version != spec.version || spec.mayPass() {
-		last := *spec
-		if version != spec.version {
-			*spec, r.memory.judged = resolvedSpec{version: version, generation: r.Addon.Generation, since: r.Now}, nil
-			spec.rules, _ = health.Compile(r.Addon.Spec.HealthCheckExprs) // Resolve reports the faults.
-		}
-		if spec.ResolvedSpec, spec.err = build.Resolve(r.Addon, r.sources); spec.err == nil {
-			spec.digests = spec.Digests()
-		}
-		// A source may have other keys that change all the time.
-		if spec.err == nil && spec.generation == last.generation && maps.Equal(spec.digests, last.digests) {
-			spec.since = last.since
-		}
+		r.memory.spec = resolvedSpec{err: err, rules: last.rules}
+	} else {
+		r.memory.spec = resolve(addon, r.sources, last, r.facts.Now)
 	}
-	r.session.Ignore, err = build.Validate(r.Addon, r.Head)
-	r.Spec = rollout.Spec{
+	spec := r.memory.spec
+	if spec.version != last.version {
+		clear(r.memory.health.judged)
+	}
+	r.session.Ignore, err = build.Validate(addon, r.facts.Head)
+	r.facts.Spec = rollout.Spec{
 		Digests: spec.digests, Since: spec.since, Problem: failure(spec.err).Problem, Invalid: failure(err).Problem,
-		BadDependency: build.CheckDependencies(r.Addon, r.addons.peek),
-		Reported:      r.sources != nil && status.Describes(r.Addon, r.sources.Status(r.Addon)),
+		BadDependency: build.CheckDependencies(addon, r.addons.peek),
+		Reported:      r.sources != nil && status.Describes(addon, r.sources.Status(addon)),
 	}
 	if spec.err == nil {
-		r.Spec.Inputs, r.Spec.Policy, r.Spec.Windows = spec.Inputs, spec.Policy, spec.Windows
+		r.facts.Spec.Inputs = spec.Inputs
+		r.facts.Spec.Policy = spec.Policy
+		r.facts.Spec.Windows = spec.Windows
 	}
 }

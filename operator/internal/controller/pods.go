@@ -13,27 +13,34 @@ import (
 	"ballast.sh/ballast/operator/internal/kube/cache"
 )
 
-// pods lists those that match a selector. They stay watched for as long as each reconcile asks for them.
-func (r *reconciliation) pods(ctx context.Context, namespace, selector string) (pods []*health.Pod, current bool) {
-	selection := cache.PodSelection{Namespace: namespace, Labels: selector}
-	r.watchedPods = append(r.watchedPods, selection)
-	return r.cache.Pods(ctx, r.Addon.Name, selection)
+// podWatcher lists pods for one reconcile. They stay watched for as long as each reconcile asks for them.
+type podWatcher struct {
+	cache      *cache.Cache
+	addon      string
+	selections []cache.PodSelection
 }
 
-// listPods lists the pods of the newest revision's workloads.
-func (r *reconciliation) listPods(ctx context.Context) (result rollout.Result) {
-	for _, manifest := range r.Head.Objects {
+func (w *podWatcher) matching(ctx context.Context, namespace, selector string) (pods []*health.Pod, current bool) {
+	selection := cache.PodSelection{Namespace: namespace, Labels: selector}
+	w.selections = append(w.selections, selection)
+	return w.cache.Pods(ctx, w.addon, selection)
+}
+
+// ofWorkloads lists the pods of the newest revision's workloads.
+func (w *podWatcher) ofWorkloads(ctx context.Context, s scope) (result rollout.PodList) {
+	for _, manifest := range s.head.Objects {
 		if !manifest.IsWorkload() {
 			continue
 		}
-		live, err := r.session.Find(ctx, manifest.ID, true)
+		live, err := s.session.Find(ctx, manifest.ID, true)
 		var pods []*health.Pod
 		current := err == nil
 		if live != nil {
-			pods, current = r.pods(ctx, manifest.Namespace, podSelector(live))
+			pods, current = w.matching(ctx, manifest.Namespace, podSelector(live))
 		}
 		if !current {
-			return r.waitAndPoll(rollout.Wait{Reason: rollout.ForRead, Detail: "the pods of " + manifest.String()}, rollout.LongRetry)
+			wait := rollout.Wait{Reason: rollout.ForRead, Detail: "the pods of " + manifest.String()}
+			return rollout.PodList{Obstacle: s.waitAndPoll(wait, rollout.LongRetry)}
 		}
 		result.Pods = append(result.Pods, pods...)
 	}

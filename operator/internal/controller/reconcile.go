@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,25 +11,21 @@ import (
 	"ballast.sh/ballast/operator/internal/controller/apply"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
-	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
-// reconciliation is one call of Reconcile: the facts about an addon, and the means to carry out commands.
+// reconciliation is one call of Reconcile. It gathers the facts about an addon, and hands each command to the part that carries it out.
 type reconciliation struct {
 	*Controller
-	rollout.Facts
 
+	facts   rollout.Facts
 	memory  *memory
 	log     *addonLog
 	session *apply.Session
+	pods    *podWatcher
+	alarm   alarm
 	// sources is nil if they could not be read.
 	sources build.Sources
-	// watchedPods are those that a command has asked for. asked is set if a check was asked, or has answered.
-	watchedPods []cache.PodSelection
-	asked       bool
-	// sparesEdits is set during a repair that leaves the edits from a suspension.
-	sparesEdits bool
 }
 
 // Reconcile takes an addon as far as it goes without waiting. It returns when to call it again if no watch does, or zero.
@@ -47,142 +42,80 @@ func (c *Controller) Reconcile(ctx context.Context, name string) (wake time.Time
 		return c.forget(ctx, name, err)
 	}
 	r := c.observe(ctx, addon)
-	var decision rollout.Decision
-	for reported := false; ; {
-		r.Now = c.Clock.Now()
-		state := r.state()
-		decision = rollout.Decide(state, r.Facts)
-		r.log.Append(rollout.Record(state, decision.Events)...)
+	decision, _ := r.act(ctx)
+	// Some steps wait for the status, so there are more decisions once that is written.
+	for acted := true; acted && r.report(ctx, decision); {
+		decision, acted = r.act(ctx)
+	}
+	r.finish(ctx, decision)
+	return r.alarm.at
+}
+
+// act does what Decide asks for until nothing is left to do. It returns that last decision, and whether it did anything.
+func (r *reconciliation) act(ctx context.Context) (last rollout.Decision, acted bool) {
+	for {
+		r.refresh(ctx)
+		decision := rollout.Decide(r.facts)
+		if !decision.Acts() {
+			return decision, acted
+		}
+		acted = true
+		r.log.Append(rollout.Record(r.facts.State, decision.Events)...)
 		if decision.Command != nil {
-			result := r.execute(ctx, decision.Command)
-			r.Results[decision.Command], reported = result, false
-			continue
+			r.execute(ctx, decision.Command)
 		}
-		// Some steps wait for the status, so there is one more decision once that is written.
-		if reported && len(decision.Events) == 0 || !r.report(ctx, decision) {
-			break
-		}
-		reported = true
 	}
-	r.logObservations(ctx, &decision)
-	r.finish(decision)
-	decision.WakeAt(r.memory.reporter.wake())
-	return decision.Wake
 }
 
-func (r *reconciliation) state() rollout.State { return rollout.StateOf(r.log.State()) }
-
-// execute carries out a command. Package rollout says what each one means.
-func (r *reconciliation) execute(ctx context.Context, command rollout.Command) rollout.Result {
-	switch c := command.(type) {
-	case rollout.CheckDependencies:
-		return r.checkDependencies(ctx)
-	case rollout.CreateNamespace:
-		return failure(r.session.EnsureNamespace(ctx, r.Addon.TargetNamespace()))
-	case rollout.Build:
-		return r.build(c)
-	case rollout.Start:
-		return r.refuseDraft(r.start(ctx, r.memory.draft.Draft, c.Lenient))
-	case rollout.RollBack:
-		return failure(r.rollBack(ctx, c))
-	case rollout.RunHook:
-		return r.runHook(ctx, c)
-	case rollout.CleanHooks:
-		return failure(r.cleanHooks(ctx, c.Event))
-	case rollout.FindRunningHook:
-		return r.findRunningHook(ctx, c.OnlyEarlier)
-	case rollout.StopHook:
-		return r.stopHook(ctx, c.Hook)
-	case rollout.Prepare:
-		return r.prepare(ctx)
-	case rollout.Recheck:
-		return r.recheck(ctx)
-	case rollout.ApplyObjects:
-		return r.applyObjects(ctx, c.Lenient)
-	case rollout.Repair:
-		return r.repair(ctx, r.revision(c.Revision), c.SpareEdits)
-	case rollout.EndSuspension:
-		return failure(r.endSuspension(ctx))
-	case rollout.ReportEdits:
-		return r.reportEdits(ctx, r.revision(c.Revision))
-	case rollout.CheckHealth:
-		return r.checkHealth(ctx, r.Head.Objects)
-	case rollout.Explain:
-		return rollout.Result{Cause: r.explain(ctx, c.Workload)}
-	case rollout.Confirm:
-		return r.confirm(ctx, c.Object)
-	case rollout.Ask:
-		return r.ask(ctx, c)
-	case rollout.ListPods:
-		return r.listPods(ctx)
-	case rollout.RunTrial:
-		return r.runTrial(ctx, r.Head.Trials[c.Index])
-	case rollout.KeepTrialOutput:
-		return failure(r.keepTrialOutput(ctx, r.Head.Trials[c.Index], c.Container))
-	case rollout.CleanTrials:
-		return failure(r.cleanTrials(ctx, c))
-	case rollout.ExpireJobs:
-		return failure(r.expireJobs(ctx))
-	case rollout.AwaitAdopters:
-		return r.awaitAdopters(ctx)
-	case rollout.Prune:
-		return failure(r.prune(ctx, c.SpareLeftovers))
-	case rollout.SetFinalizer:
-		return failure(r.setFinalizer(ctx, c.Wanted))
-	case rollout.CheckCRD:
-		return r.checkCRD(ctx)
-	case rollout.DeleteObjects:
-		return r.deleteObjects(ctx)
-	case rollout.DeleteRevisions:
-		return failure(r.revisions.Clear(ctx, r.Addon.Name))
+// report writes the status if it differs, and reports whether it did.
+func (r *reconciliation) report(ctx context.Context, decision rollout.Decision) (written bool) {
+	writer := statusWriter{scope: r.scope(), reporter: &r.memory.reporter, addons: r.addons, logger: r.Logger}
+	sources := r.facts.Addon.Status.Sources
+	if r.sources != nil {
+		sources = r.sources.Status(r.facts.Addon)
 	}
-	panic(fmt.Sprintf("the controller cannot carry out %T", command))
-}
-
-// failure is the result of a command that only succeeds or fails.
-func failure(err error) (result rollout.Result) {
-	if err != nil {
-		result.Problem = problem.Of(err)
-	}
-	return result
-}
-
-// waitAndPoll is the result of a command that waits for something that no watch will tell of.
-func (r *reconciliation) waitAndPoll(wait rollout.Wait, delay time.Duration) rollout.Result {
-	return rollout.Result{Obstacle: rollout.Obstacle{Wait: wait}, Wake: r.Now.Add(delay)}
+	r.facts.Addon, written = writer.report(ctx, decision, sources, r.facts.Server.Version)
+	return written
 }
 
 // finish keeps the timers, closes the log's account of the writes, and stops what no command asked for.
-func (r *reconciliation) finish(decision rollout.Decision) {
+func (r *reconciliation) finish(ctx context.Context, decision rollout.Decision) {
+	addon, head := r.facts.Addon, r.facts.Head
+	r.memory.observers.logChanges(ctx, r.scope())
 	r.memory.timers = decision.Timers
+	r.alarm.set(decision.Wake)
+	r.alarm.set(r.memory.reporter.wake())
 	r.log.confirm(r.session.Unconfirmed)
-	// Any other condition means that something differs, or was not looked at.
-	differs := slices.ContainsFunc(r.Addon.Status.Conditions, func(c metav1.Condition) bool {
+	asked := r.memory.askings.endReconcile()
+	if decision.Settled && !r.log.used && !asked && !showsDifference(addon.Status) {
+		r.Log.Suppress(addon.Name, head.Number)
+	}
+	r.printRetry()
+	r.memory.drafts.endReconcile()
+	r.cache.KeepPods(addon.Name, r.pods.selections)
+	if head != nil && r.facts.State.Phase == rollout.Complete {
+		r.cache.ForgetRemoved(addon.Name, head.Has)
+	}
+	r.board.publish(addon, published{version: r.memory.spec.version, resolved: r.facts.Spec.Problem == nil, draft: r.memory.drafts.current})
+}
+
+// showsDifference reports whether a condition says that something differs from the revision, or was not looked at.
+func showsDifference(status v1.AddonStatus) bool {
+	return slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool {
 		return c.Type != v1.ConditionReady && c.Type != v1.ConditionUnverified
 	})
-	if decision.Settled && !r.log.used && !r.asked && !differs {
-		r.Log.Suppress(r.Addon.Name, r.Head.Number)
-	}
-	built, retried := false, ""
-	for command, result := range r.Results {
-		if c, isBuild := command.(rollout.Build); isBuild {
-			built = built || !result.Unneeded || c.Early
-		}
-		if p := result.Problem; p != nil && p.Grade <= problem.Doubtful {
+}
+
+// printRetry prints a problem that may soon pass, unless the last reconcile has.
+func (r *reconciliation) printRetry() {
+	var retried string
+	for _, p := range r.facts.Results.Problems() {
+		if p.Grade <= problem.Doubtful {
 			retried = max(retried, p.Message)
 		}
 	}
 	if retried != "" && retried != r.memory.retried {
-		r.Logger.Info("Trying again soon", "addon", r.Addon.Name, "error", retried)
+		r.Logger.Info("Trying again soon", "addon", r.facts.Addon.Name, "error", retried)
 	}
 	r.memory.retried = retried
-	if !built {
-		r.memory.dropDraft()
-	}
-	r.memory.dropAskings()
-	r.cache.KeepPods(r.Addon.Name, r.watchedPods)
-	if r.Head != nil && r.state().Phase == rollout.Complete {
-		r.cache.ForgetRemoved(r.Addon.Name, r.Head.Has)
-	}
-	r.publish()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -39,92 +40,103 @@ func (r reporter) wake() time.Time {
 	return r.backoff.Due
 }
 
-// report writes the status if it differs, and reports whether it did.
-func (r *reconciliation) report(ctx context.Context, decision rollout.Decision) (written bool) {
-	if decision.Readiness.Kind == rollout.Unknown || ctx.Err() != nil {
-		r.memory.reporter = reporter{stall: r.memory.reporter.stall}
-		return false
-	}
-	r.logStall(decision.Readiness)
-	facts := status.Facts{
-		Addon: r.Addon, Head: r.Head, Log: r.log.State(), Readiness: decision.Readiness, Now: r.Now,
-		Sources: r.Addon.Status.Sources, KubeVersion: r.Server.Version,
-	}
-	if r.sources != nil {
-		facts.Sources = r.sources.Status(r.Addon)
-	}
-	if decision.Outdated {
-		facts.KubeVersion = r.Addon.Status.KubeVersion
-	}
-	wanted, reporter := status.Of(facts), &r.memory.reporter
-	differs := !equality.Semantic.DeepEqual(wanted, &r.Addon.Status)
-	if differs && canWait(decision.Readiness, wanted, &r.Addon.Status) {
-		reporter.lagging = cmp.Or(reporter.lagging, r.Now)
-		if r.Now.Before(reporter.lagging.Add(statusDebounce)) {
-			reporter.backoff = rollout.Backoff{}
-			return false
-		}
-	}
-	var err error
-	if differs {
-		err = r.writeStatus(ctx, wanted)
-	}
-	if written = differs && err == nil; err == nil {
-		reporter.lagging = time.Time{}
-		err = r.saveCheckpoint(ctx)
-	}
-	if err != nil && reporter.backoff.Due.IsZero() {
-		r.Logger.Info("Trying again soon", "addon", r.Addon.Name, "error", err.Error())
-	}
-	reporter.backoff = reporter.backoff.After(failure(err).Problem, r.Addon.Name, r.Now)
-	return written
+// statusWriter writes an addon's status.
+type statusWriter struct {
+	scope
+	*reporter
+
+	addons *addonCache
+	logger logr.Logger
 }
 
-// saveCheckpoint must have succeeded before a finished Job goes. Otherwise an Addon that is made again would run the Job again.
-func (r *reconciliation) saveCheckpoint(ctx context.Context) error {
-	return r.revisions.SaveCheckpoint(ctx, r.Addon.Name, &r.Addon.Status)
+// report writes the status if it differs. It returns the Addon that the reconcile is to go on with, and whether it wrote.
+func (w statusWriter) report(ctx context.Context, decision rollout.Decision, sources []v1.SourceStatus, kubeVersion string) (*v1.Addon, bool) {
+	if decision.Readiness.Kind == rollout.Unknown || ctx.Err() != nil {
+		*w.reporter = reporter{stall: w.stall}
+		return w.addon, false
+	}
+	w.logStall(decision.Readiness)
+	if decision.Outdated {
+		kubeVersion = w.addon.Status.KubeVersion
+	}
+	wanted := status.Of(status.Facts{
+		Addon: w.addon, Head: w.head, Log: w.session.Log.State(), Readiness: decision.Readiness, Now: w.now,
+		Sources: sources, KubeVersion: kubeVersion,
+	})
+	differs := !equality.Semantic.DeepEqual(wanted, &w.addon.Status)
+	if differs && canWait(decision.Readiness, wanted, &w.addon.Status) {
+		w.lagging = cmp.Or(w.lagging, w.now)
+		if w.now.Before(w.lagging.Add(statusDebounce)) {
+			w.backoff = rollout.Backoff{}
+			return w.addon, false
+		}
+	}
+	if differs {
+		written, err := w.write(ctx, wanted)
+		if err != nil {
+			w.retry(err)
+			return w.addon, false
+		}
+		w.addon = written
+	}
+	w.lagging = time.Time{}
+	w.retry(w.saveCheckpoint(ctx))
+	return w.addon, differs
+}
+
+// retry backs off after an error, and otherwise ends the backoff.
+func (w statusWriter) retry(err error) {
+	if err != nil && w.backoff.Due.IsZero() {
+		w.logger.Info("Trying again soon", "addon", w.addon.Name, "error", err.Error())
+	}
+	w.backoff = w.backoff.After(failure(err).Problem, w.addon.Name, w.now)
 }
 
 // canWait reports whether a status would only say that work is in progress.
 func canWait(readiness rollout.Readiness, wanted, earlier *v1.AddonStatus) bool {
-	finished := len(wanted.HooksDone) + len(wanted.Jobs)
-	newlyFinished := finished > 0 && (wanted.Revision != earlier.Revision || finished != len(earlier.HooksDone)+len(earlier.Jobs))
-	suspension := meta.IsStatusConditionTrue(slices.Concat(wanted.Conditions, earlier.Conditions), v1.ConditionSuspended)
-	return readiness.Kind == rollout.Progressing && readiness.Wait.Reason != rollout.ForStatus && !newlyFinished &&
-		wanted.Acknowledged == earlier.Acknowledged && !suspension
+	finished := func(s *v1.AddonStatus) int { return len(s.HooksDone) + len(s.Jobs) }
+	switch {
+	case readiness.Kind != rollout.Progressing, readiness.Wait.Reason == rollout.ForStatus:
+		return false
+	case wanted.Acknowledged != earlier.Acknowledged:
+		return false
+	case meta.IsStatusConditionTrue(slices.Concat(wanted.Conditions, earlier.Conditions), v1.ConditionSuspended):
+		return false
+	case finished(wanted) == 0:
+		return true
+	}
+	return wanted.Revision == earlier.Revision && finished(wanted) == finished(earlier)
 }
 
-// writeStatus syncs the log first, so that the status is never ahead of it.
-func (r *reconciliation) writeStatus(ctx context.Context, wanted *v1.AddonStatus) error {
-	r.log.Sync(ctx)
-	written, err := r.addons.edit(ctx, r.Addon, []kube.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status")
+// write syncs the log first, so that the status is never ahead of it.
+func (w statusWriter) write(ctx context.Context, wanted *v1.AddonStatus) (*v1.Addon, error) {
+	w.session.Log.Sync(ctx)
+	written, err := w.addons.edit(ctx, w.addon, []kube.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status")
 	if err != nil {
-		_, _ = r.addons.read(ctx, r.Addon.Name) // It may have been written, and the next reconcile should not go by the one before.
-		return problem.New(problem.Transient, problem.Retrying, "cannot write the status: %s", mask.Masker{}.Error(v1.ObjectRef{}, err))
+		_, _ = w.addons.read(ctx, w.addon.Name) // It may have been written, and the next reconcile should not go by the one before.
+		return nil, problem.New(problem.Transient, problem.Retrying, "cannot write the status: %s", mask.Masker{}.Error(v1.ObjectRef{}, err))
 	}
-	if !onlyReported(r.Addon, written) {
+	if !onlyReported(w.addon, written) {
 		// Someone has changed the Addon meanwhile, and that is for the next reconcile.
 		status := written.Status
-		written = new(*r.Addon)
+		written = new(*w.addon)
 		written.Status = status
 	}
-	r.Addon = written
-	r.log.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{Status: field.JSON(written.Status)}})
-	return nil
+	w.session.Log.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{Status: field.JSON(written.Status)}})
+	return written, nil
 }
 
 // logStall logs a stall once.
-func (r *reconciliation) logStall(readiness rollout.Readiness) {
-	last := &r.memory.reporter.stall
+func (w statusWriter) logStall(readiness rollout.Readiness) {
 	if readiness.Kind != rollout.Stalled || readiness.Logged {
-		*last = v1.Failure{}
+		w.stall = v1.Failure{}
 		return
 	}
-	if reported := meta.FindStatusCondition(r.Addon.Status.Conditions, v1.ConditionStalled); reported != nil && *last == (v1.Failure{}) {
-		*last = v1.Failure{Reason: reported.Reason, Message: reported.Message}
+	if reported := meta.FindStatusCondition(w.addon.Status.Conditions, v1.ConditionStalled); reported != nil {
+		w.stall = cmp.Or(w.stall, v1.Failure{Reason: reported.Reason, Message: reported.Message})
 	}
-	if stall := (v1.Failure{Reason: readiness.Problem.Reason, Message: readiness.Problem.Message}); stall != *last {
-		*last = stall
-		r.log.Append(store.Event{Type: store.Stalled, Message: "Stalled: " + stall.Reason + ".", Cause: stall.Message})
+	if stall := (v1.Failure{Reason: readiness.Problem.Reason, Message: readiness.Problem.Message}); stall != w.stall {
+		w.stall = stall
+		w.session.Log.Append(store.Event{Type: store.Stalled, Message: "Stalled: " + stall.Reason + ".", Cause: stall.Message})
 	}
 }

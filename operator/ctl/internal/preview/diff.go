@@ -106,29 +106,37 @@ func (c *Cluster) decide(ctx context.Context, f *forecast) (draft *build.Draft, 
 	}
 	facts := rollout.Facts{
 		Now: time.Now(), Addon: addon, Head: f.Head, Spec: rollout.Spec{Inputs: f.Spec.Inputs, Policy: f.Spec.Policy, Digests: f.Spec.Digests()},
-		Server: rollout.Server{Version: apis.Cluster.Version, APIs: apis.Digest}, Results: map[rollout.Command]rollout.Result{},
+		Server: rollout.Server{Version: apis.Cluster.Version, APIs: apis.Digest},
 	}
 	for {
-		decision := rollout.Decide(f.State, facts)
+		facts.State = f.State
+		decision := rollout.Decide(facts)
 		f.append(rollout.Record(f.State, decision.Events))
-		var result rollout.Result
 		switch command := decision.Command.(type) {
+		case nil:
+			if !decision.Acts() {
+				return nil, nil
+			}
 		case rollout.Build:
 			if draft, err = c.builder.Draft(ctx, f.Request, command.Source); err != nil {
 				return nil, err
 			}
-			result = draft.Result()
+			rollout.SetResult(&facts.Results, command, draft.Result())
 		case rollout.Start:
 			return draft, nil
 		case rollout.RollBack:
 			return c.builder.RollBack(ctx, f.Request, command)
-		case rollout.SetFinalizer, rollout.CheckDependencies, rollout.FindRunningHook, rollout.ReportEdits:
+		case rollout.SetFinalizer:
+			rollout.SetResult(&facts.Results, command, rollout.Obstacle{})
+		case rollout.FindRunningHook:
+			rollout.SetResult(&facts.Results, command, rollout.RunningHook{})
+		case rollout.ReportEdits:
+			rollout.SetResult(&facts.Results, command, nil)
 		case rollout.RunHook:
-			result.Wait.Reason = rollout.ForHook
+			rollout.SetResult(&facts.Results, command, rollout.HookRun{Obstacle: rollout.Obstacle{Wait: rollout.Wait{Reason: rollout.ForHook}}})
 		default:
 			return nil, nil
 		}
-		facts.Results[decision.Command] = result
 	}
 }
 

@@ -11,12 +11,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/trial"
 )
 
-// Command is something for the controller to do or to find out. None of them waits: its Result says what it is waiting for.
-type Command interface{ isCommand() }
-
-type command struct{}
-
-func (command) isCommand() {}
+// Each command embeds returns, with the type of its result. No command waits in place: its Obstacle says what it is waiting for.
 
 // Source says what a new revision is made from.
 type Source int
@@ -39,132 +34,175 @@ func (s Source) ReadsSpec() bool { return s != FromServer && s != FromPolicy }
 
 // The commands that make a revision.
 type (
-	// CheckDependencies waits for the Addons in spec.dependsOn to be Ready.
-	CheckDependencies struct{ command }
 	// CreateNamespace makes spec.namespace.
-	CreateNamespace struct{ command }
-	// Build makes a draft in the background. The problem with a draft is remembered, and Again asks for another try.
-	// An Early draft is never started, since the addon has to wait or is suspended. It shows faults in the spec,
-	// and shows other Addons what this one will adopt.
+	CreateNamespace struct{ returns[Obstacle] }
+	// Build makes a draft in the background.
 	Build struct {
-		command
-		Source       Source
-		Again, Early bool
+		returns[Built]
+		Source Source
+		// Again asks for another try at a draft that had a problem. Otherwise that problem is remembered.
+		Again bool
+		// Early is set for a draft that is never started, since the addon has to wait. It shows faults in the spec.
+		Early bool
+		// ToAdopt is set for an early draft that is made only to show other Addons what this one will adopt.
+		ToAdopt bool
 	}
 	// Start dry-runs the draft, and stores it as the newest revision. With Lenient, a dry run that cannot be made does not stop it.
 	Start struct {
-		command
+		returns[Obstacle]
 		Lenient bool
 	}
 	// RollBack stores a revision that restores an earlier one, on request or because the newest has failed.
 	RollBack struct {
-		command
+		returns[Obstacle]
 		To        int64
 		Requested bool
 	}
 )
 
+// Built is the result of Build.
+type Built struct {
+	Obstacle
+
+	// Unneeded is set if the draft turns out to be the newest revision again.
+	Unneeded bool
+	// Signature is what a build FromPolicy has found.
+	Signature v1.Signature
+	// Changes lists the objects that the draft changes or drops, if any is suspended.
+	Changes []v1.ObjectRef
+}
+
 // The commands about hooks.
 type (
 	// RunHook waits for a hook of the newest revision to succeed. It creates the hook, unless OnlyWatch is set.
 	RunHook struct {
-		command
+		returns[HookRun]
 		Event     HookEvent
 		Index     int
 		OnlyWatch bool
 	}
 	// CleanHooks applies the delete policies and TTLs of an event's hooks.
 	CleanHooks struct {
-		command
+		returns[Obstacle]
 		Event HookEvent
 	}
 	// FindRunningHook waits for any hook that is still running or being stopped, of the newest revision or from before it.
 	FindRunningHook struct {
-		command
+		returns[RunningHook]
 		OnlyEarlier bool
 	}
 	// StopHook deletes a running hook, and waits for its pods to go.
 	StopHook struct {
-		command
+		returns[Obstacle]
 		Hook object.ID
 	}
 )
 
+// HookRun is the result of RunHook.
+type HookRun struct {
+	Obstacle
+
+	// NamespaceGone is set if a delete hook has nowhere to run.
+	NamespaceGone bool
+}
+
+// RunningHook is the result of FindRunningHook.
+type RunningHook struct {
+	Obstacle
+
+	// Since is when the hook that is waited for was started or stopped.
+	Since time.Time
+}
+
 // The commands about a revision's objects.
 type (
 	// Prepare makes what pre-hooks may need, as Helm does: the namespace, and the crds folder's missing CRDs.
-	Prepare struct{ command }
+	Prepare struct{ returns[Obstacle] }
 	// Recheck dry-runs the newest revision again, now that its pre-hooks have run.
-	Recheck struct{ command }
+	Recheck struct{ returns[Obstacle] }
 	// ApplyObjects applies the newest revision. With Lenient, an object that the server cannot be asked about holds up no other.
 	ApplyObjects struct {
-		command
+		returns[Converged]
 		Lenient bool
 	}
 	// Repair undoes drift from a revision that has been applied. SpareEdits leaves the objects that were edited while suspended,
 	// since the deferred spec may have the same edits.
 	Repair struct {
-		command
+		returns[Converged]
 		Revision   int64
 		SpareEdits bool
 	}
 	// EndSuspension removes the annotations of a suspension whose time has come.
-	EndSuspension struct{ command }
+	EndSuspension struct{ returns[Obstacle] }
 	// ReportEdits logs how a suspended addon's objects differ from a revision, and writes nothing.
 	ReportEdits struct {
-		command
+		returns[[]suspension.Edit]
 		Revision int64
 	}
-	// CheckHealth judges each object of the newest revision.
-	CheckHealth struct{ command }
-	// Explain finds out from a workload's pods why it is not healthy.
+	// Explain starts to watch a workload's pods, and says from them why it is not healthy.
 	Explain struct {
-		command
+		returns[string]
 		Workload object.ID
 	}
 	// Confirm reads an object from the server, and waits if the cache was wrong about its health.
 	Confirm struct {
-		command
+		returns[Confirmation]
 		Object object.ID
 	}
 	// ExpireJobs gives finished Jobs their TTL.
-	ExpireJobs struct{ command }
+	ExpireJobs struct{ returns[Obstacle] }
 	// AwaitAdopters waits for the other Addons that have spec.adopt to render their specs.
-	AwaitAdopters struct{ command }
+	AwaitAdopters struct{ returns[Obstacle] }
 	// Prune deletes what earlier revisions had, and the newest lacks, and the records that are no longer needed. With SpareLeftovers, it
 	// deletes only those records.
 	Prune struct {
-		command
+		returns[Obstacle]
 		SpareLeftovers bool
 	}
 )
+
+// Converged is the result of ApplyObjects and of Repair.
+type Converged struct {
+	Obstacle
+
+	// Edits are those that were left for a suspension.
+	Edits []suspension.Edit
+}
+
+// Confirmation is the result of Confirm.
+type Confirmation struct {
+	Obstacle
+
+	// Blameless is set if dead nodes hold the object up, and not the revision.
+	Blameless bool
+}
 
 // The commands about checks and trials.
 type (
 	// Ask returns a probe's latest answer in a round. IfRight is the interval before it is asked again after a right answer, and IfNot
 	// after any other. Zero means never.
 	Ask struct {
-		command
+		returns[check.Answer]
 		Probe          check.Probe
 		Round          Round
 		IfRight, IfNot time.Duration
 	}
-	// ListPods lists the pods of the newest revision's workloads.
-	ListPods struct{ command }
+	// ListPods starts to watch the pods of the newest revision's workloads, and lists them.
+	ListPods struct{ returns[PodList] }
 	// RunTrial creates the objects of one of the newest revision's trials, and says how far its pod has come.
 	RunTrial struct {
-		command
+		returns[TrialRun]
 		Index int
 	}
 	// KeepTrialOutput saves the output of a container of a trial pod.
 	KeepTrialOutput struct {
-		command
+		returns[Obstacle]
 		Index     int
 		Container string
 	}
 	// CleanTrials deletes the objects of earlier revisions' trials, and unless they are Running those of the newest's.
 	CleanTrials struct {
-		command
+		returns[Obstacle]
 		Running, KeepOutput bool
 	}
 )
@@ -178,55 +216,38 @@ type Round struct {
 	Request string
 }
 
+// PodList is the result of ListPods.
+type PodList struct {
+	Obstacle
+
+	Pods []*health.Pod
+}
+
+// TrialRun is the result of RunTrial.
+type TrialRun struct {
+	Obstacle
+	trial.Progress
+}
+
 // The commands of an uninstall.
 type (
 	// SetFinalizer adds or removes the Addon's finalizer.
 	SetFinalizer struct {
-		command
+		returns[Obstacle]
 		Wanted bool
 	}
-	// CheckCRD finds out whether the Addon CRD is still in use, or is being deleted.
-	CheckCRD struct{ command }
+	// CheckCRD finds out whether the Addon CRD is still in use.
+	CheckCRD struct{ returns[CRDStatus] }
 	// DeleteObjects deletes the addon's objects, and waits for them to go.
-	DeleteObjects struct{ command }
+	DeleteObjects struct{ returns[Obstacle] }
 	// DeleteRevisions deletes all stored revisions.
-	DeleteRevisions struct{ command }
+	DeleteRevisions struct{ returns[Obstacle] }
 )
 
-// Result is what came of a command. The zero value says that it is done.
-type Result struct {
+// CRDStatus is the result of CheckCRD.
+type CRDStatus struct {
 	Obstacle
 
-	// Wake is when to look again, if no watch will tell of a change.
-	Wake time.Time
-	// Unneeded is set if Build finds that no new revision is needed, RunHook that its namespace is gone, or CheckCRD that the CRD is going.
-	Unneeded bool
-	// Blameless is set if Confirm finds that dead nodes hold the object up, and not the revision.
-	Blameless bool
-	// Since is when the hook that FindRunningHook waits for was started or stopped.
-	Since time.Time
-	// Signature is what a Build from FromPolicy has found.
-	Signature v1.Signature
-	// Changes lists the objects that Build's draft changes or drops, if any is suspended.
-	Changes []v1.ObjectRef
-	// Edits are those that Repair and ReportEdits have left for a suspension.
-	Edits []suspension.Edit
-	// Objects is the answer to CheckHealth, and Cause to Explain.
-	Objects []ObjectHealth
-	Cause   string
-	// Answer is that to Ask, Pods to ListPods, and Trial to RunTrial.
-	Answer check.Answer
-	Pods   []*health.Pod
-	Trial  trial.Progress
-}
-
-// ObjectHealth is the health of one object. Its UID is empty if it is missing.
-type ObjectHealth struct {
-	object.ID
-	health.Result
-
-	UID string
-	// Unknown is set if it could not be read.
-	Unknown      bool
-	ScaledToZero bool
+	// Going is set if the CRD is being deleted, or is gone.
+	Going bool
 }

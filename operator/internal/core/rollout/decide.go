@@ -1,3 +1,8 @@
+// Package rollout decides what happens to a whole addon: which revision it should have, how far that has come,
+// when it has failed, and whether it is Ready. It has no client, context or clock.
+//
+// Decide reads the Facts, and returns the first thing to do: events to log, or a command to carry out. The controller does that, and
+// asks again. When nothing is left to do, Decide says how the addon stands. Start at decide.go. Each phase has a file phase_*.go.
 package rollout
 
 import (
@@ -6,112 +11,150 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/operator/internal/core/suspension"
 )
 
+// Decision is what to do next.
+type Decision struct {
+	// Events are to be logged, and then Command carried out. If there is either, the other fields are empty.
+	Events  []Event
+	Command Command
+
+	Readiness Readiness
+	// Outdated is set while the revision has yet to be checked against the server's version.
+	Outdated bool
+	// Settled is set if the addon is Ready, and no repair is waiting.
+	Settled bool
+	// Wake is when time alone will change the decision.
+	Wake time.Time
+	// Timers are to be given back in the next reconcile.
+	Timers Timers
+}
+
+// Acts reports whether there is something to do before Decide is asked again.
+func (d Decision) Acts() bool { return len(d.Events) > 0 || d.Command != nil }
+
 // Decide returns what to do next about an addon.
-func Decide(s State, f Facts) Decision {
-	d := &decider{Facts: f, state: s, out: Decision{Timers: f.Timers}}
-	next, current := d.decide()
-	d.draftToAdopt()
-	d.endDeferral(next)
-	d.cleanTrials()
-	if d.out.Command == nil {
-		d.conclude(next, current)
+func Decide(f Facts) Decision {
+	f.Timers = updateTimers(f)
+
+	step := each(f, noteStoredRevision, watchSuspension, watchObjectSuspensions, watchFreeze)
+	if step.Acts() {
+		return Decision{Events: step.Events, Command: step.Command}
 	}
-	return d.out
+	o := outlookOf(f)
+	step = step.and(o.next).and(o.repair).and(o.current)
+	if step.Acts() {
+		return Decision{Events: step.Events, Command: step.Command}
+	}
+	o.adoption = draftToAdopt(f)
+	step = step.and(o.adoption).and(endDeferral(f, o)).and(cleanTrials(f, o.current.Obstacle))
+	if step.Acts() {
+		return Decision{Events: step.Events, Command: step.Command}
+	}
+	return conclude(f, o, step.Wake)
 }
 
-// decider makes one decision. Its steps are written as if they ran their commands: see do.
-type decider struct {
-	Facts
-
-	// state has the events of out applied.
-	state State
-	out   Decision
-	// repair is what keeps drift from being undone, and unhealthy why an addon that was healthy no longer is.
-	repair    Obstacle
-	unhealthy Wait
-	// unknown is set if too little is known to change the status. reviewing is set while the chart is rendered again for a new server
-	// version or new APIs.
-	unknown, reviewing bool
-	// drafted is set once the next revision has been asked for.
-	drafted bool
-	// trying is set while a trial pod is waited for.
-	trying bool
-	// nextIsBlocked is set while the next revision may not start for a long time.
-	nextIsBlocked bool
-	// suspendedObjects are left alone just now.
-	suspendedObjects suspension.Objects
+// outlook has the answers to the questions about an addon. Those that were not asked are empty.
+type outlook struct {
+	// next is about the revision that the spec asks for, repair about the one that serves, and current about the newest.
+	next, repair, current Step
+	// adoption is about the render that shows other Addons what this one will adopt.
+	adoption Step
+	// unknown is set if too little is known to change the status.
+	unknown bool
 }
 
-// do returns the result of a command. If there is none yet, the command becomes the decision's, and the rest of this
-// decision counts for nothing: the controller carries the command out and asks again.
-func (d *decider) do(c Command) Result {
-	result, done := d.Results[c]
-	if done && d.out.Command == nil {
-		d.out.WakeAt(result.Wake)
-		return result
+func outlookOf(f Facts) outlook {
+	if f.deleting() {
+		return uninstall(f)
 	}
-	if d.out.Command == nil {
-		d.out.Command = c
+	if step := setFinalizer(f); !step.Done() {
+		return outlook{next: step, unknown: true}
 	}
-	return Result{Obstacle: waitFor(ForCommand)}
+	if f.Spec.Invalid != nil {
+		return outlook{next: blockedBy(f.Spec.Invalid)}
+	}
+	var o outlook
+	if f.State.Suspended {
+		o = whileSuspended(f)
+	} else {
+		o = whileManaged(f)
+	}
+	o.unknown = specIsUnknown(f, o.next.Obstacle) || healthIsUnknown(f)
+	return o
 }
 
-func (d *decider) emit(e Event) {
-	if d.out.Command == nil {
-		d.out.Events, d.state = append(d.out.Events, e), d.state.Apply(e)
+// whileManaged asks three questions in order: which revision is next, what to repair, and what the newest revision's phase needs.
+func whileManaged(f Facts) (o outlook) {
+	o.next = nextRevision(f)
+	if o.next.Acts() {
+		return o
 	}
+	// After a suspension, a changed spec often has the edits that were made by hand. Repairing the old revision first would undo them
+	// for a moment.
+	blocked := isBlockedForLong(f, o.next.Obstacle)
+	if f.State.Pending.Resume && specChanged(f) && !blocked {
+		return o
+	}
+	o.repair = repair(f, blocked)
+	if o.repair.Acts() || f.Head == nil || f.Lost != nil {
+		return o
+	}
+	o.current = advance(f)
+	return o
 }
 
-// before reports whether a time is still to come, and if so asks to be woken then.
-func (d *decider) before(at time.Time) bool {
-	if d.Now.Before(at) {
-		d.out.WakeAt(at)
+// noteStoredRevision starts the newest revision, which is stored before it is logged. One that was being uninstalled starts again if
+// its Addon is back.
+func noteStoredRevision(f Facts) Step {
+	if f.Head == nil || f.Lost != nil {
+		return Step{}
 	}
-	return d.Now.Before(at)
+	isNew := f.Head.Number > f.State.Revision
+	isBack := f.State.Phase == Deleting && !f.deleting()
+	if !isNew && !isBack {
+		return Step{}
+	}
+	restored := f.State.Revision == 0 && f.Head.UID != string(f.Addon.UID)
+	return emit(Started{Revision: f.Head, Restored: restored})
 }
 
-// decide returns what holds up the next revision, and what holds up the current one.
-func (d *decider) decide() (next, current Obstacle) {
-	deleting := d.Addon.DeletionTimestamp != nil
-	// A revision is stored before it is logged. One that was being uninstalled starts again if its Addon is back.
-	if d.Head != nil && d.Lost == nil && (d.Head.Number > d.state.Revision || d.state.Phase == Deleting && !deleting) {
-		d.emit(Started{Revision: d.Head, Restored: d.state.Revision == 0 && d.Head.UID != string(d.Addon.UID)})
+func setFinalizer(f Facts) Step {
+	wanted := f.Addon.Spec.DeletionPolicy == v1.DeletionDelete
+	if wanted == hasFinalizer(f.Addon) {
+		return Step{}
 	}
-	d.watchSuspension()
-	d.watchFreeze()
-	if deleting {
-		return Obstacle{}, d.uninstall()
-	}
-	if wanted := d.Addon.Spec.DeletionPolicy == v1.DeletionDelete; wanted != d.hasFinalizer() {
-		if r := d.do(SetFinalizer{Wanted: wanted}); !r.None() {
-			d.unknown = true
-			return r.Obstacle, Obstacle{}
-		}
-	}
+	return run(f, SetFinalizer{Wanted: wanted})
+}
+
+func hasFinalizer(addon *v1.Addon) bool { return slices.Contains(addon.Finalizers, v1.Finalizer) }
+
+// isBlockedForLong reports whether the next revision may not start for a long time.
+func isBlockedForLong(f Facts, next Obstacle) bool {
 	switch {
-	case d.Spec.Invalid != nil:
-		return Obstacle{Problem: d.Spec.Invalid}, Obstacle{}
-	case d.state.Suspended:
-		return d.whileSuspended()
+	case next.Problem != nil && next.Problem.Grade >= problem.Persistent:
+		return true
+	case next.Wait.Reason == ForOpening:
+		return true
+	case next.Wait.Reason == ForAddon:
+		return !f.Now.Before(f.Spec.settlesAt())
 	}
-	next = d.choose()
-	d.endDeferral(next)
-	d.nextIsBlocked = next.Problem != nil && next.Problem.Grade >= problem.Persistent || next.Wait.Reason == ForOpening ||
-		next.Wait.Reason == ForAddon && !d.before(d.Spec.Since.Add(applyTogether))
-	if d.state.Pending.Resume && (!d.nextIsBlocked || !d.specChanged()) {
-		// After a suspension, a changed spec often has the edits that were made by hand. Repairing the old revision first would undo
-		// them for a moment.
-		if d.specChanged() {
-			return next, Obstacle{}
-		}
-		if !d.state.Phase.Before(Applying) || d.state.Failure != nil {
-			d.emit(RepairsResumed{})
-		}
-	}
-	return next, d.advance()
+	return false
 }
 
-func (d *decider) hasFinalizer() bool { return slices.Contains(d.Addon.Finalizers, v1.Finalizer) }
+func specIsUnknown(f Facts, next Obstacle) bool {
+	return next.Problem != nil && next.Problem == f.Spec.Problem && next.Problem.ReadFailed
+}
+
+// conclude ends a reconcile's decisions: it updates the backoffs, and works out the readiness.
+func conclude(f Facts, o outlook, wake time.Time) Decision {
+	d := Decision{Timers: timersAfter(f, o)}
+	d.Wake = Earliest(wake, d.Timers.nextTry(o))
+	if o.unknown {
+		return d
+	}
+	d.Readiness = readinessOf(f, o)
+	d.Outdated = isReviewing(f) && d.Readiness.Kind != Stalled
+	d.Settled = o.repair.Done() && d.Readiness.Kind == Ready
+	return d
+}

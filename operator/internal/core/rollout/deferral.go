@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -14,16 +13,16 @@ import (
 )
 
 // watchFreeze logs the start and the end of a freeze.
-func (d *decider) watchFreeze() {
-	value, until := window.Freeze(d.Addon, d.Now)
-	if d.out.WakeAt(until); value == d.state.Acknowledged.Freeze {
-		return
+func watchFreeze(f Facts) Step {
+	value, until := window.Freeze(f.Addon, f.Now)
+	logged := f.State.Acknowledged.Freeze
+	if value == logged {
+		return wakeAt(until)
 	}
-	e := FreezeChanged{Value: value, Until: until, Expired: value == "" && d.Addon.Annotations[v1.FreezeAnnotation] == d.state.Acknowledged.Freeze}
-	if !e.Expired {
-		e.By = author.OfRequest(d.Addon, v1.FreezeAnnotation)
+	if value == "" && f.Addon.Annotations[v1.FreezeAnnotation] == logged {
+		return emit(FreezeChanged{Expired: true})
 	}
-	d.emit(e)
+	return emit(FreezeChanged{Value: value, Until: until, By: author.OfRequest(f.Addon, v1.FreezeAnnotation)})
 }
 
 // Deferral says why a revision may not start now, or is nil. A first install changes nothing that runs, so it waits for no window.
@@ -50,76 +49,102 @@ func deferral(by v1.DeferredBy, until time.Time) *v1.Deferral {
 	return &v1.Deferral{By: by, Until: &metav1.Time{Time: until.UTC().Truncate(time.Second)}}
 }
 
+// endOf is zero for a deferral that has no end.
+func endOf(d *v1.Deferral) time.Time {
+	if d.Until == nil {
+		return time.Time{}
+	}
+	return d.Until.Time
+}
+
 // DescribeDeferral says what a new revision waits for.
 func DescribeDeferral(d *v1.Deferral) string {
-	until := cmp.Or(d.Until, &metav1.Time{}).Time
 	switch d.By {
 	case v1.DeferredByFreeze:
-		return "the addon is frozen, so the change waits " + suspension.Until(until, "it is unfrozen")
+		return "the addon is frozen, so the change waits " + suspension.Until(endOf(d), "it is unfrozen")
 	case v1.DeferredByWindow:
-		return "the change waits for the next window, " + suspension.Until(until, "")
+		return "the change waits for the next window, " + suspension.Until(endOf(d), "")
 	}
-	return "the change is to a suspended object, so it waits " + suspension.Until(until, "that is resumed")
+	return "the change is to a suspended object, so it waits " + suspension.Until(endOf(d), "that is resumed")
+}
+
+// deferralOf says why the next revision may not start now, or is nil.
+func deferralOf(f Facts) *v1.Deferral {
+	if isOverridden(f) {
+		return nil
+	}
+	first := f.Head == nil && f.Lost == nil
+	return Deferral(f.Addon, f.Spec.Windows, first, f.Now)
+}
+
+// isOverridden reports whether someone has asked for this spec to start in spite of windows and a freeze.
+func isOverridden(f Facts) bool {
+	return f.State.Pending.Override != 0 && f.State.Pending.Override == f.Addon.Generation
+}
+
+// endOverride ends an override that found no change to start. Otherwise it would let a later change through.
+func endOverride(f Facts) Step {
+	if f.State.Pending.Override != 0 {
+		return emit(OverrideEnded{})
+	}
+	return Step{}
 }
 
 // awaitOpening waits for a freeze to end and a window to open. The chart is rendered meanwhile, so that a fault in the spec
 // shows now and not then, and a change that needs no revision waits for nothing.
-func (d *decider) awaitOpening(build Build) (o Obstacle, closed bool) {
-	next := Deferral(d.Addon, d.Spec.Windows, d.Head == nil && d.Lost == nil, d.Now)
-	if next == nil || d.overridden() {
-		return Obstacle{}, false
-	}
-	build.Early = true
-	switch built := d.do(build); {
+func awaitOpening(f Facts, build Build, closed *v1.Deferral) Step {
+	built, done := ResultOf(f.Results, early(build))
+	switch {
+	case !done:
+		return do(early(build))
 	case built.Unneeded:
-		d.verified()
-		return d.noChange(), true
-	case !built.None() && (built.Wait.Reason != ForRender || d.state.Deferred == nil):
-		return built.Obstacle, true
+		return keepRevision(f, build.Source)
+	case built.None():
+		return deferTo(f, closed)
+	case built.Wait.Reason == ForRender && f.State.Deferred != nil:
+		return deferTo(f, closed) // After a restart, the deferral stands while the chart is rendered again.
 	}
-	return d.deferTo(next), true
+	return Step{Obstacle: built.Obstacle}
 }
 
-// awaitSuspended keeps a draft from starting that would stop halfway, at a suspended object.
-func (d *decider) awaitSuspended(built Result) Obstacle {
+func early(build Build) Build {
+	build.Early = true
+	return build
+}
+
+// awaitSuspendedObjects keeps a draft from starting that would stop halfway, at a suspended object.
+func awaitSuspendedObjects(f Facts, built Built) Step {
+	suspended := suspendedObjects(f)
+	if len(suspended) == 0 {
+		return Step{}
+	}
 	// After a restart, the deferral stands while the chart is rendered again.
-	if was := d.state.Deferred; built.Wait.Reason == ForRender && was != nil && was.By == v1.DeferredBySuspension && len(d.suspendedObjects) > 0 {
-		return d.deferTo(was)
+	if was := f.State.Deferred; built.Wait.Reason == ForRender && was != nil && was.By == v1.DeferredBySuspension {
+		return deferTo(f, was)
 	}
 	for _, changed := range built.Changes {
-		if o, suspended := d.suspendedObjects.Find(changed); suspended {
-			return d.deferTo(deferral(v1.DeferredBySuspension, o.Until))
+		if o, found := suspended.Find(changed); found {
+			return deferTo(f, deferral(v1.DeferredBySuspension, o.Until))
 		}
 	}
-	return Obstacle{}
+	return Step{}
 }
 
-func (d *decider) deferTo(next *v1.Deferral) Obstacle {
-	if !equality.Semantic.DeepEqual(next, d.state.Deferred) {
-		d.emit(DeferralChanged{Deferral: next})
+func deferTo(f Facts, next *v1.Deferral) Step {
+	if !equality.Semantic.DeepEqual(next, f.State.Deferred) {
+		return emit(DeferralChanged{Deferral: next})
 	}
-	if next.Until != nil && next.Until.After(d.Now) {
-		d.out.WakeAt(next.Until.Time)
+	step := waiting(Wait{Reason: ForOpening, Detail: DescribeDeferral(next)})
+	if endOf(next).After(f.Now) {
+		step.Wake = endOf(next)
 	}
-	return Obstacle{Wait: Wait{Reason: ForOpening, Detail: DescribeDeferral(next)}}
+	return step
 }
 
 // endDeferral logs that the next revision no longer waits for a window, a freeze or a suspension. It does nothing after a failed read.
-func (d *decider) endDeferral(next Obstacle) {
-	if d.state.Deferred != nil && next.Wait.Reason != ForOpening && !d.unknown {
-		d.emit(DeferralChanged{})
+func endDeferral(f Facts, o outlook) Step {
+	if f.State.Deferred == nil || o.next.Obstacle.Wait.Reason == ForOpening || o.unknown {
+		return Step{}
 	}
-}
-
-// noChange ends an override of windows and freezes that found no change to start. Otherwise it would let a later change through.
-func (d *decider) noChange() Obstacle {
-	if d.state.Pending.Override != 0 {
-		d.emit(OverrideEnded{})
-	}
-	return Obstacle{}
-}
-
-// overridden reports whether someone has asked for this spec to start in spite of windows and a freeze.
-func (d *decider) overridden() bool {
-	return d.state.Pending.Override != 0 && d.state.Pending.Override == d.Addon.Generation
+	return emit(DeferralChanged{})
 }

@@ -19,7 +19,7 @@ func TestTheStateDiagramHasTheTransitionsThatDecideMakes(t *testing.T) {
 	for _, edits := range [][]func(*scene){nil, everything} {
 		s := at("", edits...)
 		s.State = State{}.Apply(Started{Revision: s.Head})
-		from := s.Phase
+		from := s.State.Phase
 		taken["[*] --> "+string(from)] = true
 		for range time.Minute / time.Second {
 			s.Now = s.Now.Add(time.Second)
@@ -34,7 +34,7 @@ func TestTheStateDiagramHasTheTransitionsThatDecideMakes(t *testing.T) {
 		if s := at(from, newSpec); !slices.Contains(s.reconcile(), "Start") {
 			t.Errorf("no new revision starts in phase %s", from)
 		}
-		if s := at(from, deleted); s.reconcile() == nil || s.Phase != Deleting {
+		if s := at(from, deleted); s.reconcile() == nil || s.State.Phase != Deleting {
 			t.Errorf("no uninstall starts in phase %s", from)
 		}
 	}

@@ -4,14 +4,21 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/health"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/window"
 )
 
-// Facts is what the controller has observed.
+// applyTogether is how far apart the edits of one kubectl apply may arrive. An Addon with dependencies or sources waits that long,
+// and so does pruning.
+const applyTogether = 2 * time.Second
+
+// Facts is all that a decision depends on.
 type Facts struct {
 	Now   time.Time
 	Addon *v1.Addon
+	State State
 	// Head is the newest revision, if there is one. If its Secret cannot be read, Lost says why, and Head is nil
 	// unless it was read before.
 	Head *Revision
@@ -19,12 +26,34 @@ type Facts struct {
 	Spec Spec
 	// Checks are Head's, under the Addon's spec.
 	Checks Checks
-	// Server is the API server.
 	Server Server
+	// Health is that of each of Head's objects, whenever NeedsHealth is true.
+	Health []ObjectHealth
+	// Dependencies are the Addons in spec.dependsOn.
+	Dependencies []Dependency
 	// Results has what came of the commands so far. It is emptied when Head changes, and after each reconcile.
-	Results map[Command]Result
+	Results Results
 	// Timers are those of the last reconcile's last decision.
 	Timers Timers
+}
+
+func (f Facts) deleting() bool { return f.Addon.DeletionTimestamp != nil }
+
+// statusIsCurrent reports whether the status is about the newest revision.
+func (f Facts) statusIsCurrent() bool { return f.Addon.Status.Revision == f.State.Revision }
+
+// NeedsHealth reports whether Decide goes by Facts.Health. It does not before the objects exist, when finding out would cost requests.
+func NeedsHealth(f Facts) bool {
+	if f.Head == nil || f.Head.Number != f.State.Revision || f.deleting() {
+		return false
+	}
+	switch f.State.Phase {
+	case Applying:
+		return len(f.Head.Serving) > 0 && justApplied(f)
+	case PostHooks:
+		return len(f.Head.Serving) > 0
+	}
+	return !f.State.Phase.Before(Waiting)
 }
 
 // Spec is what the Addon and its sources ask for.
@@ -39,39 +68,40 @@ type Spec struct {
 	Invalid *problem.Problem
 	// BadDependency is a missing name or a cycle in spec.dependsOn.
 	BadDependency *problem.Problem
-	// Since is when this spec and these sources were first seen. Reported is set if the status is about them already.
+	// Since is when this spec and these values were first seen. Reported is set if the status is about them already.
 	Since    time.Time
 	Reported bool
 }
+
+// settlesAt is when any change that was applied together with this one has arrived.
+func (s Spec) settlesAt() time.Time { return s.Since.Add(applyTogether) }
 
 // Server is what is known of the API server.
 type Server struct {
 	Version string
 	// APIs is a digest of the version and of what it serves.
 	APIs string
+	// Discovering is set while new APIs are on their way, which a render that began now would miss.
+	Discovering bool
 	// LastUnreachable is when it was last unreachable.
 	LastUnreachable time.Time
 }
 
-// Decision is what to do next.
-type Decision struct {
-	// Events are to be logged, before Command is carried out.
-	Events []Event
-	// Command is nil when there is nothing more to do for now. Only then do the other fields count.
-	Command   Command
-	Readiness Readiness
-	// Outdated is set while the revision has yet to be checked against the server's version.
-	Outdated bool
-	// Settled is set if the addon is Ready, and no repair is waiting.
-	Settled bool
-	// Wake is when time alone will change the decision.
-	Wake   time.Time
-	Timers Timers
+// deadline is when a time limit runs out. An outage of the API server starts the time again.
+func (s Server) deadline(since time.Time, limit time.Duration) time.Time {
+	if s.LastUnreachable.After(since) {
+		since = s.LastUnreachable
+	}
+	return since.Add(limit)
 }
 
-// WakeAt brings Wake forward to a time, unless that is zero.
-func (d *Decision) WakeAt(at time.Time) {
-	if !at.IsZero() && (d.Wake.IsZero() || at.Before(d.Wake)) {
-		d.Wake = at
-	}
+// ObjectHealth is the health of one object. Its UID is empty if it is missing.
+type ObjectHealth struct {
+	object.ID
+	health.Result
+
+	UID string
+	// Unknown is set if it could not be read.
+	Unknown      bool
+	ScaledToZero bool
 }

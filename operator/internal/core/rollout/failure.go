@@ -1,135 +1,71 @@
 package rollout
 
 import (
-	"slices"
+	"cmp"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
 
-const (
-	defaultTimeout = 5 * time.Minute
-	// outageLimit is how long a revision may keep down a workload that was serving.
-	outageLimit = 15 * time.Second
-)
-
-// progressDeadline is the furthest that a revision has come, and when it got there.
-type progressDeadline struct {
-	revision  int64
-	phase     Phase
-	hooksDone int
-	progress  health.Progress
-	at        time.Time
-}
-
-func (d *decider) timeout() time.Duration { return Timeout(d.Addon) }
-
-// Timeout is an Addon's spec.timeout, or its default.
-func Timeout(addon *v1.Addon) time.Duration {
-	if timeout := addon.Spec.Timeout; timeout != nil && timeout.Duration > 0 {
-		return timeout.Duration
+// fail marks the revision as failed. It keeps the first cause.
+func fail(f Facts, cause *problem.Problem) Step {
+	if f.State.Failure != nil {
+		return Step{}
 	}
-	return defaultTimeout
+	return emit(Failed{Problem: cause})
 }
 
-// fail keeps the first cause.
-func (d *decider) fail(cause *problem.Problem) {
-	if d.state.Failure == nil {
-		d.emit(Failed{Problem: cause})
+// failWithCause fails the revision over an object, with the cause that its pods give.
+func failWithCause(f Facts, reason string, w Wait) Step {
+	step := explain(f, w)
+	if step.Acts() {
+		return step
 	}
+	return fail(f, problem.New(problem.Terminal, reason, "%s", step.Obstacle))
 }
 
-func (d *decider) hookFailed() bool {
-	return d.state.Failure != nil && d.state.Failure.Reason == problem.HookFailed
+// failIfRefused fails the revision if a step keeps being refused.
+func failIfRefused(f Facts, step Step) Step {
+	if f.Timers.current.stalls(step.Obstacle.Problem) {
+		return step.and(fail(f, step.Obstacle.Problem))
+	}
+	return step
 }
 
-// hookFailureReported reports whether a failed hook may go: until the status has the failure, a lost log would run it again.
-func (d *decider) hookFailureReported() bool {
-	reported := d.Addon.Status.Failure
-	return d.hookFailed() && d.statusIsCurrent() && reported != nil && reported.Reason == problem.HookFailed
-}
-
-// elapsed reports whether a time limit has run out. An outage of the API server starts the time again.
-func (d *decider) elapsed(since time.Time, limit time.Duration) bool {
-	return !d.before(since.Add(limit)) && !d.before(d.Server.LastUnreachable.Add(limit))
-}
-
-// overdue reports whether an object has blocked the revision for too long. It confirms that with a read from the API server,
+// confirmOverdue is done once an object has blocked the revision for too long. It confirms that with a read from the API server,
 // because neither a stale cache nor a failed read may cause a rollback.
-func (d *decider) overdue(id object.ID, since time.Time, limit time.Duration) bool {
-	return d.elapsed(since, limit) && d.do(Confirm{Object: id}).None()
-}
-
-// checkDeadline fails a revision that has made no progress for its timeout.
-func (d *decider) checkDeadline(o Obstacle) {
-	last := &d.out.Timers.deadline
-	if o.Problem != nil && o.Problem.ReadFailed || o.Wait.Paused || o.Wait.Reason == ForCheck || o.Wait.Reason == ForSoak {
-		*last = progressDeadline{}
-		return
+func confirmOverdue(f Facts, id object.ID, due time.Time) Step {
+	if f.Now.Before(due) {
+		return waitUntil(due, Wait{Reason: ForHealth, Object: id})
 	}
-	if o.Wait.Object == (object.ID{}) {
-		return
+	confirmation, done := ResultOf(f.Results, Confirm{Object: id})
+	if !done {
+		return do(Confirm{Object: id})
 	}
-	switch s, now, best := d.state, o.Wait.Progress, last.progress; {
-	case last.revision != s.Revision || last.phase != s.Phase || last.hooksDone != len(s.HooksDone):
-		*last = progressDeadline{s.Revision, s.Phase, len(s.HooksDone), now, d.Now}
-	case now.Done > best.Done || now.Left < best.Left || d.Results[Confirm{Object: o.Wait.Object}].Blameless:
-		last.progress, last.at = health.Progress{Done: max(now.Done, best.Done), Left: min(now.Left, best.Left)}, d.Now
-	}
-	if d.overdue(o.Wait.Object, last.at, d.timeout()) {
-		d.fail(problem.New(problem.Terminal, problem.TimedOut, "the rollout made no progress for %s: %s", d.timeout(), o))
-	}
-}
-
-// checkOutage fails a revision under which a workload has lost more than half of the pods that its strategy promises to keep.
-// A smaller loss may be a node's doing.
-func (d *decider) checkOutage() {
-	if len(d.Head.Serving) == 0 || d.state.Phase.Before(Applying) {
-		return
-	}
-	objects := d.do(CheckHealth{}).Objects
-	i := slices.IndexFunc(objects, func(o ObjectHealth) bool {
-		return slices.ContainsFunc(d.Head.Serving, func(was Serving) bool { return was.UID == o.UID && 2*o.Ready < min(was.Ready, o.Promised) })
-	})
-	if hooked := d.stoppedByHook(objects); i < 0 || hooked {
-		d.out.Timers.outage = stopwatch{}
-		return
-	}
-	if d.overdue(objects[i].ID, d.out.Timers.outage.start(d.state.Revision, d.Now), outageLimit) {
-		lost := d.withCause(Wait{Reason: ForHealth, Object: objects[i].ID, Detail: "has lost more ready pods than its strategy allows"})
-		d.fail(problem.New(problem.Terminal, problem.Outage, "%s", lost))
-	}
-}
-
-// stoppedByHook reports whether one of the revision's hooks may have stopped the pods that are down. That is assumed until the
-// workloads have been seen with ready pods after the pre-hooks, and again whenever one of them is scaled to 0.
-func (d *decider) stoppedByHook(objects []ObjectHealth) bool {
-	down := slices.DeleteFunc(slices.Clone(objects), func(o ObjectHealth) bool {
-		return !slices.ContainsFunc(d.Head.Serving, func(was Serving) bool { return was.UID == o.UID && 2*o.Ready < was.Ready })
-	})
-	served := &d.out.Timers.served
-	if len(down) == 0 {
-		*served = d.state.Revision
-	} else if slices.ContainsFunc(down, func(o ObjectHealth) bool { return o.ScaledToZero }) {
-		*served = 0
-	}
-	return *served != d.state.Revision && (d.Head.RunsPods(PreHooks) || d.Head.RunsPods(PostHooks))
+	return Step{Obstacle: confirmation.Obstacle}
 }
 
 // afterFailure rolls back, once, if there is a healthy revision to go to. Otherwise the revision
 // stays as it is, and may still recover: uninstalling is never a remedy.
-func (d *decider) afterFailure(o Obstacle) Obstacle {
-	if d.trialFailed() && d.Head.followsHealthy() {
-		return o // Nothing live has changed.
+func afterFailure(f Facts, current Step) Step {
+	var step Step
+	switch {
+	case trialFailed(f.State) && f.Head.followsHealthy():
+		return current // Nothing live has changed.
+	case f.State.Healthy != nil && f.Head.Operation != Rollback && f.Addon.Spec.OnFailure != v1.FailureHold:
+		step = run(f, RollBack{To: *f.State.Healthy})
+	case hookFailureReported(f):
+		step = run(f, CleanHooks{Event: f.Head.HookEvent(f.State.Phase)})
+	default:
+		return current
 	}
-	if d.state.Healthy != nil && d.Head.Operation != Rollback && d.Addon.Spec.OnFailure != v1.FailureHold {
-		return d.do(RollBack{To: *d.state.Healthy}).Obstacle
-	}
-	if d.hookFailureReported() {
-		return d.do(CleanHooks{Event: d.Head.HookEvent(d.state.Phase)}).Obstacle
-	}
-	return o
+	return step.and(current.aside())
+}
+
+// followsHealthy reports whether the revision that stays live until this one is applied is the last healthy one. A nil Base counts as
+// revision 0, which is what an adoption found.
+func (r *Revision) followsHealthy() bool {
+	return r.LastHealthy != nil && *cmp.Or(r.Base, new(int64)) == *r.LastHealthy
 }

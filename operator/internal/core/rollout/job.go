@@ -39,3 +39,15 @@ func (r *Revision) unchangedJobs(earlier *Revision, state State) (refs []v1.Obje
 	}
 	return refs
 }
+
+// expireJobs waits for the status to have the Jobs' outcomes, or a lost log would leave them unknown.
+func expireJobs(f Facts) Step {
+	if len(f.State.Jobs) == 0 || !f.statusIsCurrent() || !slices.Equal(f.Addon.Status.Jobs, f.State.Jobs) {
+		return Step{}
+	}
+	step := run(f, ExpireJobs{})
+	if step.Obstacle.Problem != nil {
+		step.Wake = f.Now.Add(longestRetry) // Another obstacle may come first, and have no retry of its own.
+	}
+	return step
+}

@@ -17,6 +17,8 @@ type Obstacle struct {
 // None reports whether the step is done.
 func (o Obstacle) None() bool { return o == Obstacle{} }
 
+func (o Obstacle) problem() *problem.Problem { return o.Problem }
+
 // String says what is in the way, for people.
 func (o Obstacle) String() string {
 	if o.Problem != nil {
@@ -31,7 +33,6 @@ type WaitReason int
 // The reasons to wait. String has the meaning of each.
 const (
 	_ WaitReason = iota
-	ForCommand
 	ForRender
 	ForDependencies
 	ForAddon
@@ -64,8 +65,6 @@ type Wait struct {
 	// Paused is set while someone holds the object's rollout up on purpose. That time does not count towards the timeout.
 	Paused bool
 }
-
-func waitFor(reason WaitReason) Obstacle { return Obstacle{Wait: Wait{Reason: reason}} }
 
 func (w Wait) String() string {
 	if w.Cause != "" {

@@ -37,140 +37,191 @@ type Readiness struct {
 	Logged bool
 }
 
-// conclude ends a decision that has no command: it updates the backoffs, and works out the readiness.
-func (d *decider) conclude(next, current Obstacle) {
-	timers := &d.out.Timers
-	retry := func(backoff *Backoff, o Obstacle) {
-		*backoff = backoff.After(o.Problem, d.Addon.Name, d.Now)
-		d.out.WakeAt(backoff.Due)
-	}
-	if next.Wait.Reason != ForRender { // A render may be the next try.
-		retry(&timers.next, next)
-	}
-	retry(&timers.current, current)
-	retry(&timers.repair, d.repair)
-	if d.unknown {
-		return
-	}
-	if d.Head != nil && d.state.Phase == Complete && !d.reviewing && next.None() && !d.state.Suspended && d.serverChanged() {
-		// The rollout has only just ended.
-		d.reviewing = d.Head.KubeVersion != d.Server.Version
-		d.out.WakeAt(d.Now)
-	}
-	d.out.Readiness = d.readiness(next, current)
-	d.out.Outdated = d.reviewing && d.out.Readiness.Kind != Stalled
-	d.out.Settled = d.repair.None() && d.out.Readiness.Kind == Ready
+// A readinessRule gives one reason not to be Ready, or nil.
+type readinessRule func(Facts, outlook) *Readiness
+
+// The first rule that applies decides. What holds up the next revision comes first, since that is what the spec asks for.
+var readinessRules = []readinessRule{
+	nextIsStalled,
+	stallIsBeingRetried,
+	nextIsOnItsWay,
+	revisionHasFailed,
+	isRolledBack,
+	phaseIsStalled,
+	repairIsStalled,
+	isRollingOut,
+	isUnhealthy,
+	checkHasFailed,
+	checkHasNoVerdict,
+	isUnrepaired,
 }
 
-// readiness puts first what holds up the next revision, since that is what the spec asks for.
-func (d *decider) readiness(next, current Obstacle) Readiness {
-	reported := d.reportedStall()
-	stalls := func(backoff Backoff, p *problem.Problem) bool {
-		return backoff.stalls(p) || p != nil && reported != nil && p.Reason == reported.Reason
+// A deferral may last for days, so what is wrong with the revision that runs comes before it.
+var deferredRules = []readinessRule{
+	isUnhealthy,
+	checkHasFailed,
+	revisionHasFailed,
+	isUnrepaired,
+	isDeferred,
+}
+
+func readinessOf(f Facts, o outlook) Readiness {
+	rules := readinessRules
+	if o.next.Obstacle.Wait.Reason == ForOpening {
+		rules = deferredRules
 	}
-	// A refusal's message may differ each time, as by a request ID. Keep the reported message for as long as the same object is
-	// refused.
-	keepReported := func(o Obstacle) Obstacle {
-		if refused := o.Problem.Reason == problem.Refused && reported != nil && reported.Reason == problem.Refused; refused &&
-			strings.Contains(reported.Message, o.Problem.Object.String()+": ") {
-			o.Problem = reported
+	for _, rule := range rules {
+		if r := rule(f, o); r != nil {
+			return *r
 		}
-		return o
-	}
-	rendering := next.Wait.Reason == ForRender
-	switch {
-	case stalls(d.Timers.next, next.Problem):
-		return Readiness{Kind: Stalled, Obstacle: keepReported(next)}
-	case next.Wait.Reason == ForOpening:
-		return d.whileDeferred(next, current)
-	case reported != nil && (rendering || d.reviewing || next.Problem != nil):
-		return Readiness{Kind: Stalled, Obstacle: Obstacle{Problem: reported}, Logged: true}
-	case !next.None() && (!d.reviewing || next.Problem == nil && !rendering):
-		return Readiness{Kind: Progressing, Obstacle: next}
-	}
-	if stall := d.failedOrRolledBack(current); stall != nil {
-		return Readiness{Kind: Stalled, Obstacle: Obstacle{Problem: stall}, Logged: true}
-	}
-	switch failed := d.failedCheck(); {
-	case stalls(d.Timers.current, current.Problem):
-		return Readiness{Kind: Stalled, Obstacle: keepReported(current)}
-	case stalls(d.Timers.repair, d.repair.Problem):
-		return Readiness{Kind: Stalled, Obstacle: keepReported(d.repair), Logged: true}
-	case d.state.Phase != Complete || d.Addon.DeletionTimestamp != nil:
-		return Readiness{Kind: Progressing, Obstacle: current}
-	case d.unhealthy != Wait{}:
-		return Readiness{Kind: Unhealthy, Obstacle: Obstacle{Wait: d.unhealthy}}
-	case failed != nil:
-		return Readiness{Kind: Stalled, Obstacle: Obstacle{Problem: failed}, Logged: true}
-	case current.Wait.Reason == ForCheck:
-		return Readiness{Kind: Progressing, Obstacle: current}
-	case d.unrepaired():
-		return d.unrepairedReadiness()
 	}
 	return Readiness{Kind: Ready}
 }
 
-// whileDeferred puts first what is wrong with the revision that runs, since the wait may last for days.
-func (d *decider) whileDeferred(next, current Obstacle) Readiness {
-	switch failed := d.failedCheck(); {
-	case d.unhealthy != Wait{}:
-		return Readiness{Kind: Unhealthy, Obstacle: Obstacle{Wait: d.unhealthy}}
-	case failed != nil && d.state.Phase == Complete:
-		return Readiness{Kind: Stalled, Obstacle: Obstacle{Problem: failed}, Logged: true}
-	case d.state.Failure != nil:
-		return Readiness{Kind: Stalled, Obstacle: Obstacle{Problem: d.failedOrRolledBack(current)}, Logged: true}
-	case d.unrepaired():
-		return d.unrepairedReadiness()
-	}
-	return Readiness{Kind: Deferred, Obstacle: next}
+func nextIsStalled(f Facts, o outlook) *Readiness {
+	return stalledOn(f, f.Timers.next, o.next.Obstacle)
 }
 
-func (d *decider) unrepairedReadiness() Readiness {
-	failure := problem.New(problem.Transient, problem.RepairFailed, "%s", d.state.RepairFailure)
-	return Readiness{Kind: Unrepaired, Obstacle: Obstacle{Problem: failure}}
+// stallIsBeingRetried keeps the stall that the status has while the same inputs are tried again, so that neither a retry nor a restart
+// writes the status.
+func stallIsBeingRetried(f Facts, o outlook) *Readiness {
+	next := o.next.Obstacle
+	if next.Wait.Reason == ForRender || next.Problem != nil || isReviewing(f) {
+		return loggedStall(reportedStall(f))
+	}
+	return nil
 }
 
-// failedOrRolledBack returns a problem if the newest revision has failed or is a rollback, and otherwise nil. If something keeps
-// blocking the rollback or the recovery, the message says so.
-func (d *decider) failedOrRolledBack(current Obstacle) (stall *problem.Problem) {
-	switch failure := d.state.Failure; {
-	case d.Addon.DeletionTimestamp != nil:
-		return nil
-	case failure != nil:
-		stall = problem.New(problem.Terminal, failure.Reason, "%s", failure.Message)
-		if current.Wait != (Wait{}) {
-			return stall // What the revision waits for is why it failed.
-		}
-	case d.Head != nil && d.Head.Restores != nil:
-		stall = problem.New(problem.Terminal, problem.RolledBack,
-			"rolled back to revision %d, until what it undid changes or a retry. %s", *d.Head.Restores, d.Head.Cause)
-	default:
+// nextIsOnItsWay does not apply to a render for a new server version or API, which seldom leads to a revision.
+func nextIsOnItsWay(f Facts, o outlook) *Readiness {
+	next := o.next.Obstacle
+	stillRendering := next.Wait.Reason == ForRender || next.Problem != nil
+	switch {
+	case next.None(), stillRendering && isReviewing(f):
 		return nil
 	}
-	if d.Timers.current.lasts(current.Problem) || current.Wait.Cause != "" {
-		stall = problem.New(problem.Terminal, stall.Reason, "%s (now: %s)", stall, current)
+	return &Readiness{Kind: Progressing, Obstacle: next}
+}
+
+func revisionHasFailed(f Facts, o outlook) *Readiness {
+	if f.State.Failure == nil || f.deleting() {
+		return nil
+	}
+	stall := problem.New(problem.Terminal, f.State.Failure.Reason, "%s", f.State.Failure.Message)
+	if o.current.Obstacle.Wait != (Wait{}) {
+		return loggedStall(stall) // What the revision waits for is why it failed.
+	}
+	return loggedStall(withWhatBlocks(f, stall, o.current.Obstacle))
+}
+
+func isRolledBack(f Facts, o outlook) *Readiness {
+	if f.Head == nil || f.Head.Restores == nil || f.deleting() {
+		return nil
+	}
+	stall := problem.New(problem.Terminal, problem.RolledBack,
+		"rolled back to revision %d, until what it undid changes or a retry. %s", *f.Head.Restores, f.Head.Cause)
+	return loggedStall(withWhatBlocks(f, stall, o.current.Obstacle))
+}
+
+func phaseIsStalled(f Facts, o outlook) *Readiness {
+	return stalledOn(f, f.Timers.current, o.current.Obstacle)
+}
+
+func repairIsStalled(f Facts, o outlook) *Readiness {
+	r := stalledOn(f, f.Timers.repair, o.repair.Obstacle)
+	if r != nil {
+		r.Logged = true
+	}
+	return r
+}
+
+func isRollingOut(f Facts, o outlook) *Readiness {
+	if f.State.Phase == Complete && !f.deleting() {
+		return nil
+	}
+	return &Readiness{Kind: Progressing, Obstacle: o.current.Obstacle}
+}
+
+func isUnhealthy(f Facts, _ outlook) *Readiness {
+	if why, unhealthy := whyUnhealthy(f); unhealthy {
+		return &Readiness{Kind: Unhealthy, Obstacle: why}
+	}
+	return nil
+}
+
+func checkHasFailed(f Facts, _ outlook) *Readiness {
+	if f.State.Phase != Complete {
+		return nil
+	}
+	return loggedStall(failedCheck(f))
+}
+
+func checkHasNoVerdict(_ Facts, o outlook) *Readiness {
+	if o.current.Obstacle.Wait.Reason != ForCheck {
+		return nil
+	}
+	return &Readiness{Kind: Progressing, Obstacle: o.current.Obstacle}
+}
+
+// isUnrepaired applies once repairs have failed for longer than is tolerated. A restart does not make the addon Ready again.
+func isUnrepaired(f Facts, _ outlook) *Readiness {
+	if f.State.RepairFailure == "" {
+		return nil
+	}
+	ready := meta.FindStatusCondition(f.Addon.Status.Conditions, v1.ConditionReady)
+	reported := ready != nil && ready.Reason == string(Unrepaired)
+	if !reported && f.Now.Before(f.Timers.repairFailing.reaches(tolerance, f.Now)) {
+		return nil
+	}
+	failure := problem.New(problem.Transient, problem.RepairFailed, "%s", f.State.RepairFailure)
+	return &Readiness{Kind: Unrepaired, Obstacle: Obstacle{Problem: failure}}
+}
+
+func isDeferred(_ Facts, o outlook) *Readiness {
+	return &Readiness{Kind: Deferred, Obstacle: o.next.Obstacle}
+}
+
+// stalledOn applies to a problem that has lasted, or that the status has as its stall already.
+func stalledOn(f Facts, backoff Backoff, o Obstacle) *Readiness {
+	if o.Problem == nil {
+		return nil
+	}
+	reported := reportedStall(f)
+	sameReason := reported != nil && reported.Reason == o.Problem.Reason
+	if !sameReason && !backoff.stalls(o.Problem) {
+		return nil
+	}
+	// A refusal's message may differ each time, as by a request ID. So the reported one stays while the same object is refused.
+	if sameReason && reported.Reason == problem.Refused && strings.Contains(reported.Message, o.Problem.Object.String()+": ") {
+		o.Problem = reported
+	}
+	return &Readiness{Kind: Stalled, Obstacle: o}
+}
+
+func loggedStall(p *problem.Problem) *Readiness {
+	if p == nil {
+		return nil
+	}
+	return &Readiness{Kind: Stalled, Obstacle: Obstacle{Problem: p}, Logged: true}
+}
+
+// withWhatBlocks adds to a stall whatever keeps blocking the rollback or the recovery.
+func withWhatBlocks(f Facts, stall *problem.Problem, current Obstacle) *problem.Problem {
+	if f.Timers.current.lasts(current.Problem) || current.Wait.Cause != "" {
+		return problem.New(problem.Terminal, stall.Reason, "%s (now: %s)", stall, current)
 	}
 	return stall
 }
 
-// unrepaired reports whether repairs have failed for longer than is tolerated. A restart does not make the addon Ready again.
-func (d *decider) unrepaired() bool {
-	if d.state.RepairFailure == "" {
-		return false
-	}
-	ready := meta.FindStatusCondition(d.Addon.Status.Conditions, v1.ConditionReady)
-	since := d.out.Timers.repairFailing.start(d.state.Revision, d.Now)
-	return ready != nil && ready.Reason == string(Unrepaired) || !d.before(since.Add(tolerance))
-}
-
-// reportedStall returns the stall that the status already has for the current inputs. It is kept while they are retried, so that
-// neither a retry nor a restart writes the status.
-func (d *decider) reportedStall() *problem.Problem {
-	stalled := meta.FindStatusCondition(d.Addon.Status.Conditions, v1.ConditionStalled)
-	if stalled == nil || !d.Spec.Reported || problem.BlamesDependency(stalled.Reason) || stalled.Reason == problem.RolledBack {
+// reportedStall returns the stall that the status already has for the current inputs, if any.
+func reportedStall(f Facts) *problem.Problem {
+	stalled := meta.FindStatusCondition(f.Addon.Status.Conditions, v1.ConditionStalled)
+	switch {
+	case stalled == nil, !f.Spec.Reported:
 		return nil
-	}
-	if d.Addon.Status.KubeVersion != d.Server.Version {
+	case problem.BlamesDependency(stalled.Reason), stalled.Reason == problem.RolledBack:
+		return nil
+	case f.Addon.Status.KubeVersion != f.Server.Version:
 		return nil // Another version may take what this one refused.
 	}
 	return problem.New(problem.Terminal, stalled.Reason, "%s", stalled.Message)

@@ -8,6 +8,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/author"
+	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
@@ -32,36 +33,34 @@ func Unacknowledged(addon *v1.Addon, acknowledged v1.Requests) (asked v1.Request
 }
 
 // acceptRetry calls for a new revision if the last one failed, or a fresh render is asked for. Any retry ends every backoff.
-func (d *decider) acceptRetry() {
-	if token := Unacknowledged(d.Addon, d.state.Acknowledged).Retry; token != "" {
-		accepted := RetryAccepted{Token: token, Retry: d.state.Pending.Retry, By: author.OfRequest(d.Addon, v1.RetryAnnotation)}
-		switch {
-		case d.Lost != nil || strings.HasSuffix(token, names.RenderSuffix):
-			accepted.Retry = v1.RetryRender
-		case accepted.Retry == "" && d.Head != nil && (d.Head.Restores != nil || d.state.Failure != nil):
-			accepted.Retry = v1.RetryStored
-		}
-		if strings.HasSuffix(strings.TrimSuffix(token, names.RenderSuffix), names.NowSuffix) {
-			accepted.Override = d.Addon.Generation
-		}
-		d.emit(accepted)
+func acceptRetry(f Facts) Step {
+	token := Unacknowledged(f.Addon, f.State.Acknowledged).Retry
+	if token == "" {
+		return Step{}
 	}
-	if token := d.state.Acknowledged.Retry; token != d.Timers.retry {
-		d.Timers.retry, d.Timers.next, d.Timers.current, d.Timers.repair = token, Backoff{}, Backoff{}, Backoff{}
-		d.out.Timers = d.Timers
+	accepted := RetryAccepted{Token: token, Retry: f.State.Pending.Retry, By: author.OfRequest(f.Addon, v1.RetryAnnotation)}
+	switch {
+	case f.Lost != nil, strings.HasSuffix(token, names.RenderSuffix):
+		accepted.Retry = v1.RetryRender
+	case accepted.Retry != "", f.Head == nil:
+	case f.Head.Restores != nil, f.State.Failure != nil:
+		accepted.Retry = v1.RetryStored
 	}
+	if strings.HasSuffix(strings.TrimSuffix(token, names.RenderSuffix), names.NowSuffix) {
+		accepted.Override = f.Addon.Generation
+	}
+	return emit(accepted)
 }
 
 // rollBackOnRequest acts on the rollback annotation. A request that cannot or need not be met is dropped, and history says why.
-func (d *decider) rollBackOnRequest() (o Obstacle, asked bool) {
-	token := Unacknowledged(d.Addon, d.state.Acknowledged).Rollback
+func rollBackOnRequest(f Facts) Step {
+	token := Unacknowledged(f.Addon, f.State.Acknowledged).Rollback
 	if token == "" {
-		return Obstacle{}, false
+		return Step{}
 	}
-	drop := func(format string, args ...any) (Obstacle, bool) {
+	drop := func(format string, args ...any) Step {
 		why := problem.New(problem.Terminal, problem.InvalidSpec, format, args...)
-		d.emit(RollbackDropped{Token: token, Why: why, By: author.OfRequest(d.Addon, v1.RollbackAnnotation)})
-		return Obstacle{}, false
+		return emit(RollbackDropped{Token: token, Why: why, By: author.OfRequest(f.Addon, v1.RollbackAnnotation)})
 	}
 	match := rollbackToken.FindStringSubmatch(token)
 	if match == nil {
@@ -70,15 +69,43 @@ func (d *decider) rollBackOnRequest() (o Obstacle, asked bool) {
 	generation, _ := strconv.ParseInt(match[1], 10, 64) // Without one it is 0.
 	to, _ := strconv.ParseInt(match[2], 10, 64)
 	switch {
-	case d.Head == nil:
+	case f.Head == nil:
 		return drop("there is no revision to roll back from")
-	case generation != 0 && generation < d.Addon.Generation && d.specChanged():
+	case generation != 0 && generation < f.Addon.Generation && specChanged(f):
 		return drop("a newer spec came after the request")
-	case d.Head.Restores != nil && *d.Head.Restores == to && d.state.Failure == nil:
+	case f.Head.Restores != nil && *f.Head.Restores == to && f.State.Failure == nil:
 		return drop("the addon is rolled back to revision %d already", to)
 	}
-	if o = d.do(RollBack{To: to, Requested: true}).Obstacle; d.Timers.next.stalls(o.Problem) {
-		return drop("%s", o.Problem)
+	step := run(f, RollBack{To: to, Requested: true})
+	if f.Timers.next.stalls(step.Obstacle.Problem) {
+		return drop("%s", step.Obstacle.Problem)
 	}
-	return o, true
+	return step
+}
+
+// openCheckRequest returns the token of a request to run the checks that is to be answered now. A rollout that is under way runs them anyway.
+func openCheckRequest(f Facts) (token string) {
+	token = f.Addon.Annotations[v1.CheckAnnotation]
+	failedLate := f.State.Failure != nil && !f.State.Phase.Before(Checking)
+	atRest := f.State.Phase == Complete || failedLate
+	if !atRest || token == f.State.Acknowledged.Check {
+		return ""
+	}
+	return token
+}
+
+// answerCheckRequest asks every probe afresh, and acknowledges the request once each has its verdict.
+// The old verdicts stand meanwhile, so that asking does not make the addon unready.
+func answerCheckRequest(f Facts) Step {
+	token := openCheckRequest(f)
+	if token == "" {
+		return Step{}
+	}
+	step := forEach(probes(f), func(p check.Probe) Step {
+		return judgeAfterRollout(f, Ask{Probe: p, IfNot: askAgain, Round: Round{Request: token}})
+	})
+	if !step.Done() {
+		return step.aside()
+	}
+	return emit(ChecksAnswered{Token: token, By: author.OfRequest(f.Addon, v1.CheckAnnotation)})
 }

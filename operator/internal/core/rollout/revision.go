@@ -232,3 +232,18 @@ func (r *Revision) After(earlier *Revision, state State) *Revision {
 	next.Leftovers = slices.DeleteFunc(next.Leftovers, func(l Leftover) bool { return next.Has(l.ObjectRef) })
 	return &next
 }
+
+// noteDropped adds to Leftovers the objects that only the earlier revision has.
+func (r *Revision) noteDropped(earlier *Revision) {
+	r.Adopted = slices.Clone(earlier.Adopted)
+	for _, manifest := range earlier.Objects {
+		if r.Has(manifest.ObjectRef) {
+			continue
+		}
+		if r.Operation != Rollback {
+			r.Adopted = slices.DeleteFunc(r.Adopted, func(ref v1.ObjectRef) bool { return ref == manifest.ObjectRef })
+		}
+		keep := manifest.Kept() || slices.Contains(r.Adopted, manifest.ObjectRef)
+		r.Leftovers = append(r.Leftovers, Leftover{ID: manifest.ID, Keep: keep})
+	}
+}

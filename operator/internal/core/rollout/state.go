@@ -1,8 +1,3 @@
-// Package rollout decides what happens to a whole addon: which revision it should have, how far that has come,
-// when it has failed, and whether it is Ready. It has no client, context or clock.
-//
-// State changes only by Apply. Decide reads it, with the Facts that the controller has observed, and returns events and
-// at most one command. The controller carries that out, and calls Decide again with the result. Start at decide.go.
 package rollout
 
 import (

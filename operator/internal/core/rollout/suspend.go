@@ -14,28 +14,37 @@ import (
 const warnBefore = 15 * time.Minute
 
 // watchSuspension ends a suspension whose time has come, and logs each start and end.
-func (d *decider) watchSuspension() {
-	_, expired := d.Results[EndSuspension{}]
-	if end := suspension.End(d.Addon); !end.IsZero() && !d.before(end) && !d.do(EndSuspension{}).None() {
-		d.out.WakeAt(d.Now.Add(LongRetry))
+func watchSuspension(f Facts) Step { return each(f, expireSuspension, noteSuspension) }
+
+func expireSuspension(f Facts) Step {
+	end := suspension.End(f.Addon)
+	if end.IsZero() || f.Now.Before(end) {
+		return wakeAt(end)
 	}
-	e := SuspensionChanged{Suspended: d.Addon.Suspended(), Expired: expired}
+	if step := run(f, EndSuspension{}); !step.Done() {
+		return step.aside().and(wakeAt(f.Now.Add(LongRetry)))
+	}
+	return Step{}
+}
+
+func noteSuspension(f Facts) Step {
+	e := SuspensionChanged{Suspended: f.Addon.Suspended(), Expired: f.Results.has(EndSuspension{})}
 	if e.Suspended {
-		e.Until = suspension.End(d.Addon)
+		e.Until = suspension.End(f.Addon)
 	}
-	// Report the edits once more as the suspension ends. If the new spec is blocked, repairs spare only the edits that were reported.
-	if serving := d.serving(); d.state.Suspended && !e.Suspended && serving != nil && d.specChanged() {
-		d.do(ReportEdits{Revision: *serving})
+	if e.Suspended == f.State.Suspended && timestamp(e.Until) == f.State.Acknowledged.SuspendUntil {
+		return Step{}
 	}
-	if e.Suspended != d.state.Suspended || timestamp(e.Until) != d.state.Acknowledged.SuspendUntil {
-		if !expired {
-			e.By = author.OfSuspension(d.Addon)
+	// The edits are reported once more as the suspension ends. If the new spec is blocked, repairs spare only those that were reported.
+	if revision := serving(f); revision != nil && f.State.Suspended && !e.Suspended && specChanged(f) {
+		if report := (ReportEdits{Revision: *revision}); !f.Results.has(report) {
+			return do(report)
 		}
-		d.emit(e)
 	}
-	if d.Spec.Invalid == nil {
-		d.watchObjectSuspensions()
+	if !e.Expired {
+		e.By = author.OfSuspension(f.Addon)
 	}
+	return emit(e)
 }
 
 // timestamp is empty for the zero time.
@@ -46,52 +55,67 @@ func timestamp(t time.Time) string {
 	return t.Format(time.RFC3339)
 }
 
-func (d *decider) watchObjectSuspensions() {
-	d.suspendedObjects = suspension.Of(d.Addon, d.Now)
-	logged, _ := suspension.Parse(d.state.Acknowledged.SuspendObjects) // It was encoded from such a list.
-	by := func() ObjectSuspensionChanged {
-		return ObjectSuspensionChanged{By: author.OfRequest(d.Addon, v1.SuspendObjectsAnnotation), All: d.suspendedObjects.Encode()}
+func suspendedObjects(f Facts) suspension.Objects { return suspension.Of(f.Addon, f.Now) }
+
+// watchObjectSuspensions logs each start and end of a suspension of some objects.
+func watchObjectSuspensions(f Facts) (step Step) {
+	if f.Spec.Invalid != nil {
+		return Step{} // The fault may be in the list.
+	}
+	current := suspendedObjects(f)
+	logged, _ := suspension.Parse(f.State.Acknowledged.SuspendObjects) // It was encoded from such a list.
+	changed := func(o suspension.Object) ObjectSuspensionChanged {
+		return ObjectSuspensionChanged{Object: o, All: current.Encode(), By: author.OfRequest(f.Addon, v1.SuspendObjectsAnnotation)}
 	}
 	for _, o := range logged {
-		if !slices.ContainsFunc(d.suspendedObjects, func(other suspension.Object) bool { return other.Object == o.Object }) {
-			e := by()
-			e.Object, e.Expired = o, !o.Until.IsZero() && !d.Now.Before(o.Until)
-			d.emit(e)
+		if !slices.ContainsFunc(current, func(other suspension.Object) bool { return other.Object == o.Object }) {
+			e := changed(o)
+			e.Expired = !o.Until.IsZero() && !f.Now.Before(o.Until)
+			step.Events = append(step.Events, e)
 		}
 	}
-	for _, o := range d.suspendedObjects {
-		d.out.WakeAt(o.Until)
+	for _, o := range current {
+		step.Wake = Earliest(step.Wake, o.Until)
 		if !slices.ContainsFunc(logged, func(l suspension.Object) bool { return l.Object == o.Object && l.Until.Equal(o.Until) }) {
-			e := by()
-			e.Object, e.Suspended = o, true
-			d.emit(e)
+			e := changed(o)
+			e.Suspended = true
+			step.Events = append(step.Events, e)
 		}
 	}
+	return step
 }
 
 // whileSuspended writes no object. Ready stays true for a suspended addon that is current and healthy.
-func (d *decider) whileSuspended() (next, current Obstacle) {
-	d.out.Timers = Timers{unhealthy: d.Timers.unhealthy}
-	if serving := d.serving(); serving != nil {
-		d.warnOfEnd(d.do(ReportEdits{Revision: *serving}).Edits)
-	}
+func whileSuspended(f Facts) (o outlook) {
+	o.repair = reportEdits(f)
 	switch {
-	case d.Spec.Problem != nil:
-		d.unknown = d.Spec.Problem.ReadFailed
-		next.Problem = d.Spec.Problem
-	case d.Head == nil || d.specChanged():
-		next = waitFor(ForResume)
-	case d.state.Phase != Complete:
-		current = waitFor(ForResume)
+	case o.repair.Acts():
+	case f.Spec.Problem != nil:
+		o.next = blockedBy(f.Spec.Problem)
+	case f.Head == nil, specChanged(f):
+		o.next = waitFor(ForResume)
+	case f.State.Phase != Complete:
+		o.current = waitFor(ForResume)
 	default:
-		d.reviewing = d.serverChanged()
-		d.watchHealth()
+		o.current = watchHealth(f)
 	}
-	return next, current
+	return o
+}
+
+func reportEdits(f Facts) Step {
+	revision := serving(f)
+	if revision == nil {
+		return Step{}
+	}
+	edits, done := ResultOf(f.Results, ReportEdits{Revision: *revision})
+	if !done {
+		return do(ReportEdits{Revision: *revision})
+	}
+	return warnOfEnd(f, edits)
 }
 
 // warnOfEnd announces the edits that will soon be undone, once for each time at which a suspension ends.
-func (d *decider) warnOfEnd(edits []suspension.Edit) {
+func warnOfEnd(f Facts, edits []suspension.Edit) Step {
 	var ends []time.Time
 	for _, e := range edits {
 		if !e.Until.IsZero() {
@@ -100,12 +124,16 @@ func (d *decider) warnOfEnd(edits []suspension.Edit) {
 	}
 	slices.SortFunc(ends, time.Time.Compare)
 	ends = slices.CompactFunc(ends, time.Time.Equal)
-	for _, end := range ends[slices.IndexFunc(ends, d.state.WarnedOf.Equal)+1:] {
-		if !d.before(end.Add(-warnBefore)) {
-			ending := slices.DeleteFunc(slices.Clone(edits), func(e suspension.Edit) bool { return !e.Until.Equal(end) })
-			d.emit(SuspensionEnding{Until: end, Edits: ending})
-		}
+	unannounced := ends[slices.IndexFunc(ends, f.State.WarnedOf.Equal)+1:]
+	if len(unannounced) == 0 {
+		return Step{}
 	}
+	end := unannounced[0]
+	if due := end.Add(-warnBefore); f.Now.Before(due) {
+		return wakeAt(due)
+	}
+	ending := slices.DeleteFunc(slices.Clone(edits), func(e suspension.Edit) bool { return !e.Until.Equal(end) })
+	return emit(SuspensionEnding{Until: end, Edits: ending})
 }
 
 // WaitForSuspended is the wait of a revision that has to write or delete a suspended object. It has no timeout.

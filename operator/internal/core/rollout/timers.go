@@ -1,100 +1,110 @@
 package rollout
 
 import (
-	"hash/crc32"
+	"cmp"
 	"time"
-
-	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/operator/internal/core/throttle"
-)
-
-const (
-	// ShortRetry and LongRetry are the first and the longest wait after a transient problem.
-	ShortRetry = 100 * time.Millisecond
-	LongRetry  = 5 * time.Second
-
-	firstPersistentRetry = 2 * time.Second
-	longestRetry         = time.Minute
-	// repeats is how often a problem must have occurred, over about a second, before it counts as lasting.
-	repeats = 4
 )
 
 // Timers are the waits that are under way. They are not logged: after a restart each begins again, which delays
 // a failure and never causes one.
 type Timers struct {
-	// retry is the last request to retry, which ends every backoff.
-	retry                 string
-	next, current, repair Backoff
-	// adoption is for a draft that only shows what the addon will adopt.
-	adoption Backoff
-	deadline progressDeadline
-	trial    trialClock
-	soak     soakClock
-	// served is the revision whose workloads were last seen to serve after its pre-hooks.
-	served int64
-	// Each of these measures how long the condition in its name has lasted.
-	waiting, outage, unhealthy, repairFailing, hooksDone, adopters, failedRule stopwatch
-}
+	backoffs
 
-// stopwatch measures how long something has held without a break, in one revision.
-type stopwatch struct {
+	// revision is the one that the rest are about.
 	revision int64
-	since    time.Time
+	// Each of these measures how long a condition has lasted. updateTimers has the conditions.
+	podsAwaited, hooksDone, failedRule, outage, unhealthy, repairFailing, adopters stopwatch
+	servedAfterHooks                                                               bool
+	progress                                                                       progressMark
+	phase                                                                          phaseTimer
 }
 
-// start returns when it began.
-func (s *stopwatch) start(revision int64, now time.Time) time.Time {
-	if s.since.IsZero() || s.revision != revision {
-		*s = stopwatch{revision, now}
+// backoffs space out the tries of each question in an outlook.
+type backoffs struct {
+	next, repair, current, adoption Backoff
+	// retry is the last request to retry, which ends every backoff.
+	retry string
+}
+
+// phaseTimer is what one phase measures while it lasts.
+type phaseTimer interface{ isPhaseTimer() }
+
+// updateTimers starts and stops the last reconcile's timers by the facts as they are now, so that a decision only has to read them.
+func updateTimers(f Facts) Timers {
+	t := &f.Timers
+	if t.retry != f.State.Acknowledged.Retry {
+		t.backoffs = backoffs{retry: f.State.Acknowledged.Retry}
 	}
-	return s.since
-}
-
-// Backoff spaces out the tries of a step that keeps meeting the same problem.
-type Backoff struct {
-	reason string
-	object v1.ObjectRef
-	count  int
-	// Due is when to try next. It is zero if there is nothing to try, or no use in trying.
-	Due time.Time
-}
-
-// After returns the backoff after a try, which may have had no problem. A try that was made early does not count.
-// The name spreads different addons' tries apart.
-func (b Backoff) After(p *problem.Problem, name string, now time.Time) Backoff {
-	switch {
-	case p == nil || p.Grade == problem.Terminal:
-		return Backoff{}
-	case !b.about(p):
-		b = Backoff{reason: p.Reason, object: p.Object}
-	case now.Before(b.Due):
-		return b
+	if t.revision != f.State.Revision || f.Head == nil {
+		*t = Timers{backoffs: t.backoffs, revision: f.State.Revision}
 	}
-	first, longest := ShortRetry, longestRetry
-	switch p.Grade {
-	case problem.Transient:
-		longest = LongRetry
-	case problem.Persistent:
-		first = firstPersistentRetry
+	if f.Head == nil {
+		return *t
 	}
-	delay := throttle.Backoff(first, b.count, longest)
-	jitter := delay * time.Duration(crc32.ChecksumIEEE([]byte(name))%30) / 100
-	b.count, b.Due = b.count+1, now.Add(delay+jitter)
-	return b
+	t.unhealthy.runWhile(looksUnhealthy(f), f.Now)
+	if f.State.Suspended {
+		// No time that an addon spends suspended counts against its revision.
+		return Timers{backoffs: t.backoffs, revision: t.revision, unhealthy: t.unhealthy}
+	}
+	t.servedAfterHooks = hasServedAfterHooks(f)
+	_, inOutage := workloadInOutage(f)
+	t.outage.runWhile(inOutage, f.Now)
+	t.podsAwaited.runWhile(podsAreAwaited(f.State), f.Now)
+	t.hooksDone.runWhile(hooksHaveFinished(f), f.Now)
+	t.failedRule.runWhile(failedByRule(f) >= 0, f.Now)
+	t.repairFailing.runWhile(repairsAreFailing(f), f.Now)
+	t.adopters.runWhile(adoptersAreAwaited(f), f.Now)
+	if timer := phaseTable[f.State.Phase].timer; timer != nil {
+		t.phase = timer(f)
+	} else {
+		t.phase = nil
+	}
+	return *t
 }
 
-func (b Backoff) isDue(now time.Time) bool { return !b.Due.IsZero() && !now.Before(b.Due) }
-
-func (b Backoff) about(p *problem.Problem) bool { return b.reason == p.Reason && b.object == p.Object }
-
-// unanswered reports whether the step has met a transient problem again and again.
-func (b Backoff) unanswered() bool { return b.reason == problem.Retrying && b.count >= repeats }
-
-// lasts reports whether a problem is persistent by its grade, or has kept recurring.
-func (b Backoff) lasts(p *problem.Problem) bool {
-	return p != nil && (p.Grade > problem.Doubtful || b.about(p) && b.count >= repeats)
+// timersAfter brings up to date the timers that depend on what is in the way.
+func timersAfter(f Facts, o outlook) Timers {
+	after := func(b Backoff, step Step) Backoff {
+		if step.Obstacle.Wait.Reason == ForRender {
+			return b // The render may be the next try.
+		}
+		return b.After(step.Obstacle.Problem, f.Addon.Name, f.Now)
+	}
+	t := f.Timers
+	t.next = after(t.next, o.next)
+	t.repair = after(t.repair, o.repair)
+	t.current = after(t.current, o.current)
+	t.adoption = after(t.adoption, o.adoption)
+	t.progress = lastProgress(f, o.current.Obstacle)
+	return t
 }
 
-// stalls reports whether a problem is reason to give up for now.
-func (b Backoff) stalls(p *problem.Problem) bool { return b.lasts(p) && p.Grade != problem.Transient }
+// nextTry is when the first backoff ends. A render that is under way wakes the addon itself.
+func (b backoffs) nextTry(o outlook) time.Time {
+	due := Earliest(b.repair.Due, b.current.Due)
+	if o.next.Obstacle.Wait.Reason != ForRender {
+		due = Earliest(due, b.next.Due)
+	}
+	if o.adoption.Obstacle.Wait.Reason != ForRender {
+		due = Earliest(due, b.adoption.Due)
+	}
+	return due
+}
+
+// stopwatch measures how long something has held without a break.
+type stopwatch struct{ since time.Time }
+
+func (s *stopwatch) runWhile(holds bool, now time.Time) {
+	if holds {
+		s.since = cmp.Or(s.since, now)
+	} else {
+		s.since = time.Time{}
+	}
+}
+
+func (s stopwatch) running() bool { return !s.since.IsZero() }
+
+// reaches returns when it will show a duration. One that is not running counts as starting now.
+func (s stopwatch) reaches(d time.Duration, now time.Time) time.Time {
+	return cmp.Or(s.since, now).Add(d)
+}

@@ -19,11 +19,11 @@ type Draft struct {
 }
 
 // Result says that no revision is needed if the draft is nil, or has only a signature.
-func (d *Draft) Result() rollout.Result {
+func (d *Draft) Result() rollout.Built {
 	if d == nil {
-		return rollout.Result{Unneeded: true}
+		return rollout.Built{Unneeded: true}
 	}
-	return rollout.Result{Unneeded: d.Operation == "", Signature: d.Signature}
+	return rollout.Built{Unneeded: d.Operation == "", Signature: d.Signature}
 }
 
 // finish does what every render needs.

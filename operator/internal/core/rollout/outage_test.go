@@ -1,0 +1,19 @@
+package rollout
+
+import (
+	"testing"
+	"time"
+
+	"ballast.sh/ballast/operator/internal/core/health"
+)
+
+func TestARevisionThatTakesPodsDownFails(t *testing.T) {
+	steps{
+		"pods down for a moment":        {at(Waiting, wasServing, down, after(outageLimit-time.Second)), "Repair Explain =Progressing"},
+		"pods down for too long":        {at(Waiting, wasServing, down, after(outageLimit)), "Repair Explain Confirm +Failed RollBack"},
+		"one pod of four down":          {at(Waiting, wasServing, webIs(health.Result{Problem: "is not ready", Ready: 3, Promised: 4}), after(outageLimit)), "Repair Explain =Progressing"},
+		"pods that were down before":    {at(Waiting, down, after(outageLimit)), "Repair Explain =Progressing"},
+		"pods that a hook has stopped":  {at(Waiting, wasServing, withHooks("pre-upgrade"), down, after(outageLimit)), "Repair Explain =Progressing"},
+		"pods that served after a hook": {at(Waiting, wasServing, withHooks("pre-upgrade"), unready, after(time.Second), down, after(outageLimit)), "Repair Explain Confirm +Failed RollBack"},
+	}.check(t)
+}

@@ -1,0 +1,116 @@
+package rollout
+
+import (
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/problem"
+)
+
+// watchCompleted follows the health and the checks of a revision that has been healthy. It never fails the revision.
+func watchCompleted(f Facts) Step {
+	if openCheckRequest(f) != "" {
+		return watchHealth(f)
+	}
+	return each(f, watchHealth, watchChecks, pruneLate)
+}
+
+// watchHealth logs that the addon has become unhealthy, or healthy again. Unless it is down, it has some time to recover first.
+func watchHealth(f Facts) Step {
+	summary := Summarize(f.Health)
+	if summary.worst == nil {
+		if f.State.Unhealthy && summary.unknown == nil {
+			return emit(HealthChanged{})
+		}
+		return Step{}
+	}
+	due := f.Timers.unhealthy.reaches(tolerance, f.Now)
+	if !f.State.Unhealthy && !summary.worst.Down && f.Now.Before(due) {
+		return wakeAt(due)
+	}
+	step := explain(f, summary.Obstacle().Wait)
+	if step.Acts() || f.State.Unhealthy {
+		return step.aside()
+	}
+	return emit(HealthChanged{Cause: step.Obstacle.Wait})
+}
+
+// looksUnhealthy says whether the timer of an unhealthy addon runs. An object that cannot be read leaves it as it is.
+func looksUnhealthy(f Facts) bool {
+	summary := Summarize(f.Health)
+	switch {
+	case f.State.Phase != Complete:
+		return false
+	case summary.worst != nil:
+		return true
+	}
+	return summary.unknown != nil && f.Timers.unhealthy.running()
+}
+
+// whyUnhealthy says what an addon that has been logged as unhealthy is waiting for, if it still is.
+func whyUnhealthy(f Facts) (why Obstacle, unhealthy bool) {
+	summary := Summarize(f.Health)
+	if f.State.Phase != Complete || !f.State.Unhealthy || summary.worst == nil {
+		return Obstacle{}, false
+	}
+	if step := explain(f, summary.Obstacle().Wait); !step.Acts() {
+		return step.Obstacle, true
+	}
+	return summary.Obstacle(), true
+}
+
+// healthIsUnknown reports whether an unhealthy addon may have recovered, but for an object that cannot be read.
+func healthIsUnknown(f Facts) bool {
+	summary := Summarize(f.Health)
+	return f.State.Phase == Complete && f.State.Unhealthy && summary.worst == nil && summary.unknown != nil
+}
+
+// watchChecks asks the probes that repeat, that have no verdict yet, or that have failed. It waits only for a first verdict.
+func watchChecks(f Facts) Step {
+	return forEach(probes(f), func(p check.Probe) Step {
+		status := p.StatusIn(f.State.Checks)
+		mayRecover := p.Fails(status) && !status.Optional && !p.RunsPods()
+		if status.Verdict != "" && p.Every == nil && !mayRecover {
+			return Step{}
+		}
+		ask := Ask{Probe: p, IfNot: retryInterval(status), Round: Round{Request: f.State.Acknowledged.Check}}
+		if p.Every != nil {
+			ask.IfRight = p.Every.Duration
+		}
+		if ask.IfNot == askFailedAgain && !mayRecover {
+			ask.IfNot = ask.IfRight // Nobody is waiting for it.
+		}
+		step := judgeAfterRollout(f, ask)
+		if status.Verdict != "" {
+			return step.aside()
+		}
+		return step
+	})
+}
+
+// judgeAfterRollout counts a missing response as a failure only if this operator has had a right answer, since it may run on a node
+// with no route to the pods. A Service with no ready pod is left to the workload's health.
+func judgeAfterRollout(f Facts, ask Ask) Step {
+	answer, step := latestAnswer(f, ask, Timeout(f.Addon))
+	if step.Acts() {
+		return step
+	}
+	var terms check.Terms
+	usedToAnswer := answer.WasRight || ask.Probe.StatusIn(f.State.Checks).Verdict == v1.VerdictFailed
+	if usedToAnswer && answer.Outcome != check.NoPods {
+		terms.Before = v1.VerdictPassed
+	}
+	return step.and(judge(f, ask.Probe, answer, terms))
+}
+
+// failedCheck returns the first check that keeps a revision which has been healthy from being Ready.
+func failedCheck(f Facts) *problem.Problem {
+	if len(f.State.Checks) == 0 || f.Head == nil {
+		return nil
+	}
+	for _, p := range probes(f) {
+		if status := p.StatusIn(f.State.Checks); p.Fails(status) && !status.Optional {
+			return checkProblem(f, p)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package rollout
+
+import (
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+)
+
+// uninstall deletes the objects of an Addon that is being deleted, and then lets it go. From then on it gets no status.
+func uninstall(f Facts) outlook {
+	if !hasFinalizer(f.Addon) {
+		return outlook{unknown: true}
+	}
+	// The revisions, which list the trials' objects, are about to go.
+	step := cleanTrials(f, Obstacle{})
+	if step.Done() {
+		step = deleteIfAsked(f)
+	}
+	if !step.Done() {
+		return outlook{current: step}
+	}
+	return outlook{current: run(f, SetFinalizer{}), unknown: true}
+}
+
+func deleteIfAsked(f Facts) Step {
+	crd, done := ResultOf(f.Results, CheckCRD{})
+	switch {
+	case !done:
+		return do(CheckCRD{})
+	case !crd.None():
+		return Step{Obstacle: crd.Obstacle}
+	case crd.Going:
+		return Step{} // Deleting the CRD deletes every Addon, which says nothing about what they run.
+	case f.Addon.Spec.DeletionPolicy != v1.DeletionDelete:
+		return Step{}
+	case f.State.Suspended, len(suspendedObjects(f)) > 0:
+		return waitFor(ForResume)
+	}
+	return deleteAll(f)
+}
+
+func deleteAll(f Facts) Step {
+	neverApplied := f.State.Revision == 1 && f.State.Phase.Before(Applying)
+	switch {
+	case f.Head == nil && f.Lost != nil && f.State.Phase != Deleting && !neverApplied:
+		return blockedBy(problem.New(problem.Terminal, problem.RevisionLost,
+			"%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", f.Lost))
+	case f.Head == nil:
+		return run(f, DeleteRevisions{})
+	case neverApplied && f.Head.Operation == Install:
+		if step := awaitRunningHook(f); !step.Done() {
+			return step
+		}
+		return run(f, DeleteRevisions{})
+	}
+	// Whether to delete at all is settled before the delete hooks, which may destroy data.
+	step, overdue := awaitAdopters(f, Timeout(f.Addon))
+	if overdue {
+		return abandonUninstall(f, step.Obstacle.Wait.Detail)
+	}
+	if !step.Done() {
+		return step
+	}
+	return inOrder(f, beginDeleting, deleteBetweenHooks, deleteRevisions)
+}
+
+// abandonUninstall lets the Addon go and leaves its objects, since it is not known whether another Addon adopts them.
+func abandonUninstall(f Facts, adopter string) Step {
+	if f.Results.has(SetFinalizer{}) {
+		return Step{}
+	}
+	return Step{Events: []Event{UninstallAbandoned{Adopter: adopter}}, Command: SetFinalizer{}}
+}
+
+func beginDeleting(f Facts) Step {
+	if f.State.Phase == Deleting {
+		return Step{}
+	}
+	if step := awaitRunningHook(f); !step.Done() {
+		return step
+	}
+	return emit(Entered{Phase: Deleting})
+}
+
+func deleteBetweenHooks(f Facts) Step {
+	step := runHooks(f, PreDelete)
+	if step.Done() {
+		step = run(f, DeleteObjects{})
+	}
+	if step.Done() {
+		step = runHooks(f, PostDelete)
+	}
+	if p := step.Obstacle.Problem; p != nil && p.Reason == problem.HookFailed {
+		return blockedBy(problem.New(problem.Terminal, problem.HookFailed,
+			"%s: delete it to run it again, or set deletionPolicy to Orphan to let the Addon go", p))
+	}
+	return step
+}
+
+// deleteRevisions comes before the Addon goes, or a new Addon of this name would carry on from them.
+func deleteRevisions(f Facts) Step {
+	if Phase(f.Addon.Status.Phase) != Deleting {
+		return waitFor(ForStatus) // With a lost log, the missing revisions would look like an accident.
+	}
+	return run(f, DeleteRevisions{})
+}
+
+// Deletion is the last entry of an Addon that is gone. Its cause says what the log knows about the Addon's objects.
+func Deletion(name string, log store.State) store.Event {
+	event := entry(store.Deleted, "Its objects stay as they are.", "The Addon was deleted.")
+	event.Addon = name
+	event.Revision = log.Progress.Revision
+	switch {
+	case StateOf(log).Phase == Deleting && len(log.Records) == 0:
+		event.Cause = "spec.deletionPolicy is Delete, so its objects were deleted too."
+	case log.Stale:
+		event.Cause = "The log has a gap, so it does not show whether its objects were deleted too."
+	}
+	return event
+}

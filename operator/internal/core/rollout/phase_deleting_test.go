@@ -1,0 +1,42 @@
+package rollout
+
+import (
+	"strings"
+	"testing"
+
+	"ballast.sh/ballast/store"
+
+	"ballast.sh/ballast/operator/internal/core/problem"
+)
+
+func TestUninstalling(t *testing.T) {
+	steps{
+		"deleted before anything was applied": {at(PreHooks, deleted, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD DeleteRevisions SetFinalizer ="},
+		"deleted":                             {at(Complete, deleted), "CheckCRD AwaitAdopters +Deleting DeleteObjects (status) DeleteRevisions SetFinalizer ="},
+		"deleted with the CRD":                {at(Complete, deleted, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
+		"deleted, with its revision lost":     {at(Complete, deleted, lost), "CheckCRD =Stalled RevisionLost"},
+		"back after an uninstall had begun":   {at(Deleting, answer(ApplyObjects{}, Converged{Obstacle: trouble(problem.Transient, problem.Retrying)})), "+Started ApplyObjects =Progressing"},
+		"deleted during its first hook":       {at(PreHooks, deleted, withHooks("pre-install"), hookRuns, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD FindRunningHook =Progressing"},
+	}.check(t)
+}
+
+func TestADeletionSaysOnlyWhatTheLogKnowsAboutTheObjects(t *testing.T) {
+	running := store.State{UID: "a", Progress: store.Progress{Revision: 3, Phase: string(Complete)}, Records: []store.Record{{}}}
+	deleting := running
+	deleting.Progress.Phase = string(Deleting)
+	uninstalled := deleting
+	uninstalled.Records = nil
+	for name, test := range map[string]struct {
+		log  store.State
+		want string
+	}{
+		"they are orphaned":         {running, "stay as they are"},
+		"the finalizer was removed": {deleting, "stay as they are"},
+		"they were uninstalled":     {uninstalled, "so its objects were deleted"},
+		"it was deleted in a gap":   {running.Fold(store.Event{Type: store.Gap}), "does not show"},
+	} {
+		if got := Deletion("dns", test.log); !strings.Contains(got.Cause, test.want) || got.Addon != "dns" || got.Revision != 3 {
+			t.Errorf("%s: got %+v, want revision 3 of dns, with %q", name, got, test.want)
+		}
+	}
+}

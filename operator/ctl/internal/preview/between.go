@@ -8,6 +8,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/loss"
 	"ballast.sh/ballast/store"
 )
 
@@ -35,13 +36,18 @@ func Between(from, to *rollout.Revision) Diff {
 		}
 		delete(before, manifest.ObjectRef)
 	}
+	prune := loss.Prune{Rendered: to.Objects, Live: from.Objects}
 	for _, manifest := range slices.Backward(from.All()) {
 		if _, gone := before[manifest.ObjectRef]; gone && manifest.Kept() {
 			d.Objects = append(d.Objects, orphan(manifest.ObjectRef))
 		} else if gone {
 			d.Objects = append(d.Objects, Object{Action: Prune, Object: manifest.ObjectRef})
+			if from.Has(manifest.ObjectRef) {
+				prune.Deleted = append(prune.Deleted, manifest)
+			}
 		}
 	}
+	d.Findings = append(d.Findings, warnOfLosses(prune.Losses())...)
 	return d
 }
 

@@ -31,6 +31,8 @@ type forecast struct {
 	log store.State
 	// next is the revision that would start, if one would.
 	next *rollout.Revision
+	// pruned are the live objects that would be deleted.
+	pruned []object.Manifest
 }
 
 func (f *forecast) append(events []store.Event) {
@@ -68,7 +70,8 @@ func (c *Cluster) Diff(ctx context.Context, proposals []Proposal) []Diff {
 			f.session.Others = c.othersThan(f.Name, proposals, coming)
 			f.fail(f.plan(ctx, coming))
 			server, _ := version.ParseGeneric(c.Client.APIs().Cluster.Version)
-			f.Findings = c.findRisks(ctx, f, &cmp.Or(f.next, f.Head).Render, int(cmp.Or(server, version.MajorMinor(1, 0)).Minor()))
+			rev, minor := cmp.Or(f.next, f.Head), int(cmp.Or(server, version.MajorMinor(1, 0)).Minor())
+			f.Findings = append(c.findRisks(ctx, f, &rev.Render, minor), c.findLosses(ctx, f, rev, coming)...)
 		}
 		diffs[i] = forecasts[i].Diff
 	})
@@ -307,6 +310,7 @@ func (f *forecast) addLeftovers(ctx context.Context, rev *rollout.Revision) erro
 			f.Objects = append(f.Objects, orphan(leftover.ObjectRef))
 		case !live.Deleting:
 			f.Objects = append(f.Objects, Object{Action: Prune, Object: leftover.ObjectRef, Restarts: pods(live)})
+			f.pruned = append(f.pruned, object.Manifest{ID: live.ID, JSON: live.JSON})
 		}
 	}
 	return nil

@@ -64,6 +64,11 @@ func Defined(manifests []Manifest, id ID) bool {
 	return slices.ContainsFunc(manifests, func(m Manifest) bool { return m.Defines(id) })
 }
 
+// Index returns the place of an object among some manifests, or -1.
+func Index(manifests []Manifest, ref v1.ObjectRef) int {
+	return slices.IndexFunc(manifests, func(m Manifest) bool { return m.ObjectRef == ref })
+}
+
 // Digest identifies some content.
 type Digest [sha256.Size]byte
 

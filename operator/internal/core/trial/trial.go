@@ -84,33 +84,16 @@ func (c Change) find(id object.ID) (Object, bool) {
 // Matters reports whether the workload's pods would differ: in their template, their configuration or their rights.
 func (c Change) Matters() bool {
 	matters := !reflect.DeepEqual(template(c.Workload.Live), template(c.Workload.Next)) || c.ChangesRights()
-	c.eachChangedConfig(template(c.Workload.Next), "", func(Object, field.Tree, string) { matters = true })
+	c.eachChangedConfig(template(c.Workload.Next), func(Object, field.Tree, string) { matters = true })
 	return matters
 }
 
-// configKinds has the kind that each field of a pod refers to.
-var configKinds = map[string]string{
-	"configMap": "ConfigMap", "configMapRef": "ConfigMap", "configMapKeyRef": "ConfigMap",
-	"secret": "Secret", "secretRef": "Secret", "secretKeyRef": "Secret", "imagePullSecrets": "Secret", "nodePublishSecretRef": "Secret",
-}
-
 // eachChangedConfig visits each reference to a ConfigMap or Secret that the revision changes, with the key that holds its name.
-// It walks the tree, and not a typed pod, so that fields which are newer than this program stay.
-func (c Change) eachChangedConfig(node any, parent string, visit func(config Object, reference field.Tree, key string)) {
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			c.eachChangedConfig(item, parent, visit)
-		}
-	case field.Tree:
-		for _, key := range slices.Sorted(maps.Keys(node)) {
-			if kind := configKinds[parent]; kind != "" && (key == "name" || key == "secretName") {
-				config, _ := c.find(object.Core(kind, c.Workload.Namespace, field.At[string](node, key)))
-				if config.Next != nil && config.changes() {
-					visit(config, node, key)
-				}
-			}
-			c.eachChangedConfig(node[key], key, visit)
+func (c Change) eachChangedConfig(pod field.Tree, visit func(config Object, reference field.Tree, key string)) {
+	for _, reference := range object.ConfigReferences(pod) {
+		config, _ := c.find(reference.In(c.Workload.Namespace))
+		if config.Next != nil && config.changes() {
+			visit(config, reference.Holder, reference.Key)
 		}
 	}
 }
@@ -119,7 +102,7 @@ func (c Change) eachChangedConfig(node any, parent string, visit func(config Obj
 func (c Change) Plan() Plan {
 	pod, _ := field.Decode(field.JSON(template(c.Workload.Next))) // It has just been encoded.
 	p := Plan{Workload: c.Workload.ID, Labels: field.Labels(pod, "metadata", "labels")}
-	c.eachChangedConfig(pod, "", func(config Object, reference field.Tree, key string) {
+	c.eachChangedConfig(pod, func(config Object, reference field.Tree, key string) {
 		reference[key] = c.addCopy(&p, config.ID, content(config.Next))
 	})
 	if c.ChangesRights() {

@@ -64,6 +64,9 @@ func Find(ctx context.Context, s *cache.View, rendered []object.Manifest) (*Foun
 		f.Running = f.Running || !live.Kept && !live.Deleting
 		// A CRD from the crds folder need not be adopted to be used.
 		shared := slices.ContainsFunc(rendered, func(m object.Manifest) bool { return m.Early && m.ObjectRef == id.ObjectRef })
+		if shared {
+			f.Objects[object.Index(f.Objects, id.ObjectRef)].Early = true
+		}
 		if held := ownership.Held(live); held != nil && !shared {
 			holds = append(holds, held.Holds...)
 		}

@@ -46,7 +46,8 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 		Addon: addon.Name, UID: string(addon.UID), Operation: rollout.Found, Cause: "It was there before Ballast.", Masked: draft.Masked,
 		Render: rollout.Render{Chart: found.Chart, Release: release, Objects: found.Objects, Secret: draft.Secret || mask.Leaks(found.Objects)},
 	}).After(nil, rollout.State{})
-	return found.CheckServices(ctx, r.View.Client, draft.Objects)
+	draft.keepSelectors(addon.Spec.Recreate)
+	return found.RefuseOutage(ctx, r.View, &draft.Render)
 }
 
 // takeOverAdded keeps, of the objects that an upgrade adopts, what a first revision would: their selectors, and that they are masked.

@@ -14,10 +14,14 @@ import (
 type Release struct {
 	Name, Namespace            string
 	Chart, Version, AppVersion string
+	// Revision is Helm's number for it. ReadRelease leaves that to whoever has the labels of the Secret.
+	Revision int64
 	// Values are the user's, as MergeValues gives them.
 	Values []byte
 	// Objects are normalised and ordered as a render's are. Helm records neither crds/ nor hooks among them.
 	Objects []Object
+	// HookSecrets are the hooks that are Secrets.
+	HookSecrets []Object
 }
 
 // A release holds a chart's output, which is untrusted YAML, so it is parsed in a child process.
@@ -46,9 +50,13 @@ func parseRelease(data sandbox.Input, cluster Cluster) (Release, error) {
 	if err != nil {
 		return Release{}, err
 	}
+	hookSecrets, err := record.HookSecrets(cluster.APIs)
+	if err != nil {
+		return Release{}, err
+	}
 	chart := record.Chart.Metadata
 	return Release{
-		Name: record.Name, Namespace: record.Namespace, Values: values, Objects: objects,
+		Name: record.Name, Namespace: record.Namespace, Values: values, Objects: objects, HookSecrets: hookSecrets,
 		Chart: chart.Name, Version: chart.Version, AppVersion: chart.AppVersion,
 	}, nil
 }

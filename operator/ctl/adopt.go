@@ -24,7 +24,7 @@ import (
 // adopter is one run of adopt.
 type adopter struct {
 	name, namespace, release, chart, repository string
-	plainHTTP, saveValues                       bool
+	plainHTTP, saveValues, showSecrets          bool
 
 	cluster *connect.Cluster
 	env     capture.Env
@@ -36,19 +36,24 @@ func adoptCommand(conn *connect.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt NAME",
 		Short: "Print an Addon that takes over a Helm release or a running addon",
-		Long: `Print an Addon that takes over an addon that is already running, without restarting its pods.
+		Long: `Print an Addon that takes over an addon that is already running, and matches what runs.
 
 If there is a Helm release called NAME, the Addon gets its chart, version and values. Otherwise
 NAME must be a built-in chart. Its values are then read from the live objects, and any setting that
 has no value becomes a patch.
 
 Standard error lists what applying the Addon would change, and how to stop the previous installer.
-Nothing is written to the cluster, except for the Secret that --save-values creates.`,
+It exits 1 and prints no Addon if that would take away an address, a password, or something that a
+workload uses.
+
+Values that are in the release's Secrets, or that look like credentials, are not printed. They go
+into the Secret NAME-secret-values, which the Addon reads. That Secret, or the one of --save-values,
+is all that is written to the cluster.`,
 		Example: `  # CoreDNS from kubeadm, EKS or a manifest
   addonctl adopt coredns | kubectl apply -f -
 
-  # A Helm release whose values hold passwords
-  addonctl adopt grafana -n monitoring --repository https://charts.example.com --save-values`,
+  # A Helm release
+  addonctl adopt grafana -n monitoring --repository https://charts.example.com > grafana.yaml`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeBuiltin,
 	}
@@ -58,7 +63,8 @@ Nothing is written to the cluster, except for the Secret that --save-values crea
 	flags.StringVar(&a.chart, "chart", "", "Use the built-in chart with this `name`, even if there is a Helm release")
 	flags.StringVar(&a.repository, "repository", "", "The https://, http:// or oci:// `URL` of the repository with the release's chart")
 	flags.BoolVar(&a.plainHTTP, "plain-http", false, "Connect to an oci:// registry without TLS")
-	flags.BoolVar(&a.saveValues, "save-values", false, "Put the values in the Secret NAME-values, instead of printing them")
+	flags.BoolVar(&a.saveValues, "save-values", false, "Put all the values in the Secret NAME-values, instead of printing them")
+	flags.BoolVar(&a.showSecrets, "show-secrets", false, "Print secret values in the Addon, where all who can read Addons will see them")
 	cmd.MarkFlagsMutuallyExclusive("chart", "release")
 	cmd.MarkFlagsMutuallyExclusive("chart", "repository")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -115,13 +121,14 @@ func (a *adopter) run(ctx context.Context) (*v1.Addon, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := result.Fill(&addon.Spec); err != nil {
+	if err := a.refuse(result); err != nil {
 		return nil, err
 	}
-	if a.saveValues {
-		if err := a.moveValuesToSecret(ctx, result, &addon.Spec); err != nil {
-			return nil, err
-		}
+	if err := a.withholdValues(ctx, &result, &addon.Spec); err != nil {
+		return nil, err
+	}
+	if err := result.Fill(&addon.Spec); err != nil {
+		return nil, err
 	}
 	a.advise(result)
 	return addon, nil

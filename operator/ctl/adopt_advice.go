@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/revision/capture"
@@ -29,9 +30,25 @@ var handoverAdvice = map[ownership.Installer]string{
 	ownership.OldOperator: "If it runs here, use `addonctl migrate` instead. Deleting one of its Addons while it runs deletes the addon.",
 }
 
+// refuse says what the Addon would break, if anything.
+func (a *adopter) refuse(result capture.Result) error {
+	if len(result.Refusals) == 0 {
+		return nil
+	}
+	a.notes.Linef("Chart %s cannot carry over all that runs:", result.Chart)
+	for _, refusal := range result.Refusals {
+		a.notes.Hanging(2, output.Plain, refusal)
+	}
+	if a.repository != "" {
+		return exit.No.Errorf("%s cannot be adopted as it is", a.name)
+	}
+	return exit.No.Errorf("%s cannot be adopted with the built-in chart; use the chart that installed it, "+
+		"which for a Helm release takes --repository", a.name)
+}
+
 func (a *adopter) advise(result capture.Result) {
 	p := a.notes
-	printAdoptionChanges(p, result.Changes)
+	printAdoptionChanges(p, result)
 	if len(result.Patches) > 0 {
 		p.Linef("The patches keep settings for which the chart has no value. Remove a patch to get the chart's default.")
 	}
@@ -49,13 +66,15 @@ func (a *adopter) advise(result capture.Result) {
 	}
 }
 
-func printAdoptionChanges(p *output.Printer, changes []capture.Change) {
-	if len(changes) == 0 {
+func printAdoptionChanges(p *output.Printer, result capture.Result) {
+	switch {
+	case len(result.Changes) > 0:
+		p.Linef("Adopting would make these changes:")
+	case !result.Unrendered:
 		p.Linef("Adopting changes nothing but who manages the objects.")
 		return
 	}
-	p.Linef("Adopting would make these changes:")
-	for _, change := range changes {
+	for _, change := range result.Changes {
 		line := string(change.Action) + " " + change.Object.String()
 		if len(change.Paths) > 0 {
 			line += ": " + strings.Join(change.Paths, ", ")
@@ -68,10 +87,13 @@ func printAdoptionChanges(p *output.Printer, changes []capture.Change) {
 		}
 		p.Hanging(2, output.Plain, line)
 	}
-	restarts := slices.ContainsFunc(changes, func(c capture.Change) bool {
-		return c.Restarts || c.Action == capture.Delete && c.Object.Group == "apps"
-	})
-	if !restarts {
+	switch {
+	case result.Unrendered:
+		p.Linef("Without the chart it is not known whether pods would restart. `addonctl diff` on the Addon will tell.")
+	case !result.KeepsPods():
+	case slices.ContainsFunc(result.Changes, func(c capture.Change) bool { return c.Action == capture.RunHook }):
+		p.Linef("No pod would restart, unless a hook restarts it.")
+	default:
 		p.Linef("No pod would restart.")
 	}
 }

@@ -1,16 +1,13 @@
 package ctl
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -77,28 +74,4 @@ func (a *adopter) captureRelease(ctx context.Context, release addons.Release, sp
 		return capture.Release(ctx, a.env, release, nil)
 	}
 	return capture.Release(ctx, a.env, release, &archive)
-}
-
-// moveValuesToSecret never overwrites a Secret, but can be run again.
-func (a *adopter) moveValuesToSecret(ctx context.Context, result capture.Result, spec *v1.AddonSpec) error {
-	const key = "values.yaml"
-	values, err := yaml.Marshal(result.Values)
-	if err != nil {
-		return err
-	}
-	name, secrets := a.name+"-values", a.cluster.Kube.CoreV1().Secrets(spec.Namespace)
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{key: values}}
-	if _, err = secrets.Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
-		secret, err = secrets.Get(ctx, name, metav1.GetOptions{})
-	}
-	if err != nil {
-		return fmt.Errorf("saving the values in Secret %s/%s: %w", spec.Namespace, name, err)
-	}
-	if !bytes.Equal(secret.Data[key], values) {
-		return exit.No.Errorf("Secret %s/%s already exists with other values; delete it, or give the Addon another NAME", spec.Namespace, name)
-	}
-	spec.Values, spec.ValuesYAML = nil, ""
-	spec.ValuesFrom = []v1.ValuesSource{{Kind: "Secret", Name: name, Key: key}}
-	a.notes.Linef("The values are in Secret %s/%s.", spec.Namespace, name)
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/limit"
@@ -27,6 +28,7 @@ type Record struct {
 	}
 	Config   json.RawMessage
 	Manifest string
+	Hooks    []struct{ Kind, Manifest string }
 }
 
 // Decode reads the key "release" of a release Secret: JSON, gzipped, in base64 once more.
@@ -47,10 +49,22 @@ func Decode(data []byte) (Record, error) {
 	return record, nil
 }
 
+// HookSecrets gives the Secrets among the record's hooks.
+func (r Record) HookSecrets(served []manifest.API) ([]manifest.Object, error) {
+	var documents []string
+	for _, hook := range r.Hooks {
+		if hook.Kind == "Secret" {
+			documents = append(documents, hook.Manifest)
+		}
+	}
+	r.Manifest = strings.Join(documents, "\n---\n")
+	return r.Objects(served)
+}
+
 // Objects gives the record's manifest as a render would. Helm can have installed an object twice; the last
 // is what it left.
 func (r Record) Objects(served []manifest.API) ([]manifest.Object, error) {
-	drafts, err := manifest.Parse("release "+r.Name, r.Manifest)
+	drafts, err := manifest.ParseInstalled("release "+r.Name, r.Manifest)
 	if err != nil {
 		return nil, err
 	}

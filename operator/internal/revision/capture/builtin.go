@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/charts"
@@ -28,6 +30,8 @@ type reading struct {
 	// workloads are the live Deployments, by the chart's name for each.
 	workloads map[string]*workload
 	replaces  []v1.ObjectRef
+	// selector is that of the live Service, which any that the chart adds beside it gets too.
+	selector field.Tree
 }
 
 // Builtin captures what runs in a namespace as a built-in chart.
@@ -69,7 +73,9 @@ func (r *reading) fit(ctx context.Context, chart charts.Chart) (Result, error) {
 	if pairs, err = r.render(ctx, archive, chart.Name, result); err != nil {
 		return Result{}, err
 	}
-	result.Changes, result.pairs = changes(pairs), pairs
+	result.pairs = pairs
+	result.Changes = r.changes(pairs)
+	result.Refusals = emptyServices(pairs)
 	for _, ref := range result.Replaces {
 		result.Changes = append(result.Changes, Change{Object: ref, Action: Delete})
 	}
@@ -86,6 +92,10 @@ func (r *reading) keep(p pair, result *Result) error {
 		if w.renamed() {
 			result.Live = append(result.Live, w.live)
 		}
+	}
+	if p.live == nil && p.ref.Kind == "Service" && r.selector != nil {
+		p.live = runtime.DeepCopyJSON(p.rendered)
+		field.Set(p.live, field.Named("spec", "selector"), r.selector)
 	}
 	if p.live == nil {
 		return nil

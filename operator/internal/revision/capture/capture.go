@@ -12,6 +12,8 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
 )
 
@@ -48,8 +50,15 @@ type Result struct {
 	// Live holds the objects that would be adopted.
 	Live []field.Tree
 
-	// pairs is a built-in chart's render.
+	// Unrendered is set if the chart was not at hand, so that Changes may lack some.
+	Unrendered bool
+	// Refusals say what the adoption would break. There must be none before the result is used.
+	Refusals []string
+
+	// pairs is the chart's render.
 	pairs []pair
+	// secrets is what the release's Secrets hold.
+	secrets secretTexts
 }
 
 // get returns a live object, or nil if there is none.
@@ -73,18 +82,32 @@ type pair struct {
 	recorded field.Tree
 }
 
-func (e Env) pairUp(ctx context.Context, objects []addons.Object) ([]pair, error) {
-	pairs := make([]pair, len(objects))
-	for i, object := range objects {
-		rendered, err := field.Decode(object.JSON)
-		if err != nil {
-			return nil, fmt.Errorf("decoding %s: %w", object.Ref, err)
+func (p pair) id() object.ID { return object.ID{ObjectRef: p.ref, APIVersion: p.apiVersion} }
+
+// manifest returns the rendered or the live object as a manifest.
+func (p pair) manifest(tree field.Tree) object.Manifest {
+	return object.Manifest{ID: p.id()}.With(tree)
+}
+
+// manifestsOf lists the rendered objects, and those that are live.
+func manifestsOf(pairs []pair) (rendered, live []object.Manifest) {
+	for _, p := range pairs {
+		rendered = append(rendered, p.manifest(p.rendered))
+		if p.live != nil {
+			live = append(live, p.manifest(p.live))
 		}
-		live, err := e.get(ctx, object.APIVersion, object.Ref)
+	}
+	return rendered, live
+}
+
+func (e Env) pairUp(ctx context.Context, objects []object.Manifest) ([]pair, error) {
+	pairs := make([]pair, len(objects))
+	for i, m := range objects {
+		live, err := e.get(ctx, m.APIVersion, m.ObjectRef)
 		if err != nil {
 			return nil, err
 		}
-		pairs[i] = pair{ref: object.Ref, apiVersion: object.APIVersion, rendered: rendered, live: live}
+		pairs[i] = pair{ref: m.ObjectRef, apiVersion: m.APIVersion, rendered: m.Tree(), live: live}
 	}
 	return pairs, nil
 }
@@ -94,7 +117,7 @@ func (e Env) input(archive addons.Archive, release string, result Result) addons
 	return addons.Input{
 		Archive: archive, Values: field.JSON(result.Values), Patches: result.Patches,
 		Namespace: result.Namespace, ReleaseName: release, Revision: 1, Upgrade: true,
-		Cluster: e.Cluster, Lookup: e.Lookup,
+		Cluster: e.Cluster, Lookup: e.Lookup, Secret: len(result.secrets) > 0,
 	}
 }
 
@@ -103,7 +126,7 @@ func (e Env) render(ctx context.Context, archive addons.Archive, release string,
 	if err != nil {
 		return nil, err
 	}
-	return e.pairUp(ctx, output.Objects)
+	return e.pairUp(ctx, rollout.Manifests(output.Objects))
 }
 
 func liveOf(pairs []pair) (live []field.Tree) {

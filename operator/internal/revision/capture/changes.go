@@ -4,11 +4,13 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
 )
 
 // Action is what an adoption does to an object.
@@ -16,9 +18,10 @@ type Action string
 
 // The actions.
 const (
-	Create Action = "create"
-	Update Action = "update"
-	Delete Action = "delete"
+	Create  Action = "create"
+	Update  Action = "update"
+	Delete  Action = "delete"
+	RunHook Action = "run hook"
 )
 
 // Change is something that an adoption would do. It holds no values, since any may be secret.
@@ -26,22 +29,45 @@ type Change struct {
 	Object v1.ObjectRef
 	Action Action
 	Paths  []string
-	// Restarts is set when a pod template changes.
+	// Restarts is set when a pod, or the template of one, changes.
 	Restarts bool
 }
 
-var podTemplate = field.Named("spec", "template")
+// KeepsPods reports whether the adoption is known to stop and restart no pod, hooks and replica counts aside.
+func (r Result) KeepsPods() bool {
+	return !r.Unrendered && !slices.ContainsFunc(r.Changes, Change.mayStopPods)
+}
 
-func changes(pairs []pair) (all []Change) {
+func (c Change) mayStopPods() bool {
+	id := object.ID{ObjectRef: c.Object}
+	custom := strings.Contains(id.Group, ".") && !strings.HasSuffix(id.Group, ".k8s.io")
+	switch c.Action {
+	case Delete:
+		return custom || id.IsWorkload() || id.Group == "batch" || id.Is("Pod")
+	case Update:
+		if custom { // There is no telling what its controller does about the change.
+			return slices.ContainsFunc(c.Paths, func(path string) bool { return !strings.HasPrefix(path, ".metadata.") })
+		}
+	}
+	return c.Restarts
+}
+
+func (e Env) changes(pairs []pair) (all []Change) {
 	for _, p := range pairs {
 		if p.live == nil {
 			all = append(all, Change{Object: p.ref, Action: Create})
 			continue
 		}
+		pods := podTemplate
+		if p.id().Is("Pod") {
+			pods = field.Named("spec")
+		}
 		change := Change{Object: p.ref, Action: Update}
-		for _, path := range p.changedPaths() {
-			change.Paths = append(change.Paths, field.Format(path))
-			change.Restarts = change.Restarts || field.Within(path, podTemplate)
+		for _, path := range slices.Concat(p.changedPaths(), e.templateChanges(p)) {
+			if text := field.Format(path); !slices.Contains(change.Paths, text) {
+				change.Paths = append(change.Paths, text)
+			}
+			change.Restarts = change.Restarts || field.Within(path, pods)
 		}
 		if len(change.Paths) > 0 {
 			all = append(all, change)
@@ -60,7 +86,7 @@ func (p pair) changedPaths() []field.Path {
 	recorded := withoutDefaults("", p.recorded)
 	for _, path := range differences(nil, recorded, rendered) {
 		was, _ := field.Get(recorded, path)
-		if is, _ := field.Get(live, path); satisfies(is, was) && !slices.ContainsFunc(paths, path.Equals) {
+		if is, _ := field.Get(live, path); satisfies(is, was) {
 			paths = append(paths, path)
 		}
 	}

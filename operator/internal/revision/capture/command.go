@@ -84,6 +84,9 @@ func adoptedCommand(rendered, live field.Tree) field.Tree {
 			value[key] = live[key]
 		}
 	}
+	if len(words(live)) == 0 {
+		value["args"] = []any{} // The chart needs one of the two keys.
+	}
 	return value
 }
 

@@ -51,6 +51,7 @@ func (r *reading) readDNSService(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.selector = field.At[field.Tree](service, "spec", "selector")
 	for i, address := range list(service, "spec", "clusterIPs") {
 		if address != "None" {
 			r.values[[]string{"clusterIP", "secondaryClusterIP"}[i]] = address

@@ -26,6 +26,7 @@ var serverDefaults = map[string]string{
 	"periodSeconds":                      `10`,
 	"successThreshold":                   `1`,
 	"failureThreshold":                   `3`,
+	"httpGet.path":                       `"/"`,
 	"httpGet.scheme":                     `"HTTP"`,
 	"fieldRef.apiVersion":                `"v1"`,
 	"defaultMode":                        `420`,

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/addons"
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/stablevalues"
 )
 
 // Release captures a Helm release. Its changes come from Helm's own manifest, so they are the edits
@@ -24,84 +25,90 @@ func Release(ctx context.Context, env Env, release addons.Release, chart *addons
 			result.Values = values
 		}
 	}
-	recorded, err := env.pairUp(ctx, release.Objects)
+	recorded, err := result.readRelease(ctx, env, release)
 	if err != nil {
 		return Result{}, err
 	}
-	result.Live, result.Changes = liveOf(recorded), changes(recorded)
+	result.Live = liveOf(recorded)
 	if chart == nil {
+		result.Unrendered = true
+		result.Changes = env.changes(recorded)
 		return result, nil
 	}
-	pairs, err := env.renderWithoutGenerated(ctx, *chart, release.Name, result, recorded)
+	input := env.input(*chart, release.Name, result)
+	input.Revision = max(input.Revision, release.Revision)
+	pairs, hooks, err := env.renderOver(ctx, input, recorded)
 	if err != nil {
 		return Result{}, fmt.Errorf("rendering release %s: %w", release.Name, err)
 	}
-	result.Changes = changes(pairs)
-	result.Changes = append(result.Changes, leftovers(recorded, pairs)...)
-	return result, nil
+	result.pairs = pairs
+	result.Changes = append(env.changes(pairs), upgradeHooks(hooks)...)
+	result.Refusals = overwrittenSecrets(pairs)
+	err = result.addLeftovers(ctx, env, recorded)
+	return result, err
 }
 
 // Supersede adds what a built-in chart would prune from the Helm release whose place it takes.
 func (r *Result) Supersede(ctx context.Context, env Env, release addons.Release) error {
-	recorded, err := env.pairUp(ctx, release.Objects)
-	r.Changes = append(r.Changes, leftovers(recorded, r.pairs)...)
-	return err
-}
-
-func leftovers(recorded, next []pair) (pruned []Change) {
-	for _, old := range recorded {
-		if old.live == nil || slices.ContainsFunc(next, func(p pair) bool { return p.ref == old.ref }) {
-			continue
-		}
-		if manifest := (object.Manifest{ID: object.ID{ObjectRef: old.ref}, JSON: field.JSON(old.live)}); !manifest.Kept() {
-			pruned = append(pruned, Change{Object: old.ref, Action: Delete})
-		}
+	recorded, err := r.readRelease(ctx, env, release)
+	if err != nil {
+		return err
 	}
-	return pruned
+	return r.addLeftovers(ctx, env, recorded)
 }
 
-// renderWithoutGenerated renders a chart without the fields that it generates, such as passwords, since adoption keeps their live
-// values. Those are the fields that differ between two upgrades, or between two installs whose lookups find nothing.
-func (e Env) renderWithoutGenerated(ctx context.Context, chart addons.Archive, release string, result Result, recorded []pair) ([]pair, error) {
-	pairs, err := e.render(ctx, chart, release, result)
+// readRelease pairs a release's objects with the live ones, and notes what its Secrets hold in either.
+func (r *Result) readRelease(ctx context.Context, env Env, release addons.Release) ([]pair, error) {
+	pairs, err := env.pairUp(ctx, rollout.Manifests(slices.Concat(release.Objects, release.HookSecrets)))
 	if err != nil {
 		return nil, err
 	}
+	r.secrets = secretTextsOf(pairs)
+	return pairs[:len(release.Objects)], nil
+}
+
+func upgradeHooks(hooks []addons.Hook) (runs []Change) {
+	for _, hook := range rollout.Hooks(hooks) {
+		if slices.Contains(hook.Events, "pre-upgrade") || slices.Contains(hook.Events, "post-upgrade") {
+			runs = append(runs, Change{Object: hook.ObjectRef, Action: RunHook})
+		}
+	}
+	return runs
+}
+
+// renderOver renders a chart as the operator does over a release. What the chart generates, such as a password, keeps its value.
+// That is whatever differs between two upgrades, or between two installs whose lookups find nothing.
+func (e Env) renderOver(ctx context.Context, upgrade addons.Input, recorded []pair) ([]pair, []addons.Hook, error) {
+	renders, hooks, err := e.renderTwice(ctx, upgrade)
+	if err != nil {
+		return nil, nil, err
+	}
+	manifests, live := manifestsOf(recorded)
+	objects := stablevalues.Keep(renders[0], manifests, renders[0], renders[1])
+	install := upgrade
+	install.Upgrade = false
+	install.Revision = 1
+	install.Lookup = nil
+	if blind, _, err := e.renderTwice(ctx, install); err == nil { // A chart may insist on what it looks up.
+		objects = stablevalues.Keep(objects, live, blind[0], blind[1])
+	}
+	pairs, err := e.pairUp(ctx, objects)
 	for i, p := range pairs {
-		if old := slices.IndexFunc(recorded, func(old pair) bool { return old.ref == p.ref }); old >= 0 {
+		if old := object.Index(manifests, p.ref); old >= 0 {
 			pairs[i].recorded = recorded[old].rendered
 		}
 	}
-	upgrade := e.input(chart, release, result)
-	install := upgrade
-	install.Upgrade, install.Lookup = false, nil
-	for _, input := range []addons.Input{upgrade, install} {
-		varying := e.varyingPaths(ctx, input)
-		for _, p := range pairs {
-			for _, path := range varying[p.ref] {
-				field.Remove(p.rendered, path)
-				field.Remove(p.recorded, path)
-			}
-		}
-	}
-	return pairs, nil
+	return pairs, hooks, err
 }
 
-// varyingPaths lists the paths at which two renders differ. A render that fails shows none, so more changes are reported.
-func (e Env) varyingPaths(ctx context.Context, input addons.Input) map[v1.ObjectRef][]field.Path {
-	paths, first := map[v1.ObjectRef][]field.Path{}, map[v1.ObjectRef]field.Tree{}
-	for range 2 {
+func (e Env) renderTwice(ctx context.Context, input addons.Input) (renders [2][]object.Manifest, hooks []addons.Hook, err error) {
+	for i := range renders {
 		output, err := e.Render(ctx, input)
 		if err != nil {
-			return nil
+			return renders, nil, err
 		}
-		for _, o := range output.Objects {
-			tree, _ := field.Decode(o.JSON) // the renderer encoded it
-			if earlier := first[o.Ref]; earlier != nil {
-				paths[o.Ref] = differences(nil, earlier, tree)
-			}
-			first[o.Ref] = tree
-		}
+		renders[i] = rollout.Manifests(output.Objects)
+		hooks = output.Hooks
 	}
-	return paths
+	return renders, hooks, nil
 }

@@ -50,5 +50,6 @@ func Read(record corev1.Secret, cluster addons.Cluster) (addons.Release, error) 
 	if err != nil {
 		return release, fmt.Errorf("cannot read Helm's record of the release, Secret %s/%s: %w", record.Namespace, record.Name, err)
 	}
+	release.Revision = Number(record)
 	return release, nil
 }

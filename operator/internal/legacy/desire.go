@@ -73,7 +73,9 @@ func (l Link) Desire(in Inputs) (Desired, error) {
 	if d.Secret, err = l.secrets(w, spec, in.Held); err != nil {
 		return Desired{}, err
 	}
-	if l.kind.builtin == typeAzure && string(d.Secret) != string(in.Held) {
+	// The Secret is written before the Addon, so it may be there already when the Addon is made from what runs.
+	credentialsAreNew := l.Addon == nil || string(d.Secret) != string(in.Held)
+	if l.kind.builtin == typeAzure && credentialsAreNew {
 		useAzureSecret(spec)
 	}
 	d.Changed = differing(before, valuesOf(spec))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"ballast.sh/ballast/store"
@@ -60,4 +61,15 @@ func TestACountSetWhileTheOperatorWasDownIsKept(t *testing.T) {
 	operator.start()
 	a.waitReady()
 	web.wantField(".spec.replicas", "3")
+}
+
+func TestACustomResourcesCountWithNoManagerIsKept(t *testing.T) {
+	h := shared(t)
+	crd := strings.Replace(h.strictGadgetCRD("colour: {type: string}, replicas: {type: integer, default: 2}"), "served: true",
+		"served: true, subresources: {scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}}", 1)
+	a, gadget := h.install(chartOf(crd, h.gadgetWith("db", "colour: red, "+optionalCount))), h.gadget("db")
+	gadget.scale("some-scaler", 4)
+	a.waitYieldedFor(".spec.replicas", "ScaleSubresource")
+	a.upgrade(withValues("replicas: 1"))
+	gadget.wantField(".spec.replicas", "4")
 }

@@ -151,3 +151,23 @@ func TestReferencesFollowTheNamesThatKustomizeGives(t *testing.T) {
 		})
 	}
 }
+
+func TestLintWarnsOfAPasswordInInlineValues(t *testing.T) {
+	for spec, path := range map[string]string{
+		"values: {auth: {adminPassword: hunter2}}":                 "spec.values.auth.adminPassword",
+		"values: {pin: {password: 123456}}":                        "spec.values.pin.password",
+		`valuesYAML: "oauth: {client_secret: hunter2}"`:            "spec.valuesYAML.oauth.client_secret",
+		"values: {env: [{name: API_TOKEN, value: hunter2}]}":       "spec.values.env[0].value",
+		"values: {database: 'postgres://app:hunter2@db/app'}":      "spec.values.database",
+		`values: {tls: "-----BEGIN EC PRIVATE KEY-----\nhunter2"}`: "spec.values.tls",
+	} {
+		inFolder(t, map[string]string{"a.yaml": webAddon("a", spec)})
+		if out := wantRun(t, "lint -f a.yaml --chart chart", exit.Yes, "a.yaml:7: warning", path, "valuesFrom"); strings.Contains(out, "hunter2") {
+			t.Errorf("lint prints the password:\n%s", out)
+		}
+	}
+	inFolder(t, map[string]string{"a.yaml": webAddon("a", `values: {password: "", existingSecret: db, existingSecretPasswordKey: pw, passwordKey: pw, `+
+		`tlsSecret: tls, automountServiceAccountToken: true, token: "$(TOKEN)", apiKey: "{{ .Values.x }}", url: "https://me@host:8443/a@b", `+
+		`existingSecret2: {secretKey: name}, env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: a, key: password}}}]}`)})
+	wantRun(t, "lint -f a.yaml --chart chart", exit.Yes, "nothing wrong")
+}

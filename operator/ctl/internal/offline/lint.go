@@ -80,6 +80,7 @@ func (r *Renderer) Lint(ctx context.Context, files, picked *manifest.Set) (findi
 		l := linter{place: addon.Place, name: addon.Name}
 		if !l.checkSchema(addon.JSON) {
 			l.checkDependencies(files, addon)
+			l.checkCredentials(addon.Spec)
 			l.checkRender(ctx, r, files, addon)
 		}
 		findings = append(findings, l.findings...)

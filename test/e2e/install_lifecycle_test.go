@@ -120,7 +120,7 @@ func TestUninstallLeavesAddonsRunningAndNothingToHang(t *testing.T) {
 	// An operator that still ran, or still had its rights, would put the finalizers back.
 	wantSame(h, "what uninstall wrote to", order, []string{
 		"deployments", "clusterrolebindings", "clusterroles", "clusterroles", "clusterroles", "serviceaccounts",
-		"validatingadmissionpolicybindings", "validatingadmissionpolicies", "addons", "addons",
+		"validatingadmissionpolicybindings", "validatingadmissionpolicybindings", "validatingadmissionpolicies", "validatingadmissionpolicies", "addons", "addons",
 	})
 	h.addonctl("install").wantCode(0)
 	operator.becomePod()

@@ -12,6 +12,9 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"sigs.k8s.io/yaml"
+
+	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
 // Settings are values for the chart, as a JSON object. They hold only what a user chose,
@@ -32,18 +35,9 @@ func (s Settings) With(changes ...Settings) (Settings, error) {
 	return s, nil
 }
 
-// ParseValues reads a values file.
+// ParseValues reads a values file, as one for an addon is read.
 func ParseValues(data []byte) (Settings, error) {
-	converted, err := yaml.YAMLToJSONStrict(data)
-	switch {
-	case err != nil:
-		return nil, err
-	case string(converted) == "null":
-		return noSettings(), nil
-	case converted[0] != '{':
-		return nil, errors.New("the values are not a map")
-	}
-	return converted, nil
+	return addons.MergeValues([]addons.ValuesFile{{Source: "the values", Data: data}}, v1.AddonSpec{})
 }
 
 // assignment is a path, in which a backslash escapes a dot, then a value.

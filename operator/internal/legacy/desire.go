@@ -131,12 +131,14 @@ func (l Link) secrets(w desiredSpec, spec tree, held []byte) ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(l.kind.Params)) {
 		param := l.kind.Params[name]
 		value := get(spec, values+param.Path)
-		if param.Secret {
-			if asked := w.secret[values+param.Path]; asked != nil {
-				value = asked
-			} else if value == nil && param.retained() {
-				value = get(before, param.Path)
-			}
+		hidden := w.secret[values+param.Path]
+		if hidden == nil && value == nil && param.retained() {
+			hidden = get(before, param.Path)
+		}
+		if hidden != nil {
+			value = hidden
+		}
+		if param.Secret || hidden != nil {
 			set(secret, param.Path, value)
 			set(spec, values+param.Path, nil)
 		}

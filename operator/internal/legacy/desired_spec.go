@@ -68,8 +68,9 @@ func (w *desiredSpec) add(a Addon, kind Type, config map[string][]byte) error {
 		w.retained[path] = param.retained()
 		switch {
 		case value == nil:
-		case param.Secret:
+		case param.Secret, given && param.looksSecret(name):
 			w.secret[path] = value
+			w.retained[path] = false // The Secret retains it, and the record must not.
 		case given:
 			w.Spec[path], w.given[path] = value, "param "+name
 		case w.given[path] == "":

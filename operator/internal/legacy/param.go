@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"ballast.sh/ballast/operator/internal/core/credential"
 )
 
 // Param says which of a chart's values a legacy param sets.
@@ -36,6 +38,11 @@ type Param struct {
 // retained reports whether the last value is kept when nothing supplies it any more. Secret addon-config is deleted with its
 // namespace.
 func (p Param) retained() bool { return p.Config != "" || p.Required }
+
+// looksSecret reports whether the param or its value has a credential's name. One within a list cannot be kept apart from the list.
+func (p Param) looksSecret(name string) bool {
+	return (credential.Named(name) || credential.Named(p.Path)) && !strings.Contains(p.Path, "[")
+}
 
 // kinds reads a param's text. No error quotes it, since it may be secret.
 var kinds = map[string]func(text string) (value any, valid bool){

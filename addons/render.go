@@ -63,6 +63,8 @@ type Output struct {
 	Hooks []Hook
 	// UsesCapabilities is set when another Cluster could give another result.
 	UsesCapabilities bool
+	// Generates is set when the chart may make up values, such as passwords, that differ in each render.
+	Generates bool
 	// Secret is set when Input.Secret was, or a lookup returned a Secret.
 	Secret bool
 }

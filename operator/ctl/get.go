@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
@@ -15,6 +16,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/revisions"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
@@ -28,12 +30,21 @@ namespace, so you need permission to list those.`,
   addonctl get values coredns --revision 3`,
 	}
 	cmd.AddCommand(
-		getPart(conn, "manifest", "Print a revision's objects and hooks", printManifest),
-		getPart(conn, "values", "Print the values that a revision was rendered with, without the chart's defaults", printValues))
+		getPart(conn, "manifest", "Print a revision's objects and hooks", partPrinter.manifest),
+		getPart(conn, "values", "Print the values that a revision was rendered with, without the chart's defaults", partPrinter.values))
 	return cmd
 }
 
-func getPart(conn *connect.Flags, part, short string, show func(io.Writer, output.Format, *rollout.Revision, bool) error) *cobra.Command {
+// partPrinter prints a part of a revision.
+type partPrinter struct {
+	out         io.Writer
+	notes       *output.Printer
+	format      output.Format
+	store       *revision.Store
+	showSecrets bool
+}
+
+func getPart(conn *connect.Flags, part, short string, show func(partPrinter, *rollout.Revision) error) *cobra.Command {
 	cmd := &cobra.Command{Use: part + " NAME", Short: short, Example: "  addonctl get " + part + " coredns --revision 3"}
 	format := output.Flag(cmd)
 	number := cmd.Flags().Int64("revision", 0, "The `number` of the revision (default: the newest)")
@@ -48,26 +59,32 @@ func getPart(conn *connect.Flags, part, short string, show func(io.Writer, outpu
 		if err != nil {
 			return err
 		}
-		return show(cmd.OutOrStdout(), cmp.Or(*format, output.YAML), rev, *showSecrets)
+		return show(partPrinter{
+			out: cmd.OutOrStdout(), notes: output.New(cmd.ErrOrStderr()), format: cmp.Or(*format, output.YAML),
+			store: stored.Store, showSecrets: *showSecrets,
+		}, rev)
 	})
 }
 
-func printManifest(out io.Writer, format output.Format, rev *rollout.Revision, showSecrets bool) error {
+func (p partPrinter) manifest(rev *rollout.Revision) error {
 	var objects []field.Tree
 	for _, manifest := range rev.All() {
-		if showSecrets {
+		if p.showSecrets {
 			objects = append(objects, manifest.Tree())
 		} else {
 			objects = append(objects, rev.Mask().Object(manifest))
 		}
 	}
-	return output.Objects(out, format, objects)
+	if why := rev.WhyMasked(); why != "" && !p.showSecrets {
+		p.notes.Linef("%s To see them, add --show-secrets.", why)
+	}
+	return output.Objects(p.out, p.format, objects)
 }
 
-func printValues(out io.Writer, format output.Format, rev *rollout.Revision, showSecrets bool) error {
-	values, err := build.ValuesOf(rev, showSecrets)
+func (p partPrinter) values(rev *rollout.Revision) error {
+	values, err := build.ValuesOf(rev, addons.Archive{Data: p.store.Archive(rev.Chart.Digest)}, p.showSecrets)
 	if err != nil {
 		return err
 	}
-	return format.Encode(out, values)
+	return p.format.Encode(p.out, values)
 }

@@ -19,17 +19,21 @@ a value if the chart has one that makes exactly that change, and otherwise a pat
 to the cluster.
 
 Suspend the addon or the object before you edit it, or Ballast will undo the edit first.
-Standard error lists each edit. An edit that could reveal a secret is left out, and the command exits 1.`,
+Standard error lists each edit. An edit that history would mask is left out, and the command exits 1.
+
+After a rollback, the Addon is printed without the change that was rolled back. If that change is
+outside the Addon, as in a ConfigMap of values, the command names it and exits 1.`,
 		Example: `  addonctl keep coredns > addons/coredns.yaml`,
 	}
 	find, format := oneAddon(cmd, conn), output.Flag(cmd)
+	showSecrets := cmd.Flags().Bool("show-secrets", false, "Keep the edits that may hold a secret too")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		cluster, addon, err := find(cmd.Context(), names)
 		if err != nil {
 			return err
 		}
 		stop := showProgress(cmd, "Turning the edits into values and patches")
-		kept, err := keep.Of(cmd.Context(), cluster, addon)
+		kept, err := keep.Of(cmd.Context(), cluster, addon, *showSecrets)
 		stop()
 		if err != nil {
 			return err

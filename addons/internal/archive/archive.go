@@ -61,6 +61,8 @@ func Open(data []byte, parse func(chartYAML []byte) (Metadata, error)) (Archive,
 type scanner struct {
 	unpacked  int64
 	chartYAML []byte
+	// visit, if set, is given the content of each other file.
+	visit func([]byte)
 }
 
 func (s *scanner) scan(packed io.Reader, depth int) error {
@@ -103,6 +105,10 @@ func (s *scanner) file(header *tar.Header, content io.Reader, depth int) (err er
 		s.chartYAML, err = io.ReadAll(content)
 	case isPackedSubchart(name):
 		err = s.scan(content, depth+1)
+	case s.visit != nil:
+		var data []byte
+		data, err = io.ReadAll(content)
+		s.visit(data)
 	}
 	return err
 }

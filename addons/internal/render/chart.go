@@ -17,6 +17,16 @@ import (
 
 var capabilitiesWord = []byte("Capabilities")
 
+// generators are the starts of the names of the template functions that make up a value, or salt one.
+var generators = []string{
+	"randAlpha", "randAscii", "randBytes", "randInt", "randNumeric", "uuidv4", "shuffle", "bcrypt", "htpasswd",
+	"genCA", "genPrivateKey", "genSelfSignedCert", "genSignedCert",
+}
+
+func callsGenerator(text []byte) bool {
+	return slices.ContainsFunc(generators, func(name string) bool { return bytes.Contains(text, []byte(name)) })
+}
+
 // Chart is a loaded archive, which can be rendered any number of times.
 type Chart struct {
 	// Size is that of its files, in bytes.
@@ -24,6 +34,7 @@ type Chart struct {
 
 	root             *chart.Chart
 	usesCapabilities bool
+	generates        bool
 	// schemas is keyed by the first byte of a schema's text, which a chart's clones and aliases share.
 	schemas map[*byte]*schema.Schema
 }
@@ -65,6 +76,9 @@ func (c *Chart) scan(part *chart.Chart) {
 		// Values and other files can reach the engine through tpl.
 		executable := path.Ext(file.Name) != ".md" && !strings.HasPrefix(file.Name, "crds/")
 		c.usesCapabilities = c.usesCapabilities || executable && bytes.Contains(file.Data, capabilitiesWord)
+		if executable && !c.generates {
+			c.generates = callsGenerator(file.Data)
+		}
 	}
 	// Helm loads subcharts in the order of a map.
 	slices.SortFunc(part.Dependencies(), func(a, b *chart.Chart) int {

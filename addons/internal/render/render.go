@@ -38,6 +38,7 @@ type Result struct {
 	Objects          []manifest.Object
 	Hooks            []manifest.Hook
 	UsesCapabilities bool
+	Generates        bool
 	Secret           bool
 }
 
@@ -74,6 +75,7 @@ func (j *job) run() (Result, error) {
 	}
 	result, err := j.finish(drafts, j.secret())
 	result.UsesCapabilities = j.loaded.usesCapabilities || bytes.Contains(j.Values, capabilitiesWord)
+	result.Generates = j.loaded.generates || callsGenerator(j.Values)
 	return result, err
 }
 

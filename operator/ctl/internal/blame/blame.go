@@ -3,6 +3,7 @@
 package blame
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,8 +17,10 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/connect"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/store"
 )
@@ -64,7 +67,7 @@ func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, wanted f
 	if err != nil {
 		return nil, err
 	}
-	ids, err := objectsOf(ctx, client, cluster.Namespace, addon, history)
+	ids, head, err := objectsOf(ctx, client, cluster.Namespace, addon, history)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +86,7 @@ func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, wanted f
 			return nil, fmt.Errorf("blaming %s: %w", addon.Name, err)
 		}
 		if live != nil {
-			item.Fields = fieldsOf(live)
+			item.Fields = fieldsOf(live, shownPaths(head, live, history.Events))
 			item.annotate(addon.Status, history.Events)
 		}
 		items = append(items, item)
@@ -91,28 +94,52 @@ func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, wanted f
 	return items, nil
 }
 
-// objectsOf lists the objects of the newest revision. For someone who may not read that, they are those that the log remembers.
-func objectsOf(ctx context.Context, client *kube.Client, namespace string, addon *v1.Addon, history History) (ids []object.ID, err error) {
+// objectsOf returns the newest revision and its objects. Someone who may not read that gets only the objects that the log remembers.
+func objectsOf(ctx context.Context, client *kube.Client, namespace string, addon *v1.Addon, history History,
+) (ids []object.ID, head *rollout.Revision, err error) {
 	stored, err := preview.ReadRevisions(ctx, client, namespace)
 	if err != nil && history.Records != nil {
 		for _, record := range history.Records {
 			ids = append(ids, object.ID{ObjectRef: v1.ObjectRef(record.Object)})
 		}
-		return ids, nil
+		return ids, nil, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	head, err := stored.Head(addon)
+	head, err = stored.Head(addon)
 	if head != nil {
 		for _, manifest := range head.Objects {
 			ids = append(ids, manifest.ID)
 		}
 	}
-	return ids, err
+	return ids, head, err
 }
 
-func fieldsOf(live *object.Live) []Field {
+// shownPaths returns what cuts an object's paths short before any name that is made from a secret. Only the revision knows which
+// those are. Without it, a path in a masked addon is shown as far as history has shown it.
+func shownPaths(head *rollout.Revision, live *object.Live, events []store.Event) func(field.Path) field.Path {
+	if head != nil {
+		return head.Mask().Path
+	}
+	if !mask.Marked(object.Manifest{ID: live.ID, JSON: live.JSON}) {
+		return mask.Masker{}.Path
+	}
+	logged := map[string]bool{}
+	for _, event := range events {
+		for _, change := range event.Changes {
+			logged[change.Path] = true
+		}
+	}
+	return func(path field.Path) field.Path {
+		for len(path) > 1 && !logged[field.Format(path)] {
+			path = path[:len(path)-1]
+		}
+		return path
+	}
+}
+
+func fieldsOf(live *object.Live, shown func(field.Path) field.Path) []Field {
 	owners := slices.DeleteFunc(field.OwnersOf(live.Tree()), func(o field.Owner) bool { return o.Subresource == "status" })
 	sets := make([]*fieldpath.Set, len(owners))
 	for i, owner := range owners {
@@ -120,7 +147,8 @@ func fieldsOf(live *object.Live) []Field {
 	}
 	fields := []Field{}
 	owners.Fields(func(field.Owner) bool { return true }).Leaves().Iterate(func(path field.Path) {
-		f := Field{Path: field.Format(path), path: path.Copy()}
+		f := Field{path: shown(path).Copy()}
+		f.Path = field.Format(f.path)
 		for i, owner := range owners {
 			if !sets[i].Has(path) || slices.Contains(f.Owners, owner.Manager) {
 				continue
@@ -134,8 +162,8 @@ func fieldsOf(live *object.Live) []Field {
 		}
 		fields = append(fields, f)
 	})
-	slices.SortFunc(fields, func(a, b Field) int { return a.path.Compare(b.path) })
-	return fields
+	slices.SortFunc(fields, func(a, b Field) int { return cmp.Or(a.path.Compare(b.path), slices.Compare(a.Owners, b.Owners)) })
+	return slices.CompactFunc(fields, func(a, b Field) bool { return a.Path == b.Path && slices.Equal(a.Owners, b.Owners) })
 }
 
 func (item *Item) annotate(status v1.AddonStatus, events []store.Event) {

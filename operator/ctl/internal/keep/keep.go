@@ -20,6 +20,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
 // Kept is an Addon with edits in it.
@@ -28,6 +29,7 @@ type Kept struct {
 
 	// kept and omitted have a sentence for each edit.
 	kept, omitted []string
+	restored      build.Restored
 }
 
 // keeper builds up a spec. objects is its render, with the edits that are kept so far.
@@ -37,11 +39,12 @@ type keeper struct {
 
 	objects map[v1.ObjectRef]field.Tree
 	// random has the fields that differ from one render to the next.
-	random map[string]bool
+	random      map[string]bool
+	showSecrets bool
 }
 
 // Of tries the chart's values first for each edit, since a patch hides later changes of the chart.
-func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (Kept, error) {
+func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, showSecrets bool) (Kept, error) {
 	existing, err := cluster.ListAddons(ctx)
 	if err != nil {
 		return Kept{}, err
@@ -51,10 +54,11 @@ func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (Kept, e
 		return Kept{}, err
 	}
 	defer c.Close()
-	k := &keeper{Kept: Kept{Addon: forGit(addon)}}
+	k := &keeper{showSecrets: showSecrets}
 	if k.Edited, err = c.Edits(ctx, addon); err != nil {
 		return Kept{}, err
 	}
+	k.Kept = Kept{Addon: forGit(addon, k.Restored.Spec), restored: k.Restored}
 	if err := k.renderTwice(); err != nil {
 		return Kept{}, err
 	}
@@ -63,14 +67,14 @@ func Of(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (Kept, e
 }
 
 // forGit leaves out what the server, kubectl and requests have put on an Addon.
-func forGit(addon *v1.Addon) *v1.Addon {
+func forGit(addon *v1.Addon, spec v1.AddonSpec) *v1.Addon {
 	annotations := maps.Clone(addon.Annotations)
 	maps.DeleteFunc(annotations, func(name, _ string) bool {
 		return strings.HasPrefix(name, "ballast.sh/") || name == corev1.LastAppliedConfigAnnotation || name == author.CauseAnnotation
 	})
 	return &v1.Addon{
 		TypeMeta: addon.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: addon.Name, Labels: addon.Labels, Annotations: annotations},
-		Spec: manifest.Declared(addon.Spec),
+		Spec: manifest.Declared(spec),
 	}
 }
 
@@ -94,6 +98,11 @@ func (k *keeper) renderTwice() (err error) {
 
 func describe(e preview.Edit) string { return fmt.Sprintf("%s of %s", field.Format(e.Path), e.Object) }
 
+// withholds reports whether a value is left out because history would mask it.
+func (k *keeper) withholds(ref v1.ObjectRef, path field.Path, value any) bool {
+	return !k.showSecrets && k.Mask.Hides(ref, path, value)
+}
+
 func (k *keeper) keepAsPatches(edits []preview.Edit) error {
 	operations, order := map[v1.ObjectRef][]operation{}, []v1.ObjectRef{}
 	for _, e := range edits {
@@ -103,9 +112,8 @@ func (k *keeper) keepAsPatches(edits []preview.Edit) error {
 		}
 		path, more := operationsFor(k.objects[e.Object], e.Live, e.Path)
 		value, _ := field.Get(e.Live, path)
-		testsSecret := func(o operation) bool { return o.Op == "test" && k.Secret(e.Object, path, o.Value) }
-		if k.Secret(e.Object, path, value) || slices.ContainsFunc(more, testsSecret) {
-			k.omitted = append(k.omitted, describe(e)+" may hold a secret; put it in a Secret that valuesFrom names")
+		if slices.ContainsFunc(more, func(o operation) bool { return k.withholds(e.Object, o.field, o.Value) }) {
+			k.omitted = append(k.omitted, describe(e)+" may hold a secret; put it in a Secret that valuesFrom names, or add --show-secrets")
 			continue
 		}
 		if !slices.Contains(order, e.Object) && more != nil {
@@ -132,6 +140,12 @@ func (k Kept) Explain(p *output.Printer) {
 	if len(k.kept)+len(k.omitted) == 0 {
 		p.Linef("%s has no edits. Ballast undoes edits unless the addon is suspended; see `addonctl history`.", k.Addon.Name)
 	}
+	for _, name := range k.restored.Fields {
+		p.Linef("Left out the change to %s, which was rolled back.", name)
+	}
+	for _, change := range k.restored.Remaining {
+		p.Warnf("%s was rolled back, and applying this Addon may bring it back; check with `addonctl diff` first.", change)
+	}
 	for _, line := range k.kept {
 		p.Linef("Kept %s.", line)
 	}
@@ -140,9 +154,9 @@ func (k Kept) Explain(p *output.Printer) {
 	}
 }
 
-// Code answers "does it have every edit?".
+// Code answers "does it have every edit, and nothing that was rolled back?".
 func (k Kept) Code() exit.Code {
-	if k.omitted != nil {
+	if k.omitted != nil || k.restored.Remaining != nil {
 		return exit.No
 	}
 	return exit.Yes

@@ -14,6 +14,9 @@ type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value,omitzero"`
+
+	// field is where Value stands.
+	field field.Path
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
@@ -34,7 +37,8 @@ func operationsFor(rendered, live field.Tree, path field.Path) (field.Path, []op
 			pointer += "/-"
 		default:
 			if pointer += "/" + strconv.Itoa(index); field.At[string](old, "name") != "" {
-				operations = append(operations, operation{Op: "test", Path: pointer + "/name", Value: field.At[string](old, "name")})
+				name := slices.Concat(path[:i+1], field.Named("name"))
+				operations = append(operations, operation{Op: "test", Path: pointer + "/name", Value: field.At[string](old, "name"), field: name})
 			}
 		}
 		if old != nil && i < len(path)-1 {
@@ -44,12 +48,12 @@ func operationsFor(rendered, live field.Tree, path field.Path) (field.Path, []op
 		case reflect.DeepEqual(value, old):
 			return path[:i+1], nil
 		case value == nil:
-			return path[:i+1], append(operations, operation{Op: "remove", Path: pointer})
+			return path[:i+1], append(operations, operation{Op: "remove", Path: pointer, field: path[:i+1]})
 		case had:
-			return path[:i+1], append(operations, operation{Op: "replace", Path: pointer, Value: value})
+			return path[:i+1], append(operations, operation{Op: "replace", Path: pointer, Value: value, field: path[:i+1]})
 		default:
 			// The parent gets only this edit, and not the server's defaults or others' fields beside it.
-			return path, append(operations, operation{Op: "add", Path: pointer, Value: only(live, path, i+1)})
+			return path, append(operations, operation{Op: "add", Path: pointer, Value: only(live, path, i+1), field: path[:i+1]})
 		}
 	}
 	return path, nil

@@ -33,7 +33,7 @@ type guess struct {
 func (k *keeper) keepAsValue(e preview.Edit) (done bool) {
 	old, _ := field.Get(k.objects[e.Object], e.Path)
 	value, _ := field.Get(e.Live, e.Path)
-	if value == nil || k.objects[e.Object] == nil || k.Secret(e.Object, e.Path, value) {
+	if value == nil || k.objects[e.Object] == nil || k.withholds(e.Object, e.Path, value) {
 		return false
 	}
 	if reflect.DeepEqual(old, value) {
@@ -114,7 +114,7 @@ func (k *keeper) values() field.Tree {
 			}
 		}
 	}
-	merged, _ := addons.MergeValues([]addons.ValuesFile{{Source: "values.yaml", Data: defaults}}, k.Addon.Spec)
+	merged, _ := addons.MergeStoredValues([]addons.ValuesFile{{Source: "values.yaml", Data: defaults}}, k.Addon.Spec)
 	tree, _ := field.Decode(merged)
 	return tree
 }

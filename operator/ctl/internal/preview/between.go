@@ -48,6 +48,9 @@ func Between(from, to *rollout.Revision) Diff {
 		}
 	}
 	d.Findings = append(d.Findings, warnOfLosses(prune.Losses())...)
+	if why := cmp.Or(to.WhyMasked(), from.WhyMasked()); why != "" && d.Objects != nil {
+		d.Notes = append(d.Notes, why)
+	}
 	return d
 }
 

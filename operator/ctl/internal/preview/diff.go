@@ -144,6 +144,9 @@ func (c *Cluster) decide(ctx context.Context, f *forecast) (draft *build.Draft, 
 }
 
 func (f *forecast) addNotes() {
+	if f.next == nil && f.Head != nil && f.Head.WhyMasked() != "" { // A new revision says it in its cause.
+		f.Notes = append(f.Notes, f.Head.WhyMasked())
+	}
 	if f.View.Addon.Suspended() {
 		f.Notes = append(f.Notes, "The addon is suspended: nothing is written until it is resumed.")
 	}

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/observe"
 	"ballast.sh/ballast/operator/internal/core/plan"
@@ -30,8 +30,9 @@ type Edited struct {
 	Chart addons.Archive
 	// Render renders the addon with another spec.
 	Render func(v1.AddonSpec) ([]object.Manifest, error)
-	// Secret reports whether a value of an object could show a secret.
-	Secret func(v1.ObjectRef, field.Path, any) bool
+	Mask   mask.Masker
+	// Restored is the spec that runs, which after a rollback is not the Addon's.
+	Restored build.Restored
 }
 
 // Edits finds what a repair would undo, and what kubectl has added.
@@ -53,6 +54,17 @@ func (c *Cluster) Edits(ctx context.Context, addon *v1.Addon) (e Edited, err err
 		}
 		e.Edits = append(e.Edits, f.editsIn(step)...)
 	}
+	e.Mask = f.Head.Mask()
+	if e.Restored, err = f.Spec.Restored(f.Head); err != nil {
+		return e, err
+	}
+	e.Restored.Spec.Drift = addon.Spec.Drift // It was changed only to find the edits.
+	if e.Restored.Fields != nil {
+		managed.Spec = e.Restored.Spec
+		if f, err = c.observe(ctx, Proposal{Addon: managed}); err != nil {
+			return e, fmt.Errorf("reading the inputs from before the rollback: %w", err)
+		}
+	}
 	e.Render = func(spec v1.AddonSpec) ([]object.Manifest, error) {
 		other, request := managed.DeepCopy(), f.Request
 		other.Spec = spec
@@ -61,11 +73,6 @@ func (c *Cluster) Edits(ctx context.Context, addon *v1.Addon) (e Edited, err err
 		}
 		render, err := c.builder.RenderFor(ctx, request, c.Client.APIs().Cluster)
 		return render.Objects, err
-	}
-	e.Secret = func(ref v1.ObjectRef, path field.Path, value any) bool {
-		plain, _ := json.Marshal(value) // It was decoded from JSON.
-		return value != nil && (ref.Group == "" && ref.Kind == "Secret" ||
-			f.Head.Masked && string(f.Head.Mask().Value(ref, path, value)) != string(plain))
 	}
 	e.Chart, err = c.builder.Archive(ctx, f.Request, f.Inputs())
 	return e, err

@@ -1,9 +1,16 @@
 package mask
 
 import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
 	"fmt"
+	"math/big"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -11,8 +18,16 @@ import (
 
 // Decoy returns a stand-in for a secret, for a second render that shows where the secret ends up. Every character changes, except
 // white space and base64's padding, so every substring differs too. Letters keep their case, digits stay digits, and hexadecimal stays
-// hexadecimal.
+// hexadecimal. A certificate or a private key is replaced by a real one, since templates parse those.
 func Decoy(text string) string {
+	if decoy, isPEM := decoyPEM([]byte(text)); isPEM {
+		return string(decoy)
+	}
+	if plain, err := base64.StdEncoding.DecodeString(text); err == nil {
+		if decoy, isPEM := decoyPEM(plain); isPEM {
+			return base64.StdEncoding.EncodeToString(decoy)
+		}
+	}
 	body := strings.TrimRight(text, "=\r\n")
 	if body == "" {
 		body = text
@@ -33,6 +48,28 @@ func Decoy(text string) string {
 		return 'x'
 	}, body) + text[len(body):]
 }
+
+func decoyPEM(text []byte) (decoy []byte, isPEM bool) {
+	block, _ := pem.Decode(text)
+	if block == nil || !bytes.HasPrefix(bytes.TrimSpace(text), []byte("-----BEGIN")) {
+		return nil, false
+	}
+	certificate, key := decoyCA()
+	if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+		return key, true
+	}
+	return certificate, block.Type == "CERTIFICATE"
+}
+
+// decoyCA is the one pair that stands in for all others, so that any certificate matches any key. Nothing trusts it.
+var decoyCA = sync.OnceValues(func() (certificate, key []byte) {
+	private := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	template := &x509.Certificate{SerialNumber: big.NewInt(1), IsCA: true, BasicConstraintsValid: true}
+	// These fail only for a bad template or key, and an Ed25519 signature needs no randomness.
+	certificate, _ = x509.CreateCertificate(nil, template, template, private.Public(), private)
+	key, _ = x509.MarshalPKCS8PrivateKey(private)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})
+})
 
 // Decoys replaces each string and number in some values, and lists those that it has replaced.
 func Decoys(node any) (decoy any, replaced []string) {

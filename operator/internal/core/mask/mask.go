@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type Masker struct {
 	Key []byte
 	// Secrets is nil if no secret has reached any object but a Secret.
 	Secrets *Secrets
+	// Vocabulary is nil if the addon has no secrets at all.
+	Vocabulary *Vocabulary
 }
 
 // Digest returns a keyed digest of the parts.
@@ -51,10 +54,7 @@ func (m Masker) Value(object v1.ObjectRef, path field.Path, value any) json.RawM
 	if value == nil {
 		return nil
 	}
-	name := path[len(path)-1].FieldName
-	all := isSecret(object) || name != nil && *name == corev1.LastAppliedConfigAnnotation ||
-		m.Secrets != nil && (m.Secrets.All || len(field.JSON(value)) > longestSearched)
-	shown := field.JSON(m.copy(placeOf(object, path), value, all))
+	shown := field.JSON(m.field(object, path, value))
 	if len(shown) > longestValue {
 		return field.JSON(fmt.Sprintf("%d bytes:%s", len(shown), m.Digest(shown)[:12]))
 	}
@@ -63,12 +63,49 @@ func (m Masker) Value(object v1.ObjectRef, path field.Path, value any) json.RawM
 	return escaped
 }
 
+// Hides reports whether any part of a field's value is masked.
+func (m Masker) Hides(object v1.ObjectRef, path field.Path, value any) bool {
+	return !reflect.DeepEqual(m.field(object, path, value), value)
+}
+
+// field returns a masked copy of a field's value.
+func (m Masker) field(object v1.ObjectRef, path field.Path, value any) any {
+	tooLong := m.Secrets != nil && len(field.JSON(value)) > longestSearched
+	all := isSecret(object) || tooLong
+	if key := path[len(path)-1].FieldName; key != nil {
+		all = all || m.isSecretField(itemName(path[:len(path)-1]), *key)
+	}
+	return m.copy(placeOf(object, path), value, all)
+}
+
+// itemName returns the name of the list item that a path leads to, if it leads to one.
+func itemName(path field.Path) string {
+	if len(path) == 0 || path[len(path)-1].Key == nil {
+		return ""
+	}
+	for _, pair := range *path[len(path)-1].Key {
+		if pair.Name == "name" {
+			return fmt.Sprint(pair.Value.Unstructured())
+		}
+	}
+	return ""
+}
+
+// isSecretField reports whether anything under a key is secret: kubectl's copy of an object, or a value that someone has given to a
+// variable that the chart takes from a Secret. name is that of the item that has the key.
+func (m Masker) isSecretField(name, key string) bool {
+	if key == "value" {
+		return m.Vocabulary.isSecretVariable(name)
+	}
+	return key == corev1.LastAppliedConfigAnnotation
+}
+
 // Object returns a whole object as it may be shown.
 func (m Masker) Object(manifest object.Manifest) field.Tree {
-	tree, all := manifest.Tree(), m.Secrets != nil && m.Secrets.All
+	tree := manifest.Tree()
 	for key, value := range tree {
 		if key != "apiVersion" && key != "kind" {
-			tree[key] = m.copy(placeOf(manifest.ObjectRef, field.Named(key)), value, all || isSecret(manifest.ObjectRef) && key == "data")
+			tree[key] = m.copy(placeOf(manifest.ObjectRef, field.Named(key)), value, isSecret(manifest.ObjectRef) && key == "data")
 		}
 	}
 	field.Set(tree, field.Named("metadata", "name"), manifest.Name)
@@ -91,7 +128,7 @@ func (m Masker) All(node any) any {
 		}
 	case string, int64, float64:
 		if text := fmt.Sprint(node); !strings.HasPrefix(text, maskedPrefix) {
-			return m.masked(text)
+			return m.Text(text)
 		}
 	}
 	return node
@@ -103,9 +140,9 @@ func (m Masker) copy(p place, value any, all bool) any {
 	case field.Tree:
 		tree := make(field.Tree, len(value))
 		for key, inner := range value {
-			inner = m.copy(p.in(key), inner, all || key == corev1.LastAppliedConfigAnnotation)
+			inner = m.copy(p.in(key), inner, all || m.isSecretField(field.At[string](value, "name"), key))
 			if m.isSecretKey(key) {
-				key = m.masked(key)
+				key = m.Text(key)
 			}
 			tree[key] = inner
 		}
@@ -117,14 +154,21 @@ func (m Masker) copy(p place, value any, all bool) any {
 		}
 		return list
 	}
-	_, isText := value.(string)
-	if l, maskable := leafOf(p, value); maskable && (all && isText || m.Secrets != nil && m.Secrets.hides(l)) {
-		return m.masked(l.text)
+	l, maskable := leafOf(p, value)
+	if !maskable {
+		return value
+	}
+	if _, isText := value.(string); isText && (all || m.Secrets.masksAllAt(p)) {
+		return m.Text(l.text)
+	}
+	if m.Secrets.hides(l) || m.Vocabulary.hides(l) {
+		return m.Text(l.text)
 	}
 	return value
 }
 
-func (m Masker) masked(text string) string { return maskedPrefix + m.Digest([]byte(text))[:12] }
+// Text returns what stands for a secret text.
+func (m Masker) Text(text string) string { return maskedPrefix + m.Digest([]byte(text))[:12] }
 
 // Same reports whether two results of Value come from the same value, even if two revisions have masked different parts of it.
 func (m Masker) Same(a, b json.RawMessage) bool {
@@ -152,10 +196,9 @@ func (m Masker) Coarsen(differences []field.Difference, from, to field.Tree) (sh
 	for _, d := range differences {
 		// A list that has only been reordered comes as its items' names, in a form that no digest matches.
 		_, isList := d.To.([]any)
-		if i := slices.IndexFunc(d.Path, m.showsSecret); i > 0 || isList && d.From != nil {
-			if i > 0 {
-				d.Path = d.Path[:i]
-			}
+		reordered := isList && d.From != nil
+		if path := m.Path(d.Path); len(path) < len(d.Path) || reordered {
+			d.Path = path
 			d.From, _ = field.Get(from, d.Path)
 			d.To, _ = field.Get(to, d.Path)
 		}
@@ -164,6 +207,17 @@ func (m Masker) Coarsen(differences []field.Difference, from, to field.Tree) (sh
 		}
 	}
 	return shown
+}
+
+// Path cuts a path short before a map's key or an item's name that is secret.
+func (m Masker) Path(path field.Path) field.Path {
+	if m.Secrets == nil {
+		return path
+	}
+	if i := slices.IndexFunc(path, m.showsSecret); i > 0 {
+		return path[:i]
+	}
+	return path
 }
 
 func (m Masker) showsSecret(element fieldpath.PathElement) bool {

@@ -1,13 +1,10 @@
 package mask
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +22,8 @@ const shortestSecret = 8
 type Secrets struct {
 	// All is set if it is not known which strings are, so that each must be masked.
 	All bool `json:"all,omitempty"`
+	// ButNames exempts images from All, and the names of the items in lists, which paths show anyway.
+	ButNames bool `json:"butNames,omitempty"`
 	// Values are masked wherever they turn up.
 	Values digests `json:"values,omitempty"`
 	// Lengths are those of the secrets themselves, which are masked within other text too.
@@ -73,9 +72,18 @@ func placeOf(ref v1.ObjectRef, path field.Path) place {
 
 func (p place) in(name string) place { return p + "\x00" + place(name) }
 
-func (p place) isServerSet() bool {
+// route is the place without its object.
+func (p place) route() string {
 	_, route, _ := strings.Cut(string(p), "\x00")
-	return strings.HasPrefix(route, "status\x00") || strings.HasPrefix(route, "metadata\x00managedFields\x00")
+	return route
+}
+
+func (p place) isServerSet() bool {
+	return strings.HasPrefix(p.route(), "status\x00") || strings.HasPrefix(p.route(), "metadata\x00managedFields\x00")
+}
+
+func (p place) isSecretData() bool {
+	return strings.HasPrefix(string(p), " Secret ") && strings.HasPrefix(p.route(), "data\x00")
 }
 
 // leaf is a string or a number, with its place.
@@ -125,7 +133,29 @@ func (s *Secrets) masksPlace(p place) bool {
 }
 
 func (s *Secrets) hides(l leaf) bool {
-	return s.Values.has(digest(l.text)) || s.masksPlace(l.place) && !s.Public.has(l.digest()) || s.isWithin(l.text)
+	return s != nil && (s.lists(l) || s.isWithin(l.text))
+}
+
+// lists reports whether a value is masked for what it is, or for where it is.
+func (s *Secrets) lists(l leaf) bool {
+	switch {
+	case s == nil:
+		return false
+	case s.Values.has(digest(l.text)):
+		return true
+	case s.masksPlace(l.place):
+		return !s.Public.has(l.digest())
+	}
+	return false
+}
+
+// masksAllAt reports whether any string is masked in a place, for want of knowing which are secret.
+func (s *Secrets) masksAllAt(p place) bool {
+	if s == nil || !s.All {
+		return false
+	}
+	isName := p.isImage() || strings.HasSuffix(string(p), "\x00"+field.AnyItem+"\x00name")
+	return !s.ButNames || !isName
 }
 
 // isWithin finds a secret that someone has pasted into a text, such as a database's URL.
@@ -140,98 +170,6 @@ func (s *Secrets) isWithin(text string) bool {
 	return false
 }
 
-// Find works out which values are secret. It compares a render with decoys, a render in which each secret input was replaced by its
-// Decoy. decoys is nil if that render failed.
-func Find(objects, decoys []object.Manifest, inputs []string) *Secrets {
-	s := &Secrets{All: len(objects) != len(decoys)}
-	for i, m := range objects {
-		j := slices.IndexFunc(decoys, func(decoy object.Manifest) bool { return decoy.ObjectRef == m.ObjectRef })
-		switch {
-		case j >= 0 && !bytes.Equal(m.JSON, decoys[j].JSON):
-			s.compare(placeOf(m.ObjectRef, nil), m.Tree(), decoys[j].Tree())
-		case j < 0 && len(objects) == len(decoys):
-			s.compare(placeOf(m.ObjectRef, nil), m.Tree(), decoys[i].Tree())
-			s.All = true
-		case j < 0:
-			s.All = true
-		}
-	}
-	contents := secretContents(objects)
-	eachLeaf(objects, func(l leaf) {
-		if slices.ContainsFunc(contents, func(content string) bool { return strings.Contains(l.text, content) }) {
-			s.add(l)
-		}
-	})
-	if decoys == nil { // All masks only strings. A number or a key is masked only if its digest is listed.
-		for _, input := range inputs {
-			s.Values, s.Keys = append(s.Values, digest(input)), append(s.Keys, digest(input))
-		}
-	}
-	for _, secret := range slices.Concat(inputs, contents) {
-		if len(secret) >= shortestSecret {
-			s.Values, s.Lengths = append(s.Values, digest(secret)), append(s.Lengths, len(secret))
-		}
-	}
-	s.Values, s.Lengths, s.Keys, s.Places = sorted(s.Values), sorted(s.Lengths), sorted(s.Keys), sorted(s.Places)
-	return s
-}
-
-func (s *Secrets) add(l leaf) {
-	s.Values, s.Places = append(s.Values, digest(l.text)), append(s.Places, digest(string(l.place)))
-}
-
-func (s *Secrets) compare(p place, node, decoy any) {
-	switch node := node.(type) {
-	case field.Tree:
-		other, isTree := decoy.(field.Tree)
-		s.All = s.All || !isTree || len(other) != len(node)
-		for key, inner := range node {
-			if _, shared := other[key]; isTree && !shared {
-				s.Keys, s.All = append(s.Keys, digest(key)), true
-			}
-			s.compare(p.in(key), inner, other[key])
-		}
-	case []any:
-		other := field.At[[]any](decoy)
-		s.All = s.All || len(other) != len(node)
-		for i, inner := range node {
-			var counterpart any
-			if i < len(other) {
-				counterpart = other[i]
-			}
-			s.compare(p.in(field.AnyItem), inner, counterpart)
-		}
-	default:
-		if l, maskable := leafOf(p, node); maskable && !reflect.DeepEqual(node, decoy) {
-			s.add(l)
-		}
-	}
-}
-
-// secretContents lists what the Secrets among some objects hold, as text and in base64.
-func secretContents(objects []object.Manifest) (contents []string) {
-	for _, m := range objects {
-		if !m.Is("Secret") {
-			continue
-		}
-		for encoded := range maps.Values(field.Labels(m.Tree(), "data")) {
-			plain, _ := base64.StdEncoding.DecodeString(encoded)
-			if len(plain) >= shortestSecret && !bytes.HasPrefix(plain, []byte("-----BEGIN CERTIFICATE")) {
-				contents = append(contents, string(plain), encoded)
-			}
-		}
-	}
-	return contents
-}
-
-// Leaks reports whether a chart puts the value of one of its Secrets into another object, as it may a generated password.
-func Leaks(objects []object.Manifest) bool {
-	return slices.ContainsFunc(secretContents(objects), func(content string) bool {
-		quoted := bytes.Trim(field.JSON(content), `"`)
-		return slices.ContainsFunc(objects, func(m object.Manifest) bool { return !m.Is("Secret") && bytes.Contains(m.JSON, quoted) })
-	})
-}
-
 // Past is what a revision's objects replace.
 type Past struct {
 	// Secrets and Objects are those of the previous revision. Applied is set if that was completed, so that no value of an older
@@ -243,6 +181,19 @@ type Past struct {
 	Unknown []object.Manifest
 }
 
+// eachUnknown visits the values that may or may not be secret.
+func (p Past) eachUnknown(visit func(leaf)) {
+	eachLeaf(p.Unknown, visit)
+	if !p.Secrets.All {
+		return
+	}
+	eachLeaf(p.Objects, func(l leaf) {
+		if p.Secrets.masksAllAt(l.place) {
+			visit(l)
+		}
+	})
+}
+
 // After returns what to mask in a revision: s, which Find returned for its objects, and all that earlier revisions masked.
 func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 	next := &Secrets{
@@ -251,9 +202,6 @@ func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 	}
 	if s.All {
 		return next
-	}
-	if past.Secrets.All {
-		past.Unknown = slices.Concat(past.Unknown, past.Objects)
 	}
 	public, publicAt := map[string]bool{}, map[leaf]bool{}
 	eachLeaf(objects, func(l leaf) {
@@ -265,7 +213,7 @@ func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 		next.Suspect = past.Secrets.Suspect
 	}
 	var values, suspect digests
-	eachLeaf(past.Unknown, func(l leaf) {
+	past.eachUnknown(func(l leaf) {
 		// Fields that the server sets are not secret. A short value is masked only in its place, since it would match too much
 		// elsewhere.
 		if _, err := strconv.ParseFloat(l.text, 64); publicAt[l] || err == nil && len(l.text) < shortestSecret || l.isServerSet() {

@@ -27,6 +27,8 @@ type Render struct {
 	Secret bool `json:"secret,omitempty"`
 	// Secrets then says which values are made from one. An older release did not find that out.
 	Secrets *mask.Secrets `json:"secrets,omitempty"`
+	// Generates is set in a fresh render if the chart may have made up values.
+	Generates bool `json:"-"`
 	// Objects are in the order in which they are applied.
 	Objects []object.Manifest `json:"objects"`
 	Hooks   []Hook            `json:"hooks,omitempty"`

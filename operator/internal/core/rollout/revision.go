@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -58,6 +57,8 @@ type Revision struct {
 	// Hidden then says which values to mask: those in its own Secrets field, and those of earlier revisions. If it is nil, every
 	// string is masked.
 	Hidden *mask.Secrets `json:"hidden,omitempty"`
+	// FormerWords are digests of the public words that only the revisions before this one have.
+	FormerWords []string `json:"formerWords,omitempty"`
 	// Unknown, in a draft, has the live objects that it takes over. They may hold secrets anywhere.
 	Unknown []object.Manifest `json:"-"`
 	// Base is the revision that stays in repair until this one is applied.
@@ -68,6 +69,8 @@ type Revision struct {
 	Leftovers []Leftover `json:"leftovers,omitempty"`
 	// Adopted lists the objects that an upgrade has taken over. They were there before it, so a rollback does not delete them.
 	Adopted []v1.ObjectRef `json:"adopted,omitempty"`
+	// PrunedServices has the last addresses of the Services that this revision or an earlier one prunes, in case they are made again.
+	PrunedServices []object.Manifest `json:"prunedServices,omitempty"`
 	// Selectors are those of adopted workloads, which every later revision keeps.
 	Selectors []Selector `json:"selectors,omitempty"`
 	// RetiresHelm is set until Helm's record of the release has been deleted.
@@ -107,6 +110,7 @@ type Revision struct {
 	// expiring lists the Jobs that have a TTL.
 	expiring   []v1.ObjectRef
 	appVersion string
+	vocabulary *mask.Vocabulary
 }
 
 // Leftover is an object of an earlier revision.
@@ -130,23 +134,6 @@ type Selector struct {
 	Selector field.Tree   `json:"selector"`
 }
 
-// Mask returns the masker for this revision's objects.
-func (r *Revision) Mask() mask.Masker {
-	if r.Masked && r.Hidden == nil {
-		return mask.Masker{Key: r.Key, Secrets: &mask.Secrets{All: true}}
-	}
-	return mask.Masker{Key: r.Key, Secrets: r.Hidden}
-}
-
-// hiddenAfter works out what a masked revision hides.
-func (r *Revision) hiddenAfter(earlier *Revision, phase Phase) *mask.Secrets {
-	past := mask.Past{Secrets: &mask.Secrets{}, Unknown: r.Unknown, Applied: phase == Complete}
-	if earlier != nil && (earlier.Masked || earlier.Secret) {
-		past.Secrets, past.Objects = cmp.Or(earlier.Hidden, &mask.Secrets{All: true}), earlier.All()
-	}
-	return cmp.Or(r.Secrets, &mask.Secrets{All: r.Secret || r.Operation == Found}).After(r.All(), past)
-}
-
 // Autoscalers lists those in the render.
 func (r *Revision) Autoscalers() []ownership.Autoscaler { return r.autoscalers }
 
@@ -155,6 +142,7 @@ func (r *Revision) AppVersion() string { return r.appVersion }
 
 // Index computes the revision's unexported fields, which are not stored. Call it once the revision is decoded.
 func (r *Revision) Index() {
+	r.indexMask()
 	r.autoscalers, r.expiring, r.appVersion = nil, nil, r.Chart.AppVersion
 	r.checks, _ = check.FromChart(r.Objects) // A draft with a fault in them is refused.
 	for _, manifest := range r.Objects {
@@ -202,10 +190,7 @@ func (r *Revision) NoteLive(manifest object.Manifest, live *object.Live, last *R
 func (r *Revision) After(earlier *Revision, state State) *Revision {
 	next, phase := *r, state.Phase
 	next.Index()
-	if next.Masked = r.Secret || r.Masked || earlier != nil && (earlier.Secret || earlier.Masked); next.Masked {
-		next.Objects = mask.Mark(r.Objects)
-		next.Hidden = next.hiddenAfter(earlier, phase)
-	}
+	next.maskAfter(earlier, phase)
 	next.Unknown, next.EarlierHooks = nil, nil
 	if earlier == nil {
 		next.Key = []byte(rand.Text())

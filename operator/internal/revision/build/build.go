@@ -131,7 +131,7 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 		if changed == "" && !afresh {
 			return nil, nil
 		}
-		if keys := r.Spec.changedValues(head); keys != "" && changed != "" {
+		if keys := r.Spec.changedValues(head, archive); keys != "" && changed != "" {
 			changed += ": " + keys
 		}
 		draft.Cause = cmp.Or(changed, "Someone asked for a fresh render") + "."

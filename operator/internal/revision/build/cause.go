@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -27,14 +28,14 @@ func valuesBySource(spec v1.AddonSpec, files []rollout.ValuesFile) map[string]fi
 		all[file.Source], _ = parse(file)
 	}
 	for name, part := range map[string]v1.AddonSpec{"spec.values": {Values: spec.Values}, "spec.valuesYAML": {ValuesYAML: spec.ValuesYAML}} {
-		data, _ := addons.MergeValues(nil, part)
+		data, _ := addons.MergeStoredValues(nil, part)
 		all[name], _ = field.Decode(data)
 	}
 	return all
 }
 
 // changedValues names the keys that differ from an earlier revision's, and where each is set. It names no value.
-func (s *ResolvedSpec) changedValues(head *rollout.Revision) string {
+func (s *ResolvedSpec) changedValues(head *rollout.Revision, archive addons.Archive) string {
 	var old v1.AddonSpec
 	if s.Inputs.Values == head.Inputs.Values || json.Unmarshal(head.Spec, &old) != nil {
 		return ""
@@ -44,9 +45,10 @@ func (s *ResolvedSpec) changedValues(head *rollout.Revision) string {
 		files = nil // An older release did not store the sources.
 	}
 	before, now := valuesBySource(old, head.ValuesFrom), valuesBySource(s.addon.Spec, files)
+	secretKeys := s.secretKeys(archive, head.ValuesFrom)
 	var parts []string
 	for _, source := range keysOf(before, now) {
-		keys := changedKeys(nil, before[source], now[source], isSecret(rollout.ValuesFile{Source: source}))
+		keys := changedKeys(nil, before[source], now[source], secretKeys)
 		if len(keys) > listedKeys {
 			keys = append(keys[:listedKeys], fmt.Sprintf("%d more", len(keys)-listedKeys))
 		}
@@ -61,25 +63,25 @@ func keysOf[T any](a, b map[string]T) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }
 
-// changedKeys names a map in a Secret whose keys have changed, and not those keys, which may be tokens.
-func changedKeys(path []string, old, next field.Tree, secret bool) (keys []string) {
+// changedKeys lists the paths in which two sets of values differ. In place of a secret key, it names the map that has it.
+func changedKeys(path []string, old, next field.Tree, secretKeys []string) (keys []string) {
 	name := func(path []string) string { return strings.TrimPrefix(field.Format(field.Named(path...)), ".") }
-	if all := len(keysOf(old, next)); secret && path != nil && (all != len(old) || all != len(next)) {
-		return []string{name(path)}
-	}
 	for _, key := range keysOf(old, next) {
 		inner := append(slices.Clone(path), key)
 		a, b := field.At[field.Tree](old, key), field.At[field.Tree](next, key)
 		_, had := old[key]
 		_, has := next[key]
 		switch {
+		case had == has && reflect.DeepEqual(old[key], next[key]):
+		case slices.Contains(secretKeys, key):
+			keys = append(keys, cmp.Or(name(path), "a secret key"))
 		case len(a)+len(b) > 0 && (a != nil || !had) && (b != nil || !has):
-			keys = append(keys, changedKeys(inner, a, b, secret)...)
-		case had != has || !reflect.DeepEqual(old[key], next[key]):
+			keys = append(keys, changedKeys(inner, a, b, secretKeys)...)
+		default:
 			keys = append(keys, name(inner))
 		}
 	}
-	return keys
+	return slices.Compact(keys)
 }
 
 // authorOf says who has caused a draft, and returns the claims that the next one is compared with.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"strings"
 	"time"
 
 	"ballast.sh/ballast/addons"
@@ -56,6 +57,7 @@ func (d *Draft) Next(r Request, now time.Time) *rollout.Revision {
 	next.Addon, next.UID, next.Generation, next.Created = addon.Name, string(addon.UID), addon.Generation, now.UTC()
 	next.Number, next.LastHealthy = r.State.Revision+1, healthy
 	next.Requests, next.ChecksDigest = r.State.Acknowledged, rollout.ChecksDigest(&addon.Spec)
+	next.Cause = strings.TrimSpace(next.Cause + " " + next.WhyMasked())
 	next.Author, next.Claims = d.authorOf(r)
 	next.Requests.Rollback = addon.Annotations[v1.RollbackAnnotation]
 	return next

@@ -81,6 +81,7 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 	}
 	render.Objects, render.Hooks = inApplyOrder(rollout.Manifests(output.Objects)), rollout.Hooks(output.Hooks)
 	render.Secret = output.Secret || mask.Leaks(render.All())
+	render.Generates = output.Generates
 	return render, nil
 }
 

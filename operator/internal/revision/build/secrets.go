@@ -1,6 +1,8 @@
 package build
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -12,46 +14,122 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-// findSecrets renders a draft again with each secret input replaced, to learn which of its values are made from one.
+// findSecrets renders a draft again without its secret inputs, to learn which of its values are made from one or are generated.
 func (b *Builder) findSecrets(ctx context.Context, r Request, d *Draft, cluster addons.Cluster) error {
-	if !d.Secret {
+	if !d.Secret && !d.Generates {
 		return nil
 	}
-	input := r.input(d.Archive, d.Release, cluster)
-	var inputs []string
-	values, err := r.Spec.valuesWith(func(secrets field.Tree) any {
-		decoy, replaced := mask.Decoys(secrets)
+	secretKeys := r.Spec.secretKeys(d.Archive, nil)
+	inputs := slices.Clone(secretKeys)
+	decoyValues, decoyErr := r.Spec.valuesWith(func(secrets field.Tree) any {
+		decoy, replaced := mask.Decoys(renameKeys(secrets, secretKeys, mask.Decoy))
 		inputs = append(inputs, replaced...)
 		return decoy
 	})
-	input.Values = values
-	input.Lookup = func(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error) {
+	publicValues, publicErr := r.Spec.valuesWith(func(field.Tree) any { return field.Tree{} })
+	if err := cmp.Or(decoyErr, publicErr); err != nil {
+		return err
+	}
+	withDecoys := r.input(d.Archive, d.Release, cluster)
+	withDecoys.Values = decoyValues
+	withDecoys.Lookup = r.lookupWith(decoySecrets)
+	// A chart may check what it reads, and refuse a decoy. It may still render as at its install, when there was no Secret to look up.
+	withoutLookups := withDecoys
+	withoutLookups.Upgrade = false
+	withoutLookups.Lookup = r.lookupWith(func([]byte) ([]byte, error) { return nil, nil })
+	withoutSecrets := withoutLookups
+	withoutSecrets.Values = publicValues
+
+	decoys := b.renderFirst(ctx, d, withDecoys, withoutLookups, withoutSecrets)
+	if d.Secret || mask.LeaksGenerated(d.All(), decoys) {
+		d.setSecrets(mask.Find(d.All(), decoys, inputs))
+	}
+	return ctx.Err()
+}
+
+// renderFirst returns the objects and hooks for the first input that the chart accepts, or nil if it accepts none.
+func (b *Builder) renderFirst(ctx context.Context, d *Draft, inputs ...addons.Input) []object.Manifest {
+	for _, input := range inputs {
+		output, err := b.Renderer.Render(ctx, input)
+		if err != nil {
+			continue
+		}
+		decoy := &Draft{Revision: rollout.Revision{Selectors: d.Selectors}}
+		decoy.Objects = inApplyOrder(rollout.Manifests(output.Objects))
+		decoy.Hooks = rollout.Hooks(output.Hooks)
+		decoy.keepSelectors(nil)
+		return decoy.All()
+	}
+	return nil
+}
+
+func (d *Draft) setSecrets(secrets *mask.Secrets) {
+	d.Secret = true
+	d.Secrets = secrets
+	if d.Found != nil && !d.Found.Secret { // The former installer ran the same chart, so its objects have such values too.
+		d.Found.Secret = true
+		d.Found = d.Found.After(nil, rollout.State{})
+	}
+}
+
+// lookupWith answers a template's lookups, with any Secret replaced.
+func (r Request) lookupWith(replace func([]byte) ([]byte, error)) addons.Lookup {
+	return func(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error) {
 		data, err := r.lookup(ctx, apiVersion, kind, namespace, name)
 		if data != nil && apiVersion == "v1" && kind == "Secret" {
-			return decoySecrets(data)
+			return replace(data)
 		}
 		return data, err
 	}
-	decoy := &Draft{Revision: rollout.Revision{Selectors: d.Selectors}}
-	if err == nil {
-		// If this fails, every string is masked.
-		if output, err := b.Renderer.Render(ctx, input); err == nil {
-			decoy.Objects, decoy.Hooks = inApplyOrder(rollout.Manifests(output.Objects)), rollout.Hooks(output.Hooks)
-			decoy.keepSelectors(nil)
+}
+
+// secretKeys lists the keys in the values from Secrets, current or earlier, that neither the chart nor the public values mention.
+// Such a key may be a token.
+func (s *ResolvedSpec) secretKeys(archive addons.Archive, earlier []rollout.ValuesFile) (keys []string) {
+	public := field.JSON(s.addon.Spec)
+	for _, file := range slices.Concat(s.files, earlier) {
+		switch {
+		case !isSecret(file):
+			public = append(public, file.Data...)
+		case file.TargetPath == "":
+			tree, _ := parse(file) // Values that do not parse have no keys to show.
+			keys = append(keys, mask.Keys(tree)...)
 		}
 	}
-	d.Secrets = mask.Find(d.All(), decoy.All(), inputs)
-	return ctx.Err()
+	return archive.Unmentioned(slices.DeleteFunc(keys, func(key string) bool { return bytes.Contains(public, []byte(key)) }))
+}
+
+// renameKeys returns a copy of some values, with the listed keys replaced.
+func renameKeys(node any, keys []string, rename func(string) string) any {
+	switch node := node.(type) {
+	case field.Tree:
+		tree := field.Tree{}
+		for key, inner := range node {
+			if slices.Contains(keys, key) {
+				key = rename(key)
+			}
+			tree[key] = renameKeys(inner, keys, rename)
+		}
+		return tree
+	case []any:
+		list := make([]any, len(node))
+		for i, inner := range node {
+			list[i] = renameKeys(inner, keys, rename)
+		}
+		return list
+	}
+	return node
 }
 
 func isSecret(file rollout.ValuesFile) bool { return strings.HasPrefix(file.Source, "Secret ") }
 
 // parse returns one source's values.
 func parse(file rollout.ValuesFile) (field.Tree, error) {
-	data, err := addons.MergeValues([]addons.ValuesFile{addons.ValuesFile(file)}, v1.AddonSpec{})
+	data, err := addons.MergeStoredValues([]addons.ValuesFile{addons.ValuesFile(file)}, v1.AddonSpec{})
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +152,8 @@ func (s ResolvedSpec) valuesWith(replace func(field.Tree) any) ([]byte, error) {
 	return s.values, err
 }
 
-// ValuesOf returns the values that a revision was rendered with, without the chart's defaults.
-func ValuesOf(rev *rollout.Revision, showSecrets bool) (field.Tree, error) {
+// ValuesOf returns the values that a revision was rendered with, without the chart's defaults. archive is its chart.
+func ValuesOf(rev *rollout.Revision, archive addons.Archive, showSecrets bool) (field.Tree, error) {
 	s := ResolvedSpec{addon: &v1.Addon{}, files: rev.ValuesFrom}
 	if json.Unmarshal(rev.Spec, &s.addon.Spec) != nil {
 		return nil, fmt.Errorf("revision %d holds what an adoption found, and has no values", rev.Number)
@@ -83,11 +161,12 @@ func ValuesOf(rev *rollout.Revision, showSecrets bool) (field.Tree, error) {
 	if s.files == nil && slices.ContainsFunc(s.addon.Spec.ValuesFrom, func(from v1.ValuesSource) bool { return !from.Optional }) {
 		return nil, fmt.Errorf("an older release made revision %d, and did not store what valuesFrom held", rev.Number)
 	}
+	secretKeys := s.secretKeys(archive, nil)
 	values, err := s.valuesWith(func(secrets field.Tree) any {
 		if showSecrets {
 			return secrets
 		}
-		return rev.Mask().All(secrets)
+		return rev.Mask().All(renameKeys(secrets, secretKeys, rev.Mask().Text))
 	})
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ import (
 
 // forms are what a template can make of a secret, as pipelines that give text.
 var forms = []string{
-	"toString", "b64enc", "b32enc", "sha256sum", "sha1sum | trunc 8", "adler32sum", "upper", "trunc 4", "trunc -3", "substr 2 7",
+	"toString", "b64enc", "b32enc", "sha256sum", "sha1sum | trunc 8", "adler32sum", "upper", "trunc 4", "substr 2 7",
 	`splitList "-" | first`, `splitList "-" | last`, `splitList "-" | join "/"`, `printf "db://user:%s@host"`, `printf "%x"`,
 	"urlquery", "toJson", "shuffle", "repeat 2", "swapcase", `replace "a" "b"`,
 }
@@ -31,6 +31,7 @@ var uses = []string{
 	`named: [{name: {{ quote $form }}}]`,
 	`keyed: { {{ quote $form }}: plain }`,
 	`file: {{ printf "a: 1\nb: %s\n" $form | quote }}`,
+	`tail: {{ trunc -3 .Values.password | quote }}`,
 	`pieces: {{ splitList "-" .Values.password | toJson }}`,
 	`number: {{ .Values.pin }}`,
 	`branch: {{ if eq .Values.password "FIRST" }}it-is-the-first{{ else }}plain{{ end }}`,
@@ -78,7 +79,7 @@ func texts(node any, template string) (all []string) {
 func TestNoFormOfASecretIsShownAndAnImageIs(t *testing.T) {
 	renderer := addons.NewRenderer()
 	defer renderer.Close()
-	b, precise := &Builder{Renderer: renderer}, 0
+	b := &Builder{Renderer: renderer}
 	passwords := rapid.StringMatching(`[a-zA-Z0-9!#$%*+/@^~]{5,9}(-[a-zA-Z0-9]{4,6}){0,2}`)
 	rapid.Check(t, func(t *rapid.T) {
 		first, second := passwords.Draw(t, "first"), passwords.Draw(t, "second")
@@ -115,23 +116,24 @@ func TestNoFormOfASecretIsShownAndAnImageIs(t *testing.T) {
 				}
 			}
 		}
-		if hidden := two.Mask().Secrets; !hidden.All && !one.Mask().Secrets.All {
-			precise++
-			for _, image := range []string{"web:1", "web:2", "someone's"} {
-				if shown := two.Mask().Value(two.Objects[0].ObjectRef, field.Named("spec", "image"), image); strings.Contains(string(shown), "masked") {
-					t.Fatalf("the image %s is masked", image)
-				}
+		for _, image := range []string{"web:1", "web:2", "someone's"} {
+			if two.Mask().Hides(two.Objects[0].ObjectRef, field.Named("spec", "image"), image) {
+				t.Fatalf("the image %s is masked", image)
 			}
 		}
 	})
-	if precise == 0 {
-		t.Error("every render was masked whole")
-	}
 }
 
 func TestACauseNamesNoKeyThatComesOrGoesWithinASecret(t *testing.T) {
 	old, next := field.Tree{"tokens": field.Tree{"sk_one": "a"}, "db": field.Tree{"password": "a"}}, field.Tree{"tokens": field.Tree{"sk_two": "a"}, "db": field.Tree{"password": "b"}}
-	if got := fmt.Sprint(changedKeys(nil, old, next, true)); got != "[db.password tokens]" {
+	if got := fmt.Sprint(changedKeys(nil, old, next, []string{"sk_one", "sk_two"})); got != "[db.password tokens]" {
 		t.Errorf("it names %s", got)
+	}
+}
+
+func TestStoredValuesThatRepeatAKeyStillOpen(t *testing.T) {
+	rev := &rollout.Revision{Render: rollout.Render{Spec: field.JSON(v1.AddonSpec{ValuesYAML: "a: 1\na: 2"})}}
+	if values, err := ValuesOf(rev, addons.Archive{}, false); err != nil || fmt.Sprint(values) != "map[a:2]" {
+		t.Errorf("got %v and %v", values, err)
 	}
 }

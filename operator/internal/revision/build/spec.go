@@ -54,7 +54,7 @@ func ResolveWith(addon *v1.Addon, sources Sources, local *addons.Archive) (s *Re
 	if s.files, err = s.valuesFiles(); err != nil {
 		return nil, err
 	}
-	if err := s.merge(); err != nil {
+	if err := s.mergeWith(addons.MergeValues); err != nil {
 		return nil, err
 	}
 	if from := chart.From; from != nil {
@@ -62,6 +62,7 @@ func ResolveWith(addon *v1.Addon, sources Sources, local *addons.Archive) (s *Re
 			return nil, err
 		}
 	}
+	s.secret = s.secret || rollout.ManifestsAreSecret(chart)
 	if chart.From != nil || local != nil {
 		archive, err := addons.Open(chart, s.archive)
 		if err != nil {
@@ -88,13 +89,16 @@ func keyOf(chart v1.Chart) string {
 	return cmp.Or(chart.From.Key, "chart.tgz")
 }
 
-// merge works out the values, and the inputs that are not the chart.
-func (s *ResolvedSpec) merge() (err error) {
+// merge is mergeWith for values that a revision has stored, which may repeat a key.
+func (s *ResolvedSpec) merge() error { return s.mergeWith(addons.MergeStoredValues) }
+
+// mergeWith works out the values, and the inputs that are not the chart.
+func (s *ResolvedSpec) mergeWith(merge func([]addons.ValuesFile, v1.AddonSpec) ([]byte, error)) (err error) {
 	var files []addons.ValuesFile
 	for _, file := range s.files {
 		files = append(files, addons.ValuesFile(file))
 	}
-	s.values, err = addons.MergeValues(files, s.addon.Spec)
+	s.values, err = merge(files, s.addon.Spec)
 	s.Inputs.Values, s.Inputs.Patches, s.Inputs.Tests = digest(s.values), "", check.NeedsTests(&s.addon.Spec)
 	if patches := s.addon.Spec.Patches; len(patches) > 0 {
 		s.Inputs.Patches = digest(field.JSON(patches))
@@ -104,19 +108,26 @@ func (s *ResolvedSpec) merge() (err error) {
 
 func (s *ResolvedSpec) valuesFiles() (files []rollout.ValuesFile, err error) {
 	for _, from := range s.addon.Spec.ValuesFrom {
-		id, key := SourceID(s.addon, from.Kind, from.Namespace, from.Name), cmp.Or(from.Key, "values.yaml")
-		data, err := s.sources.key(id, key)
+		id := SourceID(s.addon, from.Kind, from.Namespace, from.Name)
+		data, err := s.sources.key(id, valuesKey(from))
 		if err != nil && from.Optional {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, rollout.ValuesFile{Source: fmt.Sprintf("%s key %s", id, key), Data: data, TargetPath: from.TargetPath})
+		files = append(files, rollout.ValuesFile{Source: s.sourceName(from), Data: data, TargetPath: from.TargetPath})
 		s.secret = s.secret || id.Kind == "Secret"
 	}
 	return files, nil
 }
+
+// sourceName names a source of values, in messages and in revisions.
+func (s *ResolvedSpec) sourceName(from v1.ValuesSource) string {
+	return fmt.Sprintf("%s key %s", SourceID(s.addon, from.Kind, from.Namespace, from.Name), valuesKey(from))
+}
+
+func valuesKey(from v1.ValuesSource) string { return cmp.Or(from.Key, "values.yaml") }
 
 // Fetch returns the chart, at the version and with the digest that some inputs have settled on.
 func (s *ResolvedSpec) Fetch(ctx context.Context, fetcher Fetcher, inputs rollout.Inputs) (addons.Archive, error) {

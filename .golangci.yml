@@ -62,10 +62,6 @@ linters:
           files: ["${base-path}/cmd/**", "${base-path}/operator/**", "${base-path}/store/**"]
           deny:
             - {pkg: helm.sh/helm, desc: only addons imports Helm}
-        client:
-          files: ["${base-path}/{addons,cmd,operator,store}/**"]
-          deny:
-            - {pkg: sigs.k8s.io/controller-runtime, desc: the product uses client-go's clients}
     forbidigo:
       forbid:
         - {pattern: '^time\.(Now|Since|Until|After|AfterFunc|Sleep)$', msg: decisions go by the one clock that the controller is given}

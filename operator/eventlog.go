@@ -52,7 +52,7 @@ func (p *process) observe(e store.Event) {
 }
 
 // watchLogHealth says when the log becomes degraded, and when it is well again.
-func (p *process) watchLogHealth(ctx context.Context) {
+func (p *process) watchLogHealth(ctx context.Context) error {
 	degraded := false
 	wait.UntilWithContext(ctx, func(context.Context) {
 		log := p.leadersLog()
@@ -70,4 +70,5 @@ func (p *process) watchLogHealth(ctx context.Context) {
 		}
 		p.notices.Load().LogHealth(problem)
 	}, time.Second)
+	return nil
 }

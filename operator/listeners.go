@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -12,56 +11,66 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"ballast.sh/ballast/store"
 )
 
-// listen starts the listeners, and returns a function that stops them, even after an error.
-func (p *process) listen(ctx context.Context) (stop func(), err error) {
-	var servers []*http.Server
-	start := func(flag, address string, handler http.Handler) string {
-		if off(address) || err != nil {
-			return ""
+// listen opens the ports for history and metrics, and returns their servers for the manager to run. After an error it returns those
+// that it has opened.
+func (p *process) listen(ctx context.Context) (servers []*manager.Server, err error) {
+	if !off(p.HistoryAddr) {
+		history, err := p.newServer(ctx, p.HistoryAddr, store.Handler(p.leadersLog, p.token.Value))
+		if err != nil {
+			return servers, nameFlag(err, "--history-addr")
 		}
-		var server *http.Server
-		if server, err = serve(ctx, p.Logger, flag, address, handler); err != nil {
-			return ""
-		}
-		servers = append(servers, server)
-		return server.Addr
+		servers = append(servers, history)
+		p.historyAddr = history.Server.Addr
 	}
-	p.historyAddr = start("--history-addr", p.HistoryAddr, store.Handler(p.leadersLog, p.token.Value))
-	metrics := start("--metrics-addr", p.MetricsAddr, p.metricsHandler())
-	health := start("--health-addr", p.HealthAddr, p.healthHandler())
-	if err == nil && len(servers) > 0 {
-		p.Logger.Info("Listening", "history", p.historyAddr, "metrics", metrics, "health", health)
-	}
-	return func() {
-		for _, server := range servers {
-			_ = server.Close()
+	metricsAddr := p.MetricsAddr
+	if !off(p.MetricsAddr) {
+		metrics, err := p.newServer(ctx, p.MetricsAddr, p.metricsHandler())
+		if err != nil {
+			return servers, nameFlag(err, "--metrics-addr")
 		}
-	}, err
+		servers = append(servers, metrics)
+		metricsAddr = metrics.Server.Addr
+	}
+	p.Logger.Info("Listening", "history", p.historyAddr, "metrics", metricsAddr, "health", p.HealthAddr)
+	return servers, nil
 }
 
-func serve(ctx context.Context, logger logr.Logger, flag, address string, handler http.Handler) (*http.Server, error) {
+// closeListeners frees the ports of servers that were never started.
+func closeListeners(servers []*manager.Server) {
+	for _, server := range servers {
+		_ = server.Listener.Close()
+	}
+}
+
+// nameFlag adds the way out to an error about a port.
+func nameFlag(err error, flag string) error {
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	return err
+}
+
+func (p *process) newServer(ctx context.Context, address string, handler http.Handler) (*manager.Server, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+		return nil, err
 	}
-	// There is no write timeout, because following history is one long answer.
+	// Following history is one long answer. So there is no write timeout, and a stop does not wait for answers to end.
 	server := &http.Server{
 		Addr:              listener.Addr().String(),
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(logger), slog.LevelError),
+		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(p.Logger), slog.LevelError),
 	}
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			logger.Error(err, "A listener has stopped", "flag", flag)
-		}
-	}()
-	return server, nil
+	server.RegisterOnShutdown(func() { _ = server.Close() })
+	return &manager.Server{Server: server, Listener: listener}, nil
 }
 
 func (p *process) metricsHandler() http.Handler {
@@ -75,18 +84,13 @@ func (p *process) metricsHandler() http.Handler {
 	return mux
 }
 
-// healthHandler asks neither the API server nor the disk: restarting the operator would cure neither.
-func (p *process) healthHandler() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "ok\n")
-	})
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+// addProbes adds checks that ask neither the API server nor the disk: restarting the operator would cure neither.
+func (p *process) addProbes(mgr manager.Manager) error {
+	started := func(*http.Request) error {
 		if !p.ready.Load() {
-			http.Error(w, "starting: neither leading nor standing by yet", http.StatusServiceUnavailable)
-			return
+			return errors.New("neither leading nor standing by yet")
 		}
-		_, _ = io.WriteString(w, "ok\n")
-	})
-	return mux
+		return nil
+	}
+	return errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("started", started))
 }

@@ -12,8 +12,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"ballast.sh/ballast/addons/egress"
+	"ballast.sh/ballast/operator/internal/process/controllers"
 	"ballast.sh/ballast/operator/internal/process/datadir"
 	"ballast.sh/ballast/operator/internal/version"
 )
@@ -60,6 +62,7 @@ func runUntilSignal(s settings) error {
 	}
 	s.Config = config
 	klog.SetLoggerWithOptions(s.Logger, klog.ContextualLogger(true))
+	ctrllog.SetLogger(controllers.LibraryLogger(s.Logger))
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()

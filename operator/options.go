@@ -46,7 +46,7 @@ type Options struct {
 	// Concurrency is how many addons are worked on at once.
 	Concurrency int
 	// Clock drives the controller and the log, never the election.
-	Clock  clock.WithDelayedExecution
+	Clock  clock.WithTickerAndDelayedExecution
 	Logger logr.Logger
 }
 

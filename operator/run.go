@@ -6,14 +6,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"ballast.sh/ballast/operator/internal/process/bootstrap"
+	bootstrap "ballast.sh/ballast/operator/internal/process/bootstrap/controller"
+	"ballast.sh/ballast/operator/internal/process/controllers"
 	"ballast.sh/ballast/operator/internal/process/election"
 	"ballast.sh/ballast/operator/internal/process/historycopy"
 	"ballast.sh/ballast/operator/internal/process/kubeevents"
@@ -51,12 +53,16 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	p.Logger.Info("Starting", "version", version.String(), "server", p.Config.Host, "namespace", p.Namespace)
-	stopListeners, err := p.listen(ctx)
-	defer stopListeners()
+	servers, err := p.listen(ctx)
+	defer closeListeners(servers)
 	if err != nil {
 		return err
 	}
-	if err := p.run(logr.NewContext(ctx, p.Logger)); err != nil {
+	mgr, err := p.newManager(servers)
+	if err != nil {
+		return err
+	}
+	if err := mgr.Start(ctx); err != nil {
 		return err
 	}
 	p.Logger.Info("Stopped")
@@ -74,11 +80,15 @@ func newProcess(o Options) (*process, error) {
 	p.metrics = metrics.New(p.leadersLog)
 	p.Config = clientConfig(o)
 	p.Config.Wrap(p.metrics.CountRequests)
-	client, err := core.NewForConfig(p.Config)
+	var err error
+	p.client, err = core.NewForConfig(p.Config)
 	if err != nil {
 		return nil, fmt.Errorf("making a client for the API server: %w", err)
 	}
-	p.client, p.token = client, bootstrap.NewToken(client, p.Namespace, p.Logger)
+	p.token, err = bootstrap.NewToken(p.Config, p.Namespace, p.Logger)
+	if err != nil {
+		return nil, err
+	}
 	p.copier = historycopy.NewCopier(historycopy.Options{
 		MaxBytes: p.HistoryCopyBytes, Clock: p.Clock, Logger: p.Logger,
 		Failing: p.metrics.CopyFailing.Set, Repaired: p.metrics.CopyRepairs.Inc,
@@ -86,25 +96,48 @@ func newProcess(o Options) (*process, error) {
 	return p, nil
 }
 
-func (p *process) run(ctx context.Context) error {
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	p.stopping = ctx.Done()
-
-	// Retry fails only when ctx ends, and then all that follows returns at once.
-	_ = bootstrap.Retry(ctx, p.Logger, func(ctx context.Context) error {
-		return bootstrap.EnsureNamespace(ctx, p.client, p.Namespace)
+// newManager returns the manager that runs the whole operator. Its own election is off, because a manager that has lost its lease stops
+// for good, and Ballast must outlast an outage of the control plane. The controllers that write are made for each term, in lead.
+func (p *process) newManager(servers []*manager.Server) (manager.Manager, error) {
+	mgr, err := manager.New(p.Config, manager.Options{
+		Scheme:                 controllers.Scheme,
+		Logger:                 controllers.LibraryLogger(p.Logger),
+		HealthProbeBindAddress: p.HealthAddr,
+		// The metrics are among the servers. The built-in server knows only the global registry, and a process may run several operators.
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		// Each step of a stop has its own timeout.
+		GracefulShutdownTimeout: new(time.Duration(-1)),
 	})
-	background.Go(func() { p.token.Keep(ctx) })
-	background.Go(func() { p.watchLogHealth(ctx) })
+	if err != nil {
+		return nil, nameFlag(err, "--health-addr")
+	}
+	err = errors.Join(
+		p.addProbes(mgr),
+		mgr.Add(p.token),
+		mgr.Add(manager.RunnableFunc(p.watchLogHealth)),
+		mgr.Add(manager.RunnableFunc(p.runTerms)),
+	)
+	for _, server := range servers {
+		err = errors.Join(err, mgr.Add(server))
+	}
+	return mgr, err
+}
+
+// runTerms leads whenever this operator may, until ctx ends.
+func (p *process) runTerms(ctx context.Context) error {
+	ctx = logr.NewContext(ctx, p.Logger)
+	p.stopping = ctx.Done()
+	// The Lease and the copy of history are in the namespace.
+	select {
+	case <-p.token.HasNamespace():
+	case <-ctx.Done():
+		return nil
+	}
 	if p.LeaderElect {
 		return p.stand(ctx)
 	}
-	p.lead(ctx, election.Term{Config: p.Config})
-	p.closeLog()
-	return nil
+	defer p.closeLog()
+	return p.lead(ctx, election.Term{Config: p.Config})
 }
 
 func (p *process) stand(ctx context.Context) error {

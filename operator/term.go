@@ -2,15 +2,15 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
-	"ballast.sh/ballast/charts"
-	"ballast.sh/ballast/operator/internal/process/bootstrap"
+	"ballast.sh/ballast/operator/internal/controller"
+	bridge "ballast.sh/ballast/operator/internal/legacy/bridge/controller"
+	bootstrap "ballast.sh/ballast/operator/internal/process/bootstrap/controller"
 	"ballast.sh/ballast/operator/internal/process/election"
 	"ballast.sh/ballast/operator/internal/process/historycopy"
 	"ballast.sh/ballast/operator/internal/process/kubeevents"
@@ -18,41 +18,64 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// lead serves one term, and returns when ctx ends. A controller that fails is started afresh.
-func (p *process) lead(ctx context.Context, term election.Term) {
+// lead serves one term, and returns when ctx ends. A controller can be started only once, so each term makes its own, on a config that
+// writes only while the lease is fresh. They wait out an API server that is away, and fail only if they cannot be made.
+func (p *process) lead(ctx context.Context, term election.Term) error {
 	if ctx.Err() != nil {
-		return
+		return nil
+	}
+	client, err := core.NewForConfig(term.Config)
+	if err != nil {
+		return fmt.Errorf("making a client for the API server: %w", err)
 	}
 	// An Event is a write like any other: one that is still queued when the lease goes stale must not be sent.
-	// newProcess has made a client from these settings already.
-	client := core.NewForConfigOrDie(term.Config)
 	p.notices.Store(kubeevents.Start(ctx, client, p.Namespace))
 	objects := historycopy.Objects{Config: term.Config, REST: client.RESTClient(), Namespace: p.Namespace}
 	found := p.copier.Find(ctx, objects)
 	log := p.openLog(ctx, found)
 	log.BeginAfter(term.Number, found.LastRan)
-	var readers sync.WaitGroup
 	defer p.flushCopy(ctx, log)
-	defer readers.Wait()
-	readers.Go(func() { p.copier.Run(ctx, log, objects, found) })
-	readers.Go(func() {
-		notify.Run(ctx, notify.Options{Client: client, Namespace: p.Namespace, Log: log, Logger: p.Logger, Failing: p.metrics.NotifierFailing})
-	})
 	p.leading.Store(true)
 	defer p.leading.Store(false)
+
+	running, work := errgroup.WithContext(ctx)
+	running.Go(func() error {
+		p.copier.Run(work, log, objects, found)
+		return nil
+	})
+	running.Go(func() error {
+		return notify.Run(work, notify.Options{
+			Config: term.Config, Namespace: p.Namespace, Log: log, Logger: p.Logger, Failing: p.metrics.NotifierFailing,
+		})
+	})
 	p.token.Announce(ctx, p.historyAddr)
 	defer p.token.Withdraw()
+	running.Go(func() error { return p.manageAddons(work, term.Config, log) })
+	err = running.Wait()
+	if ctx.Err() != nil {
+		return nil // A controller also fails if the term ends while it starts.
+	}
+	return err
+}
 
-	_ = bootstrap.Retry(ctx, p.Logger, func(ctx context.Context) error {
-		if err := p.ensureCRD(ctx, term.Config); err != nil {
-			return err
-		}
-		p.ready.Store(true)
-		if err := p.reconcile(ctx, term.Config, log); err != nil {
-			return fmt.Errorf("running the controller: %w", err)
-		}
-		return errors.New("the controller stopped before its term was over")
+// manageAddons runs the Addon controller and the legacy bridge, from when their CRD is served until ctx ends.
+func (p *process) manageAddons(ctx context.Context, config *rest.Config, log *store.Log) error {
+	err := bootstrap.ServeCRD(ctx, config, p.Logger)
+	if err != nil || ctx.Err() != nil {
+		return err
+	}
+	p.ready.Store(true)
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error {
+		return controller.Run(ctx, controller.Options{
+			Config: config, Namespace: p.Namespace, Log: log, Clock: p.Clock, Concurrency: p.Concurrency, Logger: p.Logger,
+			CountJobs: p.metrics.Jobs.Add,
+		})
 	})
+	running.Go(func() error {
+		return bridge.Run(ctx, bridge.Options{Config: config, Namespace: p.Namespace, Log: log, Logger: p.Logger})
+	})
+	return running.Wait()
 }
 
 // flushCopy copies the last events of a process that is told to stop, since its disk may go with it. The term's client no longer
@@ -70,15 +93,4 @@ func (p *process) flushCopy(ctx context.Context, log *store.Log) {
 // unfencedCopy reaches the copy of history whether or not this operator leads.
 func (p *process) unfencedCopy() historycopy.Objects {
 	return historycopy.Objects{Config: p.Config, REST: p.client.RESTClient(), Namespace: p.Namespace}
-}
-
-func (p *process) ensureCRD(ctx context.Context, config *rest.Config) error {
-	outcome, err := bootstrap.EnsureCRD(ctx, config, charts.CRD())
-	switch outcome {
-	case bootstrap.Created, bootstrap.Upgraded:
-		p.Logger.Info("The Addon CRD was " + string(outcome))
-	case bootstrap.Newer:
-		p.Logger.Info("The Addon CRD is newer than this build; its newer fields are kept, and have no effect")
-	}
-	return err
 }

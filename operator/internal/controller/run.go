@@ -3,15 +3,17 @@ package controller
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/internal/controller/probe"
@@ -33,85 +35,137 @@ type Options struct {
 	// Namespace holds the revisions.
 	Namespace   string
 	Log         Log
-	Clock       clock.WithDelayedExecution
+	Clock       clock.WithTickerAndDelayedExecution
 	Concurrency int
 	Logger      logr.Logger
 	// CountJobs is told of each fetch, render or check, with 1 as it begins and -1 as it ends.
 	CountJobs func(delta float64)
 }
 
-// Run runs a controller against a real API server until ctx ends.
+// addonQueue is a work queue of Addons' names.
+type addonQueue = workqueue.TypedRateLimitingInterface[string]
+
+// reconciler is the Addon controller as controller-runtime runs it.
+type reconciler struct {
+	Options
+
+	renderer *addons.Renderer
+	jobs     sync.WaitGroup
+	// slots has an entry for each worker that waits for an addon, or has had one for less than slowReconcile.
+	slots chan struct{}
+	// controller is set by startWatches, before any worker starts.
+	controller *Controller
+}
+
+// Run runs the Addon controller against a real API server until ctx ends.
 func Run(ctx context.Context, o Options) error {
-	var running sync.WaitGroup
-	renderer, queue := addons.NewRenderer(), workqueue.NewTyped[string]()
-	defer renderer.Close()
-	defer running.Wait()
-	defer queue.ShutDown()
+	r := &reconciler{Options: o, renderer: addons.NewRenderer(), slots: make(chan struct{}, o.Concurrency)}
+	defer r.renderer.Close()
+	defer r.jobs.Wait()
 	ctx, stop := context.WithCancel(logr.NewContext(ctx, o.Logger))
 	defer stop()
 
-	client, err := kube.NewClient(o.Config)
-	if err == nil {
-		err = cache.Discover(ctx, client)
-	}
+	c, err := controller.NewTypedUnmanaged("addon", controller.TypedOptions[string]{
+		Reconciler:              r,
+		NewQueue:                r.newQueue,
+		MaxConcurrentReconciles: slowFactor * o.Concurrency,
+		// The only error is a panic, which the library recovers from, so that one addon does not take the others' operator down.
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[string](rollout.LongRetry, rollout.LongRetry),
+		LogConstructor: func(name *string) logr.Logger {
+			if name == nil {
+				return o.Logger.V(1)
+			}
+			return o.Logger.V(1).WithValues("addon", *name)
+		},
+		// The watches start however long the API server takes.
+		CacheSyncTimeout: math.MaxInt64,
+		// Each term uses the name again.
+		SkipNameValidation: new(true),
+	})
 	if err != nil {
+		return fmt.Errorf("making the Addon controller: %w", err)
+	}
+	if err := c.Watch(source.TypedFunc[string](r.startWatches)); err != nil {
+		return fmt.Errorf("making the Addon controller: %w", err)
+	}
+	return c.Start(ctx)
+}
+
+// startWatches is the controller's source. From here on, the watches and the jobs add to the queue.
+func (r *reconciler) startWatches(ctx context.Context, queue addonQueue) error {
+	client, err := kube.NewClient(r.Config)
+	if err != nil {
+		return err
+	}
+	if err := cache.Discover(ctx, client); err != nil {
 		return err
 	}
 	c, err := New(ctx, World{
-		Client: client, Source: cache.Watches{Client: client}, Log: o.Log, Fetcher: addons.NewFetcher(), Renderer: renderer,
-		Network: probe.NewDirect(), Clock: o.Clock, Logger: o.Logger, Wake: queue.Add,
-		Go: func(job func(context.Context)) context.CancelFunc {
-			ctx, cancel := context.WithCancel(ctx)
-			o.CountJobs(1)
-			running.Go(func() { defer o.CountJobs(-1); defer cancel(); job(ctx) })
-			return cancel
-		},
-	}, o.Namespace)
+		Client: client, Source: cache.Watches{Client: client}, Log: r.Log, Fetcher: addons.NewFetcher(), Renderer: r.renderer,
+		Network: probe.NewDirect(), Clock: r.Clock, Logger: r.Logger, Wake: queue.Add,
+		Go: func(job func(context.Context)) context.CancelFunc { return r.startJob(ctx, job) },
+	}, r.Namespace)
 	if err != nil {
 		return err
 	}
-	running.Go(func() { c.dispatch(ctx, queue, o.Concurrency) })
-	c.cache.RunDiscovery(ctx)
+	r.controller = c
+	go c.cache.RunDiscovery(ctx)
 	return nil
 }
 
-// dispatch reconciles the queued addons until the queue is shut down.
-func (c *Controller) dispatch(ctx context.Context, queue workqueue.TypedInterface[string], concurrency int) {
-	var timers sync.Map // of an addon's name to its clock.Timer
-	var all errgroup.Group
-	all.SetLimit(slowFactor * concurrency)
-	slots := make(chan struct{}, concurrency)
-	for name, closed := queue.Get(); !closed && ctx.Err() == nil; name, closed = queue.Get() {
-		slots <- struct{}{}
-		all.Go(func() error {
-			release := sync.OnceFunc(func() { <-slots })
-			defer queue.Done(name)
-			defer release()
-			defer c.Clock.AfterFunc(slowReconcile, release).Stop()
-			c.work(ctx, name, &timers)
-			return nil
-		})
-	}
-	_ = all.Wait()
+func (r *reconciler) startJob(ctx context.Context, job func(context.Context)) context.CancelFunc {
+	ctx, cancel := context.WithCancel(ctx)
+	r.CountJobs(1)
+	r.jobs.Go(func() {
+		defer r.CountJobs(-1)
+		defer cancel()
+		job(ctx)
+	})
+	return cancel
 }
 
-// work reconciles an addon, and sets its timer. A panic over one addon does not take the others' operator down.
-func (c *Controller) work(ctx context.Context, name string, timers *sync.Map) {
-	if timer, set := timers.LoadAndDelete(name); set {
-		timer.(clock.Timer).Stop()
+// Reconcile takes an addon as far as it goes, and has it queued again at its wake time.
+func (r *reconciler) Reconcile(ctx context.Context, name string) (reconcile.Result, error) {
+	release := sync.OnceFunc(func() { <-r.slots })
+	defer release()
+	if ctx.Err() != nil {
+		return reconcile.Result{}, nil // A queue that is shut down still hands out what it holds.
 	}
-	wake := c.Clock.Now().Add(rollout.LongRetry)
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.Logger.Error(fmt.Errorf("%v", cause), "Reconciling panicked", "addon", name, "stack", string(debug.Stack()))
-		}
-		if wake.IsZero() {
-			return
-		}
-		timers.Store(name, c.Clock.AfterFunc(wake.Sub(c.Clock.Now()), func() { c.Wake(name) }))
-		if !c.Clock.Now().Before(wake) {
-			c.Wake(name) // A test's clock may have been stepped past it meanwhile.
-		}
-	}()
-	wake = c.Reconcile(ctx, name)
+	defer r.Clock.AfterFunc(slowReconcile, release).Stop()
+	wake := r.controller.Reconcile(logr.NewContext(ctx, r.Logger), name)
+	if wake.IsZero() {
+		return reconcile.Result{}, nil
+	}
+	delay := wake.Sub(r.Clock.Now())
+	if delay <= 0 {
+		r.controller.Wake(name) // To the library, such a delay means never.
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: delay}, nil
+}
+
+// newQueue replaces the library's priority queue, which cannot be given a clock. Only the delays go by that clock: the queue's
+// metrics measure real time.
+func (r *reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[string]) addonQueue {
+	ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{Name: name})
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{Name: name, Clock: r.Clock, Queue: ready})
+	queue := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[string]{DelayingQueue: delaying})
+	return slotQueue{addonQueue: queue, slots: r.slots}
+}
+
+// slotQueue gives an addon only to a worker that has taken a slot, which Reconcile gives back. Until then the addon stays in the
+// queue, where further changes to it cost no further reconcile.
+type slotQueue struct {
+	addonQueue
+
+	slots chan struct{}
+}
+
+func (q slotQueue) Get() (name string, shutDown bool) {
+	q.slots <- struct{}{}
+	name, shutDown = q.addonQueue.Get()
+	if shutDown {
+		<-q.slots
+	}
+	return name, shutDown
 }

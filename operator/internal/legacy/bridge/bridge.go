@@ -1,102 +1,45 @@
 // Package bridge lets the old operator's agent.pf9.io Addons drive Ballast's, once that operator has stopped.
-// Watches only say when to look: a pass decides on fresh reads, since a stale one could uninstall DNS.
+// A pass decides on fresh reads, since a stale one could uninstall DNS.
+//
+// The controller that says when to make a pass is in a package of its own. addonctl migrate shares this one, and does not link
+// controller-runtime, which takes time to initialise.
 package bridge
 
 import (
 	"context"
-	"math"
-	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
 
+	"ballast.sh/ballast/operator/internal/legacy"
 	"ballast.sh/ballast/store"
 )
 
-// debounce lets a burst of events share one pass.
-const debounce = 100 * time.Millisecond
-
-var passBackoff = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: math.MaxInt, Cap: time.Minute}
-
-// Options configure Run.
-type Options struct {
-	Config *rest.Config
-	// Namespace is the operator's.
-	Namespace string
-	Log       *store.Log
-	Logger    logr.Logger
-}
-
-// Run serves legacy Addons until ctx ends. In a cluster without their CRD it holds one watch, and sends nothing else.
-func Run(ctx context.Context, options Options) error {
-	cluster, err := Connect(options.Config, options.Namespace)
-	if err != nil {
-		return err
-	}
-	watches := &watches{client: cluster.dynamic, namespace: options.Namespace, changed: make(chan struct{}, 1)}
-	b := &bridge{Cluster: cluster, watches: watches, events: options.Log, log: options.Logger.WithName("bridge")}
-	defer watches.running.Wait()
-	watches.followCRD(ctx)
-	b.loop(ctx)
-	return nil
-}
-
-type bridge struct {
+// Bridge serves legacy Addons, in one pass at a time.
+type Bridge struct {
 	*Cluster
 
-	watches *watches
-	events  *store.Log
-	log     logr.Logger
+	events *store.Log
+	log    logr.Logger
 	// held is why the last pass did nothing, so that it is logged once.
 	held string
 }
 
-func (b *bridge) loop(ctx context.Context) {
-	var retry <-chan time.Time
-	backoff := passBackoff
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-b.watches.changed:
-		case <-retry:
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(debounce):
-		}
-		err := b.reconcile(ctx)
-		if err == nil {
-			retry, backoff = nil, passBackoff
-			continue
-		}
-		if ctx.Err() == nil && !apierrors.IsConflict(err) {
-			b.log.Error(err, "Could not serve the legacy Addons; trying again")
-		}
-		retry = time.After(backoff.Step())
-	}
+// New returns a bridge that records its decisions in a log.
+func New(cluster *Cluster, events *store.Log, logger logr.Logger) *Bridge {
+	return &Bridge{Cluster: cluster, events: events, log: logger}
 }
 
-func (b *bridge) reconcile(ctx context.Context) error {
-	select {
-	case <-b.watches.changed: // this pass will see that too
-	default:
-	}
-	if !b.watches.followLegacy(ctx) {
-		return nil
-	}
-	// The old operator writes all the time, and each write would cost a round of reads.
-	if activity := b.watches.operator().Activity(); activity != "" {
+// Serve makes a pass, unless the old operator was at work when it was last seen. That writes all the time, and each write would cost
+// a round of reads.
+func (b *Bridge) Serve(ctx context.Context, lastSeen legacy.Operator) error {
+	if activity := lastSeen.Activity(); activity != "" {
 		b.hold(activity)
 		return nil
 	}
 	return b.pass(ctx)
 }
 
-func (b *bridge) hold(reason string) {
+func (b *Bridge) hold(reason string) {
 	if b.held == "" {
 		b.log.Info("Leaving the legacy Addons to the old operator", "reason", reason)
 	}
@@ -104,6 +47,6 @@ func (b *bridge) hold(reason string) {
 }
 
 // record logs a decision about a Ballast Addon, or with no name about none.
-func (b *bridge) record(addon, message, cause string) {
+func (b *Bridge) record(addon, message, cause string) {
 	b.events.Append(store.Event{Addon: addon, Type: store.Bridged, Message: message, Cause: cause})
 }

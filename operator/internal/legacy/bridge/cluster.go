@@ -25,6 +25,8 @@ import (
 // Manager is the field manager of the bridge's writes, and of a migration's.
 const Manager = "ballast-bridge"
 
+var legacyAddons = legacy.GroupVersion.WithResource("addons")
+
 // Cluster is the bridge's client. `addonctl migrate` uses it too, so that its plan matches what the bridge does.
 type Cluster struct {
 	config    *rest.Config

@@ -18,7 +18,7 @@ import (
 )
 
 // pass reconciles every legacy Addon by one step. The watch events from its writes trigger the next pass.
-func (b *bridge) pass(ctx context.Context) error {
+func (b *Bridge) pass(ctx context.Context) error {
 	w, err := b.Read(ctx)
 	if errors.Is(err, ErrNoCRD) {
 		return nil
@@ -52,7 +52,7 @@ func (b *bridge) pass(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (b *bridge) drive(ctx context.Context, w *World, link legacy.Link) error {
+func (b *Bridge) drive(ctx context.Context, w *World, link legacy.Link) error {
 	if link.Addon != nil && link.Addon.DeletionTimestamp != nil {
 		return nil // it is made again once it has gone
 	}
@@ -90,7 +90,7 @@ func refused(err error) bool {
 }
 
 // write puts the Secret first, so that the Addon never lacks it.
-func (b *bridge) write(ctx context.Context, w *World, link legacy.Link, desired legacy.Desired) (err error) {
+func (b *Bridge) write(ctx context.Context, w *World, link legacy.Link, desired legacy.Desired) (err error) {
 	if err := b.writeSecret(ctx, link.Name, w.Secret(link.Name), desired.Secret); err != nil {
 		return fmt.Errorf("writing Secret %s: %w", legacy.SecretName(link.Name), err)
 	}
@@ -115,7 +115,7 @@ func (b *bridge) write(ctx context.Context, w *World, link legacy.Link, desired 
 	return nil
 }
 
-func (b *bridge) writeSecret(ctx context.Context, addon string, secret *corev1.Secret, values []byte) error {
+func (b *Bridge) writeSecret(ctx context.Context, addon string, secret *corev1.Secret, values []byte) error {
 	switch {
 	case string(values) == string(valuesIn(secret)):
 		return nil
@@ -132,7 +132,7 @@ func (b *bridge) writeSecret(ctx context.Context, addon string, secret *corev1.S
 	return err
 }
 
-func (b *bridge) reportLink(ctx context.Context, w *World, link legacy.Link, fault error) error {
+func (b *Bridge) reportLink(ctx context.Context, w *World, link legacy.Link, fault error) error {
 	version := w.SecretVersion(link.Name)
 	progress, _ := legacy.ProgressOf(link.Addon, version)
 	var errs []error
@@ -146,7 +146,7 @@ func (b *bridge) reportLink(ctx context.Context, w *World, link legacy.Link, fau
 	return errors.Join(errs...)
 }
 
-func (b *bridge) report(ctx context.Context, a legacy.Addon, status legacy.Status) error {
+func (b *Bridge) report(ctx context.Context, a legacy.Addon, status legacy.Status) error {
 	if status == a.Status {
 		return nil
 	}
@@ -158,7 +158,7 @@ func (b *bridge) report(ctx context.Context, a legacy.Addon, status legacy.Statu
 }
 
 // uninstall follows the deletion of one legacy Addon. Until now its Ballast Addon has kept the policy Orphan.
-func (b *bridge) uninstall(ctx context.Context, w *World, link legacy.Link) error {
+func (b *Bridge) uninstall(ctx context.Context, w *World, link legacy.Link) error {
 	switch addon := link.Addon; {
 	case w.Upgrading && link.WaitsForUpgrade():
 		return b.report(ctx, link.Driver, link.Postponed(link.Driver))
@@ -180,7 +180,7 @@ func (b *bridge) uninstall(ctx context.Context, w *World, link legacy.Link) erro
 }
 
 // releaseDeleted removes the finalizer from the legacy Addons that are being deleted, and uninstalls nothing.
-func (b *bridge) releaseDeleted(ctx context.Context, addons []legacy.Addon, reason string) error {
+func (b *Bridge) releaseDeleted(ctx context.Context, addons []legacy.Addon, reason string) error {
 	var errs []error
 	for _, a := range addons {
 		if a.Deleting() && slices.Contains(a.Finalizers, legacy.Finalizer) {

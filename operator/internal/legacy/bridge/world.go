@@ -6,8 +6,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,8 +13,8 @@ import (
 	"ballast.sh/ballast/operator/internal/legacy"
 )
 
-// upgradeName is the ConfigMap, in the default namespace, that says whether the cluster is being upgraded.
-const upgradeName = "pmk"
+// UpgradeName is the ConfigMap, in the default namespace, that says whether the cluster is being upgraded.
+const UpgradeName = "pmk"
 
 var (
 	// ErrNoCRD means that the cluster does not serve legacy Addons.
@@ -103,7 +101,7 @@ func (c *Cluster) readBallast(ctx context.Context, w *World) error {
 
 func (c *Cluster) readSettings(ctx context.Context, w *World) error {
 	config, configErr := find(ctx, c.core.Secrets(legacy.Namespace).Get, legacy.ConfigName)
-	upgrade, upgradeErr := find(ctx, c.core.ConfigMaps(metav1.NamespaceDefault).Get, upgradeName)
+	upgrade, upgradeErr := find(ctx, c.core.ConfigMaps(metav1.NamespaceDefault).Get, UpgradeName)
 	types, typesErr := find(ctx, c.core.ConfigMaps(c.namespace).Get, legacy.TypesName)
 	if config != nil {
 		w.config = config.Data
@@ -139,8 +137,4 @@ func (c *Cluster) readLeaving(ctx context.Context, w *World) error {
 	namespace, err := find(ctx, c.core.Namespaces().Get, legacy.Namespace)
 	w.Leaving = crd.DeletionTimestamp != nil || namespace == nil || namespace.DeletionTimestamp != nil
 	return err
-}
-
-func served(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) && apihelpers.HasServedCRDVersion(crd, legacy.GroupVersion.Version)
 }

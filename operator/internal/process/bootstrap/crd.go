@@ -1,3 +1,5 @@
+// Package bootstrap creates or upgrades a CRD, for the operator and for addonctl install. The operator's controllers are in a package
+// of their own, so that addonctl does not link controller-runtime, which takes time to initialise.
 package bootstrap
 
 import (

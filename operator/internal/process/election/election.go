@@ -89,8 +89,8 @@ func (l labelledLock) Update(ctx context.Context, record resourcelock.LeaderElec
 }
 
 // Run calls lead once a term until ctx ends. lead must block until its own context ends,
-// and the next term does not start before it has returned.
-func (c *Candidate) Run(ctx context.Context, lead func(context.Context, Term)) error {
+// and the next term does not start before it has returned. If lead fails, so does Run.
+func (c *Candidate) Run(ctx context.Context, lead func(context.Context, Term) error) error {
 	for ctx.Err() == nil {
 		if err := c.runTerm(ctx, lead); err != nil {
 			return err
@@ -100,7 +100,7 @@ func (c *Candidate) Run(ctx context.Context, lead func(context.Context, Term)) e
 }
 
 // runTerm waits for the lease, and leads until it is lost.
-func (c *Candidate) runTerm(ctx context.Context, lead func(context.Context, Term)) error {
+func (c *Candidate) runTerm(ctx context.Context, lead func(context.Context, Term) error) error {
 	term, end := context.WithCancel(ctx)
 	defer end()
 	lease := &leaseTracker{Interface: c.lock, options: c.options, now: time.Now, end: end}
@@ -126,22 +126,22 @@ func (c *Candidate) runTerm(ctx context.Context, lead func(context.Context, Term
 	}()
 	select {
 	case <-won:
-		c.serve(term, lease, lead)
-		if ctx.Err() == nil {
+		err = c.serve(term, lease, lead)
+		if err == nil && ctx.Err() == nil {
 			c.options.Logger.Info("Lost the lease; writing nothing until it is won again")
 		}
 	case <-term.Done():
 	}
 	end()
 	<-stopped
-	return nil
+	return err
 }
 
-func (c *Candidate) serve(ctx context.Context, lease *leaseTracker, lead func(context.Context, Term)) {
+func (c *Candidate) serve(ctx context.Context, lease *leaseTracker, lead func(context.Context, Term) error) error {
 	term := Term{Number: lease.number(), Config: rest.CopyConfig(c.options.Config)}
 	term.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next, lease.fresh} })
 	c.options.Logger.Info("Won the lease", "identity", c.lock.Identity(), "term", term.Number)
-	lead(ctx, term)
+	return lead(ctx, term)
 }
 
 // Release hands the lease on, so that a successor need not wait for it to run out.

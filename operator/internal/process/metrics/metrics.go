@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"ballast.sh/ballast/operator/internal/version"
 	"ballast.sh/ballast/store"
@@ -61,8 +61,7 @@ func New(log func() *store.Log) *Metrics {
 		Name: "ballast_build_info", Help: "Always 1; the label holds the operator's version.",
 		ConstLabels: prometheus.Labels{"version": version.String()},
 	}).Set(1)
-	m.registry.MustRegister(stateCollector{m}, collectors.NewGoCollector(),
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(stateCollector{m})
 	return m
 }
 
@@ -93,7 +92,7 @@ func (m *Metrics) CountRequests(next http.RoundTripper) http.RoundTripper {
 	return promhttp.InstrumentRoundTripperCounter(m.requests, next)
 }
 
-// Handler serves the metrics.
+// Handler serves the metrics, with controller-runtime's: those of reconciles, work queues, Go and the process.
 func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, ctrlmetrics.Registry}, promhttp.HandlerOpts{})
 }

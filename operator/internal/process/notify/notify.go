@@ -3,25 +3,38 @@
 package notify
 
 import (
-	"bytes"
 	"context"
-	"maps"
-	"sync"
+	"fmt"
+	"net/http"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	core "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/cache"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/names"
+	"ballast.sh/ballast/operator/internal/process/controllers"
 	"ballast.sh/ballast/store"
+)
+
+const (
+	// workers is how many receivers can be slow before another has to wait.
+	workers      = 32
+	longestRetry = 30 * time.Second
 )
 
 // Options configure Run.
 type Options struct {
-	Client    core.CoreV1Interface
+	Config    *rest.Config
 	Namespace string
 	Log       store.Reader
 	Logger    logr.Logger
@@ -29,48 +42,66 @@ type Options struct {
 	Failing *prometheus.GaugeVec
 }
 
-// Run serves the notifiers until ctx ends.
-func Run(ctx context.Context, o Options) {
-	client := newClient(o.Client)
-	defer client.CloseIdleConnections()
-	// The informer calls its handlers from one goroutine.
-	all, tested := map[string]*notifier{}, map[string]string{}
-	var tests sync.WaitGroup
-	remove := func(name string) {
-		if n := all[name]; n != nil {
-			n.stop()
-			o.Failing.DeleteLabelValues(name)
-			delete(all, name)
-		}
+// Run serves the notifiers until ctx ends. One controller delivers events. Another sends test messages, which so overtake any event
+// that waits.
+func Run(ctx context.Context, o Options) error {
+	both, ctx := errgroup.WithContext(ctx)
+	c, err := controllers.NewClient(o.Config)
+	if err != nil {
+		return err
 	}
-	update := func(object any) {
-		secret := object.(*corev1.Secret)
-		if old := all[secret.Name]; old == nil || old.secret.UID != secret.UID || !maps.EqualFunc(old.secret.Data, secret.Data, bytes.Equal) {
-			remove(secret.Name)
-			all[secret.Name] = start(ctx, o, client, secret, old)
-		}
-		if n, token := all[secret.Name], askedTest(secret); token != "" && token != tested[secret.Name] {
-			tested[secret.Name] = token
-			tests.Go(func() { n.test(ctx, token) })
-		}
+	watch, err := controllers.StartWatch(ctx, o.Config,
+		controllers.Selection{Object: &corev1.Secret{}, Namespace: o.Namespace, Labels: names.NotifierLabel + "=true"})
+	if err != nil {
+		return err
 	}
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: &corev1.Secret{},
-		ListerWatcher: cache.NewFilteredListWatchFromClient(o.Client.RESTClient(), "secrets", o.Namespace, func(options *metav1.ListOptions) {
-			options.LabelSelector = names.NotifierLabel + "=true"
-		}),
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    update,
-			UpdateFunc: func(_, object any) { update(object) },
-			DeleteFunc: func(object any) {
-				name, _ := cache.DeletionHandlingObjectToName(object) // It is a Secret, or stands for one.
-				remove(name.Name)
-			},
-		},
+	shared := clients{cache: watch, server: c, receivers: newClient(c)}
+	defer shared.receivers.CloseIdleConnections()
+	defer o.Failing.Reset()
+
+	changes := &source.Informer{Informer: watch.Informer, Handler: &handler.EnqueueRequestForObject{}}
+	delivery := &delivery{Options: o, clients: shared, notifiers: map[string]*notifier{}}
+	both.Go(func() error {
+		return controllers.Run(ctx, controllers.Options{
+			Name: "notifier", Reconciler: delivery.reconcile, Sources: []source.Source{changes, source.Func(delivery.useQueue)},
+			Workers: workers, LongestRetry: longestRetry, Logger: o.Logger, Failure: "Cannot deliver a notification",
+		})
 	})
-	informer.RunWithContext(logr.NewContext(ctx, logr.Discard())) // The election reports an API server that is away.
-	for name := range all {
-		remove(name)
+	tester := &tester{clients: shared}
+	both.Go(func() error {
+		return controllers.Run(ctx, controllers.Options{
+			Name: "notifier-test", Reconciler: tester.reconcile, Sources: []source.Source{changes},
+			Workers: workers, LongestRetry: longestRetry, Logger: o.Logger, Failure: "Cannot save the result of a notifier's test",
+		})
+	})
+	return both.Wait()
+}
+
+// clients are what both controllers use.
+type clients struct {
+	// cache has the Secrets, so that a notification needs no API server.
+	cache     client.Reader
+	server    client.Client
+	receivers *http.Client
+}
+
+// secret returns a notifier's Secret, or nil if it has gone or has lost its label.
+func (c clients) secret(ctx context.Context, request reconcile.Request) (*corev1.Secret, error) {
+	var secret corev1.Secret
+	err := c.cache.Get(ctx, request.NamespacedName, &secret)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
 	}
-	tests.Wait()
+	if err != nil {
+		return nil, fmt.Errorf("reading notifier %s: %w", request.Name, err)
+	}
+	return &secret, nil
+}
+
+func (c clients) annotate(ctx context.Context, secret *corev1.Secret, key, value string) error {
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	patch := field.JSON(field.Tree{"metadata": field.Tree{"uid": secret.UID, "annotations": field.Tree{key: value}}})
+	// The client writes its answer into the object that it is given.
+	return c.server.Patch(ctx, secret.DeepCopy(), client.RawPatch(types.MergePatchType, patch), client.FieldOwner(field.Manager))
 }

@@ -17,9 +17,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	core "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"ballast.sh/ballast/addons/egress"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -36,21 +34,21 @@ const (
 var serviceHost = regexp.MustCompile(`^([a-z0-9-]+)\.([a-z0-9-]+)\.svc(\.[a-z0-9.-]*)?$`)
 
 // findService returns the Service that a host's name stands for, or nil if it stands for none.
-func findService(ctx context.Context, services core.ServicesGetter, host string) (*corev1.Service, error) {
+func findService(ctx context.Context, services client.Reader, host string) (*corev1.Service, error) {
 	name := serviceHost.FindStringSubmatch(strings.ToLower(host))
 	if name == nil {
 		return nil, nil
 	}
-	service, err := services.Services(name[2]).Get(ctx, name[1], metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
+	var service corev1.Service
+	if err := services.Get(ctx, client.ObjectKey{Namespace: name[2], Name: name[1]}, &service); err != nil {
+		return nil, client.IgnoreNotFound(err)
 	}
-	return service, err
+	return &service, nil
 }
 
 // newClient asks the API server for the address of a Service, so that a message about cluster DNS does not need it.
 // Other names go to the operator's resolver, which is the node's.
-func newClient(services core.ServicesGetter) *http.Client {
+func newClient(services client.Reader) *http.Client {
 	var dialer net.Dialer
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Proxy = func(request *http.Request) (*url.URL, error) {
@@ -79,7 +77,7 @@ func newClient(services core.ServicesGetter) *http.Client {
 }
 
 // send posts a notification once. Its errors name no part of the URL.
-func (s settings) send(ctx context.Context, client *http.Client, n notification) error {
+func (s settings) send(ctx context.Context, receivers *http.Client, n notification) error {
 	body := s.body(n)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url.String(), bytes.NewReader(body))
 	if err != nil {
@@ -92,7 +90,7 @@ func (s settings) send(ctx context.Context, client *http.Client, n notification)
 		mac.Write(body)
 		request.Header.Set("X-Ballast-Signature", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 	}
-	response, err := client.Do(request)
+	response, err := receivers.Do(request)
 	if err != nil {
 		return withoutAddress(err)
 	}

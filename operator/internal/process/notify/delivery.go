@@ -1,0 +1,97 @@
+package notify
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/process/controllers"
+)
+
+// delivery is the reconciler that sends events. One reconcile sends at most one, so a change to the Secret applies to the next.
+type delivery struct {
+	Options
+	clients
+
+	queue controllers.Queue
+	// mu guards the map. The queue gives each notifier to one worker at a time.
+	mu        sync.Mutex
+	notifiers map[string]*notifier
+}
+
+// useQueue is a source. Through its queue, a notifier asks to be reconciled when the log has more for it.
+func (d *delivery) useQueue(_ context.Context, queue controllers.Queue) error {
+	d.queue = queue
+	return nil
+}
+
+func (d *delivery) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	secret, err := d.secret(ctx, request)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	n := d.notifierFor(request.Name, secret)
+	if n == nil || n.invalid != nil {
+		return reconcile.Result{}, nil
+	}
+	if err := d.deliverNext(ctx, n); err != nil {
+		d.Failing.WithLabelValues(request.Name).Set(1)
+		return reconcile.Result{}, fmt.Errorf("notifier %s: %w", request.Name, err)
+	}
+	d.Failing.WithLabelValues(request.Name).Set(0)
+	n.whenThereIsMore(ctx, d.Log, func() { d.queue.Add(request) })
+	return reconcile.Result{}, nil
+}
+
+// notifierFor returns the notifier for a Secret's present settings, or nil if there is no Secret.
+func (d *delivery) notifierFor(name string, secret *corev1.Secret) *notifier {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	earlier := d.notifiers[name]
+	if earlier != nil {
+		earlier.stopWaiting()
+	}
+	if secret == nil {
+		delete(d.notifiers, name)
+		d.Failing.DeleteLabelValues(name)
+		return nil
+	}
+	if earlier != nil && earlier.serves(secret) {
+		return earlier
+	}
+	n := newNotifier(secret, earlier)
+	d.notifiers[name] = n
+	d.Failing.WithLabelValues(name).Set(0)
+	if n.invalid != nil {
+		d.Logger.Error(n.invalid, "A notifier is invalid, and sends nothing", "notifier", name)
+		d.Failing.WithLabelValues(name).Set(1)
+	}
+	return n
+}
+
+// deliverNext passes over events until one calls for a notification, and sends that.
+func (d *delivery) deliverNext(ctx context.Context, n *notifier) error {
+	if err := n.readLog(ctx, d.Log); err != nil {
+		return err
+	}
+	for len(n.unsent) > 0 {
+		next, message := n.consider(n.unsent[0])
+		if message == nil {
+			n.advance(next)
+			continue
+		}
+		if err := n.send(ctx, d.receivers, *message); err != nil {
+			return err
+		}
+		n.advance(next)
+		// If the position is not saved, the next leader sends the event again. There is no retry, since an outage of the API
+		// server would then block the notifications about it.
+		_ = d.annotate(ctx, n.secret, positionAnnotation, string(field.JSON(next)))
+		break
+	}
+	return nil
+}

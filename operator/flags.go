@@ -17,8 +17,9 @@ Usage:
   addon-operator [flags]
 
 In a pod, and with no kubeconfig named, it uses the pod's ServiceAccount, stands for election,
-and serves metrics and probes on every interface. Anywhere else it stays on loopback and holds
-no election. Give 0 as an address to turn that listener off.
+and serves metrics and probes on every interface. Anywhere else it stays on loopback, holds no
+election, and exits if an elected operator is running. Give 0 as an address to turn that
+listener off.
 
 Flags:
 %s`

@@ -136,6 +136,9 @@ func (p *process) runTerms(ctx context.Context) error {
 	if p.LeaderElect {
 		return p.stand(ctx)
 	}
+	if err := election.CheckNoLeader(ctx, p.Config, p.Namespace); err != nil {
+		return err
+	}
 	defer p.closeLog()
 	return p.lead(ctx, election.Term{Config: p.Config})
 }

@@ -180,6 +180,7 @@ func (d drafter) store(ctx context.Context, next *rollout.Revision, archive addo
 	if d.state.Phase.Before(rollout.Applying) {
 		applied = nil
 	}
+	next.PrunedServices = d.session.PrunedServices(ctx, next, d.head)
 	next.EarlierTrialObjects = trialRunner{d.scope}.remains(ctx)
 	for _, manifest := range next.Objects {
 		if !manifest.IsWorkload() && !manifest.IsJob() {

@@ -165,7 +165,7 @@ func (s *Session) write(ctx context.Context, rev *rollout.Revision, step plan.St
 		record()
 		return s.reread(ctx, id)
 	}
-	live, unblocked, err := s.send(ctx, &step)
+	live, unblocked, err := s.send(ctx, rev, &step)
 	if unblocked && err != nil {
 		record()
 	}

@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/store"
 )
@@ -21,15 +22,15 @@ var errSuspended = errors.New("the addon has been suspended")
 
 // send makes a step's requests. It also reports whether it has put an item back, which a later failure does not undo.
 // A create has had no dry run, so its unknown fields are set here.
-func (s *Session) send(ctx context.Context, step *plan.Step) (live *object.Live, unblocked bool, err error) {
+func (s *Session) send(ctx context.Context, rev *rollout.Revision, step *plan.Step) (live *object.Live, unblocked bool, err error) {
 	if s.Suspended() {
 		return nil, false, errSuspended
 	}
-	body := step.Body()
 	if step.Action == plan.Create {
-		live, step.Unknown, err = s.sendKnown(ctx, s.Client.Apply, step.Manifest.ID, body)
+		live, err = s.create(ctx, rev, step)
 		return live, false, err
 	}
+	body := step.Body()
 	var edits []kube.Edit
 	for _, replacement := range step.Unblock {
 		edits = append(edits, kube.Edit{Op: "replace", Path: replacement.Pointer, Value: replacement.To})

@@ -78,6 +78,7 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 		}
 	}
 	draft.keepIrreversible(ctx, r.View, applied)
+	draft.giveUpTakenAddresses(ctx, r.View, head)
 	return draft, nil
 }
 
@@ -100,6 +101,29 @@ func (d *Draft) keepIrreversible(ctx context.Context, view *cache.View, applied 
 			tree := manifest.Tree()
 			field.Set(tree, claimSize, size)
 			d.Objects[i] = manifest.With(tree)
+		}
+	}
+}
+
+// giveUpTakenAddresses leaves to the server the addresses that the restored Services ask for, and that Services outside the addon have now.
+func (d *Draft) giveUpTakenAddresses(ctx context.Context, view *cache.View, head *rollout.Revision) {
+	asks := func(m object.Manifest) bool { return m.Is("Service") && object.AddressesOf(m.Tree()) != nil }
+	if !slices.ContainsFunc(d.Objects, asks) {
+		return
+	}
+	services, _ := view.Client.List(ctx, object.Core("Service", "", ""), "") // A failed read must not block the rollback.
+	var taken object.Addresses
+	for _, service := range services {
+		if service.Addon != head.Addon && !d.Has(service.ObjectRef) {
+			taken = append(taken, object.AddressesOf(service.Tree())...)
+		}
+	}
+	for i, manifest := range d.Objects {
+		if asks(manifest) && taken.Overlap(object.AddressesOf(manifest.Tree())) {
+			tree := manifest.Tree()
+			taken.RemoveFrom(tree)
+			d.Objects[i] = manifest.With(tree)
+			d.Cause += fmt.Sprintf(" %s gets a new address in place of one that has been taken.", manifest)
 		}
 	}
 }

@@ -100,12 +100,14 @@ func TestAnObjectThatIsJoinedToAnotherIsAFault(t *testing.T) {
 		"k/b.yaml":             good,
 		"j/kustomization.yaml": "resources: [a.yaml]",
 		"j/a.yaml":             good + webAddon("a", "") + other,
+		"list.yaml":            good + "kind: List\nitems: [{kind: Addon}]\nitems: []",
 		"merged.yaml":          webAddon("a", "values: {x: &x {a: 1}, z: {<<: *x, a: 2}}"),
 	})
 	wantRun(t, "lint -f addon.yaml --chart chart", exit.No, "addon.yaml:16: error", "---")
 	wantRun(t, "template -f addon.yaml --chart chart", exit.Usage, "line 16")
 	wantRun(t, "template -f secret.yaml --chart chart", exit.Usage, "line 14")
 	wantRun(t, "template -f flow.yaml --chart chart", exit.Usage, "line 10")
+	wantRun(t, "template -f list.yaml --chart chart", exit.Usage, "line 11")
 	wantRun(t, "template -f repeated.json --chart chart", exit.Usage, "line 2")
 	wantRun(t, "rollout --plan plan.json", exit.Usage, "line 2")
 	wantRun(t, "template -k k --chart chart", exit.Usage, "kustomization.yaml", "line 2")

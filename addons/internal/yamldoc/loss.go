@@ -62,8 +62,8 @@ func (d Document) repeatedUnder(parent string, node *yaml.Node) (losses []Loss) 
 	return losses
 }
 
-// objectKeys say which Kubernetes object a map is.
-var objectKeys = []string{"apiVersion", "kind", "metadata"}
+// objectKeys say which Kubernetes object a map is, or which objects a List holds.
+var objectKeys = []string{"apiVersion", "kind", "metadata", "items"}
 
 // repeatedIn looks at the keys of one map.
 func (d Document) repeatedIn(parent string, mapping *yaml.Node) (losses []Loss) {

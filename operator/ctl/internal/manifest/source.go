@@ -90,8 +90,8 @@ func (s Source) standsFor(ref v1.ObjectRef) bool {
 	return s.wantedIn == nil || slices.Contains(s.wantedIn, ref.Namespace)
 }
 
-// withNamespacesFrom notes where some Addons look for each source that no other Addon wants. That places a source which names no
-// namespace. A namespace that has a source of its own by that name counts only if there is no other.
+// withNamespacesFrom sets each source's wantedIn from the references of some Addons, unless it is set already. That is how a source
+// that names no namespace gets one. A namespace that has its own source of that name counts only if there is no other.
 func withNamespacesFrom(addons []*v1.Addon, sources []Source) []Source {
 	wanted := map[v1.ObjectRef][]string{}
 	for _, addon := range addons {

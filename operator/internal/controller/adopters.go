@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube/cache"
@@ -28,6 +29,8 @@ type published struct {
 	draft *draft
 	// earlier is what the draft before rendered for this version. It stands in while a refused draft is made again.
 	earlier *rollout.Revision
+	// refused is set if the draft was to start, and could not.
+	refused bool
 }
 
 // rendered returns nil if there is no draft, or none has been rendered yet.
@@ -68,6 +71,7 @@ func (b *draftBoard) publish(addon *v1.Addon, next published) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	next.uid = addon.UID
+	next.refused = next.draft != nil && next.draft.refusal != nil
 	if last := b.byAddon[addon.Name]; next.draft != nil && last.version == next.version {
 		next.earlier = last.rendered()
 	}
@@ -113,4 +117,25 @@ func (b *draftBoard) hasPublished(ctx context.Context, addon *v1.Addon) bool {
 	}
 	sources, err := build.ReadSources(ctx, b.cache.View(addon))
 	return err == nil && sources.Version(addon) == p.version
+}
+
+// awaitsHandOver reports whether an adopter's draft was refused, and has an object that the holder still has but its own draft lacks.
+// A CRD from the crds folder is shared, so it holds nobody up.
+func (b *draftBoard) awaitsHandOver(ctx context.Context, adopter, holder *v1.Addon) bool {
+	adoption := b.of(adopter.Name)
+	wanted, kept := adoption.rendered(), b.of(holder.Name).rendered()
+	if !adoption.refused || wanted == nil || kept == nil {
+		return false
+	}
+	if !b.hasPublished(ctx, adopter) || !b.hasPublished(ctx, holder) {
+		return false
+	}
+	view := b.cache.View(holder)
+	return slices.ContainsFunc(wanted.Objects, func(m object.Manifest) bool {
+		if m.Early || kept.Has(m.ObjectRef) {
+			return false
+		}
+		seen := view.Look(ctx, m.ID)
+		return seen.Presence == object.Present && seen.Object.Addon == holder.Name
+	})
 }

@@ -72,7 +72,9 @@ func (a applier) repair(ctx context.Context, c rollout.Repair) rollout.Converged
 		suspended := a.session.LeftAlone
 		defer func() { a.session.LeftAlone = suspended }()
 		a.session.LeftAlone = func(ref v1.ObjectRef) bool {
-			return suspended(ref) || a.session.Log.State().Record(store.Object(ref)).Drift != nil
+			// After a lost log there is no record, so the object is only compared. What differs may be an edit from the suspension.
+			record := a.session.Log.State().Record(store.Object(ref))
+			return suspended(ref) || record.Drift != nil || record.Sent == ""
 		}
 	}
 	result := a.converge(ctx, rev, rev.Objects, plan.Repair, apply.BestEffort)

@@ -45,6 +45,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 		r.followUnlabelled(s.revision(c.Revision))
 	case rollout.ReportEdits:
 		rollout.SetResult(results, c, objects.reportEdits(ctx, c.Revision))
+		r.followUnlabelled(s.revision(c.Revision))
 	case rollout.ExpireJobs:
 		rollout.SetResult(results, c, failure(objects.expireJobs(ctx)))
 	case rollout.Explain:

@@ -13,15 +13,15 @@ import (
 // actions are all that can happen to an addon or around it. One that is listed twice happens twice as often.
 var actions = []func(*addon){
 	// Users change the spec.
-	(*addon).changeValues, (*addon).changeValues, (*addon).changeValues, (*addon).changeValues, (*addon).rotatePassword,
+	(*addon).changeValues, (*addon).changeValues, (*addon).changeValues, (*addon).rotatePassword,
 	(*addon).switchOnFailure, (*addon).switchSkip, (*addon).switchPolicy, (*addon).switchDeletionPolicy, (*addon).switchDependencies,
-	(*addon).takeSharedObject, (*addon).takeSharedObject,
+	(*addon).changeWithDependency, (*addon).takeSharedObject, (*addon).takeSharedObject,
 	// Users make requests.
 	(*addon).rollBack, (*addon).retry, (*addon).retryNow, (*addon).askForChecks, (*addon).fixByHand,
 	(*addon).switchSuspension, (*addon).suspendForAWhile, (*addon).suspendDeployment, (*addon).switchFreeze, (*addon).switchWindows,
 	(*addon).uninstall, (*addon).recreate,
 	// Others write to the objects.
-	(*addon).editObject, (*addon).editObject, (*addon).autoscale, (*addon).scaleToZero, (*addon).restartPod,
+	(*addon).editObject, (*addon).editObject, (*addon).editDuringHook, (*addon).autoscale, (*addon).scaleToZero, (*addon).restartPod,
 	// Things break.
 	(*addon).switchWebhook, (*addon).switchFlakiness, (*addon).switchPodNetwork, (*addon).planCrash, (*addon).planCrash,
 	(*addon).startOperator, (*addon).loseLog, (*addon).restoreEtcd, (*addon).restoreBackup,
@@ -94,6 +94,16 @@ func (a *addon) switchDeletionPolicy() {
 func (a *addon) switchDependencies() {
 	later := slices.Clone(a.addons[slices.Index(a.addons, a)+1:])
 	a.setDependencies(slices.DeleteFunc(later, func(*addon) bool { return a.oneIn(2) })...)
+}
+
+// changeWithDependency changes the addon and then one that it depends on, as far apart as the edits of one apply may be.
+func (a *addon) changeWithDependency() {
+	a.changeValues()
+	if len(a.spec.DependsOn) > 0 {
+		a.wait(pick(a.world, 0, 1500*time.Millisecond))
+		a.named(pick(a.world, a.spec.DependsOn...).Name).changeValues()
+		a.pause()
+	}
 }
 
 // takeSharedObject moves the shared ConfigMap to this addon, as the manual says to. The edits arrive in either order, or the others
@@ -217,6 +227,14 @@ func (a *addon) editObject() {
 		a.logf("it deletes %s", id)
 		a.delete(id)
 	}
+}
+
+// editDuringHook has a slow hook edit the Deployment, as one that migrates data may. Ballast sees that as drift.
+func (a *addon) editDuringHook() {
+	a.editValues(func(v *values) { v.Hook = hangs })
+	a.wait(5 * time.Second)
+	a.logf("a hook edits the Deployment")
+	a.setImageAs("migration", good+"-read-only")
 }
 
 // stripLabel leaves alone a Deployment that nothing but its label shows to be Ballast's, as after a restore.

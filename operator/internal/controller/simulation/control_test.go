@@ -132,3 +132,35 @@ func TestAFixByHandOutlastsItsSuspensionWhileItsSpecIsDeferred(t *testing.T) {
 		web.wantReason("Healthy")
 	})
 }
+
+func TestAnEditIsSeenInASuspensionThoughTheLabelHasGone(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.switchSuspension()
+		web.stripLabel()
+		web.wait(time.Minute)
+		reports := web.count(store.Drifted)
+
+		web.setImageAs("kubectl", good+"-by-hand")
+		web.wait(time.Minute)
+		if web.count(store.Drifted) == reports {
+			web.failf("the edit was not reported")
+		}
+	})
+}
+
+func TestAFixByHandOutlastsALostLogWhileItsSpecIsDeferred(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.switchWindows()
+		web.switchSuspension()
+		web.setImageAs("kubectl", good+"-fix")
+		web.setValues(values{Image: good + "-fix", Colour: "red"})
+		web.wait(5 * time.Second)
+		web.switchSuspension()
+		web.wait(5 * time.Second)
+
+		web.loseLog()
+		web.wait(5 * time.Second)
+		web.wantImage(good + "-fix")
+		web.wantRepair()
+	})
+}

@@ -121,7 +121,9 @@ func (a *addon) wantsWhatIsAnothers() bool {
 		return false
 	}
 	// Until the revision that drops an object is healthy, a rollback may need it.
-	held := holder.exists() && holder.listed[sharedID] && !holder.saysLive()
+	// An Addon that has no revision yet is taken at its label.
+	mayNeedIt := holder.listed[sharedID] || len(holder.revisions) == 0
+	held := holder.exists() && mayNeedIt && !holder.saysLive()
 	return held || holder.newest().lists(sharedID) || !a.spec.Adopt
 }
 
@@ -150,7 +152,7 @@ func (w *world) checkQuiet() {
 	w.startOperator()
 	w.wait(time.Minute)
 	for _, a := range quiet {
-		if a.ownWrites > 0 && !a.says(v1.ConditionStalled) && !a.awaitsDependency() {
+		if a.ownWrites > 0 {
 			a.failf("a restart makes %d writes", a.ownWrites)
 		}
 	}
@@ -167,10 +169,6 @@ func (w *world) checkWayOut(gated *addon) {
 	}
 	for _, a := range w.addons {
 		a.owedRevision = 0
-		// TODO: an addon that gives an object to its dependency waits for that for ever. Drop this once it no longer does.
-		if labelOf(a.get(sharedID)) == a.name || a.listed[sharedID] {
-			a.setDependencies()
-		}
 		a.editSpec(func(spec *v1.AddonSpec) { spec.Adopt = spec.Adopt || a == heir })
 		v := values{Image: good + "-last", Colour: "last", CRDVersions: a.values().CRDVersions, Shared: a == heir}
 		if a == gated {

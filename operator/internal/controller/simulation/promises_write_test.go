@@ -129,7 +129,7 @@ func (a *addon) holdsWrites(hook field.Tree) bool {
 	if strings.Contains(hookRun(hook), "/post-") && !a.forgottenAt.Before(createdAt(hook)) {
 		return false
 	}
-	return a.clock.Since(newest.Created) < timeout
+	return a.clock.Since(newest.Created.Truncate(time.Second)) < timeout // The server keeps a Job's age in seconds.
 }
 
 // checkCRD wants no version to be taken away that another addon's chart has.
@@ -162,9 +162,7 @@ func (a *addon) checkHook(c change) {
 		}
 		a.hookRuns[run] = true
 		for _, other := range a.runningHooks() {
-			// TODO: an uninstall leaves a pre-install hook running. Drop this once it no longer does.
-			left := strings.Contains(hookRun(a.get(other)), "/pre-install/") && !strings.HasPrefix(hookRun(a.get(other)), a.newest().UID)
-			if other != c.id && !left {
+			if other != c.id {
 				a.failf("it started the hook %s while %s runs", c.id, other)
 			}
 		}
@@ -192,10 +190,17 @@ func (a *addon) checkStart(r *revision) {
 		dependency := a.named(named.Name)
 		// A change that overrides a freeze goes ahead of a dependency that works, and whose own change is deferred.
 		overtakes := a.overridden && dependency.reason() == "Deferred"
-		if a.known(dependency.unready) && !overtakes {
+		// So does one that lets go of an object without which the dependency cannot become Ready.
+		handsOver := labelOf(a.get(sharedID)) == a.name && !r.lists(sharedID) && dependency.needsSharedObject()
+		if a.known(dependency.unready) && !overtakes && !handsOver {
 			a.failf("it started revision %d, though %s is not Ready at its spec", r.Number, dependency.name)
 		}
 	}
+}
+
+// needsSharedObject reports whether the addon, or one that it depends on, asks to adopt the shared ConfigMap.
+func (a *addon) needsSharedObject() bool {
+	return a.adopting.since != 0 || slices.ContainsFunc(a.spec.DependsOn, func(d v1.Dependency) bool { return a.named(d.Name).needsSharedObject() })
 }
 
 // checkFinalizer wants an Addon with deletionPolicy Delete to outlast its objects and its revisions.

@@ -34,8 +34,10 @@ func adoptersAreAwaited(f Facts) bool {
 }
 
 // draftToAdopt renders the spec of an Addon with spec.adopt, if this reconcile has not done so for its next revision.
+// It does the same for one that waits for such an Addon, to show which objects it lets go of.
 func draftToAdopt(f Facts) Step {
-	if !f.Addon.Spec.Adopt || f.deleting() || f.Spec.Problem != nil {
+	takesPart := f.Addon.Spec.Adopt || awaitsAdopter(f)
+	if !takesPart || f.deleting() || f.Spec.Problem != nil {
 		return Step{}
 	}
 	source, wanted := sourceOf(f)

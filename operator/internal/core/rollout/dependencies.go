@@ -1,6 +1,9 @@
 package rollout
 
 import (
+	"cmp"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,6 +18,9 @@ type Dependency struct {
 	Conditions []metav1.Condition
 	// Unknown is set if its sources could not be read.
 	Unknown bool
+	// Adopts is set if it, or an Addon that it depends on, has spec.adopt. AwaitsHandOver is then set if that one is refused an object
+	// which this addon's spec has dropped. It cannot become Ready until this addon has moved on.
+	Adopts, AwaitsHandOver bool
 }
 
 // awaitDependencies waits for the Addons in spec.dependsOn to be Ready. It first waits a moment, since a dependency's own change may be
@@ -23,25 +29,38 @@ func awaitDependencies(f Facts) Step {
 	if len(f.Dependencies) == 0 {
 		return Step{}
 	}
-	if f.Now.Before(f.Spec.settlesAt()) {
-		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForAddon, Detail: f.Dependencies[0].Name})
+	step := forEach(f.Dependencies, func(d Dependency) Step { return awaitDependency(f, d) })
+	if isSettling(f) {
+		awaited := cmp.Or(step.Obstacle.Wait.Detail, f.Dependencies[0].Name)
+		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForAddon, Detail: awaited})
 	}
-	var step Step
 	for _, d := range f.Dependencies {
-		if meta.IsStatusConditionTrue(d.Conditions, v1.ConditionStalled) {
-			return blockedBy(problem.New(problem.Terminal, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", d.Name))
-		}
-		if !mayFollow(f.State, d) {
-			step = step.and(waiting(Wait{Reason: ForAddon, Detail: d.Name}))
-		}
-		if d.Unknown {
-			step = step.and(wakeAt(f.Now.Add(LongRetry)))
+		if meta.IsStatusConditionTrue(d.Conditions, v1.ConditionStalled) && !d.AwaitsHandOver {
+			failed := problem.New(problem.Terminal, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", d.Name)
+			return blockedBy(failed).and(step)
 		}
 	}
 	if step.Done() && f.Server.Discovering {
 		return waitUntil(f.Now.Add(ShortRetry), Wait{Reason: ForRender}) // A dependency's CRDs are on their way.
 	}
 	return step
+}
+
+func awaitDependency(f Facts, d Dependency) Step {
+	if d.AwaitsHandOver || mayFollow(f.State, d) {
+		return Step{}
+	}
+	wait := Wait{Reason: ForAddon, Detail: d.Name}
+	// No watch tells of a source that can be read again, or of another Addon's render.
+	if d.Unknown || d.Adopts {
+		return waitUntil(f.Now.Add(LongRetry), wait)
+	}
+	return waiting(wait)
+}
+
+// awaitsAdopter reports whether a dependency that is in the way may be waiting for one of this addon's objects.
+func awaitsAdopter(f Facts) bool {
+	return slices.ContainsFunc(f.Dependencies, func(d Dependency) bool { return d.Adopts && !mayFollow(f.State, d) })
 }
 
 // mayFollow lets a change that overrides a freeze go ahead of a dependency that works, and whose own change is deferred.

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/window"
@@ -185,11 +187,18 @@ func forgetSignature(f Facts) Step {
 	return Step{}
 }
 
+// isSettling reports whether more of the same change may be about to arrive. A spec that the status has as stalled is not new, though
+// an operator that has just started sees it for the first time.
+func isSettling(f Facts) bool {
+	stalled := f.Spec.Reported && meta.IsStatusConditionTrue(f.Addon.Status.Conditions, v1.ConditionStalled)
+	return !stalled && f.Now.Before(f.Spec.settlesAt())
+}
+
 // awaitOtherChanges holds a revision back until the Addon and its sources have stood still for a moment. Half of a change, such as new
 // values under the old chart, must not go live.
 func awaitOtherChanges(f Facts) Step {
 	hasSources := len(f.Addon.Spec.ValuesFrom) > 0 || f.Addon.Spec.Chart.From != nil
-	if hasSources && f.Now.Before(f.Spec.settlesAt()) {
+	if hasSources && isSettling(f) {
 		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForOtherChanges})
 	}
 	return Step{}

@@ -1,0 +1,62 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+)
+
+func (w *world) wantSharedObjectWith(holder *addon, uid string) {
+	if shared := w.get(sharedID); labelOf(shared) != holder.name || uidOf(shared) != uid {
+		w.failf("%s is %q's with the UID %q, want %s's with %s", sharedID, labelOf(shared), uidOf(shared), holder.name, uid)
+	}
+}
+
+func TestAnObjectMovesToADependency(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: good, Colour: "red"})
+		web.setValues(values{Image: good, Colour: "red", Shared: true})
+		web.setDependencies(dns)
+		web.wait(timeout)
+		uid := uidOf(web.get(sharedID))
+
+		// As long as web keeps the object, it waits for its dependency as usual.
+		dns.adoptSharedObject()
+		web.editValues(func(v *values) { v.Image = good + "-2" })
+		web.wait(timeout)
+		web.wantImage(good)
+
+		web.dropSharedObject()
+		web.wait(timeout)
+		web.wantSharedObjectWith(dns, uid)
+		web.wantReason("Healthy")
+		dns.wantReason("Healthy")
+	})
+}
+
+func TestARestartChangesNothingAboutAFailedDependency(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: broken, Colour: "red"})
+		web.setValues(values{Image: good, Colour: "red"})
+		web.setDependencies(dns)
+		web.wait(3 * timeout)
+		web.wantReason("DependencyFailed")
+		web.restarts()
+	})
+}
+
+func TestARollbackToWhatWasAdoptedLeavesASharedCRDToItsAddon(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: good, Colour: "red", CRDVersions: 1})
+		dns.wait(timeout)
+		web.setValues(values{Image: good, Colour: "red", CRDVersions: 1})
+		web.wait(timeout)
+		web.deleteAddon()
+		web.wait(time.Second)
+
+		web.adoptSharedObject()
+		web.setValues(values{Image: good + "-2", Colour: "red", CRDVersions: 1, Hook: broken})
+		web.wait(timeout)
+		web.wantReason("RolledBack")
+		web.wantRepair()
+	})
+}

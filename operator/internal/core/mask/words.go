@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
@@ -25,7 +26,10 @@ var (
 func longWords(text string) (words []string) {
 	for word := range strings.FieldsSeq(text) {
 		word = flagName.ReplaceAllString(strings.Trim(word, `"',`), "")
-		if len(word) >= shortestSecret && !addressOrTime.MatchString(word) {
+		switch {
+		case len(word) < shortestSecret, addressOrTime.MatchString(word):
+		case strings.ContainsFunc(word, unicode.IsControl): // That is no password, and whoever reads history should see it.
+		default:
 			words = append(words, word)
 		}
 	}

@@ -25,6 +25,7 @@ func TestTextThatOthersWriteIsMaskedIfItCouldBeAPassword(t *testing.T) {
 	}{
 		{settings, ".data.file", "forward upstream.example.com 10.100.200.53:53", false},
 		{settings, ".data.file", "forward upstream.example.com token n3w-t0k3n", true},
+		{settings, ".data.file", "\x1b]0;title\a", false},
 		{settings, ".data.pin", "48151623", true},
 		{settings, ".metadata.annotations.restartedAt", "2026-03-01T14:30:00+01:00", false},
 		{settings, ".metadata.annotations.note", "n3w-t0k3n", true},

@@ -72,10 +72,11 @@ func (a applier) repair(ctx context.Context, c rollout.Repair) rollout.Converged
 		suspended := a.session.LeftAlone
 		defer func() { a.session.LeftAlone = suspended }()
 		a.session.LeftAlone = func(ref v1.ObjectRef) bool {
-			// After a lost log there is no record, so the object is only compared. What differs may be an edit from the suspension.
 			record := a.session.Log.State().Record(store.Object(ref))
 			return suspended(ref) || record.Drift != nil || record.Sent == ""
 		}
+		// After a lost log there are no records, so the objects are compared first. What differs may be an edit from the suspension.
+		a.alarm.set(a.session.Report(ctx, rev))
 	}
 	result := a.converge(ctx, rev, rev.Objects, plan.Repair, apply.BestEffort)
 	result.Edits = a.edits()

@@ -151,7 +151,10 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdopti
 	}
 	next.Recheck = checked.Recheck
 	for _, step := range checked.Steps {
-		if step.Claim.Adopt && !firstAdoption {
+		// After a restore of etcd, the log may have an object down as this addon's that still has another's label.
+		moves := step.Live != nil && step.Live.Addon != "" && step.Live.Addon != d.addon.Name && step.Action.Writes()
+		adopts := step.Claim.Adopt || moves
+		if adopts && !firstAdoption {
 			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
 		}
 	}

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 	"time"
@@ -162,5 +163,20 @@ func TestAFixByHandOutlastsALostLogWhileItsSpecIsDeferred(t *testing.T) {
 		web.wait(5 * time.Second)
 		web.wantImage(good + "-fix")
 		web.wantRepair()
+	})
+}
+
+func TestARestoredAddonTakesItsFieldsBackAtOnceWhileItsResumedSpecWaits(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.switchSuspension()
+		web.setDependencies(web.named("dns")) // There is no such Addon.
+		web.setValues(values{Image: good + "-3", Colour: "red"})
+		web.wait(5 * time.Second)
+
+		web.restoreBackup()
+		web.wait(5 * time.Second)
+		if !bytes.Contains(web.objects[web.settings].json, []byte(`"manager":"ballast"`)) {
+			web.failf("the settings are not Ballast's again")
+		}
 	})
 }

@@ -33,26 +33,31 @@ func (w *world) planCrash() {
 
 // restoreEtcd takes a snapshot, lets an upgrade get some way, and goes back to the snapshot. The log stays as it is.
 func (a *addon) restoreEtcd() {
-	w := a.world
+	restore := a.saveEtcd()
+	a.changeValues()
+	a.wait(pick(a.world, time.Second, 3*timeout))
+	restore()
+}
+
+func (w *world) saveEtcd() (restore func()) {
 	w.logf("etcd is saved")
 	objects, version := maps.Clone(w.objects), w.version
 	var models []model
-	for _, each := range w.addons {
-		models = append(models, each.clone())
+	for _, a := range w.addons {
+		models = append(models, a.clone())
 	}
-	a.changeValues()
-	w.wait(pick(w, time.Second, 3*timeout))
-
-	w.logf("etcd is restored")
-	w.objects = objects
-	w.version = version
-	w.workloadsRanAt = 0
-	for i, each := range w.addons {
-		models[i].unlogged = each.unlogged
-		each.model = models[i]
-		each.forgottenAt = w.clock.Now()
+	return func() {
+		w.logf("etcd is restored")
+		w.objects = objects
+		w.version = version
+		w.workloadsRanAt = 0
+		for i, a := range w.addons {
+			models[i].unlogged = a.unlogged
+			a.model = models[i]
+			a.forgottenAt = w.clock.Now()
+		}
+		w.startOperator()
 	}
-	w.startOperator()
 }
 
 // restoreBackup makes every object anew, with no status and no managedFields, in a cluster with a new operator. The Addons come last.

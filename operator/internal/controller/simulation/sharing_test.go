@@ -60,3 +60,25 @@ func TestARollbackToWhatWasAdoptedLeavesASharedCRDToItsAddon(t *testing.T) {
 		web.wantRepair()
 	})
 }
+
+// The log then remembers an adoption that the cluster has not seen.
+func TestARollbackKeepsWhatWasAdoptedAgainAfterARestoreOfEtcd(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: good, Colour: "red", Shared: true})
+		web.setValues(values{Image: good, Colour: "red"})
+		web.wait(timeout)
+		uid := uidOf(web.get(sharedID))
+		restore := web.saveEtcd()
+		dns.dropSharedObject()
+		web.adoptSharedObject()
+		web.wait(timeout)
+		restore()
+
+		dns.dropSharedObject()
+		web.adoptSharedObject()
+		web.editValues(func(v *values) { v.Image = broken })
+		web.wait(3 * timeout)
+		web.wantReason("RolledBack")
+		web.wantSharedObjectWith(web, uid)
+	})
+}

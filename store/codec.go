@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/store/internal/journal"
-	"ballast.sh/ballast/store/internal/record"
 )
 
 // body is an Event without what its entry or the file's head already says.
@@ -65,7 +64,9 @@ func withValidValues(e Event) Event {
 		}
 		return raw
 	}
-	e.Changes, e.Memo.Status = slices.Clone(e.Changes), valid(e.Memo.Status)
+	e.Memo.Status = valid(e.Memo.Status)
+	e.Memo.StatusChanges = valid(e.Memo.StatusChanges)
+	e.Changes = slices.Clone(e.Changes)
 	for i, change := range e.Changes {
 		e.Changes[i].From, e.Changes[i].To = valid(change.From), valid(change.To)
 	}
@@ -78,7 +79,7 @@ func decodeEvent(logID string, entry journal.Entry) (Event, error) {
 		return Event{}, fmt.Errorf("%w: event %d does not parse: %w", journal.ErrDamaged, entry.Seq, err)
 	}
 	e := b.Event
-	e.Version, e.LogID, e.Seq, e.Time = record.Format, logID, entry.Seq, entry.Time
+	e.Version, e.LogID, e.Seq, e.Time = eventVersion, logID, entry.Seq, entry.Time
 	e.Addon, e.Type = entry.Addon, Type(entry.Type)
 	if b.Origin != (origin{}) {
 		e.LogID, e.Seq = b.Origin.LogID, b.Origin.Seq

@@ -91,7 +91,7 @@ func (p part) read(types ...Type) (events []Event, state *memory) {
 	}
 	if p.gap != "" {
 		events, state = []Event{{
-			Version: 1, LogID: p.Last.LogID, Seq: p.Last.Seq, Time: p.Last.Time, Type: Gap, Cause: p.gap,
+			Version: eventVersion, LogID: p.Last.LogID, Seq: p.Last.Seq, Time: p.Last.Time, Type: Gap, Cause: p.gap,
 			Message: "The copy of history in the API server lacks some events.",
 		}}, nil
 		if p.absent && p.before.LogID == "" {

@@ -110,7 +110,7 @@ func TestABadSegmentIsAGapOrIsPassedOver(t *testing.T) {
 		}), "segment 2 is damaged"},
 		"miscounted": {changed(func(s *Segment) { s.Events++ }), "segment 2 is damaged"},
 		"headless":   {changed(func(s *Segment) { *s = Segment{Number: 2} }), "no segment that leads up to number 3"},
-		"newer":      {changed(func(s *Segment) { s.Version = 2 }), "segment 2 has format 2"},
+		"newer":      {changed(func(s *Segment) { s.Version = 3 }), "segment 2 has format 3"},
 		"repeated":   {func(all []Segment) []Segment { return append(all, all[1], all[0]) }, ""},
 		"renumbered": {func(all []Segment) []Segment { return append(all, Segment{Number: 9, Last: all[0].Last}) }, ""},
 	} {

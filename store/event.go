@@ -5,6 +5,8 @@ package store
 import (
 	"encoding/json"
 	"time"
+
+	"ballast.sh/ballast/store/progress"
 )
 
 // Type says what an event records.
@@ -88,6 +90,9 @@ func (t Type) Bookkeeping() bool {
 	return t == Started || t == Intended || t == Confirmed || t == Verified || t == Progressed || t == Reported || t == Observed
 }
 
+// eventVersion is that of the fields which the manual shows. It does not follow the format in which events are stored.
+const eventVersion = 1
+
 // Event is one decision or observation. Append sets Version, LogID, Seq and Time.
 type Event struct {
 	Version  int       `json:"version"`
@@ -135,19 +140,24 @@ type Change struct {
 // Memo is what an event adds to the controller's memory. Fold says how each part is used.
 type Memo struct {
 	// UID is the Addon's. An event with a new one starts that addon's state afresh.
-	UID      string    `json:"uid,omitempty"`
-	Progress *Progress `json:"progress,omitempty"`
-	Record   *Record   `json:"record,omitempty"`
-	Yields   []Yield   `json:"yields,omitempty"`
-	Fights   []Fight   `json:"fights,omitempty"`
+	UID string `json:"uid,omitempty"`
+	// Rollout is the event that changes the state of the addon's rollout. An entry of format 1 has Format1 in its place.
+	Rollout progress.Stored  `json:"rollout,omitzero"`
+	Format1 *format1Progress `json:"progress,omitempty"`
+	// Troubled marks a CheckFailed or a Healthy after which a check or a repair keeps a completed addon from being Ready.
+	Troubled bool    `json:"troubled,omitempty"`
+	Record   *Record `json:"record,omitempty"`
+	Yields   []Yield `json:"yields,omitempty"`
+	Fights   []Fight `json:"fights,omitempty"`
 	// Observation replaces the one of its object.
 	Observation *Observation `json:"observation,omitempty"`
 	// Created is set if the write that the event records made its object.
 	Created bool `json:"created,omitempty"`
 	// Unconfirmed marks an Intended that a Confirmed is to follow, and a Gap that stands in for that Confirmed.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	// Status is the Addon's status as it was written.
-	Status json.RawMessage `json:"status,omitempty"`
+	// StatusChanges are those of a status that was written. Status is a whole one, as it was found after a Gap.
+	StatusChanges json.RawMessage `json:"statusChanges,omitempty"`
+	Status        json.RawMessage `json:"status,omitempty"`
 	// Generation is the object's, after the last change that a Scaled event lists.
 	Generation int64 `json:"generation,omitempty"`
 	// Passes counts the no-op passes that a Suppressed event stands for.

@@ -54,11 +54,16 @@ func (s State) Fold(e Event) State {
 	if e.Memo.UID != "" && e.Memo.UID != s.UID {
 		s = State{UID: e.Memo.UID}
 	}
-	if e.Memo.Progress != nil {
-		s.Progress = *e.Memo.Progress
+	if event := e.Memo.Rollout.Event; event != nil {
+		s.Progress = s.Progress.Apply(event)
+	} else {
+		s.Progress = foldFormat1(s.Progress, e)
 	}
 	if e.Memo.Status != nil {
-		s.Status = e.Memo.Status
+		s.Status = withChanges(nil, e.Memo.Status)
+	}
+	if e.Memo.StatusChanges != nil {
+		s.Status = withChanges(s.Status, e.Memo.StatusChanges)
 	}
 	if e.Memo.Record != nil {
 		s = s.withRecord(*e.Memo.Record, e)
@@ -89,12 +94,6 @@ func (s State) Fold(e Event) State {
 		s.Fights = countOverwrites(s.Fights, e)
 	case Contested, Uncontested:
 		s.Fights = contested(s.Fights, e)
-	case Healthy, Unhealthy:
-		s.Unhealthy = e.Type == Unhealthy
-	case Suspended, Resumed:
-		if e.Object == (Object{}) {
-			s.Suspended = e.Type == Suspended
-		}
 	}
 	return s
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"ballast.sh/ballast/store/progress"
 )
 
 var (
@@ -132,7 +134,7 @@ func repair(addon string, n int) Event {
 	return Event{
 		Addon: addon, Type: Repaired, Revision: int64(n), Object: deployment, Message: fmt.Sprintf("Repair number %d.", n),
 		Changes: []Change{{Path: ".spec.replicas", From: json.RawMessage("5"), To: json.RawMessage("2"), Manager: "kubectl"}},
-		Memo:    Memo{Progress: &Progress{Revision: int64(n)}},
+		Memo:    Memo{Rollout: progress.Stored{Event: progress.Started{Revision: int64(n)}}},
 	}
 }
 

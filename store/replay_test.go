@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"ballast.sh/ballast/store/internal/journal"
+	"ballast.sh/ballast/store/progress"
 )
 
 func TestMain(m *testing.M) {
@@ -41,13 +42,17 @@ var anyEvent = rapid.Custom(func(t *rapid.T) Event {
 		Fights: []Fight{{Object: object, Path: path, Managers: []string{pick("x", "y")}}},
 	}
 	if maybe() {
-		e.Memo.Progress = &Progress{Revision: e.Memo.Generation, HooksDone: []string{}, Healthy: new(int64(0))}
+		started := progress.Started{Revision: e.Memo.Generation, Healthy: new(int64(0))}
+		e.Memo.Rollout.Event = rapid.SampledFrom(append(progress.Events(), started)).Draw(t, "event")
+	} else if maybe() {
+		e.Memo.Format1 = &format1Progress{Revision: e.Memo.Generation, HooksDone: []string{}, Healthy: new(int64(0))}
 	}
 	if maybe() {
 		e.Memo.Record = &Record{Object: object, UID: pick("1", "2"), Sent: pick("s", "t"), Drift: []string{path}}
 	}
 	if maybe() {
-		e.Memo.Status = value()
+		e.Memo.Status = json.RawMessage(pick(`{"revision": 1}`, "1", ""))
+		e.Memo.StatusChanges = json.RawMessage(pick(`{"phase": "<b>"}`, `{"revision": null}`, "null", ""))
 	}
 	return e
 })

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	segmentFormat = 1
+	segmentFormat = 2
 	// maxSegmentBytes keeps a segment, in base64, under etcd's limit for one value. maxUnpackedBytes bounds what a reader unpacks.
 	maxSegmentBytes, maxUnpackedBytes = 700 << 10, 64 << 20
 )

@@ -1,8 +1,10 @@
 package store
 
 import (
-	"encoding/json"
 	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/store/progress"
 )
 
 // State is what the controller remembers of one addon. It is a value: Fold never changes
@@ -10,8 +12,9 @@ import (
 type State struct {
 	UID string `json:"uid,omitempty"`
 	// Stale is set by a Gap, until the addon's status has been read back in.
-	Stale    bool     `json:"stale,omitempty"`
-	Progress Progress `json:"progress,omitzero"`
+	Stale bool `json:"stale,omitempty"`
+	// Progress is the state of its rollout.
+	Progress progress.State `json:"rollout,omitzero"`
 	// Unconfirmed is when Ballast began writes whose outcomes may not all be in the log.
 	Unconfirmed time.Time `json:"unconfirmed,omitzero"`
 	// Records is sorted by object.
@@ -20,71 +23,8 @@ type State struct {
 	Fights  []Fight  `json:"fights,omitempty"`
 	// Observations are what history last said of objects' pods, and of what others have added to them.
 	Observations []Observation `json:"observations,omitempty"`
-	// Unhealthy and Suspended follow the latest events of those types, and of Healthy and Resumed.
-	Unhealthy bool            `json:"unhealthy,omitempty"`
-	Suspended bool            `json:"suspended,omitempty"`
-	Status    json.RawMessage `json:"status,omitempty"`
-}
-
-// Progress is how far the newest revision has come.
-type Progress struct {
-	Revision  int64    `json:"revision,omitempty"`
-	Phase     string   `json:"phase,omitempty"`
-	HooksDone []string `json:"hooksDone,omitempty"`
-	// Jobs lists the revision's Jobs with a TTL that have finished.
-	Jobs []Job `json:"jobs,omitempty"`
-	// Checks has the verdicts of the revision's checks and trials.
-	Checks []Check `json:"checks,omitempty"`
-	// FailureReason and FailureMessage are set once the revision has failed.
-	FailureReason  string `json:"failureReason,omitempty"`
-	FailureMessage string `json:"failureMessage,omitempty"`
-	// Healthy is the last revision that became healthy.
-	Healthy *int64 `json:"healthy,omitempty"`
-	// Cluster is a digest of the server version and APIs that the revision was last checked against.
-	Cluster string `json:"cluster,omitempty"`
-	// Mirror is another repository that was found to have the revision's chart.
-	Mirror string `json:"mirror,omitempty"`
-	// Signer and Policy are the Addon's status.signature.
-	Signer string `json:"signer,omitempty"`
-	Policy string `json:"policy,omitempty"`
-	// Retry, Rollback and CheckRequest are the last requests that were acted on.
-	Retry        string `json:"retry,omitempty"`
-	Rollback     string `json:"rollback,omitempty"`
-	CheckRequest string `json:"checkRequest,omitempty"`
-	// Freeze, SuspendUntil and SuspendObjects are the values of those requests that hold.
-	Freeze         string `json:"freeze,omitempty"`
-	SuspendUntil   string `json:"suspendUntil,omitempty"`
-	SuspendObjects string `json:"suspendObjects,omitempty"`
-	// DeferredBy and DeferredUntil are the Addon's status.deferred.
-	DeferredBy    string    `json:"deferredBy,omitempty"`
-	DeferredUntil time.Time `json:"deferredUntil,omitzero"`
-	// WarnedOf is the last end of a suspension that was announced.
-	WarnedOf time.Time `json:"warnedOf,omitzero"`
-	// PendingRetry, PendingPrune, Resuming and Override are the Addon's status.pending.
-	Override     int64  `json:"override,omitempty"`
-	PendingRetry string `json:"pendingRetry,omitempty"`
-	PendingPrune bool   `json:"pendingPrune,omitempty"`
-	Resuming     bool   `json:"resuming,omitempty"`
-	// RepairFailure says why repairs keep failing, if they do.
-	RepairFailure string `json:"repairFailure,omitempty"`
-}
-
-// Job is the outcome of a Job.
-type Job struct {
-	Object Object `json:"object"`
-	Failed bool   `json:"failed,omitempty"`
-}
-
-// Check is an entry of the Addon's status.checks.
-type Check struct {
-	Name     string `json:"name"`
-	Target   string `json:"target,omitempty"`
-	Digest   string `json:"digest,omitempty"`
-	Revision int64  `json:"revision,omitempty"`
-	Optional bool   `json:"optional,omitempty"`
-	Verdict  string `json:"verdict,omitempty"`
-	Message  string `json:"message,omitempty"`
-	Baseline string `json:"baseline,omitempty"`
+	// Status is the Addon's as it was last written, or nil.
+	Status *v1.AddonStatus `json:"status,omitempty"`
 }
 
 // Record is what was last seen of one managed object. Its digests are keyed.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -40,9 +41,22 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	waiting.waitNotReady("Deployment")
 	mark, history := h.settle(), operator.logged()
 
+	releasedCtl, err := release.LastProgram(h.ctx, "addonctl")
+	h.check(err)
+	h.waitCopied()
+	at := "--at=" + time.Now().Format(time.RFC3339Nano)
+	statusThen := h.command("addonctl", "status", at, "-o", "json")
+	statusThen.Path = releasedCtl
+	wantStatus := h.run(statusThen).wantOutput("migrate").Stdout
+
+	// The first start of the new operator is cut short.
 	operator.stop()
 	operator.Program = h.program("addon-operator")
 	operator.start()
+	operator.kill()
+	operator.start()
+	wantSame(h, "the status from before", h.addonctl("status", at, "-o", "json").Stdout, wantStatus)
+	wantSame(h, "the same from the copy", h.run(h.historyUnaided("status", "--copy", at, "-o", "json")).Stdout, wantStatus)
 	resting.wantOnlyARepair(mark)
 	wantSame(h, "the history from before", operator.logged()[:len(history)], history)
 	wantSame(h, "the Gaps", len(operator.logged(store.Gap)), 1)
@@ -63,7 +77,7 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	h.valuesIn("Secret", "shape", "values.yaml", "shape: square")
 	h.object("ConfigMap", "web").waitField(".data", `{"colour":"red","shape":"square"}`)
 
-	// The way back is open too.
+	// The way back is open too, though that release cannot write to this log.
 	rolledBack.waitRolledBack()
 	mark = h.settle()
 	operator.stop()

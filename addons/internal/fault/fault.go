@@ -44,6 +44,9 @@ func (e *Error) Error() string {
 	return Shorten(strings.Join(words, " "), maxMessage)
 }
 
+// Condition returns Reason and Temporary, for a caller that does not import this type.
+func (e *Error) Condition() (reason string, temporary bool) { return e.Reason, e.Temporary }
+
 func (e *Error) Unwrap() error { return e.Err }
 
 // New makes an error that lasts until an input changes.

@@ -13,8 +13,6 @@ import (
 // askings are the rows of tries at an addon's probes.
 type askings struct {
 	rows map[askingKey]*asking
-	// answered says of each check and target whether it has ever given a right answer.
-	answered map[askingKey]bool
 	// active is set if this reconcile has begun a try, or taken an answer.
 	active bool
 }
@@ -36,7 +34,7 @@ type asking struct {
 }
 
 func newAskings() askings {
-	return askings{rows: map[askingKey]*asking{}, answered: map[askingKey]bool{}}
+	return askings{rows: map[askingKey]*asking{}}
 }
 
 // row returns the row that a command is about, with the answer of a try that has ended.
@@ -50,16 +48,13 @@ func (all *askings) row(c rollout.Ask, now time.Time) *asking {
 	select {
 	case answer := <-row.coming:
 		row.coming = nil
-		all.take(row, c.Probe, answer, now)
+		all.take(row, answer, now)
 	default:
 	}
 	return row
 }
 
-func (all *askings) take(row *asking, p check.Probe, answer check.Answer, now time.Time) {
-	who := askingKey{name: p.Name, target: p.Target}
-	answer.WasRight = all.answered[who] || answer.Outcome == check.Right
-	all.answered[who] = answer.WasRight
+func (all *askings) take(row *asking, answer check.Answer, now time.Time) {
 	all.active = true
 	row.answer = answer.After(row.answer, now)
 }

@@ -20,6 +20,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/trial"
 	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/store/progress"
 )
 
 // checker runs the newest revision's checks.
@@ -37,7 +38,7 @@ func (k checker) ask(ctx context.Context, c rollout.Ask) check.Answer {
 	row := k.askings.row(c, k.now)
 	if c.Probe.RunsPods() {
 		if row.answer.Outcome == check.Pending {
-			k.askings.take(row, c.Probe, k.runCheckPods(ctx, c), k.now)
+			k.askings.take(row, k.runCheckPods(ctx, c), k.now)
 		}
 		return row.answer
 	}
@@ -46,7 +47,7 @@ func (k checker) ask(ctx context.Context, c rollout.Ask) check.Answer {
 	switch due, again := row.nextTry(c); {
 	case !again || k.now.Before(due):
 	case try == nil:
-		k.askings.take(row, c.Probe, known, k.now)
+		k.askings.take(row, known, k.now)
 	default:
 		coming := make(chan check.Answer, 1)
 		row.coming = coming
@@ -90,7 +91,7 @@ func (k checker) questions(ctx context.Context, c rollout.Ask) ([]check.Question
 		return nil, check.Answer{Outcome: check.CannotAsk, Detail: "the addon does not have the check's Service"}
 	}
 	id := manifest.ID
-	if c.Round.Phase == rollout.Trial {
+	if c.Round.Phase == progress.Trial {
 		id = k.head.Trials[c.Round.Trial].Pod().ID
 	}
 	live, err := k.session.Find(ctx, id, true)

@@ -14,6 +14,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision/build"
+	"ballast.sh/ballast/store/progress"
 )
 
 // drafter makes the next revision, and stores it.
@@ -49,7 +50,7 @@ func (d drafter) build(c rollout.Build) rollout.Built {
 func (d drafter) await(c rollout.Build) rollout.Built {
 	key := draftKey{
 		source: c.Source, spec: d.spec.version, retry: d.state.Acknowledged.Retry, revision: d.state.Revision,
-		applied: !d.state.Phase.Before(rollout.Waiting), early: c.Early,
+		applied: !d.state.Phase.Before(progress.Waiting), early: c.Early,
 	}
 	if c.Source == rollout.FromServer {
 		key.apis = d.apis
@@ -180,7 +181,7 @@ func (d drafter) rollBack(ctx context.Context, c rollout.RollBack) (*rollout.Rev
 // store makes a revision the newest.
 func (d drafter) store(ctx context.Context, next *rollout.Revision, archive addons.Archive) error {
 	applied := d.head
-	if d.state.Phase.Before(rollout.Applying) {
+	if d.state.Phase.Before(progress.Applying) {
 		applied = nil
 	}
 	next.PrunedServices = d.session.PrunedServices(ctx, next, d.head)

@@ -11,6 +11,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 const (
@@ -68,7 +69,7 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 // finished reports whether the log knows that a deleted Addon's revisions hold nothing that is still to do, or to keep to.
 // An Addon that was missing when the operator started may be about to be restored, whatever a restored log says of it.
 func (c *Controller) finished(name string, log store.State, sawDeletion bool) bool {
-	state := rollout.StateOf(log)
+	state := log.Progress
 	head, err := c.revisions.Get(name, state.Revision)
-	return state.Phase == rollout.Deleting || sawDeletion && state.Phase == rollout.Complete && (err != nil || head.Restores == nil)
+	return state.Phase == progress.Deleting || sawDeletion && state.Phase == progress.Complete && (err != nil || head.Restores == nil)
 }

@@ -33,9 +33,10 @@ func (l *addonLog) State() store.State { return l.log.State(l.name) }
 func (l *addonLog) Append(events ...store.Event) {
 	for _, event := range events {
 		state := l.State()
-		event.Addon, event.Revision = l.name, state.Progress.Revision
-		if event.Memo.Progress != nil {
-			event.Revision = event.Memo.Progress.Revision
+		event.Addon = l.name
+		event.Revision = state.Progress.Revision
+		if change := event.Memo.Rollout.Event; change != nil {
+			event.Revision = state.Progress.Apply(change).Revision
 		}
 		if state.UID != l.uid {
 			event.Memo.UID = l.uid

@@ -6,8 +6,8 @@ import (
 
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/observe"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // observers follow an addon's objects from one reconcile to the next.
@@ -19,7 +19,7 @@ func (all observers) logChanges(ctx context.Context, s scope) {
 		return
 	}
 	facts := observe.Facts{Now: s.now, Mask: s.head.Mask(), Log: s.session.Log.State()}
-	if !s.state.Phase.Before(rollout.Waiting) && s.state.Revision == s.head.Number {
+	if !s.state.Phase.Before(progress.Waiting) && s.state.Revision == s.head.Number {
 		facts.Revision = s.state.Revision
 	}
 	if s.head.Number == 1 && s.head.LastHealthy != nil {

@@ -38,7 +38,7 @@ func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliati
 	}
 	cluster := c.revisions.Recall(addon)
 	r.log.Append(rollout.Resume(r.log.State(), cluster, r.facts.Now)...)
-	r.facts.State = rollout.StateOf(r.log.State())
+	r.facts.TakeFrom(r.log.State())
 	r.observeHead(max(cluster.Newest, r.facts.State.Revision))
 	if addon.DeletionTimestamp == nil {
 		r.follow()
@@ -51,7 +51,7 @@ func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliati
 // refresh brings up to date the facts that change in the course of a reconcile.
 func (r *reconciliation) refresh(ctx context.Context) {
 	r.facts.Now = r.Clock.Now()
-	r.facts.State = rollout.StateOf(r.log.State())
+	r.facts.TakeFrom(r.log.State())
 	if r.facts.Health == nil && rollout.NeedsHealth(r.facts) {
 		r.facts.Health = r.healthReader().read(ctx, r.facts.Head.Objects)
 	}

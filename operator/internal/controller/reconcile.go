@@ -12,6 +12,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision/build"
+	"ballast.sh/ballast/store/progress"
 )
 
 // reconciliation is one call of Reconcile. It gathers the facts about an addon, and hands each command to the part that carries it out.
@@ -60,7 +61,7 @@ func (r *reconciliation) act(ctx context.Context) (last rollout.Decision, acted 
 			return decision, acted
 		}
 		acted = true
-		r.log.Append(rollout.Record(r.facts.State, decision.Events)...)
+		r.log.Append(decision.Events...)
 		if decision.Command != nil {
 			r.execute(ctx, decision.Command)
 		}
@@ -93,7 +94,7 @@ func (r *reconciliation) finish(ctx context.Context, decision rollout.Decision) 
 	r.printRetry()
 	r.memory.drafts.endReconcile()
 	r.cache.KeepPods(addon.Name, r.pods.selections)
-	if head != nil && r.facts.State.Phase == rollout.Complete {
+	if head != nil && r.facts.State.Phase == progress.Complete {
 		r.cache.ForgetRemoved(addon.Name, head.Has)
 	}
 	r.board.publish(addon, published{version: r.memory.spec.version, resolved: r.facts.Spec.Problem == nil, draft: r.memory.drafts.current})

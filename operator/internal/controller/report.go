@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -61,7 +61,7 @@ func (w statusWriter) report(ctx context.Context, decision rollout.Decision, sou
 	}
 	wanted := status.Of(status.Facts{
 		Addon: w.addon, Head: w.head, Log: w.session.Log.State(), Readiness: decision.Readiness, Now: w.now,
-		Sources: sources, KubeVersion: kubeVersion,
+		Sources: sources, KubeVersion: kubeVersion, NewerVersion: w.newerVersion(),
 	})
 	differs := !equality.Semantic.DeepEqual(wanted, &w.addon.Status)
 	if differs && canWait(decision.Readiness, wanted, &w.addon.Status) {
@@ -82,6 +82,13 @@ func (w statusWriter) report(ctx context.Context, decision rollout.Decision, sou
 	w.lagging = time.Time{}
 	w.retry(w.saveCheckpoint(ctx))
 	return w.addon, differs
+}
+
+func (w statusWriter) newerVersion() string {
+	if w.head == nil || w.head.Chart.Digest == "" || !w.addon.Spec.Chart.IsBuiltin() {
+		return ""
+	}
+	return addons.NewerBuiltin(w.head.Chart.Name, w.head.Chart.Version)
 }
 
 // retry backs off after an error, and otherwise ends the backoff.
@@ -122,7 +129,8 @@ func (w statusWriter) write(ctx context.Context, wanted *v1.AddonStatus) (*v1.Ad
 		written = new(*w.addon)
 		written.Status = status
 	}
-	w.session.Log.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{Status: field.JSON(written.Status)}})
+	changes := w.session.Log.State().StatusChanges(&written.Status)
+	w.session.Log.Append(store.Event{Type: store.Reported, Message: "Wrote the status.", Memo: store.Memo{StatusChanges: changes}})
 	return written, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/store/progress"
 )
 
 // scope is the addon that a command is about, as it is just now, and the means to read and write for it.
@@ -16,7 +17,7 @@ type scope struct {
 	addon *v1.Addon
 	// head is the newest revision, or nil.
 	head  *rollout.Revision
-	state rollout.State
+	state progress.State
 	now   time.Time
 
 	session   *apply.Session

@@ -9,6 +9,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Others says, from their revisions, which objects the Addons beside one have. It implements plan.Others.
@@ -40,7 +41,7 @@ func (o Others) Holding(name string, ref v1.ObjectRef) plan.Holding {
 	head, _ := o.Store.Head(addon) // Without it, the label is believed.
 	if head != nil && !slices.ContainsFunc(head.All(), func(m object.Manifest) bool { return m.ObjectRef == ref }) {
 		// Until the revision that drops it is healthy, a rollback may need it.
-		healthy := status.Revision == head.Number && !rollout.Phase(status.Phase).Before(rollout.Pruning)
+		healthy := status.Revision == head.Number && !progress.Phase(status.Phase).Before(progress.Pruning)
 		if healthy || !slices.ContainsFunc(head.Leftovers, func(l rollout.Leftover) bool { return l.ObjectRef == ref }) {
 			return plan.NotHeld
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // Format is the format that this build writes, and the newest that it reads.
-const Format = 1
+const Format = 2
 
 // The frame is the same in every format, so that an older build can tell "newer" from "damaged".
 const frameBytes = 1 + 4

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,25 +37,19 @@ func StatusAt(ctx context.Context, log store.Reader, at time.Time, names ...stri
 		case state.Stale:
 			return nil, fmt.Errorf("cannot know the status of %s at %s: the log has a gap, and had not read the addon again by then", name, when)
 		}
-		addon, err := reported(name, state)
-		if err != nil {
-			return nil, err
-		}
-		addons = append(addons, addon)
+		addons = append(addons, reported(name, state))
 	}
 	return addons, nil
 }
 
-func reported(name string, state store.State) (v1.Addon, error) {
+func reported(name string, state store.State) v1.Addon {
 	addon := v1.Addon{Status: v1.AddonStatus{ObservedGeneration: -1}}
 	addon.SetGroupVersionKind(v1.GroupVersion.WithKind("Addon"))
 	if state.Status != nil {
-		if err := json.Unmarshal(state.Status, &addon.Status); err != nil {
-			return addon, fmt.Errorf("reading the status that the log has for %s: %w", name, err)
-		}
+		addon.Status = *state.Status
 	}
 	addon.Name, addon.UID, addon.Generation = name, types.UID(state.UID), max(addon.Status.ObservedGeneration, 1)
-	return addon, nil
+	return addon
 }
 
 // Recent returns the last events of an addon, without the reconciles that changed nothing.

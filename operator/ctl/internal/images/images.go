@@ -10,6 +10,7 @@ import (
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
 )
 
 // Image is one reference, and the addons or built-in charts that run it.
@@ -36,7 +37,7 @@ func (s set) addRender(ctx context.Context, renderer *addons.Renderer, input add
 }
 
 func (s set) addOutput(output addons.Output, user string) {
-	render := rollout.Render{Objects: rollout.Manifests(output.Objects), Hooks: rollout.Hooks(output.Hooks)}
+	render := rollout.Render{Objects: rendered.Manifests(output.Objects), Hooks: rendered.Hooks(output.Hooks)}
 	s.addObjects(render.All(), user)
 }
 

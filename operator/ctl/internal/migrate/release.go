@@ -16,9 +16,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/legacy"
 	"ballast.sh/ballast/operator/internal/legacy/bridge"
+	"ballast.sh/ballast/store/progress"
 )
 
 // undoRequest rolls back to revision 0, which holds what an adoption found.
@@ -70,7 +70,7 @@ func (m *Migration) rollBackOne(ctx context.Context, link legacy.Link, record *l
 		return left("no revision holds what ran before"), nil
 	case status.Failure != nil:
 		return fmt.Sprintf("Rolled %s back, but: %s", link.Name, status.Failure.Message), nil
-	case status.Phase == string(rollout.Complete):
+	case status.Phase == string(progress.Complete):
 		return fmt.Sprintf("Rolled %s back to what ran before.", link.Name), nil
 	}
 	return "", nil

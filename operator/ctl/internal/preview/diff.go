@@ -18,6 +18,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/operator/internal/revision/build"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // forecast is the working state for one addon's diff.
@@ -39,7 +40,7 @@ func (f *forecast) append(events []store.Event) {
 	for _, event := range events {
 		f.log = f.log.Fold(event)
 	}
-	f.State = rollout.StateOf(f.log)
+	f.State = f.log.Progress
 }
 
 // Diff returns what applying the proposals together would do, in their order.
@@ -112,9 +113,9 @@ func (c *Cluster) decide(ctx context.Context, f *forecast) (draft *build.Draft, 
 		Server: rollout.Server{Version: apis.Cluster.Version, APIs: apis.Digest},
 	}
 	for {
-		facts.State = f.State
+		facts.TakeFrom(f.log)
 		decision := rollout.Decide(facts)
-		f.append(rollout.Record(f.State, decision.Events))
+		f.append(decision.Events)
 		switch command := decision.Command.(type) {
 		case nil:
 			if !decision.Acts() {
@@ -197,13 +198,13 @@ func Deletion(addon *v1.Addon, revision func() (*rollout.Revision, error)) Diff 
 }
 
 func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
-	rev, phase := f.next, rollout.PreHooks
+	rev, phase := f.next, progress.PreHooks
 	if rev == nil {
 		rev, phase = f.Head, f.State.Phase
 	}
 	steps := f.planRepair(ctx)
 	var refusal *problem.Problem
-	if phase.Before(rollout.PostHooks) {
+	if phase.Before(progress.PostHooks) {
 		steps, refusal = f.check(ctx, rev, coming)
 	}
 	for _, step := range steps {
@@ -215,7 +216,7 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	if refusal != nil {
 		return refusal
 	}
-	if err := f.addChecks(ctx, rev, steps); err != nil || phase == rollout.Complete {
+	if err := f.addChecks(ctx, rev, steps); err != nil || phase == progress.Complete {
 		return err
 	}
 	return f.addLeftovers(ctx, rev)
@@ -233,7 +234,7 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, steps [
 	for _, change := range f.session.ChangesToTry(ctx, rev, steps) {
 		f.Trials = append(f.Trials, change.Workload.ObjectRef)
 	}
-	for _, p := range checks.Probes(rollout.State{}) {
+	for _, p := range checks.Probes(progress.State{}) {
 		f.Checks = append(f.Checks, Check{p.Name, p.Revision})
 	}
 	if f.Checks = slices.Compact(f.Checks); checks.Soak > 0 {
@@ -245,7 +246,7 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, steps [
 // planRepair plans a repair of the revision that runs. That also rebuilds the per-object records that the operator
 // keeps in its log. A plan needs them to tell a revision's changes from drift.
 func (f *forecast) planRepair(ctx context.Context) []plan.Step {
-	if f.Head == nil || f.State.Phase.Before(rollout.PostHooks) {
+	if f.Head == nil || f.State.Phase.Before(progress.PostHooks) {
 		return nil
 	}
 	steps := f.session.Survey(ctx, f.Head, f.Head.Objects, plan.Repair, f.log)
@@ -289,11 +290,11 @@ func (f *forecast) addNamespace(rev *rollout.Revision) {
 }
 
 // addHooks lists the runs that a revision in this phase has still to finish.
-func (f *forecast) addHooks(rev *rollout.Revision, phase rollout.Phase) {
+func (f *forecast) addHooks(rev *rollout.Revision, phase progress.Phase) {
 	if f.next == nil && f.State.Failure != nil {
 		return
 	}
-	for _, when := range []rollout.Phase{rollout.PreHooks, rollout.PostHooks} {
+	for _, when := range []progress.Phase{progress.PreHooks, progress.PostHooks} {
 		if when.Before(phase) {
 			continue
 		}

@@ -3,7 +3,7 @@ package request
 import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Check asks the operator to run an addon's checks. It does so once the newest revision's pods are up.
@@ -14,7 +14,7 @@ func Check(addon *v1.Addon) (Request, error) {
 		if status.Acknowledged.Check == token {
 			return "Ran the checks of " + addon.Name + ".", nil
 		}
-		if status.Failure != nil && rollout.Phase(status.Phase).Before(rollout.Checking) || status.Revision == 0 || status.Pending.Resume {
+		if status.Failure != nil && progress.Phase(status.Phase).Before(progress.Checking) || status.Revision == 0 || status.Pending.Resume {
 			return "", exit.Unknown.Errorf("cannot check %[1]s, because its spec is not live; `addonctl status %[1]s` says why", addon.Name)
 		}
 		return "", nil

@@ -19,6 +19,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/status"
 	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/store/progress"
 )
 
 // stored maps each stored revision of an addon to the last healthy one before it, or to nil.
@@ -139,7 +140,7 @@ func rollbackTo(addon *v1.Addon, target int64) Request {
 			return "", exit.No.Errorf("%[1]s was not rolled back to revision %[2]d; `addonctl history %[1]s` says why", addon.Name, target)
 		case status.Failure != nil:
 			return "", exit.No.Errorf("the rollback of %s to revision %d failed: %s", addon.Name, target, status.Failure.Message)
-		case status.Phase != string(rollout.Complete):
+		case status.Phase != string(progress.Complete):
 			return "", nil
 		case status.Revision == before:
 			return fmt.Sprintf("%s is already rolled back to revision %d, so nothing was changed.", addon.Name, target), nil

@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // CheckOptions say which failed dry runs do not count.
@@ -55,7 +56,7 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 		return Checked{Problem: problem.New(problem.Terminal, problem.KindNotServed,
 			"the server does not serve %s: install the CRDs first", strings.Join(slices.Compact(missing), ", "))}
 	}
-	hooks := o.HooksToRun && rev.RunsPods(rollout.PreHooks)
+	hooks := o.HooksToRun && rev.RunsPods(progress.PreHooks)
 	steps := append(s.Survey(ctx, rev, ready, plan.Check, state.Fold(store.Event{Type: store.RevisionStarted})), later...)
 	var holds []problem.Hold
 	for i, step := range steps {

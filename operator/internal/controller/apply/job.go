@@ -9,11 +9,12 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/store/progress"
 )
 
 // withholdTTLs leaves out the Jobs with a TTL whose outcome is known, and takes the TTL from the others: see rollout's job.go.
 // It also lists those of the others whose live Job is one that has finished.
-func (s *Session) withholdTTLs(ctx context.Context, rev *rollout.Revision, manifests []object.Manifest, state rollout.State,
+func (s *Session) withholdTTLs(ctx context.Context, rev *rollout.Revision, manifests []object.Manifest, state progress.State,
 ) (planned []object.Manifest, finished []v1.ObjectRef) {
 	planned = make([]object.Manifest, 0, len(manifests))
 	for _, manifest := range manifests {

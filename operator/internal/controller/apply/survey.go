@@ -16,6 +16,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // rounds bounds the questions about an object that changes while it is being asked about.
@@ -26,10 +27,10 @@ func (s *Session) Survey(ctx context.Context, rev *rollout.Revision, manifests [
 	desired := plan.Desired{
 		Addon: s.Addon.Name, Revision: rev.Number, Mode: mode, Mask: rev.Mask(), Ignore: s.Ignore, Spec: &s.Addon.Spec,
 		Rerun: rev.FailedJobs, Install: rev.Number == 1 && mode != plan.Repair, Inherited: rev.UID != string(s.Addon.UID),
-		AfterHooks: len(rev.HooksFor(rev.HookEvent(rollout.PreHooks))) > 0, Migration: s.Addon.Labels[names.LegacyLabel] == "true",
+		AfterHooks: len(rev.HooksFor(rev.HookEvent(progress.PreHooks))) > 0, Migration: s.Addon.Labels[names.LegacyLabel] == "true",
 		Suspended: s.LeftAlone,
 	}
-	manifests, desired.Finished = s.withholdTTLs(ctx, rev, manifests, rollout.StateOf(state))
+	manifests, desired.Finished = s.withholdTTLs(ctx, rev, manifests, state.Progress)
 	desired.Objects = manifests
 	steps := plan.For(desired, s.observe(ctx, rev, manifests), state, s.Now())
 	for i := range steps {

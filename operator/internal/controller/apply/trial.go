@@ -11,6 +11,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/trial"
+	"ballast.sh/ballast/store/progress"
 )
 
 // PlanChecks gives an upgrade its trials and its baseline. The steps are those of its dry run. It writes nothing.
@@ -21,7 +22,7 @@ func (s *Session) PlanChecks(ctx context.Context, rev *rollout.Revision, steps [
 		}
 		rev.Trials = append(rev.Trials, change.Plan())
 	}
-	rev.HasBaseline = rev.LastHealthy != nil && len(rev.Trials)+len(rev.Checks(&s.Addon.Spec).Probes(rollout.State{})) > 0
+	rev.HasBaseline = rev.LastHealthy != nil && len(rev.Trials)+len(rev.Checks(&s.Addon.Spec).Probes(progress.State{})) > 0
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Probe is a check with one of its targets, such as the pods or the Service. Each probe has its own verdict.
@@ -87,12 +88,7 @@ func (p Probe) RunsPods() bool { return p.Job != nil || p.HelmTests != nil }
 
 // Is reports whether a status is this probe's.
 func (p Probe) Is(status v1.CheckStatus) bool {
-	return Same(status, v1.CheckStatus{Name: p.Name, Target: p.Target, Digest: p.Digest})
-}
-
-// Same reports whether two statuses are about one probe, or one trial.
-func Same(a, b v1.CheckStatus) bool {
-	return a.Name == b.Name && a.Target == b.Target && a.Digest == b.Digest
+	return progress.SameCheck(status, v1.CheckStatus{Name: p.Name, Target: p.Target, Digest: p.Digest})
 }
 
 // StatusIn returns the probe's status from a list. One that is not there has no verdict yet.

@@ -42,8 +42,6 @@ type Answer struct {
 	// Since is when the wait for a verdict began: at the first request, when the answers stopped being right, or at the first wrong
 	// one. At is when this answer came.
 	Since, At time.Time
-	// WasRight is set if this operator has ever had a right answer to the probe.
-	WasRight bool
 
 	// wrong is set if there has been a wrong answer since the last right one.
 	wrong bool

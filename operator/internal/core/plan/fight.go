@@ -77,7 +77,7 @@ func (p *planner) noteUncontested(fight store.Fight, cause string) {
 // contested lists the fields to leave to a rival for now.
 func (p *planner) contested() (paths []field.Path) {
 	for fight, path := range p.fights {
-		if fight.Contested && !within(path, p.yielded()) && !p.holds(path) && p.before(throttle.NextTry(fight, p.state.Unhealthy)) {
+		if fight.Contested && !within(path, p.yielded()) && !p.holds(path) && p.before(throttle.NextTry(fight, p.state.Progress.Unhealthy)) {
 			paths = append(paths, path)
 		}
 	}

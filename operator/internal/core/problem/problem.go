@@ -12,7 +12,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/mask"
 )
@@ -119,16 +118,23 @@ func List(items []string, separator string) string {
 	return strings.Join(items, separator)
 }
 
+// chartError is addons.Error, whose package would bring Helm with it.
+type chartError interface {
+	error
+	Condition() (reason string, temporary bool)
+}
+
 // Of grades any error.
 func Of(err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem
 	}
-	if chart, ok := errors.AsType[*addons.Error](err); ok {
-		if chart.Temporary {
-			return New(Persistent, chart.Reason, "%s", chart)
+	if chart, ok := errors.AsType[chartError](err); ok {
+		reason, temporary := chart.Condition()
+		if temporary {
+			return New(Persistent, reason, "%s", chart)
 		}
-		return New(Terminal, chart.Reason, "%s", chart)
+		return New(Terminal, reason, "%s", chart)
 	}
 	return New(Transient, Retrying, "%s", err)
 }

@@ -1,6 +1,11 @@
 package rollout
 
-import "time"
+import (
+	"fmt"
+	"time"
+
+	"ballast.sh/ballast/store/progress"
+)
 
 // An object moves between Addons when one drops it and another, with spec.adopt, takes it. So nothing is pruned or uninstalled
 // until every such Addon has rendered its spec, and each renders its spec even while it may not start a revision.
@@ -25,7 +30,7 @@ func awaitAdopters(f Facts, patience time.Duration) (step Step, overdue bool) {
 func adoptersAreAwaited(f Facts) bool {
 	o, done := ResultOf(f.Results, AwaitAdopters{})
 	switch {
-	case f.State.Phase == Complete && !f.deleting():
+	case f.State.Phase == progress.Complete && !f.deleting():
 		return false // A postponed prune waits for as long as it takes.
 	case !done, o.Problem != nil:
 		return f.Timers.adopters.running()
@@ -54,4 +59,8 @@ func draftToAdopt(f Facts) Step {
 		return do(build)
 	}
 	return Step{Obstacle: built.Obstacle}
+}
+
+func unrendered(adopter string) string {
+	return fmt.Sprintf("Addon %s has spec.adopt and has not rendered its chart, so it is not known which objects it takes.", adopter)
 }

@@ -1,6 +1,6 @@
 package rollout
 
-import "slices"
+import "ballast.sh/ballast/store/progress"
 
 // phaseRules is what happens in one phase.
 type phaseRules struct {
@@ -13,17 +13,17 @@ type phaseRules struct {
 }
 
 // phaseTable has each phase that a revision goes through. Deleting is not one of them: see uninstall.
-var phaseTable = map[Phase]phaseRules{
-	Baseline:  {needs: askBaseline},
-	Trial:     {needs: runTrials, wanted: hasTrial, timer: timeTrial},
-	PreHooks:  {needs: runPreHooks, wanted: hasPreHooks},
-	Applying:  {needs: applyObjects},
-	PostHooks: {needs: runPostHooks, wanted: hasPostHooks},
-	Waiting:   {needs: awaitRollout},
-	Checking:  {needs: awaitVerdicts, wanted: hasChecks},
-	Soaking:   {needs: soak, wanted: hasSoak, timer: timeSoak},
-	Pruning:   {needs: prune},
-	Complete:  {needs: watchCompleted},
+var phaseTable = map[progress.Phase]phaseRules{
+	progress.Baseline:  {needs: askBaseline},
+	progress.Trial:     {needs: runTrials, wanted: hasTrial, timer: timeTrial},
+	progress.PreHooks:  {needs: runPreHooks, wanted: hasPreHooks},
+	progress.Applying:  {needs: applyObjects},
+	progress.PostHooks: {needs: runPostHooks, wanted: hasPostHooks},
+	progress.Waiting:   {needs: awaitRollout},
+	progress.Checking:  {needs: awaitVerdicts, wanted: hasChecks},
+	progress.Soaking:   {needs: soak, wanted: hasSoak, timer: timeSoak},
+	progress.Pruning:   {needs: prune},
+	progress.Complete:  {needs: watchCompleted},
 }
 
 // advance moves the newest revision on as far as it goes now, fails it if that takes too long, and deals with a failure.
@@ -33,7 +33,7 @@ func advance(f Facts) Step {
 		return step
 	}
 	step = explainOnceSlow(f, step)
-	if f.State.Failure == nil && f.State.Phase.Before(Pruning) {
+	if f.State.Failure == nil && f.State.Phase.Before(progress.Pruning) {
 		step = step.and(checkOutage(f)).and(checkDeadline(f, step.Obstacle))
 	}
 	step = step.and(expireJobs(f))
@@ -51,19 +51,18 @@ func runPhase(f Facts) Step {
 	if rules, known := phaseTable[f.State.Phase]; known {
 		step = step.and(rules.needs(f))
 	}
-	if step.Done() && f.State.Phase != Complete {
-		return emit(Entered{Phase: nextPhase(f)})
+	if step.Done() && f.State.Phase != progress.Complete {
+		return emit(entered(f.State, nextPhase(f)))
 	}
 	return step
 }
 
 // nextPhase passes over the phases in which the revision has nothing to do.
-func nextPhase(f Facts) Phase {
-	later := phases[slices.Index(phases, f.State.Phase)+1:]
-	for _, phase := range later {
+func nextPhase(f Facts) progress.Phase {
+	for _, phase := range f.State.Phase.Later() {
 		if wanted := phaseTable[phase].wanted; wanted == nil || wanted(f) {
 			return phase
 		}
 	}
-	return Complete
+	return progress.Complete
 }

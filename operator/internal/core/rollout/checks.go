@@ -10,6 +10,8 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // askAgain is how soon a probe is asked again while a revision waits for its verdict, and askFailedAgain once it has failed.
@@ -44,10 +46,10 @@ func (r *Revision) Checks(spec *v1.AddonSpec) Checks {
 
 // Probes lists the probes that apply in a state. Once the revision is healthy, the probes of checks that it has dropped go, unless
 // they are failing.
-func (c Checks) Probes(s State) []check.Probe {
+func (c Checks) Probes(s progress.State) []check.Probe {
 	return slices.DeleteFunc(slices.Clone(c.probes), func(p check.Probe) bool {
 		failing := !p.Optional && p.StatusIn(s.Checks).Verdict == v1.VerdictFailed
-		return p.Dropped && !s.Phase.Before(Pruning) && !failing
+		return p.Dropped && !s.Phase.Before(progress.Pruning) && !failing
 	})
 }
 
@@ -62,15 +64,16 @@ func gatingProbes(f Facts) []check.Probe {
 }
 
 // forgetRemovedChecks drops the verdicts of checks that the addon no longer has.
-func forgetRemovedChecks(f Facts) (step Step) {
+func forgetRemovedChecks(f Facts) Step {
 	current := probes(f)
 	for _, status := range f.State.Checks {
 		kept := slices.ContainsFunc(current, func(p check.Probe) bool { return p.Is(status) })
 		if !kept && status.Target != v1.TargetTrial {
-			step.Events = append(step.Events, CheckRemoved{Status: status})
+			removed := progress.CheckRemoved{Name: status.Name, Target: status.Target, Digest: status.Digest}
+			return emit(newEntry(store.Progressed, removed, "The addon no longer has %s.", check.Title(status)))
 		}
 	}
-	return step
+	return Step{}
 }
 
 // latestAnswer returns a probe's latest answer in the revision's phase, unless the step acts. One that does not come within the limit
@@ -119,7 +122,10 @@ func judge(f Facts, p check.Probe, answer check.Answer, terms check.Terms) Step 
 	changed := verdict != cmp.Or(status.Verdict, status.Baseline)
 	status.Verdict = verdict
 	status.Message = problem.Legible(p.Message(answer, terms.Before))
-	return emit(Checked{Status: status, Changed: changed})
+	if !changed {
+		return emit(checkNoted(status))
+	}
+	return emit(verdictChanged(f.State, status))
 }
 
 func waitForCheck(status v1.CheckStatus) Step {

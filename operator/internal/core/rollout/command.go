@@ -9,6 +9,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/operator/internal/core/trial"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Each command embeds returns, with the type of its result. No command waits in place: its Obstacle says what it is waiting for.
@@ -210,7 +211,7 @@ type (
 // Round identifies one run of the checks. No answer carries over from one round to another.
 type Round struct {
 	Revision int64
-	Phase    Phase
+	Phase    progress.Phase
 	// Trial is the index of the trial whose pod is asked, in that phase. Request is the latest request to run the checks.
 	Trial   int
 	Request string

@@ -7,6 +7,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store/progress"
 )
 
 const defaultTimeout = 5 * time.Minute
@@ -42,7 +43,7 @@ func stopsDeadline(o Obstacle) bool {
 
 // progressMark is the furthest that a revision has come, and when it got there.
 type progressMark struct {
-	phase     Phase
+	phase     progress.Phase
 	hooksDone int
 	best      health.Progress
 	at        time.Time

@@ -11,12 +11,13 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
 )
 
 // Decision is what to do next.
 type Decision struct {
 	// Events are to be logged, and then Command carried out. If there is either, the other fields are empty.
-	Events  []Event
+	Events  []store.Event
 	Command Command
 
 	Readiness Readiness
@@ -102,21 +103,6 @@ func whileManaged(f Facts) (o outlook) {
 	}
 	o.current = advance(f)
 	return o
-}
-
-// noteStoredRevision starts the newest revision, which is stored before it is logged. One that was being uninstalled starts again if
-// its Addon is back.
-func noteStoredRevision(f Facts) Step {
-	if f.Head == nil || f.Lost != nil {
-		return Step{}
-	}
-	isNew := f.Head.Number > f.State.Revision
-	isBack := f.State.Phase == Deleting && !f.deleting()
-	if !isNew && !isBack {
-		return Step{}
-	}
-	restored := f.State.Revision == 0 && f.Head.UID != string(f.Addon.UID)
-	return emit(Started{Revision: f.Head, Restored: restored})
 }
 
 func setFinalizer(f Facts) Step {

@@ -10,6 +10,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/operator/internal/core/window"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // watchFreeze logs the start and the end of a freeze.
@@ -19,10 +21,16 @@ func watchFreeze(f Facts) Step {
 	if value == logged {
 		return wakeAt(until)
 	}
-	if value == "" && f.Addon.Annotations[v1.FreezeAnnotation] == logged {
-		return emit(FreezeChanged{Expired: true})
+	by := author.OfRequest(f.Addon, v1.FreezeAnnotation)
+	if value != "" {
+		end := suspension.Until(until, "the addon is unfrozen")
+		return emit(newEntry(store.Frozen, progress.FreezeChanged{Value: value}, "Frozen: no new revision starts %s.", end).by(by))
 	}
-	return emit(FreezeChanged{Value: value, Until: until, By: author.OfRequest(f.Addon, v1.FreezeAnnotation)})
+	unfrozen := newEntry(store.Unfrozen, progress.FreezeChanged{}, "Unfrozen.")
+	if f.Addon.Annotations[v1.FreezeAnnotation] == logged {
+		return emit(unfrozen.expired())
+	}
+	return emit(unfrozen.by(by))
 }
 
 // Deferral says why a revision may not start now, or is nil. A first install changes nothing that runs, so it waits for no window.
@@ -85,7 +93,7 @@ func isOverridden(f Facts) bool {
 // endOverride ends an override that found no change to start. Otherwise it would let a later change through.
 func endOverride(f Facts) Step {
 	if f.State.Pending.Override != 0 {
-		return emit(OverrideEnded{})
+		return emit(newEntry(store.Progressed, progress.OverrideEnded{}, "There is no change to start now."))
 	}
 	return Step{}
 }
@@ -132,7 +140,7 @@ func awaitSuspendedObjects(f Facts, built Built) Step {
 
 func deferTo(f Facts, next *v1.Deferral) Step {
 	if !equality.Semantic.DeepEqual(next, f.State.Deferred) {
-		return emit(DeferralChanged{Deferral: next})
+		return emit(newEntry(store.Deferred, progress.DeferralChanged{Deferral: next}, "Deferred: %s.", DescribeDeferral(next)))
 	}
 	step := waiting(Wait{Reason: ForOpening, Detail: DescribeDeferral(next)})
 	if endOf(next).After(f.Now) {
@@ -146,5 +154,5 @@ func endDeferral(f Facts, o outlook) Step {
 	if f.State.Deferred == nil || o.next.Obstacle.Wait.Reason == ForOpening || o.unknown {
 		return Step{}
 	}
-	return emit(DeferralChanged{})
+	return emit(newEntry(store.Progressed, progress.DeferralChanged{}, "No change is deferred any longer."))
 }

@@ -9,6 +9,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Dependency is an Addon in spec.dependsOn.
@@ -64,7 +65,7 @@ func awaitsAdopter(f Facts) bool {
 }
 
 // mayFollow lets a change that overrides a freeze go ahead of a dependency that works, and whose own change is deferred.
-func mayFollow(s State, d Dependency) bool {
+func mayFollow(s progress.State, d Dependency) bool {
 	ready := meta.FindStatusCondition(d.Conditions, v1.ConditionReady)
 	switch {
 	case ready == nil:

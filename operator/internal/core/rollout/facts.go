@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -8,6 +9,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/window"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // applyTogether is how far apart the edits of one kubectl apply may arrive. An Addon with dependencies or sources waits that long,
@@ -18,7 +21,9 @@ const applyTogether = 2 * time.Second
 type Facts struct {
 	Now   time.Time
 	Addon *v1.Addon
-	State State
+	// State is the fold of the log. Reported is the status as the log last had it written: some steps must wait until it shows their cause.
+	State    progress.State
+	Reported v1.AddonStatus
 	// Head is the newest revision, if there is one. If its Secret cannot be read, Lost says why, and Head is nil
 	// unless it was read before.
 	Head *Revision
@@ -37,10 +42,16 @@ type Facts struct {
 	Timers Timers
 }
 
+// TakeFrom sets the facts that come from the log.
+func (f *Facts) TakeFrom(log store.State) {
+	f.State = log.Progress
+	f.Reported = *cmp.Or(log.Status, &v1.AddonStatus{})
+}
+
 func (f Facts) deleting() bool { return f.Addon.DeletionTimestamp != nil }
 
 // statusIsCurrent reports whether the status is about the newest revision.
-func (f Facts) statusIsCurrent() bool { return f.Addon.Status.Revision == f.State.Revision }
+func (f Facts) statusIsCurrent() bool { return f.Reported.Revision == f.State.Revision }
 
 // NeedsHealth reports whether Decide goes by Facts.Health. It does not before the objects exist, when finding out would cost requests.
 func NeedsHealth(f Facts) bool {
@@ -48,12 +59,12 @@ func NeedsHealth(f Facts) bool {
 		return false
 	}
 	switch f.State.Phase {
-	case Applying:
+	case progress.Applying:
 		return len(f.Head.Serving) > 0 && justApplied(f)
-	case PostHooks:
+	case progress.PostHooks:
 		return len(f.Head.Serving) > 0
 	}
-	return !f.State.Phase.Before(Waiting)
+	return !f.State.Phase.Before(progress.Waiting)
 }
 
 // Spec is what the Addon and its sources ask for.

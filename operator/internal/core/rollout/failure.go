@@ -14,7 +14,7 @@ func fail(f Facts, cause *problem.Problem) Step {
 	if f.State.Failure != nil {
 		return Step{}
 	}
-	return emit(Failed{Problem: cause})
+	return emit(failed(f.State, cause))
 }
 
 // failWithCause fails the revision over an object, with the cause that its pods give.

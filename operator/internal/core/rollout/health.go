@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ballast.sh/ballast/operator/internal/core/health"
+	"ballast.sh/ballast/store/progress"
 )
 
 const (
@@ -94,4 +95,6 @@ func explainOnceSlow(f Facts, step Step) Step {
 }
 
 // podsAreAwaited reports whether the revision has come to a phase that may wait for pods of its own.
-func podsAreAwaited(s State) bool { return s.Phase == PreHooks || !s.Phase.Before(PostHooks) }
+func podsAreAwaited(s progress.State) bool {
+	return s.Phase == progress.PreHooks || !s.Phase.Before(progress.PostHooks)
+}

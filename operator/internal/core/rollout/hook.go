@@ -6,6 +6,7 @@ import (
 
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Hook is an object that is made at some events of a release, and is not managed otherwise.
@@ -27,11 +28,11 @@ const (
 )
 
 // HookEvent returns the event whose hooks run in a phase. It is empty for a phase that runs none.
-func (r *Revision) HookEvent(phase Phase) HookEvent {
+func (r *Revision) HookEvent(phase progress.Phase) HookEvent {
 	switch phase {
-	case PreHooks:
+	case progress.PreHooks:
 		return HookEvent("pre-" + r.Operation)
-	case PostHooks:
+	case progress.PostHooks:
 		return HookEvent("post-" + r.Operation)
 	}
 	return ""
@@ -43,7 +44,7 @@ func (r *Revision) HooksFor(event HookEvent) []Hook {
 }
 
 // RunsPods reports whether a phase has a hook that runs pods.
-func (r *Revision) RunsPods(phase Phase) bool {
+func (r *Revision) RunsPods(phase progress.Phase) bool {
 	return slices.ContainsFunc(r.Hooks, func(h Hook) bool { return h.RunsPods() && slices.Contains(h.Events, r.HookEvent(phase)) })
 }
 

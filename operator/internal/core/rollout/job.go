@@ -6,6 +6,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/store/progress"
 )
 
 // A Job with a TTL could finish and be removed while no operator is looking, and its outcome would be lost.
@@ -15,7 +16,7 @@ import (
 func (r *Revision) Expires(ref v1.ObjectRef) bool { return slices.Contains(r.expiring, ref) }
 
 // JobOutcome reports whether an object is a Job with a TTL that has finished, and whether it failed.
-func (r *Revision) JobOutcome(ref v1.ObjectRef, state State) (finished, failed bool) {
+func (r *Revision) JobOutcome(ref v1.ObjectRef, state progress.State) (finished, failed bool) {
 	if !r.Expires(ref) {
 		return false, false
 	}
@@ -23,12 +24,12 @@ func (r *Revision) JobOutcome(ref v1.ObjectRef, state State) (finished, failed b
 		return true, state.Jobs[i].Failed
 	}
 	// A revision becomes healthy only when its Jobs have succeeded. One that is older than the state's is only being repaired.
-	over := r.Number == state.Revision && !state.Phase.Before(Pruning) || r.Number < state.Revision
+	over := r.Number == state.Revision && !state.Phase.Before(progress.Pruning) || r.Number < state.Revision
 	return over || slices.Contains(r.SucceededJobs, ref), false
 }
 
 // unchangedJobs lists the Jobs that succeeded in an earlier revision, and are the same in this one.
-func (r *Revision) unchangedJobs(earlier *Revision, state State) (refs []v1.ObjectRef) {
+func (r *Revision) unchangedJobs(earlier *Revision, state progress.State) (refs []v1.ObjectRef) {
 	for _, manifest := range earlier.Objects {
 		same := func(m object.Manifest) bool {
 			return m.ObjectRef == manifest.ObjectRef && bytes.Equal(m.JSON, manifest.JSON)
@@ -42,7 +43,7 @@ func (r *Revision) unchangedJobs(earlier *Revision, state State) (refs []v1.Obje
 
 // expireJobs waits for the status to have the Jobs' outcomes, or a lost log would leave them unknown.
 func expireJobs(f Facts) Step {
-	if len(f.State.Jobs) == 0 || !f.statusIsCurrent() || !slices.Equal(f.Addon.Status.Jobs, f.State.Jobs) {
+	if len(f.State.Jobs) == 0 || !f.statusIsCurrent() || !slices.Equal(f.Reported.Jobs, f.State.Jobs) {
 		return Step{}
 	}
 	step := run(f, ExpireJobs{})

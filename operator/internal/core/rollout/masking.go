@@ -6,6 +6,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/mask"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Mask returns the masker for this revision's objects.
@@ -58,8 +59,8 @@ func (r *Revision) indexMask() {
 }
 
 // maskAfter makes a draft hide its own secrets, and those of the revisions before it. earlier may be nil, and is in the given phase.
-func (r *Revision) maskAfter(earlier *Revision, phase Phase) {
-	past := mask.Past{Secrets: &mask.Secrets{}, Unknown: r.Unknown, Applied: phase == Complete}
+func (r *Revision) maskAfter(earlier *Revision, phase progress.Phase) {
+	past := mask.Past{Secrets: &mask.Secrets{}, Unknown: r.Unknown, Applied: phase == progress.Complete}
 	if earlier != nil && (earlier.Masked || earlier.Secret) {
 		r.Masked = true
 		past.Secrets = cmp.Or(earlier.Hidden, &mask.Secrets{All: true})

@@ -9,6 +9,7 @@ import (
 
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/store/progress"
 )
 
 // The samples are what release 3dd1da4 stored for a password that was given, looked up, generated, or in manifests in a Secret.
@@ -47,13 +48,13 @@ func TestRevisionsOfTheLastReleaseHideTheirSecrets(t *testing.T) {
 
 func TestTheOldValueOfAChangeIsShownUntilItIsGone(t *testing.T) {
 	id, path := object.Core("ConfigMap", "a", "web"), field.Named("data", "mode")
-	after := func(earlier *Revision, phase Phase, mode string) *Revision {
+	after := func(earlier *Revision, phase progress.Phase, mode string) *Revision {
 		config := object.Manifest{ID: id}.With(field.Tree{"data": field.Tree{"mode": mode}})
 		login := object.Manifest{ID: object.Core("Secret", "a", "login")}.With(field.Tree{})
-		return (&Revision{Render: Render{Objects: []object.Manifest{config, login}}}).After(earlier, State{Phase: phase})
+		return (&Revision{Render: Render{Objects: []object.Manifest{config, login}}}).After(earlier, progress.State{Phase: phase})
 	}
-	second := after(after(nil, Complete, "first-mode"), Complete, "second-mode")
-	for phase, hidden := range map[Phase]bool{Applying: false, Complete: true} {
+	second := after(after(nil, progress.Complete, "first-mode"), progress.Complete, "second-mode")
+	for phase, hidden := range map[progress.Phase]bool{progress.Applying: false, progress.Complete: true} {
 		third := after(second, phase, "third-mode").Mask()
 		if third.Hides(id.ObjectRef, path, "second-mode") || third.Hides(id.ObjectRef, path, "first-mode") != hidden {
 			t.Errorf("after a revision in phase %s, the wrong values are masked", phase)

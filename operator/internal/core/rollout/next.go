@@ -6,6 +6,8 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/window"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // nextRevision starts a new revision if one is called for, or says what keeps it from starting.
@@ -139,10 +141,10 @@ func serverChanged(f Facts) bool {
 		return false
 	case f.Head.Restores != nil, f.State.Failure != nil:
 		return false
-	case f.State.Phase == Complete:
+	case f.State.Phase == progress.Complete:
 		return true
 	}
-	return !f.State.Phase.Before(Waiting) && f.Server.Version != f.Head.KubeVersion
+	return !f.State.Phase.Before(progress.Waiting) && f.Server.Version != f.Head.KubeVersion
 }
 
 // isReviewing reports whether the chart has yet to be rendered again for a new server version or new APIs.
@@ -156,14 +158,15 @@ func isReviewing(f Facts) bool {
 
 // keepRevision notes that a render has come out the same as the newest revision, so that it is not made again.
 func keepRevision(f Facts, source Source) Step {
-	same := Verified{APIs: f.State.APIs, Mirror: f.State.Mirror}
+	same := progress.Verified{APIs: f.State.APIs, Mirror: f.State.Mirror}
 	if source == FromServer {
 		same.APIs = f.Server.APIs
 	} else {
 		same.Mirror = f.Spec.Inputs.Repository
 	}
 	if same.APIs != f.State.APIs || same.Mirror != f.State.Mirror {
-		return emit(same)
+		return emit(newEntry(store.Verified, same,
+			"Revision %d renders the same for the server's APIs and the chart's address as they are now.", f.State.Revision))
 	}
 	return endOverride(f)
 }
@@ -175,14 +178,16 @@ func verifySignature(f Facts, build Build) Step {
 	case !done:
 		return do(build)
 	case built.None() && built.Signature != f.State.Signature:
-		return emit(SignatureChanged{Signature: built.Signature})
+		return emit(newEntry(store.SignatureVerified, progress.SignatureChanged(built.Signature),
+			"The chart of revision %d is signed by %s.", f.State.Revision, built.Signature.Signer,
+		).because("chart.verify or its keys have changed."))
 	}
 	return Step{Obstacle: built.Obstacle}
 }
 
 func forgetSignature(f Facts) Step {
 	if f.Spec.Policy == "" && f.State.Signature.Policy != "" {
-		return emit(SignatureChanged{})
+		return emit(newEntry(store.Progressed, progress.SignatureChanged{}, "The spec no longer asks for a signature."))
 	}
 	return Step{}
 }
@@ -190,7 +195,7 @@ func forgetSignature(f Facts) Step {
 // isSettling reports whether more of the same change may be about to arrive. A spec that the status has as stalled is not new, though
 // an operator that has just started sees it for the first time.
 func isSettling(f Facts) bool {
-	stalled := f.Spec.Reported && meta.IsStatusConditionTrue(f.Addon.Status.Conditions, v1.ConditionStalled)
+	stalled := f.Spec.Reported && meta.IsStatusConditionTrue(f.Reported.Conditions, v1.ConditionStalled)
 	return !stalled && f.Now.Before(f.Spec.settlesAt())
 }
 

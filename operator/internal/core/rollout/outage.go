@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store/progress"
 )
 
 // outageLimit is how long a revision may keep down a workload that was serving.
@@ -29,7 +30,7 @@ func workloadInOutage(f Facts) (lost ObjectHealth, found bool) {
 	if !NeedsHealth(f) || len(f.Head.Serving) == 0 {
 		return lost, false
 	}
-	hooksRunPods := f.Head.RunsPods(PreHooks) || f.Head.RunsPods(PostHooks)
+	hooksRunPods := f.Head.RunsPods(progress.PreHooks) || f.Head.RunsPods(progress.PostHooks)
 	if hooksRunPods && !f.Timers.servedAfterHooks {
 		return lost, false
 	}

@@ -3,6 +3,7 @@ package rollout
 import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/store/progress"
 )
 
 func hasChecks(f Facts) bool { return len(gatingProbes(f)) > 0 }
@@ -25,8 +26,8 @@ func runChecks(f Facts) Step {
 func runCheck(f Facts, p check.Probe) Step {
 	status := p.StatusIn(f.State.Checks)
 	ask := Ask{Probe: p, IfNot: retryInterval(status), Round: Round{Request: f.State.Acknowledged.Check}}
-	terms := check.Terms{Before: status.Baseline, Starting: f.State.Phase == Checking, Timeout: Timeout(f.Addon)}
-	repeats := f.State.Phase == Soaking && p.Direct() && p.Counts(status) && status.Verdict != v1.VerdictUnverified
+	terms := check.Terms{Before: status.Baseline, Starting: f.State.Phase == progress.Checking, Timeout: Timeout(f.Addon)}
+	repeats := f.State.Phase == progress.Soaking && p.Direct() && p.Counts(status) && status.Verdict != v1.VerdictUnverified
 	if repeats {
 		ask.IfRight = askAgain
 		terms.Before = v1.VerdictPassed

@@ -4,6 +4,8 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // watchCompleted follows the health and the checks of a revision that has been healthy. It never fails the revision.
@@ -19,7 +21,7 @@ func watchHealth(f Facts) Step {
 	summary := Summarize(f.Health)
 	if summary.worst == nil {
 		if f.State.Unhealthy && summary.unknown == nil {
-			return emit(HealthChanged{})
+			return emit(newEntry(store.Healthy, progress.HealthChanged{}, "Revision %d is healthy again.", f.State.Revision).troubled(f.State))
 		}
 		return Step{}
 	}
@@ -31,14 +33,15 @@ func watchHealth(f Facts) Step {
 	if step.Acts() || f.State.Unhealthy {
 		return step.aside()
 	}
-	return emit(HealthChanged{Cause: step.Obstacle.Wait})
+	why := step.Obstacle.Wait
+	return emit(newEntry(store.Unhealthy, progress.HealthChanged{Unhealthy: true}, "%s.", why).about(why.Object.ObjectRef))
 }
 
 // looksUnhealthy says whether the timer of an unhealthy addon runs. An object that cannot be read leaves it as it is.
 func looksUnhealthy(f Facts) bool {
 	summary := Summarize(f.Health)
 	switch {
-	case f.State.Phase != Complete:
+	case f.State.Phase != progress.Complete:
 		return false
 	case summary.worst != nil:
 		return true
@@ -49,7 +52,7 @@ func looksUnhealthy(f Facts) bool {
 // whyUnhealthy says what an addon that has been logged as unhealthy is waiting for, if it still is.
 func whyUnhealthy(f Facts) (why Obstacle, unhealthy bool) {
 	summary := Summarize(f.Health)
-	if f.State.Phase != Complete || !f.State.Unhealthy || summary.worst == nil {
+	if f.State.Phase != progress.Complete || !f.State.Unhealthy || summary.worst == nil {
 		return Obstacle{}, false
 	}
 	if step := explain(f, summary.Obstacle().Wait); !step.Acts() {
@@ -61,7 +64,7 @@ func whyUnhealthy(f Facts) (why Obstacle, unhealthy bool) {
 // healthIsUnknown reports whether an unhealthy addon may have recovered, but for an object that cannot be read.
 func healthIsUnknown(f Facts) bool {
 	summary := Summarize(f.Health)
-	return f.State.Phase == Complete && f.State.Unhealthy && summary.worst == nil && summary.unknown != nil
+	return f.State.Phase == progress.Complete && f.State.Unhealthy && summary.worst == nil && summary.unknown != nil
 }
 
 // watchChecks asks the probes that repeat, that have no verdict yet, or that have failed. It waits only for a first verdict.
@@ -87,15 +90,16 @@ func watchChecks(f Facts) Step {
 	})
 }
 
-// judgeAfterRollout counts a missing response as a failure only if this operator has had a right answer, since it may run on a node
-// with no route to the pods. A Service with no ready pod is left to the workload's health.
+// judgeAfterRollout counts a missing response as a failure only if the target used to answer, since the operator may have
+// no route to the pods. A Service with no ready pod is left to the workload's health.
 func judgeAfterRollout(f Facts, ask Ask) Step {
 	answer, step := latestAnswer(f, ask, Timeout(f.Addon))
 	if step.Acts() {
 		return step
 	}
 	var terms check.Terms
-	usedToAnswer := answer.WasRight || ask.Probe.StatusIn(f.State.Checks).Verdict == v1.VerdictFailed
+	status := ask.Probe.StatusIn(f.State.Checks)
+	usedToAnswer := f.State.HasAnswered(status) || status.Verdict == v1.VerdictFailed
 	if usedToAnswer && answer.Outcome != check.NoPods {
 		terms.Before = v1.VerdictPassed
 	}

@@ -4,6 +4,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // uninstall deletes the objects of an Addon that is being deleted, and then lets it go. From then on it gets no status.
@@ -40,9 +41,9 @@ func deleteIfAsked(f Facts) Step {
 }
 
 func deleteAll(f Facts) Step {
-	neverApplied := f.State.Revision == 1 && f.State.Phase.Before(Applying)
+	neverApplied := f.State.Revision == 1 && f.State.Phase.Before(progress.Applying)
 	switch {
-	case f.Head == nil && f.Lost != nil && f.State.Phase != Deleting && !neverApplied:
+	case f.Head == nil && f.Lost != nil && f.State.Phase != progress.Deleting && !neverApplied:
 		return blockedBy(problem.New(problem.Terminal, problem.RevisionLost,
 			"%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", f.Lost))
 	case f.Head == nil:
@@ -69,17 +70,20 @@ func abandonUninstall(f Facts, adopter string) Step {
 	if f.Results.has(SetFinalizer{}) {
 		return Step{}
 	}
-	return Step{Events: []Event{UninstallAbandoned{Adopter: adopter}}, Command: SetFinalizer{}}
+	gaveUp := newEntry(store.Stalled, nil, "Gave up deleting the addon's objects after spec.timeout. They stay as they are.")
+	step := emit(gaveUp.because(unrendered(adopter)))
+	step.Command = SetFinalizer{} // The entry changes no state, so only this result keeps it from being logged again.
+	return step
 }
 
 func beginDeleting(f Facts) Step {
-	if f.State.Phase == Deleting {
+	if f.State.Phase == progress.Deleting {
 		return Step{}
 	}
 	if step := awaitRunningHook(f); !step.Done() {
 		return step
 	}
-	return emit(Entered{Phase: Deleting})
+	return emit(entered(f.State, progress.Deleting))
 }
 
 func deleteBetweenHooks(f Facts) Step {
@@ -99,7 +103,7 @@ func deleteBetweenHooks(f Facts) Step {
 
 // deleteRevisions comes before the Addon goes, or a new Addon of this name would carry on from them.
 func deleteRevisions(f Facts) Step {
-	if Phase(f.Addon.Status.Phase) != Deleting {
+	if progress.Phase(f.Reported.Phase) != progress.Deleting {
 		return waitFor(ForStatus) // With a lost log, the missing revisions would look like an accident.
 	}
 	return run(f, DeleteRevisions{})
@@ -107,11 +111,11 @@ func deleteRevisions(f Facts) Step {
 
 // Deletion is the last entry of an Addon that is gone. Its cause says what the log knows about the Addon's objects.
 func Deletion(name string, log store.State) store.Event {
-	event := entry(store.Deleted, "Its objects stay as they are.", "The Addon was deleted.")
-	event.Addon = name
-	event.Revision = log.Progress.Revision
+	event := store.Event{
+		Type: store.Deleted, Addon: name, Revision: log.Progress.Revision, Message: "The Addon was deleted.", Cause: "Its objects stay as they are.",
+	}
 	switch {
-	case StateOf(log).Phase == Deleting && len(log.Records) == 0:
+	case log.Progress.Phase == progress.Deleting && len(log.Records) == 0:
 		event.Cause = "spec.deletionPolicy is Delete, so its objects were deleted too."
 	case log.Stale:
 		event.Cause = "The log has a gap, so it does not show whether its objects were deleted too."

@@ -5,25 +5,26 @@ import (
 	"testing"
 
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
 
 func TestUninstalling(t *testing.T) {
 	steps{
-		"deleted before anything was applied": {at(PreHooks, deleted, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD DeleteRevisions SetFinalizer ="},
-		"deleted":                             {at(Complete, deleted), "CheckCRD AwaitAdopters +Deleting DeleteObjects (status) DeleteRevisions SetFinalizer ="},
-		"deleted with the CRD":                {at(Complete, deleted, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
-		"deleted, with its revision lost":     {at(Complete, deleted, lost), "CheckCRD =Stalled RevisionLost"},
-		"back after an uninstall had begun":   {at(Deleting, answer(ApplyObjects{}, Converged{Obstacle: trouble(problem.Transient, problem.Retrying)})), "+Started ApplyObjects =Progressing"},
-		"deleted during its first hook":       {at(PreHooks, deleted, withHooks("pre-install"), hookRuns, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD FindRunningHook =Progressing"},
+		"deleted before anything was applied": {at(progress.PreHooks, deleted, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD DeleteRevisions SetFinalizer ="},
+		"deleted":                             {at(progress.Complete, deleted), "CheckCRD AwaitAdopters +Deleting DeleteObjects (status) DeleteRevisions SetFinalizer ="},
+		"deleted with the CRD":                {at(progress.Complete, deleted, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
+		"deleted, with its revision lost":     {at(progress.Complete, deleted, lost), "CheckCRD =Stalled RevisionLost"},
+		"back after an uninstall had begun":   {at(progress.Deleting, answer(ApplyObjects{}, Converged{Obstacle: trouble(problem.Transient, problem.Retrying)})), "+Started ApplyObjects =Progressing"},
+		"deleted during its first hook":       {at(progress.PreHooks, deleted, withHooks("pre-install"), hookRuns, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD FindRunningHook =Progressing"},
 	}.check(t)
 }
 
 func TestADeletionSaysOnlyWhatTheLogKnowsAboutTheObjects(t *testing.T) {
-	running := store.State{UID: "a", Progress: store.Progress{Revision: 3, Phase: string(Complete)}, Records: []store.Record{{}}}
+	running := store.State{UID: "a", Progress: progress.State{Revision: 3, Phase: progress.Complete}, Records: []store.Record{{}}}
 	deleting := running
-	deleting.Progress.Phase = string(Deleting)
+	deleting.Progress.Phase = progress.Deleting
 	uninstalled := deleting
 	uninstalled.Records = nil
 	for name, test := range map[string]struct {

@@ -2,11 +2,14 @@ package rollout
 
 import (
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store/progress"
 )
 
-func hasPreHooks(f Facts) bool { return len(f.Head.HooksFor(f.Head.HookEvent(PreHooks))) > 0 }
+func hasPreHooks(f Facts) bool { return len(f.Head.HooksFor(f.Head.HookEvent(progress.PreHooks))) > 0 }
 
-func hasPostHooks(f Facts) bool { return len(f.Head.HooksFor(f.Head.HookEvent(PostHooks))) > 0 }
+func hasPostHooks(f Facts) bool {
+	return len(f.Head.HooksFor(f.Head.HookEvent(progress.PostHooks))) > 0
+}
 
 // runPreHooks makes what the hooks need, and runs them. If they were to remove the cause of a refusal, it repeats the dry run.
 func runPreHooks(f Facts) Step {
@@ -16,13 +19,13 @@ func runPreHooks(f Facts) Step {
 	if step := run(f, Prepare{}); !step.Done() {
 		return step
 	}
-	if step := runHooks(f, f.Head.HookEvent(PreHooks)); !step.Done() || !f.Head.Recheck {
+	if step := runHooks(f, f.Head.HookEvent(progress.PreHooks)); !step.Done() || !f.Head.Recheck {
 		return step
 	}
 	return failIfRefused(f, run(f, Recheck{}))
 }
 
-func runPostHooks(f Facts) Step { return runHooks(f, f.Head.HookEvent(PostHooks)) }
+func runPostHooks(f Facts) Step { return runHooks(f, f.Head.HookEvent(progress.PostHooks)) }
 
 // runHooks runs an event's hooks one at a time, each once, and then cleans up after them.
 func runHooks(f Facts, event HookEvent) Step {
@@ -37,7 +40,7 @@ func runHooks(f Facts, event HookEvent) Step {
 		return runHook(f, RunHook{Event: event, Index: index}, hooks[index])
 	}
 	// The status must list a hook as done before its object goes, or a lost log would run it again.
-	if _, _, unreported := f.Head.nextHook(event, f.Addon.Status.HooksDone); unreported || !f.statusIsCurrent() {
+	if _, _, unreported := f.Head.nextHook(event, f.Reported.HooksDone); unreported || !f.statusIsCurrent() {
 		return waitFor(ForStatus)
 	}
 	return run(f, CleanHooks{Event: event})
@@ -56,9 +59,9 @@ func runHook(f Facts, command RunHook, hook Hook) Step {
 	case result.NamespaceGone:
 		return Step{}
 	case result.None():
-		return emit(HookFinished{Event: command.Event, Index: command.Index, Hook: hook.ID})
-	case result.Problem != nil && result.Problem.Reason == problem.HookFailed && f.State.Phase != Deleting:
-		return emit(Failed{Problem: result.Problem})
+		return emit(hookFinished(command.Event, command.Index, hook.ID))
+	case result.Problem != nil && result.Problem.Reason == problem.HookFailed && f.State.Phase != progress.Deleting:
+		return emit(failed(f.State, result.Problem))
 	}
 	return Step{Obstacle: result.Obstacle}
 }
@@ -70,11 +73,13 @@ func hooksHaveFinished(f Facts) bool {
 	return event != "" && !unfinished
 }
 
-func hookFailed(s State) bool { return s.Failure != nil && s.Failure.Reason == problem.HookFailed }
+func hookFailed(s progress.State) bool {
+	return s.Failure != nil && s.Failure.Reason == problem.HookFailed
+}
 
 // hookFailureReported reports whether a failed hook may go: until the status has the failure, a lost log would run it again.
 func hookFailureReported(f Facts) bool {
-	reported := f.Addon.Status.Failure
+	reported := f.Reported.Failure
 	return hookFailed(f.State) && f.statusIsCurrent() && reported != nil && reported.Reason == problem.HookFailed
 }
 
@@ -107,7 +112,7 @@ func noteCurrentHook(f Facts, running RunningHook) Step {
 			return do(watch)
 		}
 		if result.None() {
-			return emit(HookFinished{Event: event, Index: index, Hook: current})
+			return emit(hookFinished(event, index, current))
 		}
 	}
 	timeout := Timeout(f.Addon)
@@ -115,7 +120,8 @@ func noteCurrentHook(f Facts, running RunningHook) Step {
 	case running.Wait.Reason != ForHook, running.Wait.Object != current, f.Now.Before(running.Since.Add(timeout)):
 		return Step{}
 	case !hookFailed(f.State):
-		return emit(Failed{Problem: problem.New(problem.Terminal, problem.HookFailed, "%s hook %s did not finish in %s", event, current, timeout)})
+		cause := problem.New(problem.Terminal, problem.HookFailed, "%s hook %s did not finish in %s", event, current, timeout)
+		return emit(failed(f.State, cause))
 	case !hookFailureReported(f):
 		return waitFor(ForStatus)
 	}

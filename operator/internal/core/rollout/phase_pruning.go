@@ -1,6 +1,11 @@
 package rollout
 
-import "slices"
+import (
+	"slices"
+
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
+)
 
 // prune deletes the leftovers. It first waits for other Addons that were edited at the same time, in case one adopts a leftover.
 // If one of them cannot render, the revision completes all the same, and pruneLate deletes the leftovers once it can.
@@ -16,7 +21,8 @@ func prune(f Facts) Step {
 	}
 	step, overdue := awaitAdopters(f, tolerance)
 	if overdue && !f.State.Pending.Prune {
-		return emit(PrunePostponed{Adopter: step.Obstacle.Wait.Detail})
+		postponed := newEntry(store.Deferred, progress.PrunePostponed{}, "Deferred: what revision %d has dropped is not pruned yet.", f.State.Revision)
+		return emit(postponed.because(unrendered(step.Obstacle.Wait.Detail)))
 	}
 	if !overdue && !step.Done() {
 		return step
@@ -42,7 +48,8 @@ func pruneLate(f Facts) Step {
 	if step := run(f, Prune{}); !step.Done() {
 		return step
 	}
-	return emit(PruneFinished{})
+	pruned := newEntry(store.Progressed, progress.PruneFinished{}, "Pruned what revision %d has dropped.", f.State.Revision)
+	return emit(pruned.because("Every Addon with spec.adopt has rendered its chart."))
 }
 
 func suspendedLeftover(f Facts) (leftover Leftover, found bool) {

@@ -11,6 +11,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/trial"
+	"ballast.sh/ballast/store/progress"
 )
 
 // hasTrial reports whether the revision gets a trial. It gets none if the addon already fails all its DNS and HTTP checks: it is down,
@@ -24,7 +25,7 @@ func hasTrial(f Facts) bool {
 	return len(earlier) == 0 || slices.ContainsFunc(earlier, didNotFail)
 }
 
-func trialFailed(s State) bool { return s.Failure != nil && s.Phase == Trial }
+func trialFailed(s progress.State) bool { return s.Failure != nil && s.Phase == progress.Trial }
 
 // runTrials tries one workload at a time.
 func runTrials(f Facts) Step {
@@ -45,14 +46,14 @@ func runTrials(f Facts) Step {
 	}
 	status.Verdict = outcome.verdict
 	status.Message = problem.Legible(outcome.detail)
-	return emit(Checked{Status: status, Changed: true})
+	return emit(verdictChanged(f.State, status))
 }
 
 // currentTrial returns the first trial that has failed, or has no verdict yet.
 func currentTrial(f Facts) (index int, status v1.CheckStatus, found bool) {
 	for i, plan := range f.Head.Trials {
 		status = v1.CheckStatus{Name: problem.Legible(plan.Workload.String()), Target: v1.TargetTrial}
-		known := slices.IndexFunc(f.State.Checks, func(s v1.CheckStatus) bool { return check.Same(s, status) })
+		known := slices.IndexFunc(f.State.Checks, func(s v1.CheckStatus) bool { return progress.SameCheck(s, status) })
 		if known < 0 {
 			return i, status, true
 		}
@@ -179,7 +180,7 @@ func cleanTrials(f Facts, current Obstacle) Step {
 	if f.Head == nil || len(f.Head.Trials)+len(f.Head.EarlierTrialObjects) == 0 {
 		return Step{}
 	}
-	step := run(f, CleanTrials{Running: current.Wait.Reason == ForTrial, KeepOutput: f.State.Phase == Trial && !f.deleting()})
+	step := run(f, CleanTrials{Running: current.Wait.Reason == ForTrial, KeepOutput: f.State.Phase == progress.Trial && !f.deleting()})
 	if step.Obstacle.Problem != nil {
 		step.Wake = f.Now.Add(LongRetry)
 	}

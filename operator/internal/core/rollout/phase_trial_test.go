@@ -5,28 +5,29 @@ import (
 	"testing"
 
 	"ballast.sh/ballast/operator/internal/core/trial"
+	"ballast.sh/ballast/store/progress"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
 func TestTrials(t *testing.T) {
 	stories{
-		"a good change":                            {at(Baseline, checked, withTrial), "tried, 0s Complete =Ready Passed Passed"},
-		"wrong answers in the trial":               {at(Baseline, checked, withTrial, answering(wrong, Trial)), "tried, 5s Trial TrialFailed Failed"},
-		"silence in the trial":                     {at(Baseline, checked, withTrial, answering(silent, Trial)), "tried, 15s Trial TrialFailed Failed"},
-		"a trial pod that crashes":                 {at(Baseline, withTrial, trialPod(trial.Exited)), "tried, 0s Trial TrialFailed Failed"},
-		"one that cannot start":                    {at(Baseline, withTrial, trialPod(trial.CannotStart)), "tried, 20s Trial TrialFailed Failed"},
-		"one that is never ready":                  {at(Baseline, withTrial, trialPod(trial.NotReady)), "tried, 30s Trial TrialFailed Failed"},
-		"one that pulls for ever":                  {at(Baseline, withTrial, trialPod(trial.Starting)), "tried, 5m0s Trial TrialFailed Failed"},
-		"one that has no node":                     {at(Baseline, withTrial, trialPod(trial.NotScheduled)), "tried, 10s Complete =Ready Unverified"},
-		"one that cannot be created":               {at(Baseline, withTrial, trialPod(trial.NotCreated)), "tried, 30s Complete =Ready Unverified"},
-		"a failed trial over an unproven revision": {at(Baseline, withTrial, trialPod(trial.Exited), func(s *scene) { s.Head.Base = nil }), "tried, 0s Trial RollBack Failed"},
-		"a silent trial pod that lacks a label":    {at(Baseline, checked, withTrial, answering(silent, Trial), func(s *scene) { s.Head.Trials[0].Labels["tier"] = "a" }), "tried, 0s Complete =Ready Unverified Passed"},
+		"a good change":                            {at(progress.Baseline, checked, withTrial), "tried, 0s Complete =Ready Passed Passed"},
+		"wrong answers in the trial":               {at(progress.Baseline, checked, withTrial, answering(wrong, progress.Trial)), "tried, 5s Trial TrialFailed Failed"},
+		"silence in the trial":                     {at(progress.Baseline, checked, withTrial, answering(silent, progress.Trial)), "tried, 15s Trial TrialFailed Failed"},
+		"a trial pod that crashes":                 {at(progress.Baseline, withTrial, trialPod(trial.Exited)), "tried, 0s Trial TrialFailed Failed"},
+		"one that cannot start":                    {at(progress.Baseline, withTrial, trialPod(trial.CannotStart)), "tried, 20s Trial TrialFailed Failed"},
+		"one that is never ready":                  {at(progress.Baseline, withTrial, trialPod(trial.NotReady)), "tried, 30s Trial TrialFailed Failed"},
+		"one that pulls for ever":                  {at(progress.Baseline, withTrial, trialPod(trial.Starting)), "tried, 5m0s Trial TrialFailed Failed"},
+		"one that has no node":                     {at(progress.Baseline, withTrial, trialPod(trial.NotScheduled)), "tried, 10s Complete =Ready Unverified"},
+		"one that cannot be created":               {at(progress.Baseline, withTrial, trialPod(trial.NotCreated)), "tried, 30s Complete =Ready Unverified"},
+		"a failed trial over an unproven revision": {at(progress.Baseline, withTrial, trialPod(trial.Exited), func(s *scene) { s.Head.Base = nil }), "tried, 0s Trial RollBack Failed"},
+		"a silent trial pod that lacks a label":    {at(progress.Baseline, checked, withTrial, answering(silent, progress.Trial), func(s *scene) { s.Head.Trials[0].Labels["tier"] = "a" }), "tried, 0s Complete =Ready Unverified Passed"},
 	}.check(t)
 }
 
 func TestOneFailingCheckDoesNotTurnTheTrialOff(t *testing.T) {
-	s := at(Baseline, withCheck(), withTrial)
+	s := at(progress.Baseline, withCheck(), withTrial)
 	other := v1.Check{Name: "other", HTTP: &v1.HTTPCheck{Service: "web"}}
 	s.Head.EarlierChecks = append(s.Head.EarlierChecks, other)
 	failing := s.Head.Checks(&s.Addon.Spec).Probes(s.State)[1].StatusIn(nil)

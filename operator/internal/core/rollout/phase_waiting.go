@@ -7,6 +7,8 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // failedRuleLimit is how long an object may be failed by spec.healthCheckExprs. At first, its status may be the last revision's.
@@ -33,7 +35,8 @@ func noteFinishedJobs(f Facts) Step {
 			return Step{}
 		}
 		if noted, _ := f.Head.JobOutcome(o.ObjectRef, f.State); !noted && f.Head.Expires(o.ObjectRef) {
-			return emit(JobFinished{Job: v1.JobStatus{Object: o.ObjectRef, Failed: o.Failed}})
+			finished := progress.JobFinished{Object: o.ObjectRef, Failed: o.Failed}
+			return emit(newEntry(store.Progressed, finished, "%s has finished.", o.ObjectRef).about(o.ObjectRef))
 		}
 		if !o.Failed || f.State.Failure != nil {
 			return Step{}
@@ -57,7 +60,7 @@ func checkRules(f Facts) Step {
 
 // failedByRule returns the index of an object that may come to fail the revision by spec.healthCheckExprs, or -1.
 func failedByRule(f Facts) int {
-	if f.State.Failure != nil || f.State.Phase.Before(Waiting) {
+	if f.State.Failure != nil || f.State.Phase.Before(progress.Waiting) {
 		return -1
 	}
 	return slices.IndexFunc(f.Health, func(o ObjectHealth) bool { return o.FailedRule })

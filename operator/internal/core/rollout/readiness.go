@@ -7,6 +7,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store/progress"
 )
 
 // ReadinessKind sums up an addon's state. The kinds that can end by themselves are the reasons of the condition Reconciling.
@@ -136,7 +137,7 @@ func repairIsStalled(f Facts, o outlook) *Readiness {
 }
 
 func isRollingOut(f Facts, o outlook) *Readiness {
-	if f.State.Phase == Complete && !f.deleting() {
+	if f.State.Phase == progress.Complete && !f.deleting() {
 		return nil
 	}
 	return &Readiness{Kind: Progressing, Obstacle: o.current.Obstacle}
@@ -150,7 +151,7 @@ func isUnhealthy(f Facts, _ outlook) *Readiness {
 }
 
 func checkHasFailed(f Facts, _ outlook) *Readiness {
-	if f.State.Phase != Complete {
+	if f.State.Phase != progress.Complete {
 		return nil
 	}
 	return loggedStall(failedCheck(f))
@@ -168,7 +169,7 @@ func isUnrepaired(f Facts, _ outlook) *Readiness {
 	if f.State.RepairFailure == "" {
 		return nil
 	}
-	ready := meta.FindStatusCondition(f.Addon.Status.Conditions, v1.ConditionReady)
+	ready := meta.FindStatusCondition(f.Reported.Conditions, v1.ConditionReady)
 	reported := ready != nil && ready.Reason == string(Unrepaired)
 	if !reported && f.Now.Before(f.Timers.repairFailing.reaches(tolerance, f.Now)) {
 		return nil
@@ -215,13 +216,13 @@ func withWhatBlocks(f Facts, stall *problem.Problem, current Obstacle) *problem.
 
 // reportedStall returns the stall that the status already has for the current inputs, if any.
 func reportedStall(f Facts) *problem.Problem {
-	stalled := meta.FindStatusCondition(f.Addon.Status.Conditions, v1.ConditionStalled)
+	stalled := meta.FindStatusCondition(f.Reported.Conditions, v1.ConditionStalled)
 	switch {
 	case stalled == nil, !f.Spec.Reported:
 		return nil
 	case problem.BlamesDependency(stalled.Reason), stalled.Reason == problem.RolledBack:
 		return nil
-	case f.Addon.Status.KubeVersion != f.Server.Version:
+	case f.Reported.KubeVersion != f.Server.Version:
 		return nil // Another version may take what this one refused.
 	}
 	return problem.New(problem.Terminal, stalled.Reason, "%s", stalled.Message)

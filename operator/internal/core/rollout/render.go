@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
@@ -56,15 +55,6 @@ type API struct {
 	Namespaced   bool   `json:"namespaced,omitempty"`
 }
 
-// Cluster is what the chart saw of the cluster.
-func (r *Render) Cluster() addons.Cluster {
-	cluster := addons.Cluster{Version: r.KubeVersion}
-	for _, api := range r.APIs {
-		cluster.APIs = append(cluster.APIs, addons.API(api))
-	}
-	return cluster
-}
-
 // DescribeChart names the chart, its version and its signer.
 func (r *Render) DescribeChart() string {
 	chart := strings.TrimSpace(r.Chart.Name + " " + r.Chart.Version)
@@ -86,29 +76,4 @@ func (r *Render) All() []object.Manifest {
 		all = append(all, hook.Manifest)
 	}
 	return all
-}
-
-// Manifests takes in the objects that a chart rendered.
-func Manifests(objects []addons.Object) []object.Manifest {
-	all := make([]object.Manifest, len(objects))
-	for i, o := range objects {
-		all[i] = manifest(o)
-	}
-	return all
-}
-
-// Hooks takes in the hooks that a chart rendered.
-func Hooks(hooks []addons.Hook) (all []Hook) {
-	for _, hook := range hooks {
-		var events []HookEvent
-		for _, event := range hook.Events {
-			events = append(events, HookEvent(event))
-		}
-		all = append(all, Hook{Manifest: manifest(hook.Object), Events: events, DeletePolicies: hook.DeletePolicies})
-	}
-	return all
-}
-
-func manifest(o addons.Object) object.Manifest {
-	return object.Manifest{ID: object.ID{ObjectRef: o.Ref, APIVersion: o.APIVersion}, JSON: o.JSON, Early: o.Early}
 }

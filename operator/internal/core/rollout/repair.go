@@ -1,11 +1,15 @@
 package rollout
 
-import "ballast.sh/ballast/operator/internal/core/problem"
+import (
+	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
+)
 
 // repair undoes drift from the revision that serves. Just after a suspension it waits for the next revision, unless that is blocked.
 func repair(f Facts, nextIsBlocked bool) Step {
 	if mayResumeRepairs(f) {
-		return emit(RepairsResumed{})
+		return emit(newEntry(store.Progressed, progress.RepairsResumed{}, "The spec is that of revision %d, so repairs go on.", f.State.Revision))
 	}
 	command, wanted := repairCommand(f)
 	if f.State.Pending.Resume && !nextIsBlocked {
@@ -30,7 +34,7 @@ func mayResumeRepairs(f Facts) bool {
 	if !f.State.Pending.Resume || specChanged(f) {
 		return false
 	}
-	return !f.State.Phase.Before(Applying) || f.State.Failure != nil
+	return !f.State.Phase.Before(progress.Applying) || f.State.Failure != nil
 }
 
 func repairCommand(f Facts) (command Repair, wanted bool) {
@@ -46,11 +50,11 @@ func repairCommand(f Facts) (command Repair, wanted bool) {
 func serving(f Facts) *int64 {
 	s := f.State
 	switch {
-	case f.Head == nil, s.Phase == Applying:
+	case f.Head == nil, s.Phase == progress.Applying:
 		return nil
-	case s.Phase.Before(PreHooks) && s.Healthy == nil && f.Head.LastHealthy != nil && s.Failure == nil:
+	case s.Phase.Before(progress.PreHooks) && s.Healthy == nil && f.Head.LastHealthy != nil && s.Failure == nil:
 		return nil // The Addon was restored, and this revision may have been applied already.
-	case s.Phase.Before(Applying):
+	case s.Phase.Before(progress.Applying):
 		return f.Head.Base
 	}
 	return new(f.Head.Number)
@@ -63,7 +67,7 @@ func yieldToHooks(f Facts) Step {
 		return Step{}
 	}
 	// After a lost log, the new revision may have been applied already. So the previous one is repaired only if the pre-hooks are stuck.
-	if f.State.Phase == PreHooks && runPreHooks(f).Acts() {
+	if f.State.Phase == progress.PreHooks && runPreHooks(f).Acts() {
 		return waitFor(ForHook)
 	}
 	if f.State.Failure != nil {
@@ -84,7 +88,7 @@ func noteRepairs(f Facts, o Obstacle) Step {
 	due := f.Timers.repairFailing.reaches(tolerance, f.Now)
 	switch {
 	case noted && o.None():
-		return emit(RepairChanged{})
+		return emit(newEntry(store.Progressed, progress.RepairChanged{}, "Repairs work again."))
 	case noted && f.Now.Before(due):
 		return wakeAt(due) // The addon then stops being Ready.
 	case noted, !f.Timers.repair.lasts(o.Problem), isFromOutage(f, o.Problem):
@@ -92,7 +96,8 @@ func noteRepairs(f Facts, o Obstacle) Step {
 	case o.Problem.ReadFailed && f.Now.Before(due):
 		return wakeAt(due) // A failed read is no evidence of drift, so it counts only once it has lasted.
 	}
-	return emit(RepairChanged{Problem: o.Problem})
+	failing := newEntry(store.RepairFailed, progress.RepairChanged{Failure: o.Problem.Message}, "A repair keeps failing.")
+	return emit(failing.about(o.Problem.Object).because(o.Problem.Message))
 }
 
 // isFromOutage reports whether a problem may be due to an outage of the API server, which says nothing about the addon.

@@ -11,6 +11,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // rollbackToken matches TOKEN/REVISION. A token that ends in @GENERATION says which spec its sender saw.
@@ -38,7 +40,7 @@ func acceptRetry(f Facts) Step {
 	if token == "" {
 		return Step{}
 	}
-	accepted := RetryAccepted{Token: token, Retry: f.State.Pending.Retry, By: author.OfRequest(f.Addon, v1.RetryAnnotation)}
+	accepted := progress.RetryAccepted{Token: token, Retry: f.State.Pending.Retry}
 	switch {
 	case f.Lost != nil, strings.HasSuffix(token, names.RenderSuffix):
 		accepted.Retry = v1.RetryRender
@@ -46,10 +48,13 @@ func acceptRetry(f Facts) Step {
 	case f.Head.Restores != nil, f.State.Failure != nil:
 		accepted.Retry = v1.RetryStored
 	}
+	message := "Trying again."
 	if strings.HasSuffix(strings.TrimSuffix(token, names.RenderSuffix), names.NowSuffix) {
 		accepted.Override = f.Addon.Generation
+		message = "Trying now, in spite of any window or freeze."
 	}
-	return emit(accepted)
+	retried := newEntry(store.Retried, accepted, "%s", message).because("Someone asked for a retry.")
+	return emit(retried.by(author.OfRequest(f.Addon, v1.RetryAnnotation)))
 }
 
 // rollBackOnRequest acts on the rollback annotation. A request that cannot or need not be met is dropped, and history says why.
@@ -59,8 +64,8 @@ func rollBackOnRequest(f Facts) Step {
 		return Step{}
 	}
 	drop := func(format string, args ...any) Step {
-		why := problem.New(problem.Terminal, problem.InvalidSpec, format, args...)
-		return emit(RollbackDropped{Token: token, Why: why, By: author.OfRequest(f.Addon, v1.RollbackAnnotation)})
+		dropped := newEntry(store.Stalled, progress.RollbackDropped{Token: token}, "Did not roll back as asked.")
+		return emit(dropped.because(problem.Legible(fmt.Sprintf(format, args...))).by(author.OfRequest(f.Addon, v1.RollbackAnnotation)))
 	}
 	match := rollbackToken.FindStringSubmatch(token)
 	if match == nil {
@@ -86,8 +91,8 @@ func rollBackOnRequest(f Facts) Step {
 // openCheckRequest returns the token of a request to run the checks that is to be answered now. A rollout that is under way runs them anyway.
 func openCheckRequest(f Facts) (token string) {
 	token = f.Addon.Annotations[v1.CheckAnnotation]
-	failedLate := f.State.Failure != nil && !f.State.Phase.Before(Checking)
-	atRest := f.State.Phase == Complete || failedLate
+	failedLate := f.State.Failure != nil && !f.State.Phase.Before(progress.Checking)
+	atRest := f.State.Phase == progress.Complete || failedLate
 	if !atRest || token == f.State.Acknowledged.Check {
 		return ""
 	}
@@ -107,5 +112,6 @@ func answerCheckRequest(f Facts) Step {
 	if !step.Done() {
 		return step.aside()
 	}
-	return emit(ChecksAnswered{Token: token, By: author.OfRequest(f.Addon, v1.CheckAnnotation)})
+	answered := newEntry(store.Progressed, progress.ChecksAnswered{Token: token}, "Ran the checks.").because("Someone asked for it.")
+	return emit(answered.by(author.OfRequest(f.Addon, v1.CheckAnnotation)))
 }

@@ -1,7 +1,7 @@
 package rollout
 
 import (
-	"encoding/json"
+	"cmp"
 	"slices"
 	"time"
 
@@ -12,6 +12,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Cluster is what the cluster remembers of an addon.
@@ -28,64 +29,60 @@ type Cluster struct {
 // since it is written first. But the status must be one that this log has seen, and the log's revision must be stored.
 // Resume returns the entries that bring the log into line.
 func Resume(log store.State, c Cluster, now time.Time) (entries []store.Event) {
-	var logged v1.AddonStatus
-	_ = json.Unmarshal(log.Status, &logged) // With none logged, the status is expected to be empty.
-	state, live := StateOf(log), stateIn(c.Status)
-	agree := (live.sameAs(stateIn(&logged)) || live.sameAs(state)) && state.Revision <= max(c.Newest, live.Revision)
+	logged := cmp.Or(log.Status, &v1.AddonStatus{})
+	seen := sameState(c.Status, logged) || sameState(c.Status, log.Progress.Status())
+	agree := seen && log.Progress.Revision <= max(c.Newest, c.Status.Revision)
 	switch isNew := log.UID == ""; {
 	case isNew && c.Inherited:
-		entries = append(entries, entry(store.Gap, "It was restored from a backup, or deleted and made again.",
-			"This Addon carries on from the revisions of an earlier one."))
-	case !isNew && !log.Stale && !agree:
-		entries = append(entries, entry(store.Gap, "Another operator has run meanwhile, or the cluster or the log is from a backup.",
-			"The cluster and this log disagree, and the cluster wins."))
-	case !log.Stale && agree && (c.Status.Conditions == nil || equality.Semantic.DeepEqual(&logged, c.Status)):
+		entries = append(entries, store.Event{
+			Type: store.Gap, Message: "This Addon carries on from the revisions of an earlier one.",
+			Cause: "It was restored from a backup, or deleted and made again.",
+		})
+	case log.Stale: // The log has its Gap already.
+	case !agree && !isNew:
+		entries = append(entries, store.Event{
+			Type: store.Gap, Message: "The cluster and this log disagree, and the cluster wins.",
+			Cause: "Another operator has run meanwhile, or the cluster or the log is from a backup.",
+		})
+	case !agree:
+	case c.Status.Conditions == nil, equality.Semantic.DeepEqual(logged, c.Status):
 		return nil
-	case !log.Stale && agree:
+	default:
 		// The write's answer was lost, or the operator stopped before it was logged.
-		return []store.Event{{Type: store.Reported, Message: "Found the status written.", Memo: store.Memo{Status: field.JSON(c.Status)}}}
+		return []store.Event{{Type: store.Reported, Message: "Found the status written.", Memo: store.Memo{StatusChanges: log.StatusChanges(c.Status)}}}
 	}
+	state := log.Progress
 	if !agree {
-		if state, log.Yields = withConditions(live, c.Status), nil; state.Revision == log.Progress.Revision {
-			state.APIs, state.Mirror = log.Progress.Cluster, log.Progress.Mirror
-		}
+		state = stateFromCluster(c.Status, log.Progress)
+		log.Yields = nil
 	}
-	recovered := entry(store.Recovered, "The log has a gap.", "Carried on from the Addon's status.")
-	recovered.Revision = state.Revision
-	recovered.Memo = store.Memo{
-		Progress: state.progress(), Yields: yields(c.Status, log), Fights: fights(c.Status, log, now), Status: field.JSON(c.Status),
-	}
-	entries = append(entries, recovered)
+	recovered := newEntry(store.Recovered, progress.Recovered(state), "Carried on from the Addon's status.").because("The log has a gap.")
+	recovered.Memo.Yields = yields(c.Status, log)
+	recovered.Memo.Fights = fights(c.Status, log, now)
+	recovered.Memo.Status = field.JSON(c.Status)
+	entries = append(entries, store.Event(recovered))
 	ready := meta.FindStatusCondition(c.Status.Conditions, v1.ConditionReady)
-	if ready != nil && ready.Reason == string(Unhealthy) && !log.Unhealthy {
-		entries = append(entries, store.Event{Type: store.Unhealthy, Revision: state.Revision, Message: ready.Message + "."})
+	if ready != nil && ready.Reason == string(Unhealthy) && !state.Unhealthy {
+		entries = append(entries, store.Event(newEntry(store.Unhealthy, progress.HealthChanged{Unhealthy: true}, "%s.", ready.Message)))
 	}
 	return entries
 }
 
-// stateIn returns the part of the state that a status has fields for.
-func stateIn(status *v1.AddonStatus) State {
-	return State{
-		Revision: status.Revision, Phase: Phase(status.Phase), HooksDone: status.HooksDone, Jobs: status.Jobs, Checks: status.Checks,
-		Failure: status.Failure, Healthy: status.HealthyRevision, Acknowledged: status.Acknowledged, Pending: status.Pending,
-		Deferred: status.Deferred, Signature: status.Signature,
+// sameState reports whether two statuses say the same about the rollout.
+func sameState(a, b *v1.AddonStatus) bool {
+	return equality.Semantic.DeepEqual(progress.FromStatus(a).Status(), progress.FromStatus(b).Status())
+}
+
+// stateFromCluster reads the state from a status. It keeps what only the log has, and what the next decision will check.
+func stateFromCluster(status *v1.AddonStatus, logged progress.State) progress.State {
+	s := progress.FromStatus(status)
+	s.Unhealthy = logged.Unhealthy
+	s.Suspended = logged.Suspended
+	s.Answered = logged.Answered
+	if s.Revision == logged.Revision {
+		s.APIs = logged.APIs
+		s.Mirror = logged.Mirror
 	}
-}
-
-// Status returns a status that has the state, and nothing else.
-func (s State) Status() *v1.AddonStatus {
-	return &v1.AddonStatus{
-		Revision: s.Revision, Phase: string(s.Phase), HooksDone: s.HooksDone, Jobs: s.Jobs, Checks: s.Checks, Failure: s.Failure,
-		HealthyRevision: s.Healthy, Acknowledged: s.Acknowledged, Pending: s.Pending, Deferred: s.Deferred, Signature: s.Signature,
-	}
-}
-
-func (s State) sameAs(other State) bool {
-	return equality.Semantic.DeepEqual(s.Status(), other.Status())
-}
-
-// withConditions adds the part of the state that a status has as conditions.
-func withConditions(s State, status *v1.AddonStatus) State {
 	if drifted := meta.FindStatusCondition(status.Conditions, v1.ConditionDrifted); drifted != nil && drifted.Reason == problem.RepairFailed {
 		s.RepairFailure = drifted.Message
 	}
@@ -101,7 +98,7 @@ func Checkpoint(status *v1.AddonStatus) *v1.AddonStatus {
 	if listed == 0 && status.Failure == nil && status.Pending == (v1.Pending{}) {
 		return nil
 	}
-	checkpoint := stateIn(status).Status()
+	checkpoint := progress.FromStatus(status).Status()
 	checkpoint.Yielded, checkpoint.Deferred = status.Yielded, nil
 	return checkpoint
 }

@@ -15,6 +15,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/trial"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Operation is what a revision does, in the words of Helm's hooks.
@@ -187,7 +188,7 @@ func (r *Revision) NoteLive(manifest object.Manifest, live *object.Live, last *R
 
 // After returns a copy of a draft that follows an earlier revision, which may be nil. It carries over the key, the masking and the
 // objects to prune. state is the earlier revision's.
-func (r *Revision) After(earlier *Revision, state State) *Revision {
+func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 	next, phase := *r, state.Phase
 	next.Index()
 	next.maskAfter(earlier, phase)
@@ -200,17 +201,17 @@ func (r *Revision) After(earlier *Revision, state State) *Revision {
 	switch {
 	case earlier.Operation == Found:
 		return &next // its leftovers need their UIDs, so the adoption has listed them
-	case phase.Before(Applying):
+	case phase.Before(progress.Applying):
 		next.Base = earlier.Base
-	case phase != Applying:
+	case phase != progress.Applying:
 		next.Base = new(earlier.Number) // A pointer into the earlier revision would keep all of it in memory.
 	}
 	next.SucceededJobs = next.unchangedJobs(earlier, state)
 	next.Leftovers = slices.Clone(r.Leftovers)
-	if phase != Complete || state.Pending.Prune {
+	if phase != progress.Complete || state.Pending.Prune {
 		next.Leftovers = append(next.Leftovers, earlier.Leftovers...)
 	}
-	if phase != Complete {
+	if phase != progress.Complete {
 		next.RetiresHelm = earlier.RetiresHelm && (r.Restores == nil || *r.Restores > 0)
 	}
 	next.noteDropped(earlier)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"ballast.sh/ballast/operator/internal/core/trial"
+	"ballast.sh/ballast/store/progress"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,14 +37,14 @@ type scene struct {
 	// objects is the health that the watches show.
 	objects []ObjectHealth
 	// outcomes say how checks are answered in each phase, if not rightly. rounds has the last answers.
-	outcomes map[Phase]check.Outcome
+	outcomes map[progress.Phase]check.Outcome
 	rounds   map[Ask]check.Answer
 }
 
-func at(phase Phase, edits ...func(*scene)) *scene {
+func at(phase progress.Phase, edits ...func(*scene)) *scene {
 	s := &scene{answers: map[string]any{}}
 	s.Facts = Facts{
-		State: State{Revision: 2, Phase: phase, Healthy: new(int64(1))},
+		State: progress.State{Revision: 2, Phase: phase, Healthy: new(int64(1))},
 		Now:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Addon: &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 2, Annotations: map[string]string{}}},
 		Head: &Revision{Number: 2, Operation: Upgrade, Generation: 2, Base: new(int64(1)), LastHealthy: new(int64(1))},
 	}
@@ -69,8 +70,10 @@ func (s *scene) reconcile() (steps []string) {
 		}
 		d := Decide(s.Facts)
 		for _, e := range d.Events {
-			s.State = s.State.Apply(e)
-			steps = append(steps, "+"+eventName(e))
+			if event := e.Memo.Rollout.Event; event != nil {
+				s.State = s.State.Apply(event)
+				steps = append(steps, "+"+eventName(event))
+			}
 		}
 		switch {
 		case d.Command != nil:
@@ -80,7 +83,7 @@ func (s *scene) reconcile() (steps []string) {
 			}
 		case d.Acts():
 		case d.Readiness.Wait.Reason == ForStatus:
-			s.Addon.Status = *s.State.Status()
+			s.Reported = *s.State.Status()
 			steps = append(steps, "(status)")
 		default:
 			s.Timers = d.Timers
@@ -94,11 +97,11 @@ func (s *scene) reconcile() (steps []string) {
 	return append(steps, "and so on")
 }
 
-func eventName(e Event) string {
-	if entered, ok := e.(Entered); ok {
+func eventName(e progress.Event) string {
+	if entered, ok := e.(progress.Entered); ok {
 		return string(entered.Phase)
 	}
-	return nameOf(e)
+	return progress.NameOf(e)
 }
 
 func commandName(c Command) string {
@@ -220,7 +223,7 @@ func (s *scene) ask(c Ask) check.Answer {
 	if !asked {
 		last.Since = s.Now
 	}
-	s.rounds[c] = check.Answer{Outcome: outcome, WasRight: last.WasRight || outcome == check.Right}.After(last, s.Now)
+	s.rounds[c] = check.Answer{Outcome: outcome}.After(last, s.Now)
 	return s.rounds[c]
 }
 
@@ -251,10 +254,10 @@ func trialPod(stage trial.Stage) func(*scene) {
 
 func withSoak(s *scene) { s.Addon.Spec.Soak = &metav1.Duration{Duration: 30 * time.Second} }
 
-func answering(outcome check.Outcome, in ...Phase) func(*scene) {
+func answering(outcome check.Outcome, in ...progress.Phase) func(*scene) {
 	return func(s *scene) {
 		if s.outcomes == nil {
-			s.outcomes = map[Phase]check.Outcome{}
+			s.outcomes = map[progress.Phase]check.Outcome{}
 		}
 		for _, phase := range in {
 			s.outcomes[phase] = outcome
@@ -284,7 +287,7 @@ func (s *scene) story() string {
 const wrong, silent = check.Wrong, check.Silent
 
 var (
-	everywhere = []Phase{Baseline, Trial, Waiting, Checking, Soaking, Complete}
+	everywhere = []progress.Phase{progress.Baseline, progress.Trial, progress.Waiting, progress.Checking, progress.Soaking, progress.Complete}
 
 	healthy = webIs(health.Result{})
 	unready = webIs(health.Result{Problem: "is not ready", Ready: 3, Promised: 3})
@@ -302,7 +305,7 @@ var (
 func sourceMissing(s *scene) {
 	s.Spec.Problem = problem.New(problem.Terminal, problem.SourceMissing, "no")
 }
-func restored(s *scene)  { s.State, s.Addon.UID = State{}, "new" }
+func restored(s *scene)  { s.State, s.Addon.UID = progress.State{}, "new" }
 func leftover(s *scene)  { s.Head.Leftovers, s.Spec.Since = []Leftover{{ID: web}}, s.Now }
 func postponed(s *scene) { s.State.Pending.Prune = true }
 func lost(s *scene)      { s.Head, s.Lost = nil, errors.New("lost") }
@@ -312,3 +315,6 @@ func firstInstall(s *scene) {
 	s.State.Healthy, s.Head.LastHealthy, s.Head.HasBaseline = nil, nil, false
 }
 func pod(p health.Pod) func(*scene) { return answer(ListPods{}, PodList{Pods: []*health.Pod{&p}}) }
+
+// restarted loses all that the operator has in memory.
+func restarted(s *scene) { s.Timers, s.rounds = Timers{}, nil }

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
 )
 
 // Step is the answer to one question about an addon: something to do, or else what is in the way. The zero value says that the matter
 // is settled. A function that gets a step which acts returns it at once, since all that follows may depend on what comes of it.
 type Step struct {
-	Events  []Event
+	Events  []store.Event
 	Command Command
 
 	Obstacle Obstacle
@@ -41,7 +42,7 @@ func (s Step) aside() Step {
 	return s
 }
 
-func emit(events ...Event) Step { return Step{Events: events} }
+func emit(e entry) Step { return Step{Events: []store.Event{store.Event(e)}} }
 
 func do(c Command) Step { return Step{Command: c} }
 

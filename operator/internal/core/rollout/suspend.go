@@ -8,6 +8,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/suspension"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // warnBefore is how long before the end of a suspension the edits that will be undone are announced.
@@ -28,23 +30,36 @@ func expireSuspension(f Facts) Step {
 }
 
 func noteSuspension(f Facts) Step {
-	e := SuspensionChanged{Suspended: f.Addon.Suspended(), Expired: f.Results.has(EndSuspension{})}
-	if e.Suspended {
-		e.Until = suspension.End(f.Addon)
+	if !f.Addon.Suspended() {
+		return noteResumed(f)
 	}
-	if e.Suspended == f.State.Suspended && timestamp(e.Until) == f.State.Acknowledged.SuspendUntil {
+	end := suspension.End(f.Addon)
+	if f.State.Suspended && timestamp(end) == f.State.Acknowledged.SuspendUntil {
+		return Step{}
+	}
+	e := progress.SuspensionChanged{Suspended: true, Until: timestamp(end)}
+	suspended := newEntry(store.Suspended, e, "Suspended: nothing is written %s.", suspension.Until(end, "the addon is resumed"))
+	if f.Results.has(EndSuspension{}) {
+		return emit(suspended) // The annotation has expired, and spec.suspend still holds.
+	}
+	return emit(suspended.by(author.OfSuspension(f.Addon)))
+}
+
+func noteResumed(f Facts) Step {
+	if !f.State.Suspended && f.State.Acknowledged.SuspendUntil == "" {
 		return Step{}
 	}
 	// The edits are reported once more as the suspension ends. If the new spec is blocked, repairs spare only those that were reported.
-	if revision := serving(f); revision != nil && f.State.Suspended && !e.Suspended && specChanged(f) {
+	if revision := serving(f); revision != nil && f.State.Suspended && specChanged(f) {
 		if report := (ReportEdits{Revision: *revision}); !f.Results.has(report) {
 			return do(report)
 		}
 	}
-	if !e.Expired {
-		e.By = author.OfSuspension(f.Addon)
+	resumed := newEntry(store.Resumed, progress.SuspensionChanged{}, "Resumed.")
+	if f.Results.has(EndSuspension{}) {
+		return emit(resumed.expired())
 	}
-	return emit(e)
+	return emit(resumed.by(author.OfSuspension(f.Addon)))
 }
 
 // timestamp is empty for the zero time.
@@ -64,23 +79,28 @@ func watchObjectSuspensions(f Facts) (step Step) {
 	}
 	current := suspendedObjects(f)
 	logged, _ := suspension.Parse(f.State.Acknowledged.SuspendObjects) // It was encoded from such a list.
-	changed := func(o suspension.Object) ObjectSuspensionChanged {
-		return ObjectSuspensionChanged{Object: o, All: current.Encode(), By: author.OfRequest(f.Addon, v1.SuspendObjectsAnnotation)}
+	note := func(o suspension.Object, e entry) {
+		step.Events = append(step.Events, store.Event(e.about(v1.ObjectRef(o.Object))))
 	}
 	for _, o := range logged {
-		if !slices.ContainsFunc(current, func(other suspension.Object) bool { return other.Object == o.Object }) {
-			e := changed(o)
-			e.Expired = !o.Until.IsZero() && !f.Now.Before(o.Until)
-			step.Events = append(step.Events, e)
+		if slices.ContainsFunc(current, func(other suspension.Object) bool { return other.Object == o.Object }) {
+			continue
+		}
+		resumed := newEntry(store.Resumed, progress.ObjectSuspensionChanged{Resumed: true, All: current.Encode()}, "Resumed %s.", o)
+		if o.Until.IsZero() || f.Now.Before(o.Until) {
+			note(o, resumed.by(author.OfRequest(f.Addon, v1.SuspendObjectsAnnotation)))
+		} else {
+			note(o, resumed.expired())
 		}
 	}
 	for _, o := range current {
 		step.Wake = Earliest(step.Wake, o.Until)
-		if !slices.ContainsFunc(logged, func(l suspension.Object) bool { return l.Object == o.Object && l.Until.Equal(o.Until) }) {
-			e := changed(o)
-			e.Suspended = true
-			step.Events = append(step.Events, e)
+		if slices.ContainsFunc(logged, func(l suspension.Object) bool { return l.Object == o.Object && l.Until.Equal(o.Until) }) {
+			continue
 		}
+		end := suspension.Until(o.Until, "it is resumed")
+		suspended := newEntry(store.Suspended, progress.ObjectSuspensionChanged{All: current.Encode()}, "Suspended %s %s.", o, end)
+		note(o, suspended.by(author.OfRequest(f.Addon, v1.SuspendObjectsAnnotation)))
 	}
 	return step
 }
@@ -94,7 +114,7 @@ func whileSuspended(f Facts) (o outlook) {
 		o.next = blockedBy(f.Spec.Problem)
 	case f.Head == nil, specChanged(f):
 		o.next = waitFor(ForResume)
-	case f.State.Phase != Complete:
+	case f.State.Phase != progress.Complete:
 		o.current = waitFor(ForResume)
 	default:
 		o.current = watchHealth(f)
@@ -133,7 +153,7 @@ func warnOfEnd(f Facts, edits []suspension.Edit) Step {
 		return wakeAt(due)
 	}
 	ending := slices.DeleteFunc(slices.Clone(edits), func(e suspension.Edit) bool { return !e.Until.Equal(end) })
-	return emit(SuspensionEnding{Until: end, Edits: ending})
+	return emit(suspensionEnding(end, ending))
 }
 
 // WaitForSuspended is the wait of a revision that has to write or delete a suspended object. It has no timeout.

@@ -6,7 +6,7 @@ import (
 )
 
 // escapeText escapes unprintable characters in the text that a chart has put into a status. It leaves alone the fields of
-// rollout.State, which are read back and compared with the log.
+// progress.State, which are read back and compared with the log.
 func escapeText(status *v1.AddonStatus) {
 	var texts []*string
 	if status.Chart != nil {

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -21,17 +20,19 @@ type Facts struct {
 	// Addon has the status that the server has.
 	Addon *v1.Addon
 	// Head is the newest revision, or nil.
-	Head        *rollout.Revision
-	Log         store.State
-	Readiness   rollout.Readiness
-	Sources     []v1.SourceStatus
-	KubeVersion string
-	Now         time.Time
+	Head *rollout.Revision
+	// NewerVersion is a newer one of Head's chart, if that is built in.
+	NewerVersion string
+	Log          store.State
+	Readiness    rollout.Readiness
+	Sources      []v1.SourceStatus
+	KubeVersion  string
+	Now          time.Time
 }
 
 // Of returns the status for some facts. The same facts give the same status.
 func Of(f Facts) *v1.AddonStatus {
-	status := rollout.StateOf(f.Log).Status()
+	status := f.Log.Progress.Status()
 	status.ObservedGeneration, status.KubeVersion, status.Sources = f.Addon.Generation, f.KubeVersion, f.Sources
 	status.Yielded = yielded(f.Log)
 	status.UnlistedYields = int64(len(f.Log.Yields) - len(status.Yielded))
@@ -40,9 +41,7 @@ func Of(f Facts) *v1.AddonStatus {
 	if head := f.Head; head != nil {
 		status.Chart, status.RolledBackTo, status.PreviousRevision = new(head.Chart), head.Restores, head.LastHealthy
 		status.Chart.AppVersion = head.AppVersion()
-		if f.Addon.Spec.Chart.IsBuiltin() && head.Chart.Digest != "" {
-			status.Chart.NewerVersion = addons.NewerBuiltin(head.Chart.Name, head.Chart.Version)
-		}
+		status.Chart.NewerVersion = f.NewerVersion
 	}
 	status.SuspendedObjects = f.suspendedObjects()
 	// Ready's lastTransitionTime starts again with each revision, spec and resume, even if Ready has stayed True. A quick upgrade

@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -67,8 +66,8 @@ func (c stateCollector) Collect(out chan<- prometheus.Metric) {
 
 // collectStatus says nothing of an addon whose status is unknown: a 0 would set off alerts.
 func collectStatus(out chan<- prometheus.Metric, addon string, state store.State) {
-	var status v1.AddonStatus
-	if json.Unmarshal(state.Status, &status) != nil {
+	status := state.Status
+	if status == nil {
 		return
 	}
 	out <- gauge(revision, float64(status.Revision), addon)
@@ -95,7 +94,7 @@ func collectStatus(out chan<- prometheus.Metric, addon string, state store.State
 // isDown leaves out a workload that is at 0 on purpose, which does not make its addon unhealthy, and one that has yet to start.
 func isDown(state store.State) bool {
 	return slices.ContainsFunc(state.Observations, func(o store.Observation) bool {
-		return o.Pods != nil && o.Pods.Ready == 0 && (o.Pods.Short && state.Progress.Healthy != nil || state.Unhealthy)
+		return o.Pods != nil && o.Pods.Ready == 0 && (o.Pods.Short && state.Progress.Healthy != nil || state.Progress.Unhealthy)
 	})
 }
 

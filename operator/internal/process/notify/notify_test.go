@@ -15,22 +15,21 @@ import (
 
 func TestByDefaultEachFailureIsSentOnceWithItsRecovery(t *testing.T) {
 	status := func(conditions string) store.Event {
-		return store.Event{Type: store.Reported, Memo: store.Memo{Status: []byte(`{"conditions": [` + conditions + `]}`)}}
+		return store.Event{Type: store.Reported, Memo: store.Memo{StatusChanges: []byte(`{"conditions": [` + conditions + `]}`)}}
 	}
-	check := func(phase string, optional bool) store.Event {
-		progress := &store.Progress{Phase: phase, Checks: []store.Check{{Verdict: "Failed", Optional: optional}}}
-		return store.Event{Type: store.CheckFailed, Memo: store.Memo{Progress: progress}}
-	}
+	duringRollout := store.Event{Type: store.CheckFailed}
+	atRest := store.Event{Type: store.CheckFailed, Memo: store.Memo{Troubled: true}}
 	const ready, unrepaired = `{"type": "Ready", "status": "True"}`, `{"type": "Drifted", "status": "True", "reason": "RepairFailed"}`
 	for want, events := range map[string][]store.Event{
-		"": {{Type: store.Healthy}, status(ready), check("Complete", true)},
+		"": {{Type: store.Healthy}, status(ready), duringRollout},
 		"failure Failed, recovery Healthy": {
-			check("Checking", false), {Type: store.Failed}, {Type: store.Unhealthy}, status(""), {Type: store.Healthy}, status(ready),
+			duringRollout, {Type: store.Failed}, {Type: store.Unhealthy}, status(""), {Type: store.Healthy}, status(ready),
 		},
 		"failure Failed, failure Failed":          {{Type: store.Failed, Revision: 2}, {Type: store.Failed, Revision: 3}},
 		"failure Stalled, recovery Healthy":       {{Type: store.Stalled}, {Type: store.Stalled}, status(ready)},
+		"failure Unhealthy":                       {{Type: store.Unhealthy}, {Type: store.Healthy, Memo: store.Memo{Troubled: true}}},
 		"failure RepairFailed":                    {{Type: store.RepairFailed}, status(ready + "," + unrepaired)},
-		"failure CheckFailed, recovery Deleted":   {check("Complete", false), check("Complete", false), {Type: store.Deleted}},
+		"failure CheckFailed, recovery Deleted":   {atRest, atRest, {Type: store.Deleted}},
 		"failure Contested, recovery Uncontested": {{Type: store.Contested}, {Type: store.Uncontested}},
 	} {
 		var sent []string

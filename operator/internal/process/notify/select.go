@@ -9,7 +9,6 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 )
 
@@ -92,22 +91,16 @@ func isFailure(e store.Event) bool {
 	if e.Type != store.CheckFailed {
 		return e.Type == store.Failed || e.Type == store.Stalled || e.Type == store.Unhealthy || e.Type == store.RepairFailed
 	}
-	p := e.Memo.Progress
-	return p != nil && rollout.Phase(p.Phase) == rollout.Complete && failsCheck(p)
-}
-
-func failsCheck(p *store.Progress) bool {
-	return slices.ContainsFunc(p.Checks, func(c store.Check) bool { return v1.Verdict(c.Verdict) == v1.VerdictFailed && !c.Optional })
+	return e.Memo.Troubled
 }
 
 // isRecovery also counts a status that is Ready, since a stall whose cause goes away has no event of its own.
 func isRecovery(e store.Event) bool {
 	if e.Type == store.Healthy {
-		p := e.Memo.Progress
-		return p == nil || !failsCheck(p) && p.RepairFailure == ""
+		return !e.Memo.Troubled
 	}
 	var status v1.AddonStatus
-	if e.Type != store.Reported || json.Unmarshal(e.Memo.Status, &status) != nil {
+	if e.Type != store.Reported || json.Unmarshal(e.Memo.StatusChanges, &status) != nil {
 		return e.Type == store.Deleted
 	}
 	drifted := meta.FindStatusCondition(status.Conditions, v1.ConditionDrifted)

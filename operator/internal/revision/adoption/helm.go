@@ -9,9 +9,9 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision/helmrecord"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
 )
 
 // HelmRecords lists the Secrets in which Helm keeps the addon's release.
@@ -45,6 +45,6 @@ func (f *Found) readRelease(ctx context.Context, s *cache.View) error {
 		return problem.New(problem.Persistent, problem.Refused, "%s", err)
 	}
 	f.Chart = v1.ChartStatus{Name: release.Chart, Version: release.Version, AppVersion: release.AppVersion}
-	f.HelmRevision, f.Objects = helmrecord.Number(record), rollout.Manifests(release.Objects)
+	f.HelmRevision, f.Objects = helmrecord.Number(record), rendered.Manifests(release.Objects)
 	return nil
 }

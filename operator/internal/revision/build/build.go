@@ -11,6 +11,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Fetcher gets charts. addons.Fetcher is the real one.
@@ -38,7 +40,7 @@ type Request struct {
 	Spec *ResolvedSpec
 	// Head is the newest revision. It is nil if there is none, or if it is lost.
 	Head  *rollout.Revision
-	State rollout.State
+	State progress.State
 }
 
 // Inputs are the resolved spec's, completed from Head.
@@ -108,7 +110,7 @@ func (b *Builder) copyFailed(r Request) *Draft {
 		draft.Cause = fmt.Sprintf("The checks have changed since revision %d failed.", failed.Number)
 	}
 	draft.Spec, draft.ValuesFrom = field.JSON(r.Spec.addon.Spec), r.Spec.files // The inputs are the same, but the checks may not be.
-	if failed != r.Head || !r.State.Phase.Before(rollout.Waiting) {
+	if failed != r.Head || !r.State.Phase.Before(progress.Waiting) {
 		draft.Operation = rollout.Upgrade
 	}
 	return draft
@@ -136,8 +138,8 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 		}
 		draft.Cause = cmp.Or(changed, "Someone asked for a fresh render") + "."
 		release.Revision = max(release.Revision, head.Release.Revision+1)
-		release.Upgrade = head.Operation != rollout.Install || !r.State.Phase.Before(rollout.Waiting)
-		cluster, draft.Selectors = r.View.Client.APIs().Since(head.Cluster()), head.Selectors
+		release.Upgrade = head.Operation != rollout.Install || !r.State.Phase.Before(progress.Waiting)
+		cluster, draft.Selectors = r.View.Client.APIs().Since(rendered.ClusterOf(head)), head.Selectors
 	}
 	// No template runs before its signature has passed.
 	signature, err := b.verify(ctx, r, archive)

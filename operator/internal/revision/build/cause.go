@@ -106,7 +106,7 @@ func (d *Draft) authorOf(r Request) (by, claims store.Author) {
 
 // changedSource returns the first Secret or ConfigMap whose content differs from what a revision was made from.
 func (s *ResolvedSpec) changedSource(head *rollout.Revision) field.Tree {
-	for _, id := range rendered(s.addon) {
+	for _, id := range inputSources(s.addon) {
 		changed := slices.ContainsFunc(s.files, func(file rollout.ValuesFile) bool {
 			return strings.HasPrefix(file.Source, id.String()+" key ") && slices.ContainsFunc(head.ValuesFrom, func(old rollout.ValuesFile) bool {
 				return old.Source == file.Source && !bytes.Equal(old.Data, file.Data)

@@ -12,6 +12,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
+	"ballast.sh/ballast/store/progress"
 )
 
 func (r Request) input(archive addons.Archive, release rollout.Release, cluster addons.Cluster) addons.Input {
@@ -43,7 +45,7 @@ func (b *Builder) Offline(ctx context.Context, spec *ResolvedSpec, cluster addon
 	if err := cmp.Or(b.findSecrets(ctx, r, draft, cluster), b.addChecks(r, draft)); err != nil {
 		return nil, err
 	}
-	next := draft.After(earlier, rollout.State{Phase: rollout.Complete})
+	next := draft.After(earlier, progress.State{Phase: progress.Complete})
 	next.Objects = draft.Objects // The mark of a masked addon is only for live objects.
 	return next, nil
 }
@@ -79,7 +81,7 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 			render.APIs = append(render.APIs, rollout.API(api))
 		}
 	}
-	render.Objects, render.Hooks = inApplyOrder(rollout.Manifests(output.Objects)), rollout.Hooks(output.Hooks)
+	render.Objects, render.Hooks = inApplyOrder(rendered.Manifests(output.Objects)), rendered.Hooks(output.Hooks)
 	render.Secret = output.Secret || mask.Leaks(render.All())
 	render.Generates = output.Generates
 	return render, nil

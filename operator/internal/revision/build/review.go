@@ -10,14 +10,15 @@ import (
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
 	"ballast.sh/ballast/operator/internal/revision/stablevalues"
 )
 
 // review renders Head's inputs for the cluster as it is now, keeping Head's generated values.
 // It returns nil if nothing else changes.
 func (b *Builder) review(ctx context.Context, r Request) (*Draft, error) {
-	head, cluster := r.Head, r.View.Client.APIs().Since(r.Head.Cluster())
-	if reflect.DeepEqual(cluster, head.Cluster()) {
+	head, cluster := r.Head, r.View.Client.APIs().Since(rendered.ClusterOf(r.Head))
+	if reflect.DeepEqual(cluster, rendered.ClusterOf(head)) {
 		return nil, nil
 	}
 	archive, err := b.Archive(ctx, r, head.Inputs)
@@ -25,7 +26,7 @@ func (b *Builder) review(ctx context.Context, r Request) (*Draft, error) {
 		return nil, err
 	}
 	drafts := make([]*Draft, 2)
-	for i, cluster := range []addons.Cluster{head.Cluster(), cluster} {
+	for i, cluster := range []addons.Cluster{rendered.ClusterOf(head), cluster} {
 		drafts[i] = &Draft{Archive: archive, Revision: rollout.Revision{Operation: rollout.Upgrade, Inputs: head.Inputs, Selectors: head.Selectors}}
 		if drafts[i].Render, err = b.render(ctx, r, archive, head.Release, cluster); err != nil {
 			return nil, err

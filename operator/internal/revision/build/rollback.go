@@ -15,6 +15,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube/cache"
+	"ballast.sh/ballast/store/progress"
 )
 
 // The names of the inputs, besides each source of values. Revisions store them.
@@ -71,7 +72,7 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 		draft.hold(r.Spec, target)
 	}
 	applied := head
-	if r.State.Phase.Before(rollout.Applying) {
+	if r.State.Phase.Before(progress.Applying) {
 		if applied = target; head.Base != nil {
 			base, _ := b.Store.Get(head.Addon, *head.Base) // Without it, the target's CRDs are the best guess.
 			applied = cmp.Or(base, target)

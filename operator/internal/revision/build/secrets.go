@@ -16,6 +16,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
+	"ballast.sh/ballast/store/progress"
 )
 
 // findSecrets renders a draft again without its secret inputs, to learn which of its values are made from one or are generated.
@@ -59,8 +61,8 @@ func (b *Builder) renderFirst(ctx context.Context, d *Draft, inputs ...addons.In
 			continue
 		}
 		decoy := &Draft{Revision: rollout.Revision{Selectors: d.Selectors}}
-		decoy.Objects = inApplyOrder(rollout.Manifests(output.Objects))
-		decoy.Hooks = rollout.Hooks(output.Hooks)
+		decoy.Objects = inApplyOrder(rendered.Manifests(output.Objects))
+		decoy.Hooks = rendered.Hooks(output.Hooks)
 		decoy.keepSelectors(nil)
 		return decoy.All()
 	}
@@ -72,7 +74,7 @@ func (d *Draft) setSecrets(secrets *mask.Secrets) {
 	d.Secrets = secrets
 	if d.Found != nil && !d.Found.Secret { // The former installer ran the same chart, so its objects have such values too.
 		d.Found.Secret = true
-		d.Found = d.Found.After(nil, rollout.State{})
+		d.Found = d.Found.After(nil, progress.State{})
 	}
 }
 

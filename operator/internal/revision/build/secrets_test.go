@@ -14,6 +14,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
+	"ballast.sh/ballast/store/progress"
 )
 
 // forms are what a template can make of a secret, as pipelines that give text.
@@ -50,11 +52,11 @@ func secretRevision(t *rapid.T, b *Builder, archive addons.Archive, earlier *rol
 	err := spec.merge()
 	output, renderErr := b.Renderer.Render(t.Context(), request.input(archive, rollout.Release{}, cluster))
 	draft := &Draft{Archive: archive}
-	draft.Objects, draft.Secret = rollout.Manifests(output.Objects), secret
+	draft.Objects, draft.Secret = rendered.Manifests(output.Objects), secret
 	if findErr := b.findSecrets(t.Context(), request, draft, cluster); err != nil || renderErr != nil || findErr != nil {
 		t.Fatal(err, renderErr, findErr)
 	}
-	return draft.After(earlier, rollout.State{Phase: rollout.Complete})
+	return draft.After(earlier, progress.State{Phase: progress.Complete})
 }
 
 func specOf(rev *rollout.Revision) (object.Manifest, field.Tree) {

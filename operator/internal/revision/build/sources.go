@@ -23,8 +23,8 @@ func SourceID(addon *v1.Addon, kind, namespace, name string) object.ID {
 	return object.Core(kind, cmp.Or(namespace, addon.TargetNamespace()), name)
 }
 
-// rendered lists the sources that decide what a revision is, and whether it may be made.
-func rendered(addon *v1.Addon) (ids []object.ID) {
+// inputSources lists the sources that decide what a revision is, and whether it may be made.
+func inputSources(addon *v1.Addon) (ids []object.ID) {
 	add := func(kind, namespace, name string) {
 		if id := SourceID(addon, kind, namespace, name); !slices.Contains(ids, id) {
 			ids = append(ids, id)
@@ -44,7 +44,7 @@ func rendered(addon *v1.Addon) (ids []object.ID) {
 
 // SourceIDs lists all that an Addon refers to. They have no label, so they must be followed by name.
 func SourceIDs(addon *v1.Addon) []object.ID {
-	ids := rendered(addon)
+	ids := inputSources(addon)
 	if ref := addon.Spec.Chart.SecretRef; ref != nil {
 		ids = append(ids, SourceID(addon, "Secret", ref.Namespace, ref.Name))
 	}
@@ -65,7 +65,7 @@ func ReadSources(ctx context.Context, s *cache.View) (Sources, error) {
 
 // Status lists the sources as status.sources does.
 func (s Sources) Status(addon *v1.Addon) (seen []v1.SourceStatus) {
-	for _, id := range rendered(addon) {
+	for _, id := range inputSources(addon) {
 		status := v1.SourceStatus{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
 		if live := s[id]; live != nil {
 			status.UID, status.ResourceVersion = live.UID, live.ResourceVersion

@@ -11,7 +11,9 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision/adoption"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
 	"ballast.sh/ballast/operator/internal/revision/stablevalues"
+	"ballast.sh/ballast/store/progress"
 )
 
 // takeOver turns a first render into an upgrade of what is there, if anything is: a former
@@ -45,7 +47,7 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 	draft.Found = (&rollout.Revision{
 		Addon: addon.Name, UID: string(addon.UID), Operation: rollout.Found, Cause: "It was there before Ballast.", Masked: draft.Masked,
 		Render: rollout.Render{Chart: found.Chart, Release: release, Objects: found.Objects, Secret: draft.Secret || mask.Leaks(found.Objects)},
-	}).After(nil, rollout.State{})
+	}).After(nil, progress.State{})
 	draft.keepSelectors(addon.Spec.Recreate)
 	return found.RefuseOutage(ctx, r.View, &draft.Render)
 }
@@ -71,7 +73,7 @@ func (b *Builder) keepLookedUp(ctx context.Context, r Request, draft *Draft, liv
 		if err != nil {
 			return draft.Objects // a chart may insist on what it looks up
 		}
-		blind[i] = inApplyOrder(rollout.Manifests(output.Objects))
+		blind[i] = inApplyOrder(rendered.Manifests(output.Objects))
 	}
 	return stablevalues.Keep(draft.Objects, live, blind[0], blind[1])
 }

@@ -13,8 +13,8 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
 )
 
 // ErrNotRunning means that the cluster has nothing to capture.
@@ -126,7 +126,7 @@ func (e Env) render(ctx context.Context, archive addons.Archive, release string,
 	if err != nil {
 		return nil, err
 	}
-	return e.pairUp(ctx, rollout.Manifests(output.Objects))
+	return e.pairUp(ctx, rendered.Manifests(output.Objects))
 }
 
 func liveOf(pairs []pair) (live []field.Tree) {

@@ -8,7 +8,7 @@ import (
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/rendered"
 	"ballast.sh/ballast/operator/internal/revision/stablevalues"
 )
 
@@ -59,7 +59,7 @@ func (r *Result) Supersede(ctx context.Context, env Env, release addons.Release)
 
 // readRelease pairs a release's objects with the live ones, and notes what its Secrets hold in either.
 func (r *Result) readRelease(ctx context.Context, env Env, release addons.Release) ([]pair, error) {
-	pairs, err := env.pairUp(ctx, rollout.Manifests(slices.Concat(release.Objects, release.HookSecrets)))
+	pairs, err := env.pairUp(ctx, rendered.Manifests(slices.Concat(release.Objects, release.HookSecrets)))
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (r *Result) readRelease(ctx context.Context, env Env, release addons.Releas
 }
 
 func upgradeHooks(hooks []addons.Hook) (runs []Change) {
-	for _, hook := range rollout.Hooks(hooks) {
+	for _, hook := range rendered.Hooks(hooks) {
 		if slices.Contains(hook.Events, "pre-upgrade") || slices.Contains(hook.Events, "post-upgrade") {
 			runs = append(runs, Change{Object: hook.ObjectRef, Action: RunHook})
 		}
@@ -107,7 +107,7 @@ func (e Env) renderTwice(ctx context.Context, input addons.Input) (renders [2][]
 		if err != nil {
 			return renders, nil, err
 		}
-		renders[i] = rollout.Manifests(output.Objects)
+		renders[i] = rendered.Manifests(output.Objects)
 		hooks = output.Hooks
 	}
 	return renders, hooks, nil

@@ -1,11 +1,11 @@
-package rollout
+package progress
 
 import "slices"
 
-// Phase is how far a revision has come.
+// Phase is how far a revision has come. The log and the Addon's status store its name.
 type Phase string
 
-// The phases, in order.
+// The phases, in order. Package rollout says what happens in each.
 const (
 	Baseline  Phase = "Baseline"
 	Trial     Phase = "Trial"
@@ -22,5 +22,8 @@ const (
 
 var phases = []Phase{Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking, Pruning, Complete, Deleting}
 
-// Before reports whether a phase comes before another.
+// Before reports whether a phase comes before another. The empty phase, of an addon with no revision, comes before all.
 func (p Phase) Before(other Phase) bool { return slices.Index(phases, p) < slices.Index(phases, other) }
+
+// Later lists the phases that come after this one, in order.
+func (p Phase) Later() []Phase { return slices.Clone(phases[slices.Index(phases, p)+1:]) }

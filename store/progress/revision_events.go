@@ -1,0 +1,121 @@
+package progress
+
+import (
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+)
+
+// Started says that a stored revision is now the newest.
+type Started struct {
+	Revision int64 `json:"revision"`
+	// Phase is the first in which it has anything to do.
+	Phase Phase `json:"phase"`
+	// Healthy is the revision to go back to if this one fails.
+	Healthy *int64 `json:"healthy,omitempty"`
+	// Acknowledged has the requests that the revision was made after.
+	Acknowledged v1.Requests  `json:"acknowledged,omitzero"`
+	APIs         string       `json:"apis,omitempty"`
+	Signature    v1.Signature `json:"signature,omitzero"`
+	// Baselines are those that are known without asking.
+	Baselines []v1.CheckStatus `json:"baselines,omitempty"`
+}
+
+func (e Started) apply(s State) State {
+	next := State{
+		Revision: e.Revision, Healthy: e.Healthy, Acknowledged: e.Acknowledged, APIs: e.APIs, Signature: e.Signature, Checks: e.Baselines,
+		// These are about the addon, whichever revision it has.
+		Pending: v1.Pending{Resume: s.Pending.Resume}, Unhealthy: s.Unhealthy, Suspended: s.Suspended, WarnedOf: s.WarnedOf, Answered: s.Answered,
+	}
+	return next.Apply(Entered{Phase: e.Phase})
+}
+
+// Entered says that the revision has reached a phase. Reaching Pruning makes it healthy.
+type Entered struct {
+	Phase Phase `json:"phase"`
+}
+
+func (e Entered) apply(s State) State {
+	s.Phase = e.Phase
+	switch e.Phase {
+	case Applying:
+		s.Pending.Resume = false
+		s.RepairFailure = ""
+	case Pruning:
+		s.Healthy = new(s.Revision)
+		s.Failure = nil
+		s.Unhealthy = false
+	case Deleting:
+		s.Failure = nil
+		s.RepairFailure = ""
+	}
+	return s
+}
+
+// HookFinished says that a hook has succeeded, and must not run again.
+type HookFinished struct {
+	// Hook is as status.hooksDone lists it.
+	Hook string `json:"hook"`
+}
+
+func (e HookFinished) apply(s State) State {
+	s.HooksDone = append(slices.Clone(s.HooksDone), e.Hook)
+	return s
+}
+
+// JobFinished has the outcome of a Job with a TTL.
+type JobFinished v1.JobStatus
+
+func (e JobFinished) apply(s State) State {
+	s.Jobs = append(slices.Clone(s.Jobs), v1.JobStatus(e))
+	return s
+}
+
+// Failed says that the revision has failed. It may still recover.
+type Failed v1.Failure
+
+func (e Failed) apply(s State) State {
+	s.Failure = new(v1.Failure(e))
+	return s
+}
+
+// Verified says that a render for other APIs, or from another repository, came out the same.
+type Verified struct {
+	APIs   string `json:"apis,omitempty"`
+	Mirror string `json:"mirror,omitempty"`
+}
+
+func (e Verified) apply(s State) State {
+	s.APIs = e.APIs
+	s.Mirror = e.Mirror
+	return s
+}
+
+// SignatureChanged says that the chart has passed a new policy, or with zero that there is none any longer.
+type SignatureChanged v1.Signature
+
+func (e SignatureChanged) apply(s State) State {
+	s.Signature = v1.Signature(e)
+	return s
+}
+
+// PrunePostponed says that the leftovers stay for now, since it is not known whether another Addon adopts them.
+type PrunePostponed struct{}
+
+func (PrunePostponed) apply(s State) State {
+	s.Pending.Prune = true
+	return s
+}
+
+// PruneFinished says that a prune that was postponed has been done.
+type PruneFinished struct{}
+
+func (PruneFinished) apply(s State) State {
+	s.Pending.Prune = false
+	return s
+}
+
+// Recovered replaces the state with the one that the cluster has, after a Gap. It is the snapshot of one addon.
+type Recovered State
+
+func (e Recovered) apply(State) State { return State(e) }

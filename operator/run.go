@@ -100,7 +100,7 @@ func newProcess(o Options) (*process, error) {
 // for good, and Ballast must outlast an outage of the control plane. The controllers that write are made for each term, in lead.
 func (p *process) newManager(servers []*manager.Server) (manager.Manager, error) {
 	mgr, err := manager.New(p.Config, manager.Options{
-		Scheme:                 controllers.Scheme,
+		Scheme:                 controllers.Scheme(),
 		Logger:                 controllers.LibraryLogger(p.Logger),
 		HealthProbeBindAddress: p.HealthAddr,
 		// The metrics are among the servers. The built-in server knows only the global registry, and a process may run several operators.

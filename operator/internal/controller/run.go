@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"sync"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -20,13 +19,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/kube/cache"
-)
-
-const (
-	// slowReconcile is how long a reconcile counts towards the concurrency. One that takes longer is waiting, as a rule for a webhook.
-	slowReconcile = 250 * time.Millisecond
-	// slowFactor bounds all reconciles, as a multiple of the concurrency.
-	slowFactor = 16
 )
 
 // Options configure Run.
@@ -51,15 +43,14 @@ type reconciler struct {
 
 	renderer *addons.Renderer
 	jobs     sync.WaitGroup
-	// slots has an entry for each worker that waits for an addon, or has had one for less than slowReconcile.
-	slots chan struct{}
+	slots    slots
 	// controller is set by startWatches, before any worker starts.
 	controller *Controller
 }
 
 // Run runs the Addon controller against a real API server until ctx ends.
 func Run(ctx context.Context, o Options) error {
-	r := &reconciler{Options: o, renderer: addons.NewRenderer(), slots: make(chan struct{}, o.Concurrency)}
+	r := &reconciler{Options: o, renderer: addons.NewRenderer(), slots: newSlots(o.Concurrency)}
 	defer r.renderer.Close()
 	defer r.jobs.Wait()
 	ctx, stop := context.WithCancel(logr.NewContext(ctx, o.Logger))
@@ -126,12 +117,10 @@ func (r *reconciler) startJob(ctx context.Context, job func(context.Context)) co
 
 // Reconcile takes an addon as far as it goes, and has it queued again at its wake time.
 func (r *reconciler) Reconcile(ctx context.Context, name string) (reconcile.Result, error) {
-	release := sync.OnceFunc(func() { <-r.slots })
-	defer release()
+	defer r.slots.hold(r.Clock)()
 	if ctx.Err() != nil {
 		return reconcile.Result{}, nil // A queue that is shut down still hands out what it holds.
 	}
-	defer r.Clock.AfterFunc(slowReconcile, release).Stop()
 	wake := r.controller.Reconcile(logr.NewContext(ctx, r.Logger), name)
 	if wake.IsZero() {
 		return reconcile.Result{}, nil
@@ -151,21 +140,4 @@ func (r *reconciler) newQueue(name string, limiter workqueue.TypedRateLimiter[st
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[string]{Name: name, Clock: r.Clock, Queue: ready})
 	queue := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[string]{DelayingQueue: delaying})
 	return slotQueue{addonQueue: queue, slots: r.slots}
-}
-
-// slotQueue gives an addon only to a worker that has taken a slot, which Reconcile gives back. Until then the addon stays in the
-// queue, where further changes to it cost no further reconcile.
-type slotQueue struct {
-	addonQueue
-
-	slots chan struct{}
-}
-
-func (q slotQueue) Get() (name string, shutDown bool) {
-	q.slots <- struct{}{}
-	name, shutDown = q.addonQueue.Get()
-	if shutDown {
-		<-q.slots
-	}
-	return name, shutDown
 }

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,15 +22,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// Scheme has the types that the controllers use.
-var Scheme = newScheme()
-
-func newScheme() *runtime.Scheme {
+// Scheme returns the types that the controllers use. It is made on first use, because each child that renders is this program too.
+var Scheme = sync.OnceValue(func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, apiextensionsv1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
-}
+})
 
 // NewClient returns a client for Secrets, Services and Namespaces. It reads from the API server, and makes no discovery requests.
 func NewClient(config *rest.Config) (client.Client, error) {
@@ -37,7 +36,7 @@ func NewClient(config *rest.Config) (client.Client, error) {
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Service"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
-	c, err := client.New(config, client.Options{Scheme: Scheme, Mapper: mapper})
+	c, err := client.New(config, client.Options{Scheme: Scheme(), Mapper: mapper})
 	if err != nil {
 		return nil, fmt.Errorf("making a client for the API server: %w", err)
 	}
@@ -83,7 +82,7 @@ func StartWatch(ctx context.Context, config *rest.Config, s Selection) (Watch, e
 }
 
 func (s Selection) cacheOptions() (cache.Options, error) {
-	kind, err := apiutil.GVKForObject(s.Object, Scheme)
+	kind, err := apiutil.GVKForObject(s.Object, Scheme())
 	if err != nil {
 		return cache.Options{}, err
 	}
@@ -92,7 +91,7 @@ func (s Selection) cacheOptions() (cache.Options, error) {
 		return cache.Options{}, err
 	}
 	options := cache.Options{
-		Scheme: Scheme, Mapper: mapperFor(kind, s.Namespace != ""), DefaultLabelSelector: selector,
+		Scheme: Scheme(), Mapper: mapperFor(kind, s.Namespace != ""), DefaultLabelSelector: selector,
 		DefaultTransform: cache.TransformStripManagedFields(),
 		// A resync would cost requests while nothing has changed.
 		SyncPeriod: new(time.Duration(0)),

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"ballast.sh/ballast/operator/internal/cmdline"
 	"ballast.sh/ballast/operator/internal/core/names"
 )
 
@@ -38,6 +39,9 @@ type settings struct {
 func parseFlags(args []string, inPod bool) (settings, error) {
 	s, flags := defineFlags(false)
 	if err := flags.Parse(args); err != nil {
+		return settings{}, err
+	}
+	if err := cmdline.RefuseRepeats(flags, args); err != nil {
 		return settings{}, err
 	}
 	// Whether a kubeconfig is named decides the other flags' defaults.

@@ -51,6 +51,7 @@ func TestCommandLineErrorsNameTheirCause(t *testing.T) {
 		{"--nonsense", 2, "unknown flag: --nonsense"},
 		{"run", 2, `unexpected argument "run"`},
 		{"--namespace Not_One", 2, "--namespace"},
+		{"--namespace one --namespace two", 2, "--namespace is given twice"},
 		{"--data-dir=", 2, "--data-dir is empty"},
 		{"--concurrency 0", 2, "at least 1"},
 		{"--lease-duration 1s", 2, "at least 3s"},

@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,7 +34,7 @@ type Options struct {
 	User controlplane.User
 	// DataDir defaults to a new folder.
 	DataDir string
-	// Args go before the flags for the kubeconfig, the data folder and the addresses, which therefore win.
+	// Args are more flags. Those for the kubeconfig, the data folder and the addresses are replaced by the operator's own.
 	Args []string
 	// Env holds variables, as NAME=VALUE.
 	Env []string
@@ -108,9 +110,18 @@ func (o *Operator) Launch() (err error) {
 			return err
 		}
 	}
-	cmd := o.cluster.Command(context.Background(), o.User.Kubeconfig, o.Program, o.Args...)
-	cmd.Args = append(cmd.Args, "--kubeconfig="+o.User.Kubeconfig, "--data-dir="+o.DataDir,
-		"--history-addr="+o.HistoryAddr, "--metrics-addr="+o.MetricsAddr, "--health-addr="+o.HealthAddr)
+	own := map[string]string{
+		"--kubeconfig": o.User.Kubeconfig, "--data-dir": o.DataDir,
+		"--history-addr": o.HistoryAddr, "--metrics-addr": o.MetricsAddr, "--health-addr": o.HealthAddr,
+	}
+	args := slices.DeleteFunc(slices.Clone(o.Args), func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return own[flag] != ""
+	})
+	for flag, value := range own {
+		args = append(args, flag+"="+value)
+	}
+	cmd := o.cluster.Command(context.Background(), o.User.Kubeconfig, o.Program, args...)
 	cmd.Env = append(cmd.Env, o.Env...)
 	o.Process, err = process.Start(cmd, o.LogFile)
 	return err

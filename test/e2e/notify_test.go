@@ -150,15 +150,7 @@ func TestANotifierThatAsksForMoreTypesIsNotToldTheirPast(t *testing.T) {
 func TestANotifierReachesAServiceWithoutClusterDNS(t *testing.T) {
 	h := exclusive(t)
 	op, p := h.newProxiedOperator()
-	// A real cluster IP leads nowhere here, so the operator is told that it is loopback.
-	p.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		if r.URL.Path != "/api/v1/namespaces/"+h.namespace+"/services/hook" {
-			apiServer.ServeHTTP(w, r)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"apiVersion": "v1", "kind": "Service", "spec": {"clusterIP": "127.0.0.1"}}`)
-	})
+	h.putServiceOnLoopback(p, "hook")
 	op.start()
 	r := h.startReceiver()
 	h.addonctl("notify", "test").wantCode(2).wantOutput("ballast.sh/notifier=true")

@@ -27,9 +27,9 @@ import (
 )
 
 const (
-	// workers is how many receivers can be slow before another has to wait.
-	workers      = 32
-	longestRetry = 30 * time.Second
+	// These say how many receivers can be slow before another has to wait.
+	deliveryWorkers, testWorkers = 32, 8
+	longestRetry                 = 30 * time.Second
 )
 
 // Options configure Run.
@@ -64,14 +64,14 @@ func Run(ctx context.Context, o Options) error {
 	both.Go(func() error {
 		return controllers.Run(ctx, controllers.Options{
 			Name: "notifier", Reconciler: delivery.reconcile, Sources: []source.Source{changes, source.Func(delivery.useQueue)},
-			Workers: workers, LongestRetry: longestRetry, Logger: o.Logger, Failure: "Cannot deliver a notification",
+			Workers: deliveryWorkers, LongestRetry: longestRetry, Logger: o.Logger, Failure: "Cannot deliver a notification",
 		})
 	})
 	tester := &tester{clients: shared}
 	both.Go(func() error {
 		return controllers.Run(ctx, controllers.Options{
 			Name: "notifier-test", Reconciler: tester.reconcile, Sources: []source.Source{changes},
-			Workers: workers, LongestRetry: longestRetry, Logger: o.Logger, Failure: "Cannot save the result of a notifier's test",
+			Workers: testWorkers, LongestRetry: longestRetry, Logger: o.Logger, Failure: "Cannot save the result of a notifier's test",
 		})
 	})
 	return both.Wait()

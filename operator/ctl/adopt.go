@@ -13,9 +13,9 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/revision/capture"
@@ -26,12 +26,12 @@ type adopter struct {
 	name, namespace, release, chart, repository string
 	plainHTTP, saveValues, showSecrets          bool
 
-	cluster *connect.Cluster
+	cluster *cluster.Conn
 	env     capture.Env
 	notes   *output.Printer
 }
 
-func adoptCommand(conn *connect.Flags) *cobra.Command {
+func adoptCommand(connection *cluster.Flags) *cobra.Command {
 	var a adopter
 	cmd := &cobra.Command{
 		Use:   "adopt NAME",
@@ -72,7 +72,7 @@ is all that is written to the cluster.`,
 		if err := a.validate(); err != nil {
 			return err
 		}
-		if a.cluster, err = conn.Connect(); err != nil {
+		if a.cluster, err = connection.Connect(); err != nil {
 			return err
 		}
 		stop := showProgress(cmd, "Comparing the live objects with the chart")

@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/blame"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/store"
@@ -17,7 +16,7 @@ import (
 // maxBlameEvents bounds how far back blame reads the log.
 const maxBlameEvents = 10000
 
-func blameCommand(conn *connect.Flags) *cobra.Command {
+func blameCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "blame NAME",
 		Short: "Show who owns each field of an addon's objects, and who last changed it",
@@ -32,7 +31,7 @@ the time is that of the owner's last write to the object, followed by "or earlie
 	objectText := cmd.Flags().String("object", "", "Only this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME")
 	var verbose bool
 	verboseFlag(cmd, &verbose, "List every field, instead of grouping those with the same owner and time")
-	find := oneAddon(cmd, conn)
+	find := oneAddon(cmd, connection)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, cancel := context.WithCancel(cmd.Context())
 		defer cancel()
@@ -40,40 +39,42 @@ the time is that of the owner's last write to the object, followed by "or earlie
 		if err != nil {
 			return err
 		}
-		cluster, addon, err := find(ctx, args)
+		conn, addon, err := find(ctx, args)
 		if err != nil {
 			return err
 		}
 		stop := showProgress(cmd, "Reading the history and the objects")
 		warn := output.New(cmd.ErrOrStderr())
-		logged, err := blameHistory(ctx, where, cluster, addon.Name, warn)
+		logged, err := blameHistory(ctx, where, conn, addon.Name, warn)
 		if err != nil {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
 			warn.Warnf("times are approximate, because the event log cannot be read: %s", cause)
 		}
-		items, err := blame.Of(ctx, cluster, addon, func(ref v1.ObjectRef) bool { return want.Matches(store.Object(ref)) }, logged)
+		items, err := history.Blame(ctx, conn, addon, func(ref v1.ObjectRef) bool { return want.Matches(store.Object(ref)) }, logged)
 		stop()
 		if err != nil {
 			return err
 		}
-		return printItems(cmd, *format, items, "No object of "+addon.Name+" matches.", func(p *output.Printer) { blame.Print(p, items, verbose) })
+		return printItems(cmd, *format, items, "No object of "+addon.Name+" matches.", func(p *output.Printer) {
+			history.PrintBlame(p, items, verbose)
+		})
 	}
 	return cmd
 }
 
-func blameHistory(ctx context.Context, where *history.Flags, cluster *connect.Cluster, addon string, warn *output.Printer) (blame.History, error) {
-	source, err := where.Open(ctx, cluster)
+func blameHistory(ctx context.Context, where *history.Flags, conn *cluster.Conn, addon string, warn *output.Printer) (history.BlameHistory, error) {
+	source, err := where.Open(ctx, conn)
 	if err != nil {
-		return blame.History{}, err
+		return history.BlameHistory{}, err
 	}
 	defer source.Close()
 	if warning := source.Warning(); warning != "" {
 		warn.Warnf("%s", warning)
 	}
-	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: blame.Types(), Limit: maxBlameEvents})
+	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: history.BlameTypes(), Limit: maxBlameEvents})
 	if err != nil {
-		return blame.History{}, err
+		return history.BlameHistory{}, err
 	}
 	moment, err := source.At(ctx, page.Next.Time)
-	return blame.History{Events: page.Items, Records: moment.Addons[addon].Records}, err
+	return history.BlameHistory{Events: page.Items, Records: moment.Addons[addon].Records}, err
 }

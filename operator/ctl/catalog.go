@@ -10,8 +10,8 @@ import (
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/charts"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/revision/catalog"
 )
 

@@ -3,13 +3,13 @@ package ctl
 import (
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/checks"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/request"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
-func checkCommand(conn *connect.Flags) *cobra.Command {
+func checkCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check NAME",
 		Short: "Run an addon's checks now",
@@ -20,21 +20,21 @@ Exits 1 if a check fails. Otherwise it exits 4 if a check could not be run, or i
 Optional checks do not affect the exit code.`,
 		Example: "  addonctl check coredns",
 	}
-	find := oneAddon(cmd, conn)
+	find := oneAddon(cmd, connection)
 	format, reason, timeout := output.Flag(cmd), reasonFlag(cmd), rolloutTimeout
 	timeoutFlag(cmd, &timeout, "How long to wait for the results; 0 only sends the request")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cluster, addon, err := find(cmd.Context(), args)
+		conn, addon, err := find(cmd.Context(), args)
 		if err != nil {
 			return err
 		}
-		r, err := request.Check(addon)
+		r, err := release.Check(addon)
 		if err != nil {
 			return err
 		}
 		r.Reason = reason.String()
 		stop := showProgress(cmd, "Waiting for the operator to run the checks")
-		outcome, err := r.Send(cmd.Context(), cluster, addon, timeout, output.New(cmd.ErrOrStderr()))
+		outcome, err := r.Send(cmd.Context(), conn, addon, timeout, output.New(cmd.ErrOrStderr()))
 		stop()
 		if err != nil {
 			return err
@@ -42,7 +42,7 @@ Optional checks do not affect the exit code.`,
 		if !outcome.Acknowledged {
 			return format.Print(cmd.OutOrStdout(), outcome, func(p *output.Printer) { p.Paragraph(0, output.Plain, outcome.Message) })
 		}
-		report := checks.NewReport(outcome.Addon)
+		report := view.NewCheckReport(outcome.Addon)
 		if err := format.Print(cmd.OutOrStdout(), report, report.Print); err != nil {
 			return err
 		}

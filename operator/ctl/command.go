@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -73,11 +73,11 @@ func (r *reason) Set(text string) error {
 }
 
 // annotations names the caller and the reason, for an object that a command writes. It is nil if no reason is given.
-func (r *reason) annotations(ctx context.Context, cluster *connect.Cluster) map[string]string {
+func (r *reason) annotations(ctx context.Context, conn *cluster.Conn) map[string]string {
 	if *r == "" {
 		return nil
 	}
-	return map[string]string{author.ActorAnnotation: cluster.User(ctx), author.CauseAnnotation: string(*r)}
+	return map[string]string{author.ActorAnnotation: conn.User(ctx), author.CauseAnnotation: string(*r)}
 }
 
 // printItems says on standard error that there are none, unless the format is JSON or YAML.

@@ -10,15 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/diff"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
-	"ballast.sh/ballast/operator/ctl/internal/manifest"
-	"ballast.sh/ballast/operator/ctl/internal/offline"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files"
+	"ballast.sh/ballast/operator/ctl/internal/files/offline"
+	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/ctl/internal/revisions"
+	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
 )
 
 type diffFlags struct {
@@ -32,7 +31,7 @@ type diffFlags struct {
 	prune           bool
 }
 
-func diffCommand(conn *connect.Flags) *cobra.Command {
+func diffCommand(connection *cluster.Flags) *cobra.Command {
 	f := &diffFlags{}
 	cmd := &cobra.Command{
 		Use:   "diff [NAME...] (-f FILE | -k FOLDER | --plan FILE | --revisions A,B)",
@@ -57,7 +56,7 @@ With --against, it compares the files with an earlier version of them, and needs
   addonctl diff coredns --revisions 3,5`,
 		RunE: f.run,
 	}
-	f.targets, f.format = targetFlags(cmd, conn).withWaivers(), output.Flag(cmd, output.Markdown)
+	f.targets, f.format = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd, output.Markdown)
 	f.assumed, f.chart = offline.AddFlags(cmd), chartFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "Exit 1 only for these `results`: change, stall (includes staying rolled back), warning, or none")
@@ -96,10 +95,11 @@ func (f *diffFlags) run(cmd *cobra.Command, names []string) error {
 	if !f.clusters.Many() && results[0].Err != nil {
 		return results[0].Err
 	}
-	return cmp.Or(diff.Write(cmd.OutOrStdout(), *f.format, diff.Items(results), f.clusters.Many(), caveat), fleet.Code(results, gate.Code).Silently())
+	printErr := diff.Write(cmd.OutOrStdout(), *f.format, diff.Items(results), f.clusters.Many(), caveat)
+	return cmp.Or(printErr, cluster.FleetCode(results, gate.Code).Silently())
 }
 
-func (f *diffFlags) withClusters(ctx context.Context, names []string) ([]fleet.Result[[]diff.Item], error) {
+func (f *diffFlags) withClusters(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
 	if err := f.load(); err != nil {
 		return nil, err
 	}
@@ -111,12 +111,12 @@ func (f *diffFlags) withClusters(ctx context.Context, names []string) ([]fleet.R
 			return nil, err
 		}
 	}
-	return fleet.RunLimited(ctx, f.clusters, func(ctx context.Context, cluster *connect.Cluster) ([]diff.Item, error) {
-		return diff.Of(ctx, cluster, f.sets[cluster.Context], diff.Options{Prune: f.prune, Waivers: f.plan.Waivers})
+	return cluster.AskLimited(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
+		return diff.Of(ctx, conn, f.sets[conn.Context], diff.Options{Prune: f.prune, Waivers: f.plan.Waivers})
 	})
 }
 
-func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]fleet.Result[[]diff.Item], error) {
+func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
 	if !f.files.Given() {
 		return nil, errNoFiles
 	}
@@ -132,18 +132,18 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]fle
 		return nil, err
 	}
 	defer renderer.Close()
-	return fleet.Offline(f.clusters, func(context string) ([]diff.Item, error) {
+	return cluster.Offline(f.clusters, func(context string) ([]diff.Item, error) {
 		old, oldErr := earlier.ReadFor(f.cmd.InOrStdin(), context)
 		if errors.Is(oldErr, fs.ErrNotExist) && context != "" && strings.Contains(strings.Join(f.against, ""), "{context}") {
 			output.New(f.cmd.ErrOrStderr()).Warnf("%s is treated as a new cluster: %s", context, oldErr)
-			old, oldErr = &manifest.Set{}, nil
+			old, oldErr = &files.Set{}, nil
 		}
 		next, err := f.files.ReadFor(f.cmd.InOrStdin(), context)
 		if err = cmp.Or(err, oldErr); err != nil {
 			return nil, err
 		}
 		if old, next = old.Only(f.selector.with(names)), next.Only(f.selector.with(names)); len(old.Addons)+len(next.Addons) == 0 {
-			return nil, exit.Usage.Errorf("%w to compare", manifest.ErrNoAddon)
+			return nil, exit.Usage.Errorf("%w to compare", files.ErrNoAddon)
 		}
 		if err := cmp.Or(next.CheckSources(), next.UseChart(*f.chart)); err != nil {
 			return nil, err
@@ -156,19 +156,19 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]fle
 	})
 }
 
-func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]fleet.Result[[]diff.Item], error) {
+func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
 	if len(names) != 1 || len(f.revisions) != 2 {
 		return nil, exit.Usage.Errorf("--revisions takes two numbers, as in 3,5, and the name of one addon")
 	}
-	return fleet.RunLimited(ctx, f.clusters, func(ctx context.Context, cluster *connect.Cluster) ([]diff.Item, error) {
+	return cluster.AskLimited(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		stored, err := preview.OpenStored(ctx, cluster.Config, cluster.Namespace)
+		stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
 		if err != nil {
 			return nil, err
 		}
-		from, fromErr := revisions.Get(stored.Store, names[0], f.revisions[0])
-		to, err := revisions.Get(stored.Store, names[0], f.revisions[1])
+		from, fromErr := history.GetRevision(stored.Store, names[0], f.revisions[0])
+		to, err := history.GetRevision(stored.Store, names[0], f.revisions[1])
 		if err = cmp.Or(fromErr, err); err != nil {
 			return nil, err
 		}

@@ -5,21 +5,21 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 // addonFiles are the flags of a command that works on files alone: -f, -R, -k and -l.
 type addonFiles struct {
-	*manifest.Flags
+	*files.Flags
 
 	cmd      *cobra.Command
 	selector *selector
 }
 
 func fileFlags(cmd *cobra.Command) addonFiles {
-	f := addonFiles{manifest.AddFlags(cmd), cmd, selectorFlag(cmd)}
+	f := addonFiles{files.AddFlags(cmd), cmd, selectorFlag(cmd)}
 	cmd.Args = f.selector.namesOrLabels(nil)
 	return f
 }
@@ -31,7 +31,7 @@ func chartFlag(cmd *cobra.Command) *string {
 var errNoFiles = exit.Usage.Errorf("give the files with -f or -k")
 
 // read returns one context's files, with only the picked Addons.
-func (f addonFiles) read(context string, names []string) (*manifest.Set, error) {
+func (f addonFiles) read(context string, names []string) (*files.Set, error) {
 	if !f.Given() {
 		return nil, errNoFiles
 	}
@@ -43,16 +43,16 @@ func (f addonFiles) read(context string, names []string) (*manifest.Set, error) 
 }
 
 // pick fails if nothing is left, or if a name is unknown.
-func (f addonFiles) pick(set *manifest.Set, names []string) (*manifest.Set, error) {
+func (f addonFiles) pick(set *files.Set, names []string) (*files.Set, error) {
 	for _, skipped := range set.Skipped {
 		output.New(f.cmd.ErrOrStderr()).Warnf("%s", skipped)
 	}
 	picked := set.Only(f.selector.with(names))
 	if i := slices.IndexFunc(names, func(name string) bool { return !set.Has(name) }); i >= 0 && set.Faults == nil {
-		return nil, exit.Usage.Errorf("%w named %q", manifest.ErrNoAddon, names[i])
+		return nil, exit.Usage.Errorf("%w named %q", files.ErrNoAddon, names[i])
 	}
 	if len(picked.Addons)+len(set.Faults) == 0 {
-		return nil, exit.Usage.Errorf("%w", manifest.ErrNoAddon)
+		return nil, exit.Usage.Errorf("%w", files.ErrNoAddon)
 	}
 	return picked, nil
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 // inFolder makes the test work in a new folder. It has the files, and a chart that prints the value "password".

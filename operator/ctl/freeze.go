@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/request"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
-func freezeCommand(conn *connect.Flags) *cobra.Command {
+func freezeCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "freeze (NAME... | -l LABELS | --all)",
 		Short: "Block upgrades of addons, while still repairing drift",
@@ -20,21 +20,21 @@ through, use "addonctl retry --now".`,
 		Example: `  addonctl freeze --all --for 48h --reason "sale" --all-contexts`,
 	}
 	end := endFlag(cmd, "How long the freeze lasts, such as 48h (default: until unfreeze)")
-	newSender(cmd, conn, acknowledgeTimeout, func(context.Context, *connect.Cluster, *v1.Addon) (request.Request, error) {
-		return request.Freeze(end.Time), nil
+	newSender(cmd, connection, acknowledgeTimeout, func(context.Context, *cluster.Conn, *v1.Addon) (release.Request, error) {
+		return release.Freeze(end.Time), nil
 	}).addAllFlag()
 	return cmd
 }
 
-func unfreezeCommand(conn *connect.Flags) *cobra.Command {
+func unfreezeCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "unfreeze (NAME... | -l LABELS | --all)",
 		Short:   "End a freeze",
 		Long:    `End a freeze. A deferred change then starts, or waits for the addon's next maintenance window.`,
 		Example: `  addonctl unfreeze --all`,
 	}
-	newSender(cmd, conn, acknowledgeTimeout, func(_ context.Context, _ *connect.Cluster, addon *v1.Addon) (request.Request, error) {
-		return request.Unfreeze(addon), nil
+	newSender(cmd, connection, acknowledgeTimeout, func(_ context.Context, _ *cluster.Conn, addon *v1.Addon) (release.Request, error) {
+		return release.Unfreeze(addon), nil
 	}).addAllFlag()
 	return cmd
 }

@@ -9,18 +9,18 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/ctl/internal/revisions"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
-func getCommand(conn *connect.Flags) *cobra.Command {
+func getCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "get",
 		Short: "Print a revision's manifests or values",
@@ -30,8 +30,8 @@ namespace, so you need permission to list those.`,
   addonctl get values coredns --revision 3`,
 	}
 	cmd.AddCommand(
-		getPart(conn, "manifest", "Print a revision's objects and hooks", partPrinter.manifest),
-		getPart(conn, "values", "Print the values that a revision was rendered with, without the chart's defaults", partPrinter.values))
+		getPart(connection, "manifest", "Print a revision's objects and hooks", partPrinter.manifest),
+		getPart(connection, "values", "Print the values that a revision was rendered with, without the chart's defaults", partPrinter.values))
 	return cmd
 }
 
@@ -44,18 +44,18 @@ type partPrinter struct {
 	showSecrets bool
 }
 
-func getPart(conn *connect.Flags, part, short string, show func(partPrinter, *rollout.Revision) error) *cobra.Command {
+func getPart(connection *cluster.Flags, part, short string, show func(partPrinter, *rollout.Revision) error) *cobra.Command {
 	cmd := &cobra.Command{Use: part + " NAME", Short: short, Example: "  addonctl get " + part + " coredns --revision 3"}
 	format := output.Flag(cmd)
 	number := cmd.Flags().Int64("revision", 0, "The `number` of the revision (default: the newest)")
 	showSecrets := cmd.Flags().Bool("show-secrets", false, "Print secret values instead of masking them")
-	return withRevisions(cmd, conn, func(_ context.Context, _ *connect.Cluster, stored preview.Stored, addon *v1.Addon) error {
+	return withRevisions(cmd, connection, func(_ context.Context, _ *cluster.Conn, stored preview.Stored, addon *v1.Addon) error {
 		if !cmd.Flags().Changed("revision") {
 			if *number = max(stored.Store.Recall(addon).Newest, addon.Status.Revision); *number == 0 {
 				return exit.No.Errorf("%s has no revision yet", addon.Name)
 			}
 		}
-		rev, err := revisions.Get(stored.Store, addon.Name, *number)
+		rev, err := history.GetRevision(stored.Store, addon.Name, *number)
 		if err != nil {
 			return err
 		}

@@ -6,21 +6,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/eventfmt"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
+	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
 )
 
 // historyRun is one run of `addonctl history`.
 type historyRun struct {
 	cmd              *cobra.Command
-	conn             *connect.Flags
+	conn             *cluster.Flags
 	where            *history.Flags
-	clusters         *fleet.Flags
+	clusters         *cluster.FleetFlags
 	selector         *selector
 	format           *output.Format
 	since, until     history.Time
@@ -30,13 +29,13 @@ type historyRun struct {
 	verbose          bool
 	follow, replicas bool
 
-	cluster  *connect.Cluster
+	cluster  *cluster.Conn
 	pages    history.Pages
 	coverage history.Coverage
 }
 
-func historyCommand(conn *connect.Flags) *cobra.Command {
-	h := &historyRun{conn: conn}
+func historyCommand(connection *cluster.Flags) *cobra.Command {
+	h := &historyRun{conn: connection}
 	h.cmd = &cobra.Command{
 		Use:   "history [NAME]",
 		Short: "Show what happened to addons, and why",
@@ -62,7 +61,7 @@ A time is 2026-03-01T14:30:00Z, "2026-03-01 14:30", 14:30, or an age such as 90m
 
   # Stream events as lines of JSON
   addonctl history --follow -o json`,
-		ValidArgsFunction: conn.CompleteAddon,
+		ValidArgsFunction: connection.CompleteAddon,
 		RunE:              func(cmd *cobra.Command, args []string) error { return h.run(cmd.Context(), args) },
 	}
 	h.addFlags()
@@ -71,7 +70,7 @@ A time is 2026-03-01T14:30:00Z, "2026-03-01 14:30", 14:30, or an age such as 90m
 
 func (h *historyRun) addFlags() {
 	h.where, h.format = history.AddFlags(h.cmd).AddCopyFlag(), output.Flag(h.cmd, output.HTML)
-	h.clusters, h.selector = fleet.AddFlags(h.cmd, h.conn), selectorFlag(h.cmd)
+	h.clusters, h.selector = cluster.AddFleetFlags(h.cmd, h.conn), selectorFlag(h.cmd)
 	h.cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), h.selector.namesOrLabels(nil))
 	h.cmd.MarkFlagsMutuallyExclusive("history-url", "log-file", "contexts", "all-contexts")
 	flags := h.cmd.Flags()
@@ -161,7 +160,7 @@ func (h *historyRun) run(ctx context.Context, args []string) error {
 }
 
 // checkName fails if neither the log nor the cluster has an addon with this name.
-func checkName(ctx context.Context, log store.Reader, cluster *connect.Cluster, name string) error {
+func checkName(ctx context.Context, log store.Reader, conn *cluster.Conn, name string) error {
 	if name == "" {
 		return nil
 	}
@@ -169,10 +168,10 @@ func checkName(ctx context.Context, log store.Reader, cluster *connect.Cluster, 
 	switch {
 	case known || err != nil:
 		return err
-	case cluster == nil:
+	case conn == nil:
 		return exit.Usage.Errorf("the log has no event of an Addon named %q", name)
 	}
-	_, err = cluster.Addon(ctx, name)
+	_, err = conn.Addon(ctx, name)
 	return err
 }
 

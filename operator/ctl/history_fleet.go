@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/eventfmt"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
+	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
+	"ballast.sh/ballast/operator/ctl/internal/history/page"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/page"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
 )
 
@@ -47,16 +46,16 @@ type fleetEvent struct {
 	store.Event
 }
 
-func (h *historyRun) readCluster(ctx context.Context, cluster *connect.Cluster, query store.Query) (answer clusterHistory, err error) {
-	if query.Addons, err = h.selector.with(nil).NamesIn(ctx, cluster); err != nil {
+func (h *historyRun) readCluster(ctx context.Context, conn *cluster.Conn, query store.Query) (answer clusterHistory, err error) {
+	if query.Addons, err = h.selector.with(nil).NamesIn(ctx, conn); err != nil {
 		return answer, err
 	}
-	source, err := h.where.Open(ctx, cluster)
+	source, err := h.where.Open(ctx, conn)
 	if err != nil {
 		return answer, err
 	}
 	defer source.Close()
-	if err := checkName(ctx, source, cluster, query.Addon); err != nil {
+	if err := checkName(ctx, source, conn, query.Addon); err != nil {
 		return answer, err
 	}
 	if answer.coverage, err = history.CoverageOf(ctx, source, query); err != nil {
@@ -76,8 +75,8 @@ func (h *historyRun) runFleet(ctx context.Context, query store.Query) error {
 		return exit.Usage.Errorf("--follow and --replicas take one cluster; `addonctl ui` follows several")
 	}
 	stop := showProgress(h.cmd, "Reading the history")
-	results, err := fleet.Run(ctx, h.clusters, func(ctx context.Context, cluster *connect.Cluster) (clusterHistory, error) {
-		return h.readCluster(ctx, cluster, query)
+	results, err := cluster.Ask(ctx, h.clusters, func(ctx context.Context, conn *cluster.Conn) (clusterHistory, error) {
+		return h.readCluster(ctx, conn, query)
 	})
 	stop()
 	if err != nil {
@@ -104,10 +103,10 @@ func (h *historyRun) runFleet(ctx context.Context, query store.Query) error {
 	if err != nil {
 		return err
 	}
-	return fleet.Code(results, func(answer clusterHistory) exit.Code { return exit.CodeOf(answer.coverage.Err()) }).Silently()
+	return cluster.FleetCode(results, func(answer clusterHistory) exit.Code { return exit.CodeOf(answer.coverage.Err()) }).Silently()
 }
 
-func (h *historyRun) warnOf(result fleet.Result[clusterHistory]) {
+func (h *historyRun) warnOf(result cluster.Answer[clusterHistory]) {
 	for _, warning := range []string{result.Value.warning, result.Value.Problem} {
 		if warning != "" {
 			h.pages.Warnings.Paragraph(0, output.Faint, result.Context+": "+warning)

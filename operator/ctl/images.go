@@ -3,13 +3,13 @@ package ctl
 import (
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/images"
-	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files"
+	"ballast.sh/ballast/operator/ctl/internal/files/images"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func imagesCommand(conn *connect.Flags) *cobra.Command {
+func imagesCommand(connection *cluster.Flags) *cobra.Command {
 	var o images.Options
 	cmd := &cobra.Command{
 		Use:   "images",
@@ -28,15 +28,15 @@ The operator has no public image to copy: "make image IMAGE=..." pushes one to t
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&o.KubeVersion, "kube-version", "", "The `version` of Kubernetes, instead of the cluster's")
-	files, format := manifest.AddFlags(cmd), output.Flag(cmd)
+	inputs, format := files.AddFlags(cmd), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if files.Given() {
-			if o.Files, err = files.Read(cmd.InOrStdin()); err != nil {
+		if inputs.Given() {
+			if o.Files, err = inputs.Read(cmd.InOrStdin()); err != nil {
 				return err
 			}
 		}
 		stop := showProgress(cmd, "Rendering the charts")
-		list, err := images.Find(cmd.Context(), conn, o, output.New(cmd.ErrOrStderr()))
+		list, err := images.Find(cmd.Context(), connection, o, output.New(cmd.ErrOrStderr()))
 		stop()
 		if err != nil {
 			return err

@@ -11,21 +11,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ballast.sh/ballast/charts"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/install"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/setup"
 )
 
 type installFlags struct {
-	install.Options
+	setup.Options
 	image       string
 	files, sets []string
 	showValues  bool
 	reason      *reason
 }
 
-func installCommand(conn *connect.Flags) *cobra.Command {
+func installCommand(connection *cluster.Flags) *cobra.Command {
 	var f installFlags
 	cmd := &cobra.Command{
 		Use:   "install",
@@ -57,11 +57,11 @@ Ballast has no public image: "make image" builds one.`,
 	format := output.Flag(cmd)
 	f.reason = reasonFlag(cmd)
 	flags.Lookup("output").Usage = "Print the manifests as json or yaml, and change nothing"
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, conn, *format) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd, connection, *format) }
 	return cmd
 }
 
-func (f *installFlags) run(cmd *cobra.Command, conn *connect.Flags, format output.Format) error {
+func (f *installFlags) run(cmd *cobra.Command, connection *cluster.Flags, format output.Format) error {
 	out, warn := cmd.OutOrStdout(), output.New(cmd.ErrOrStderr())
 	if f.showValues {
 		values, err := fs.ReadFile(charts.Ballast(), "values.yaml")
@@ -70,23 +70,23 @@ func (f *installFlags) run(cmd *cobra.Command, conn *connect.Flags, format outpu
 		}
 		return err
 	}
-	if err := f.parse(cmd, conn.OperatorNamespace); err != nil {
+	if err := f.parse(cmd, connection.OperatorNamespace); err != nil {
 		return err
 	}
 	if format.Structured() {
-		objects, err := install.Manifests(cmd.Context(), conn, f.Options, warn)
+		objects, err := setup.Manifests(cmd.Context(), connection, f.Options, warn)
 		if err != nil {
 			return err
 		}
 		return output.Objects(out, format, objects)
 	}
-	cluster, err := conn.Connect()
+	conn, err := connection.Connect()
 	if err != nil {
 		return err
 	}
-	f.Author = f.reason.annotations(cmd.Context(), cluster)
+	f.Author = f.reason.annotations(cmd.Context(), conn)
 	defer showProgress(cmd, "Installing the operator")()
-	return install.Install(cmd.Context(), cluster, f.Options, output.New(out), warn)
+	return setup.Install(cmd.Context(), conn, f.Options, output.New(out), warn)
 }
 
 // parse fills in the changes: the files, then each --set, then --image.
@@ -97,7 +97,7 @@ func (f *installFlags) parse(cmd *cobra.Command, namespace string) error {
 	if f.Timeout <= 0 {
 		return exit.Usage.Errorf("--timeout must be more than 0; --wait=false does not wait")
 	}
-	add := func(flag, text string, parse func(string) (install.Settings, error)) error {
+	add := func(flag, text string, parse func(string) (setup.Settings, error)) error {
 		change, err := parse(text)
 		if err != nil {
 			return exit.Usage.Errorf("%s %s: %w", flag, text, err)
@@ -110,18 +110,18 @@ func (f *installFlags) parse(cmd *cobra.Command, namespace string) error {
 	}
 	var errs []error
 	for _, path := range f.files {
-		errs = append(errs, add("--values", path, func(path string) (install.Settings, error) { return readSettings(cmd.InOrStdin(), path) }))
+		errs = append(errs, add("--values", path, func(path string) (setup.Settings, error) { return readSettings(cmd.InOrStdin(), path) }))
 	}
 	for _, set := range f.sets {
-		errs = append(errs, add("--set", set, install.ParseSet))
+		errs = append(errs, add("--set", set, setup.ParseSet))
 	}
 	if cmd.Flags().Changed("image") {
-		errs = append(errs, add("--image", f.image, install.ParseImage))
+		errs = append(errs, add("--image", f.image, setup.ParseImage))
 	}
 	return errors.Join(errs...)
 }
 
-func readSettings(stdin io.Reader, path string) (install.Settings, error) {
+func readSettings(stdin io.Reader, path string) (setup.Settings, error) {
 	read := os.ReadFile
 	if path == "-" {
 		read = func(string) ([]byte, error) { return io.ReadAll(stdin) }
@@ -130,5 +130,5 @@ func readSettings(stdin io.Reader, path string) (install.Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return install.ParseValues(data)
+	return setup.ParseValues(data)
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 func TestInstallPutsNoProxyPasswordIntoItsManifests(t *testing.T) {

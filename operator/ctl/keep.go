@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/keep"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files/keep"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func keepCommand(conn *connect.Flags) *cobra.Command {
+func keepCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keep NAME",
 		Short: "Print an Addon that includes your manual edits, to commit to Git",
@@ -25,15 +25,15 @@ After a rollback, the Addon is printed without the change that was rolled back. 
 outside the Addon, as in a ConfigMap of values, the command names it and exits 1.`,
 		Example: `  addonctl keep coredns > addons/coredns.yaml`,
 	}
-	find, format := oneAddon(cmd, conn), output.Flag(cmd)
+	find, format := oneAddon(cmd, connection), output.Flag(cmd)
 	showSecrets := cmd.Flags().Bool("show-secrets", false, "Keep the edits that may hold a secret too")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		cluster, addon, err := find(cmd.Context(), names)
+		conn, addon, err := find(cmd.Context(), names)
 		if err != nil {
 			return err
 		}
 		stop := showProgress(cmd, "Turning the edits into values and patches")
-		kept, err := keep.Of(cmd.Context(), cluster, addon, *showSecrets)
+		kept, err := keep.Of(cmd.Context(), conn, addon, *showSecrets)
 		stop()
 		if err != nil {
 			return err

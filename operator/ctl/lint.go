@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/offline"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func lintCommand(conn *connect.Flags) *cobra.Command {
+func lintCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint [NAME...] (-f FILE | -k FOLDER)",
 		Short: "Check Addon files for errors",
@@ -23,12 +23,12 @@ needs values that are not in the files. A Secret or ConfigMap that an Addon refe
 invalid, encrypted, repeated or ambiguous, exits 2.`,
 		Example: `  addonctl lint -f addons/ -R`,
 	}
-	files, cluster, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
+	files, conn, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if !files.Given() {
 			return errNoFiles
 		}
-		set, err := files.Lenient(cmd.InOrStdin(), conn.Context())
+		set, err := files.Lenient(cmd.InOrStdin(), connection.Context())
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ invalid, encrypted, repeated or ambiguous, exits 2.`,
 		if err != nil {
 			return err
 		}
-		renderer, err := cluster.Open()
+		renderer, err := conn.Open()
 		if err != nil {
 			return err
 		}

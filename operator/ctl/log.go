@@ -8,20 +8,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
 )
 
-func logCommand(conn *connect.Flags) *cobra.Command {
+func logCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{Use: "log", Short: "Back up and verify the event log"}
-	cmd.AddCommand(logBackupCommand(conn), logVerifyCommand(conn))
+	cmd.AddCommand(logBackupCommand(connection), logVerifyCommand(connection))
 	return cmd
 }
 
-func logBackupCommand(conn *connect.Flags) *cobra.Command {
+func logBackupCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save a copy of the operator's event log",
@@ -37,7 +37,7 @@ after the copy has been verified. The log contains no secret values.`,
 		if info, err := os.Stat(args[0]); args[0] == "-" || err == nil && !info.Mode().IsRegular() {
 			return exit.Usage.Errorf("%s is not a file; give the name that the backup should have", args[0])
 		}
-		summary, err := backUpLog(cmd, conn, where, args[0])
+		summary, err := backUpLog(cmd, connection, where, args[0])
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ after the copy has been verified. The log contains no secret values.`,
 	return cmd
 }
 
-func logVerifyCommand(conn *connect.Flags) *cobra.Command {
+func logVerifyCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [FILE]",
 		Short: "Check every record of a log file, or of the running operator's log",
@@ -65,7 +65,7 @@ temporary copy of the running operator's log. Exits 1 if the log is damaged.`,
 		var err error
 		switch len(args) {
 		case 0:
-			summary, err = verifyRunningLog(cmd, conn, where)
+			summary, err = verifyRunningLog(cmd, connection, where)
 		case 1:
 			summary, err = verifyLogFile(cmd, args[0])
 		default:
@@ -82,13 +82,13 @@ temporary copy of the running operator's log. Exits 1 if the log is damaged.`,
 	return cmd
 }
 
-func backUpLog(cmd *cobra.Command, conn *connect.Flags, where *history.Flags, path string) (store.Summary, error) {
+func backUpLog(cmd *cobra.Command, connection *cluster.Flags, where *history.Flags, path string) (store.Summary, error) {
 	defer showProgress(cmd, "Copying and verifying the log")()
-	cluster, err := conn.Connect()
+	conn, err := connection.Connect()
 	if err != nil {
 		return store.Summary{}, err
 	}
-	source, err := where.OpenOperator(cmd.Context(), cluster)
+	source, err := where.OpenOperator(cmd.Context(), conn)
 	if err != nil {
 		return store.Summary{}, err
 	}
@@ -101,13 +101,13 @@ func backUpLog(cmd *cobra.Command, conn *connect.Flags, where *history.Flags, pa
 	return source.Backup(cmd.Context(), path)
 }
 
-func verifyRunningLog(cmd *cobra.Command, conn *connect.Flags, where *history.Flags) (store.Summary, error) {
+func verifyRunningLog(cmd *cobra.Command, connection *cluster.Flags, where *history.Flags) (store.Summary, error) {
 	dir, err := os.MkdirTemp("", "addonctl-")
 	if err != nil {
 		return store.Summary{}, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	return backUpLog(cmd, conn, where, filepath.Join(dir, "events.db"))
+	return backUpLog(cmd, connection, where, filepath.Join(dir, "events.db"))
 }
 
 func verifyLogFile(cmd *cobra.Command, path string) (store.Summary, error) {

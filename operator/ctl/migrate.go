@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/migrate"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/setup/migrate"
 )
 
 type migrateOptions struct {
@@ -19,7 +19,7 @@ type migrateOptions struct {
 	reason                 *reason
 }
 
-func migrateCommand(conn *connect.Flags) *cobra.Command {
+func migrateCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Take over from Platform9's addon operator, or undo that",
@@ -49,18 +49,18 @@ Ballast. The legacy Addons remain, and Ballast keeps its own Addons in sync with
 	cmd.Flags().BoolVar(&o.keepObjects, "keep-objects", false,
 		"With --undo, leave the objects as they are; this works while Ballast's operator is down")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long the whole migration may take")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, conn, format) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd, connection, format) }
 	return cmd
 }
 
-func (o migrateOptions) run(cmd *cobra.Command, conn *connect.Flags, format *output.Format) error {
+func (o migrateOptions) run(cmd *cobra.Command, connection *cluster.Flags, format *output.Format) error {
 	if o.keepObjects && !o.undo {
 		return exit.Usage.Errorf("--keep-objects goes with --undo")
 	}
 	if o.timeout <= 0 {
 		return exit.Usage.Errorf("--timeout must be more than 0")
 	}
-	cluster, err := conn.Connect()
+	conn, err := connection.Connect()
 	if err != nil {
 		return err
 	}
@@ -68,13 +68,13 @@ func (o migrateOptions) run(cmd *cobra.Command, conn *connect.Flags, format *out
 	if format.Structured() {
 		steps = output.New(cmd.ErrOrStderr())
 	}
-	migration, err := migrate.New(cluster, steps)
+	migration, err := migrate.New(conn, steps)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
 	defer cancel()
-	migration.Author = o.reason.annotations(ctx, cluster)
+	migration.Author = o.reason.annotations(ctx, conn)
 	if o.undo {
 		return migration.Undo(ctx, o.keepObjects)
 	}

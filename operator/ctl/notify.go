@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/notifiers"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
-func notifyCommand(conn *connect.Flags) *cobra.Command {
+func notifyCommand(connection *cluster.Flags) *cobra.Command {
 	test := &cobra.Command{
 		Use:   "test [NAME]",
 		Short: "Send a test notification from the operator",
@@ -25,12 +25,12 @@ Exits 1 if a message is not delivered.`,
 	format, timeout := output.Flag(test), acknowledgeTimeout
 	timeoutFlag(test, &timeout, "How long to wait for the operator")
 	test.RunE = func(cmd *cobra.Command, args []string) error {
-		cluster, err := conn.Connect()
+		conn, err := connection.Connect()
 		if err != nil {
 			return err
 		}
 		stop := showProgress(cmd, "Waiting for the operator to send the message")
-		results, err := notifiers.Test(cmd.Context(), cluster, strings.Join(args, ""), timeout)
+		results, err := release.Test(cmd.Context(), conn, strings.Join(args, ""), timeout)
 		stop()
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ Exits 1 if a message is not delivered.`,
 				p.Linef("%s: %s", result.Name, result.Message)
 			}
 		})
-		if err == nil && slices.ContainsFunc(results, func(r notifiers.Result) bool { return !r.Delivered }) {
+		if err == nil && slices.ContainsFunc(results, func(r release.NotifierResult) bool { return !r.Delivered }) {
 			return exit.No.Silently()
 		}
 		return err

@@ -6,13 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/addons"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
-	"ballast.sh/ballast/operator/ctl/internal/outdated"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
-func outdatedCommand(conn *connect.Flags) *cobra.Command {
+func outdatedCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "outdated [NAME...]",
 		Short: "List the newer versions of addons' charts",
@@ -24,21 +23,21 @@ Exits 0 whether or not anything is newer, and 4 if a repository or a cluster can
 		Example: `  addonctl outdated -f addons/
   addonctl outdated --all-contexts -o json`,
 	}
-	files, clusters, format := fileFlags(cmd), fleet.AddFlags(cmd, conn), output.Flag(cmd)
+	inputs, clusters, format := fileFlags(cmd), cluster.AddFleetFlags(cmd, connection), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		stop := showProgress(cmd, "Listing the charts' versions")
-		var results []fleet.Result[[]outdated.Item]
-		if fetcher := addons.NewFetcher(); files.Given() {
-			results, err = fleet.Offline(clusters, func(context string) ([]outdated.Item, error) {
-				set, err := files.read(context, names)
+		var results []cluster.Answer[[]files.ChartVersions]
+		if fetcher := addons.NewFetcher(); inputs.Given() {
+			results, err = cluster.Offline(clusters, func(context string) ([]files.ChartVersions, error) {
+				set, err := inputs.read(context, names)
 				if err != nil {
 					return nil, err
 				}
-				return outdated.InFiles(cmd.Context(), fetcher, set), nil
+				return files.OutdatedInFiles(cmd.Context(), fetcher, set), nil
 			})
 		} else {
-			results, err = fleet.RunLimited(cmd.Context(), clusters, func(ctx context.Context, cluster *connect.Cluster) ([]outdated.Item, error) {
-				return outdated.InCluster(ctx, fetcher, cluster, files.selector.with(names))
+			results, err = cluster.AskLimited(cmd.Context(), clusters, func(ctx context.Context, conn *cluster.Conn) ([]files.ChartVersions, error) {
+				return files.OutdatedInCluster(ctx, fetcher, conn, inputs.selector.with(names))
 			})
 		}
 		stop()
@@ -48,12 +47,12 @@ Exits 0 whether or not anything is newer, and 4 if a repository or a cluster can
 		if !clusters.Many() && results[0].Err != nil {
 			return results[0].Err
 		}
-		items := outdated.Items(results)
-		err = format.Print(cmd.OutOrStdout(), output.Items(items), func(p *output.Printer) { outdated.Print(p, items, clusters.Many()) })
+		items := files.OutdatedItems(results)
+		err = format.Print(cmd.OutOrStdout(), output.Items(items), func(p *output.Printer) { files.PrintOutdated(p, items, clusters.Many()) })
 		if err != nil {
 			return err
 		}
-		return fleet.Code(results, outdated.Code).Silently()
+		return cluster.FleetCode(results, files.OutdatedCode).Silently()
 	}
 	return cmd
 }

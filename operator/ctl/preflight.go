@@ -6,14 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/apiversions"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
-	"ballast.sh/ballast/operator/ctl/internal/junit"
-	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/preflight"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
+	"ballast.sh/ballast/operator/ctl/internal/preview/preflight"
 )
 
 type preflightFlags struct {
@@ -23,7 +21,7 @@ type preflightFlags struct {
 	version, junit string
 }
 
-func preflightCommand(conn *connect.Flags) *cobra.Command {
+func preflightCommand(connection *cluster.Flags) *cobra.Command {
 	f := &preflightFlags{}
 	cmd := &cobra.Command{
 		Use:   "preflight [NAME...] --kube-version VERSION",
@@ -41,7 +39,7 @@ some addons. Exits 1 if there is a blocker that is not waived.`,
   addonctl preflight --kube-version 1.35 -f addons/ --all-contexts --junit preflight.xml`,
 		RunE: f.run,
 	}
-	f.targets, f.format = targetFlags(cmd, conn).withWaivers(), output.Flag(cmd)
+	f.targets, f.format = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd)
 	cmd.Flags().StringVar(&f.version, "kube-version", "", "The `version` of Kubernetes to check for, such as 1.35")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "Also write a JUnit report to this `file`")
 	_ = cmd.MarkFlagRequired("kube-version") // the flag was just added
@@ -58,7 +56,7 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	for _, set := range f.sets {
 		if f.files.Given() && len(set.Addons)+len(set.Sources) == 0 {
-			return exit.Usage.Errorf("%w", manifest.ErrNoAddon)
+			return exit.Usage.Errorf("%w", files.ErrNoAddon)
 		}
 	}
 	if warning := preflight.VersionWarning(target); warning != "" {
@@ -66,8 +64,8 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	options := preflight.Options{Version: target, Selection: f.selector.with(names), Waivers: f.plan.Waivers}
 	stop := showProgress(cmd, "Checking the addons")
-	results, err := fleet.RunLimited(cmd.Context(), f.clusters, func(ctx context.Context, cluster *connect.Cluster) ([]preflight.Item, error) {
-		return preflight.Of(ctx, cluster, f.sets[cluster.Context], options)
+	results, err := cluster.AskLimited(cmd.Context(), f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]preflight.Item, error) {
+		return preflight.Of(ctx, conn, f.sets[conn.Context], options)
 	})
 	stop()
 	if err != nil {
@@ -78,10 +76,10 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 		err = f.format.Print(cmd.OutOrStdout(), output.Items(items), func(p *output.Printer) { preflight.Print(p, items, f.clusters.Many()) })
 	}
 	if f.junit != "" {
-		err = errors.Join(err, junit.Write(f.junit, preflight.Suites(items)))
+		err = errors.Join(err, output.WriteJUnit(f.junit, preflight.Suites(items)))
 	}
 	if err != nil {
 		return err
 	}
-	return fleet.Code(results, preflight.Code).Silently()
+	return cluster.FleetCode(results, preflight.Code).Silently()
 }

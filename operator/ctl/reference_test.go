@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"ballast.sh/ballast/charts"
-	"ballast.sh/ballast/operator/ctl/internal/offline"
+	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 

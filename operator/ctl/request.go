@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/diff"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/request"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 	rolloutTimeout     = 10 * time.Minute
 )
 
-func retryCommand(conn *connect.Flags) *cobra.Command {
+func retryCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry (NAME... | -l LABELS)",
 		Short: "Try a failed or rolled-back spec again",
@@ -40,16 +40,16 @@ The command returns when the operator has accepted the request. Use "addonctl wa
 	render := cmd.Flags().Bool("render", false, "Render the chart again, which also regenerates its random passwords and certificates")
 	now := cmd.Flags().Bool("now", false, "Start a deferred change despite maintenance windows or a freeze; needs --reason")
 	var s *sender
-	s = newSender(cmd, conn, acknowledgeTimeout, func(_ context.Context, _ *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+	s = newSender(cmd, connection, acknowledgeTimeout, func(_ context.Context, _ *cluster.Conn, addon *v1.Addon) (release.Request, error) {
 		if *now && strings.TrimSpace(s.reason.String()) == "" {
-			return request.Request{}, exit.Usage.Errorf("--now needs --reason, which is recorded in history")
+			return release.Request{}, exit.Usage.Errorf("--now needs --reason, which is recorded in history")
 		}
-		return request.Retry(addon, *render, *now)
+		return release.Retry(addon, *render, *now)
 	})
 	return cmd
 }
 
-func rollbackCommand(conn *connect.Flags) *cobra.Command {
+func rollbackCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback (NAME... | -l LABELS)",
 		Short: "Restore an earlier revision of an addon",
@@ -68,26 +68,26 @@ A second rollback changes nothing.`,
 	}
 	to := cmd.Flags().Int64("to", 0, "The `revision` to restore (default: the last healthy one before the current)")
 	var s *sender
-	prepare := func(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (request.Request, int64, error) {
+	prepare := func(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (release.Request, int64, error) {
 		for _, suspended := range addon.Status.SuspendedObjects {
 			output.New(cmd.ErrOrStderr()).Warnf("%s is suspended. The rollback will not change it until it is resumed.", suspended.Object)
 		}
 		switch {
 		case !cmd.Flags().Changed("to"):
-			return request.Rollback(ctx, cluster, addon, nil)
+			return release.Rollback(ctx, conn, addon, nil)
 		case !s.single:
-			return request.Request{}, 0, exit.Usage.Errorf("--to takes one addon in one cluster, because each has its own revision numbers")
+			return release.Request{}, 0, exit.Usage.Errorf("--to takes one addon in one cluster, because each has its own revision numbers")
 		}
-		return request.Rollback(ctx, cluster, addon, to)
+		return release.Rollback(ctx, conn, addon, to)
 	}
-	s = newSender(cmd, conn, rolloutTimeout, func(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (request.Request, error) {
-		r, _, err := prepare(ctx, cluster, addon)
+	s = newSender(cmd, connection, rolloutTimeout, func(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (release.Request, error) {
+		r, _, err := prepare(ctx, conn, addon)
 		return r, err
 	})
 	s.addDryRunFlag("Only print what the rollback would change", func(
-		ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, p *output.Printer,
+		ctx context.Context, conn *cluster.Conn, addon *v1.Addon, p *output.Printer,
 	) error {
-		r, target, err := prepare(ctx, cluster, addon)
+		r, target, err := prepare(ctx, conn, addon)
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ A second rollback changes nothing.`,
 			p.Linef("%s is already rolled back to revision %d.", addon.Name, target)
 			return p.Err()
 		}
-		return diff.PrintRollback(ctx, cluster, r.Apply(addon), target, p)
+		return diff.PrintRollback(ctx, conn, r.Apply(addon), target, p)
 	})
 	return cmd
 }

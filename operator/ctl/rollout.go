@@ -11,14 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/apiversions"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
-	"ballast.sh/ballast/operator/ctl/internal/junit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/waves"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
+	"ballast.sh/ballast/operator/ctl/internal/release/waves"
 )
 
 type rolloutFlags struct {
@@ -31,8 +29,8 @@ type rolloutFlags struct {
 	version, junit, summary string
 }
 
-func rolloutCommand(conn *connect.Flags) *cobra.Command {
-	f := &rolloutFlags{Rollout: waves.Rollout{Limit: rolloutTimeout, Connect: conn.ConnectTo, History: &history.Flags{}}}
+func rolloutCommand(connection *cluster.Flags) *cobra.Command {
+	f := &rolloutFlags{Rollout: waves.Rollout{Limit: rolloutTimeout, Connect: connection.ConnectTo, History: &history.Flags{}}}
 	cmd := &cobra.Command{
 		Use:   "rollout [NAME...] (--plan FILE | -f FILE | -k FOLDER)",
 		Short: "Apply Addons to a fleet, one wave of clusters after another",
@@ -52,11 +50,11 @@ It keeps no state. After an interruption, run the same command again to continue
   addonctl rollout --plan rollout.yaml --undo --junit rollout.xml --summary rollout.md`,
 		RunE: f.run,
 	}
-	f.targets, f.format, f.reason = targetFlags(cmd, conn).withWaivers(), output.Flag(cmd, output.Markdown), reasonFlag(cmd)
+	f.targets, f.format, f.reason = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd, output.Markdown), reasonFlag(cmd)
 	timeoutFlag(cmd, &f.Limit, "How long each wave may take to become Ready, in addition to --soak")
 	flags := cmd.Flags()
 	flags.DurationVar(&f.soak, "soak", 0, "How long each wave must stay Ready before it passes")
-	flags.IntVar(&f.Parallel, "parallel", fleet.Parallel, "How many clusters to send requests to at once; a whole wave soaks together")
+	flags.IntVar(&f.Parallel, "parallel", cluster.Parallel, "How many clusters to send requests to at once; a whole wave soaks together")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "Only print the waves, and what would change in each cluster")
 	flags.BoolVar(&f.Undo, "undo", false, "After a failure, roll back every addon that this rollout has changed")
 	flags.BoolVar(&f.AllowUnverified, "allow-unverified", false, "Let an addon pass even if one of its checks could not be run")
@@ -106,7 +104,7 @@ func (f *rolloutFlags) run(cmd *cobra.Command, names []string) error {
 		err = errors.Join(err, os.WriteFile(f.summary, summary.Bytes(), 0o644))
 	}
 	if f.junit != "" {
-		err = errors.Join(err, junit.Write(f.junit, report.Suites()))
+		err = errors.Join(err, output.WriteJUnit(f.junit, report.Suites()))
 	}
 	if *f.format == output.Markdown {
 		return cmp.Or(errors.Join(err, report.Markdown(cmd.OutOrStdout())), report.Code.Silently())

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/cmdline"
 )
 
@@ -82,20 +82,24 @@ Exit codes:
 	}
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	conn := connect.AddFlags(root.PersistentFlags())
-	root.PersistentPreRun = func(_ *cobra.Command, names []string) { conn.Names = names }
-	_ = root.RegisterFlagCompletionFunc("context", conn.CompleteContexts) // the flag was just added
+	connection := cluster.AddFlags(root.PersistentFlags())
+	root.PersistentPreRun = func(_ *cobra.Command, names []string) { connection.Names = names }
+	_ = root.RegisterFlagCompletionFunc("context", connection.CompleteContexts) // the flag was just added
 
 	addGroup(root, "See what is happening:",
-		statusCommand(conn), waitCommand(conn), checkCommand(conn),
-		historyCommand(conn), uiCommand(conn), blameCommand(conn), revisionsCommand(conn), getCommand(conn), logCommand(conn))
-	addGroup(root, "Work on Addon files, without a cluster:", templateCommand(conn), lintCommand(conn), outdatedCommand(conn))
-	addGroup(root, "Make a change:", diffCommand(conn), preflightCommand(conn), rolloutCommand(conn), freezeCommand(conn), unfreezeCommand(conn))
-	addGroup(root, "Respond to an incident:", suspendCommand(conn), keepCommand(conn), resumeCommand(conn), retryCommand(conn), rollbackCommand(conn))
+		statusCommand(connection), waitCommand(connection), checkCommand(connection),
+		historyCommand(connection), uiCommand(connection), blameCommand(connection),
+		revisionsCommand(connection), getCommand(connection), logCommand(connection))
+	addGroup(root, "Work on Addon files, without a cluster:", templateCommand(connection), lintCommand(connection), outdatedCommand(connection))
+	addGroup(root, "Make a change:",
+		diffCommand(connection), preflightCommand(connection), rolloutCommand(connection), freezeCommand(connection), unfreezeCommand(connection))
+	addGroup(root, "Respond to an incident:",
+		suspendCommand(connection), keepCommand(connection), resumeCommand(connection), retryCommand(connection), rollbackCommand(connection))
 	addGroup(root, "Set up:",
-		installCommand(conn), uninstallCommand(conn), imagesCommand(conn), catalogCommand(), adoptCommand(conn), migrateCommand(conn),
-		notifyCommand(conn))
-	root.AddCommand(versionCommand(conn))
+		installCommand(connection), uninstallCommand(connection), imagesCommand(connection), catalogCommand(),
+		adoptCommand(connection), migrateCommand(connection),
+		notifyCommand(connection))
+	root.AddCommand(versionCommand(connection))
 	addCompletion(root)
 	// Twenty connection flags under every command would bury its own.
 	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(),

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 func TestWrongUsageExits2BeforeAnyRequest(t *testing.T) {

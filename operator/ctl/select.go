@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 // allUsage is the help of --all, which has this meaning in every command.
@@ -42,8 +42,8 @@ func (s *selector) Set(text string) (err error) {
 	return err
 }
 
-func (s *selector) with(names []string) connect.Selection {
-	return connect.Selection{Names: names, Labels: s.labels}
+func (s *selector) with(names []string) cluster.Selection {
+	return cluster.Selection{Names: names, Labels: s.labels}
 }
 
 // namesOrLabels accepts names or -l, but not both. It requires one of them if optional is set and returns false.
@@ -60,27 +60,27 @@ func (s *selector) namesOrLabels(optional func() bool) cobra.PositionalArgs {
 }
 
 // oneAddon makes a command take exactly one addon, by name or with -l. It returns a function that connects and gets that addon.
-func oneAddon(cmd *cobra.Command, conn *connect.Flags) func(context.Context, []string) (*connect.Cluster, *v1.Addon, error) {
+func oneAddon(cmd *cobra.Command, connection *cluster.Flags) func(context.Context, []string) (*cluster.Conn, *v1.Addon, error) {
 	s := selectorFlag(cmd)
-	cmd.ValidArgsFunction = conn.CompleteAddon
+	cmd.ValidArgsFunction = connection.CompleteAddon
 	cmd.Args = func(cmd *cobra.Command, names []string) error {
 		if len(names) > 1 || (len(names) == 1) == (s.labels != nil) {
 			return fmt.Errorf("%s takes the name of one addon, or -l", cmd.Name())
 		}
 		return nil
 	}
-	return func(ctx context.Context, names []string) (*connect.Cluster, *v1.Addon, error) {
-		cluster, err := conn.Connect()
+	return func(ctx context.Context, names []string) (*cluster.Conn, *v1.Addon, error) {
+		conn, err := connection.Connect()
 		if err != nil {
 			return nil, nil, err
 		}
-		addons, err := cluster.Select(ctx, s.with(names))
+		addons, err := conn.Select(ctx, s.with(names))
 		if err != nil {
 			return nil, nil, err
 		}
 		if len(addons) > 1 {
 			return nil, nil, exit.Usage.Errorf("%s takes one addon, and %d have the labels %s", cmd.Name(), len(addons), s)
 		}
-		return cluster, &addons[0], nil
+		return conn, &addons[0], nil
 	}
 }

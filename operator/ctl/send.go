@@ -13,23 +13,22 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/request"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
 // parallelRequests bounds the addons of one cluster that wait for an answer together.
 const parallelRequests = 8
 
 // prepare makes the request for one addon.
-type prepare func(context.Context, *connect.Cluster, *v1.Addon) (request.Request, error)
+type prepare func(context.Context, *cluster.Conn, *v1.Addon) (release.Request, error)
 
 // sender is a command that makes a request about each addon that it is given, in each cluster.
 type sender struct {
 	cmd      *cobra.Command
-	clusters *fleet.Flags
+	clusters *cluster.FleetFlags
 	selector *selector
 	format   *output.Format
 	reason   *reason
@@ -39,24 +38,24 @@ type sender struct {
 	// single is set if one name was given, for one cluster. The answer is then not a list.
 	single bool
 	// preview, under --dry-run, prints what a request would change.
-	preview func(context.Context, *connect.Cluster, *v1.Addon, *output.Printer) error
+	preview func(context.Context, *cluster.Conn, *v1.Addon, *output.Printer) error
 	dryRun  bool
 }
 
 // sendResult is how the request about one addon ended, or why a cluster has none.
 type sendResult struct {
 	Context string `json:"context,omitempty"`
-	request.Outcome
+	release.Outcome
 	Error string `json:"error,omitempty"`
 
 	err error
 }
 
-func newSender(cmd *cobra.Command, conn *connect.Flags, timeout time.Duration, prepare prepare) *sender {
+func newSender(cmd *cobra.Command, connection *cluster.Flags, timeout time.Duration, prepare prepare) *sender {
 	s := &sender{cmd: cmd, timeout: timeout, prepare: prepare}
-	s.clusters, s.selector, s.format, s.reason = fleet.AddFlags(cmd, conn), selectorFlag(cmd), output.Flag(cmd), reasonFlag(cmd)
+	s.clusters, s.selector, s.format, s.reason = cluster.AddFleetFlags(cmd, connection), selectorFlag(cmd), output.Flag(cmd), reasonFlag(cmd)
 	timeoutFlag(cmd, &s.timeout, "How long to wait for the operator; 0 only sends the request")
-	cmd.Args, cmd.ValidArgsFunction, cmd.RunE = s.selector.namesOrLabels(func() bool { return s.all }), conn.CompleteAddons, s.run
+	cmd.Args, cmd.ValidArgsFunction, cmd.RunE = s.selector.namesOrLabels(func() bool { return s.all }), connection.CompleteAddons, s.run
 	return s
 }
 
@@ -65,7 +64,7 @@ func (s *sender) addAllFlag() {
 	s.cmd.MarkFlagsMutuallyExclusive("all", "selector")
 }
 
-func (s *sender) addDryRunFlag(usage string, preview func(context.Context, *connect.Cluster, *v1.Addon, *output.Printer) error) {
+func (s *sender) addDryRunFlag(usage string, preview func(context.Context, *cluster.Conn, *v1.Addon, *output.Printer) error) {
 	s.preview = preview
 	s.cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, usage)
 	s.cmd.MarkFlagsMutuallyExclusive("dry-run", "output")
@@ -81,11 +80,11 @@ func (s *sender) run(cmd *cobra.Command, names []string) error {
 		doing = "Computing the diff"
 	}
 	stop := showProgress(cmd, doing)
-	results, err := fleet.Run(cmd.Context(), s.clusters, func(ctx context.Context, cluster *connect.Cluster) ([]sendResult, error) {
-		addons, err := cluster.Select(ctx, s.selector.with(names))
+	results, err := cluster.Ask(cmd.Context(), s.clusters, func(ctx context.Context, conn *cluster.Conn) ([]sendResult, error) {
+		addons, err := conn.Select(ctx, s.selector.with(names))
 		outcomes := make([]sendResult, len(addons))
 		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelRequests, len(addons), func(i int) {
-			outcomes[i].Outcome, outcomes[i].err = s.send(ctx, cluster, &addons[i])
+			outcomes[i].Outcome, outcomes[i].err = s.send(ctx, conn, &addons[i])
 			outcomes[i].Name = addons[i].Name
 		})
 		return outcomes, err
@@ -109,28 +108,28 @@ func (s *sender) run(cmd *cobra.Command, names []string) error {
 	return s.print(all)
 }
 
-func (s *sender) send(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (outcome request.Outcome, err error) {
+func (s *sender) send(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (outcome release.Outcome, err error) {
 	if s.dryRun {
 		var text strings.Builder
 		printer := output.New(&text)
 		if s.single {
 			printer = output.New(s.cmd.OutOrStdout())
 		}
-		err := s.preview(ctx, cluster, addon, printer)
-		return request.Outcome{Message: strings.TrimSuffix(text.String(), "\n")}, err
+		err := s.preview(ctx, conn, addon, printer)
+		return release.Outcome{Message: strings.TrimSuffix(text.String(), "\n")}, err
 	}
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		r, err := s.prepare(ctx, cluster, addon)
+		r, err := s.prepare(ctx, conn, addon)
 		if err != nil {
 			return err
 		}
 		r.Reason = s.reason.String()
-		if outcome, err = r.Send(ctx, cluster, addon, s.timeout, output.New(s.cmd.ErrOrStderr())); apierrors.IsConflict(err) {
-			latest, _ := cluster.Addon(ctx, addon.Name) // Without it, the conflict comes again.
+		if outcome, err = r.Send(ctx, conn, addon, s.timeout, output.New(s.cmd.ErrOrStderr())); apierrors.IsConflict(err) {
+			latest, _ := conn.Addon(ctx, addon.Name) // Without it, the conflict comes again.
 			addon = cmp.Or(latest, addon)
 		}
-		if errors.Is(err, request.ErrNoObject) {
-			return errors.Join(err, r.Revert(ctx, cluster, addon))
+		if errors.Is(err, release.ErrNoObject) {
+			return errors.Join(err, r.Revert(ctx, conn, addon))
 		}
 		return err
 	})

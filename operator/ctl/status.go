@@ -6,19 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/status"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/status"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 const strictUsage = "Treat an addon as not ready if a field is contested or a check could not be run"
 
 type statusFlags struct {
 	format   *output.Format
-	clusters *fleet.Flags
+	clusters *cluster.FleetFlags
 	log      *history.Flags
 	selector *selector
 	at       history.Time
@@ -26,7 +25,7 @@ type statusFlags struct {
 	strict   bool
 }
 
-func statusCommand(conn *connect.Flags) *cobra.Command {
+func statusCommand(connection *cluster.Flags) *cobra.Command {
 	var f statusFlags
 	cmd := &cobra.Command{
 		Use:   "status [NAME...]",
@@ -47,10 +46,10 @@ pipeline, use "addonctl wait", which also checks that the operator has seen the 
 
   # The addons that are not ready, in every cluster of the kubeconfig
   addonctl status --all-contexts -o json | jq '.items[] | select(.ready | not)'`,
-		ValidArgsFunction: conn.CompleteAddons,
+		ValidArgsFunction: connection.CompleteAddons,
 		RunE:              f.run,
 	}
-	f.format, f.clusters = output.Flag(cmd), fleet.AddFlags(cmd, conn)
+	f.format, f.clusters = output.Flag(cmd), cluster.AddFleetFlags(cmd, connection)
 	f.selector = selectorFlag(cmd)
 	cmd.Args = f.selector.namesOrLabels(nil)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Show each change, until interrupted")
@@ -96,15 +95,15 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	return status.Code(items).Silently()
 }
 
-func (f *statusFlags) read(ctx context.Context, selection connect.Selection) ([]fleet.Result[status.Snapshot], error) {
+func (f *statusFlags) read(ctx context.Context, selection cluster.Selection) ([]cluster.Answer[status.Snapshot], error) {
 	if f.log.Offline() {
 		snapshot, err := status.ReadAt(ctx, f.log, nil, f.at.Time, selection)
-		return []fleet.Result[status.Snapshot]{{Value: snapshot}}, err
+		return []cluster.Answer[status.Snapshot]{{Value: snapshot}}, err
 	}
-	return fleet.Run(ctx, f.clusters, func(ctx context.Context, cluster *connect.Cluster) (status.Snapshot, error) {
+	return cluster.Ask(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) (status.Snapshot, error) {
 		if f.at.IsZero() {
-			return status.Read(ctx, cluster, selection)
+			return status.Read(ctx, conn, selection)
 		}
-		return status.ReadAt(ctx, f.log, cluster, f.at.Time, selection)
+		return status.ReadAt(ctx, f.log, conn, f.at.Time, selection)
 	})
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/diff"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/request"
+	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 	"ballast.sh/ballast/store"
 )
 
@@ -38,7 +38,7 @@ func (o *objects) Set(text string) error {
 	return err
 }
 
-func suspendCommand(conn *connect.Flags) *cobra.Command {
+func suspendCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "suspend (NAME... | -l LABELS)",
 		Short: "Stop Ballast from writing to an addon's objects",
@@ -55,16 +55,16 @@ a restart of the operator, and a GitOps tool that applies the spec again.`,
 	var only objects
 	cmd.Flags().Var(&only, "object", "Only this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME; may be repeated")
 	end := endFlag(cmd, "How long the suspension lasts, such as 2h (default: until resume)")
-	newSender(cmd, conn, acknowledgeTimeout, func(_ context.Context, _ *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+	newSender(cmd, connection, acknowledgeTimeout, func(_ context.Context, _ *cluster.Conn, addon *v1.Addon) (release.Request, error) {
 		if only != nil {
-			return request.SuspendObjects(addon, only, end.Time), nil
+			return release.SuspendObjects(addon, only, end.Time), nil
 		}
-		return request.Suspend(end.Time), nil
+		return release.Suspend(end.Time), nil
 	})
 	return cmd
 }
 
-func resumeCommand(conn *connect.Flags) *cobra.Command {
+func resumeCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume (NAME... | -l LABELS)",
 		Short: "Let Ballast manage a suspended addon again",
@@ -78,40 +78,40 @@ change the spec instead.`,
 	}
 	var only objects
 	cmd.Flags().Var(&only, "object", "Only this object, which was suspended with --object; may be repeated")
-	resume := func(addon *v1.Addon) (request.Request, error) {
+	resume := func(addon *v1.Addon) (release.Request, error) {
 		if only != nil {
-			return request.ResumeObjects(addon, only)
+			return release.ResumeObjects(addon, only)
 		}
-		return request.Resume(addon)
+		return release.Resume(addon)
 	}
 	var s *sender
-	s = newSender(cmd, conn, acknowledgeTimeout, func(ctx context.Context, cluster *connect.Cluster, addon *v1.Addon) (request.Request, error) {
+	s = newSender(cmd, connection, acknowledgeTimeout, func(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (release.Request, error) {
 		r, err := resume(addon)
 		if err == nil && s.single && (addon.Suspended() || addon.Status.SuspendedObjects != nil) {
-			announceResume(ctx, cmd, cluster, r.Apply(addon))
+			announceResume(ctx, cmd, conn, r.Apply(addon))
 		}
 		return r, err
 	})
 	s.addDryRunFlag("Only print the edits that resuming would undo", func(
-		ctx context.Context, cluster *connect.Cluster, addon *v1.Addon, p *output.Printer,
+		ctx context.Context, conn *cluster.Conn, addon *v1.Addon, p *output.Printer,
 	) error {
 		addon.Spec.Suspend = false
 		r, err := resume(addon)
 		if err != nil {
 			return err
 		}
-		return diff.PrintResume(ctx, cluster, r.Apply(addon), p)
+		return diff.PrintResume(ctx, conn, r.Apply(addon), p)
 	})
 	return cmd
 }
 
 // announceResume is best effort: a repository that is down must not keep an addon suspended.
-func announceResume(ctx context.Context, cmd *cobra.Command, cluster *connect.Cluster, resumed *v1.Addon) {
+func announceResume(ctx context.Context, cmd *cobra.Command, conn *cluster.Conn, resumed *v1.Addon) {
 	out := cmd.OutOrStdout()
 	if cmd.Flags().Changed("output") {
 		out = cmd.ErrOrStderr()
 	}
-	if err := diff.PrintResume(ctx, cluster, resumed, output.New(out)); err != nil {
+	if err := diff.PrintResume(ctx, conn, resumed, output.New(out)); err != nil {
 		output.New(cmd.ErrOrStderr()).Warnf("%v", err)
 	}
 }

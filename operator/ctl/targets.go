@@ -8,21 +8,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
-	"ballast.sh/ballast/operator/ctl/internal/manifest"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/ctl/internal/waves"
+	"ballast.sh/ballast/operator/ctl/internal/release/waves"
 )
 
 // targets are the flags that rollout, diff, preflight and wait share: which clusters, and which files for each.
 type targets struct {
 	cmd      *cobra.Command
-	conn     *connect.Flags
-	files    *manifest.Flags
-	clusters *fleet.Flags
+	conn     *cluster.Flags
+	files    *files.Flags
+	clusters *cluster.FleetFlags
 	selector *selector
 	waves    []string
 	waivers  []string
@@ -30,15 +29,18 @@ type targets struct {
 
 	// plan and sets are what load has made of the flags. The sets are by context.
 	plan waves.Plan
-	sets map[string]*manifest.Set
+	sets map[string]*files.Set
 }
 
-func targetFlags(cmd *cobra.Command, conn *connect.Flags) *targets {
-	t := &targets{cmd: cmd, conn: conn, files: manifest.AddFlags(cmd), clusters: fleet.AddFlags(cmd, conn), selector: selectorFlag(cmd)}
+func targetFlags(cmd *cobra.Command, connection *cluster.Flags) *targets {
+	t := &targets{
+		cmd: cmd, conn: connection,
+		files: files.AddFlags(cmd), clusters: cluster.AddFleetFlags(cmd, connection), selector: selectorFlag(cmd),
+	}
 	cmd.Flags().StringArrayVar(&t.waves, "wave", nil, "The `contexts` of one wave, by name or by pattern such as eu-*; repeat it for each wave")
 	cmd.Flags().StringVar(&t.planFile, "plan", "", "A `file` with the waves, files, soak and waivers; flags override it")
 	cmd.MarkFlagsMutuallyExclusive("wave", "contexts", "all-contexts")
-	cmd.Args, cmd.ValidArgsFunction = t.selector.namesOrLabels(nil), conn.CompleteAddons
+	cmd.Args, cmd.ValidArgsFunction = t.selector.namesOrLabels(nil), connection.CompleteAddons
 	return t
 }
 
@@ -58,7 +60,7 @@ func (t *targets) load() (err error) {
 	if err := cmp.Or(t.parseWaivers(), t.resolveWaves()); err != nil {
 		return err
 	}
-	t.sets = map[string]*manifest.Set{}
+	t.sets = map[string]*files.Set{}
 	var warned []string
 	for _, context := range t.plan.Contexts() {
 		if t.sets[context], err = t.files.ReadFor(t.cmd.InOrStdin(), context); err != nil {
@@ -109,8 +111,8 @@ func (t *targets) resolveWaves() error {
 	}
 	// Bad files are reported also where no cluster is configured. Connecting fails again later.
 	t.plan.Waves = []waves.Wave{{Contexts: []string{""}}}
-	if cluster, err := t.conn.Connect(); err == nil {
-		t.plan.Waves[0].Contexts[0] = cluster.Context
+	if conn, err := t.conn.Connect(); err == nil {
+		t.plan.Waves[0].Contexts[0] = conn.Context
 	}
 	return nil
 }

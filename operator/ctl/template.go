@@ -5,15 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/offline"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
-func templateCommand(conn *connect.Flags) *cobra.Command {
+func templateCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "template [NAME...] (-f FILE | -k FOLDER)",
 		Short: "Print the objects that Addon files render",
@@ -27,16 +27,16 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
   # With a chart that you are working on
   addonctl template -f web.yaml --chart ./charts/web`,
 	}
-	files, cluster, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
+	files, conn, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		set, err := files.read(conn.Context(), names)
+		set, err := files.read(connection.Context(), names)
 		if err == nil {
 			err = cmp.Or(set.CheckSources(), set.UseChart(*chart))
 		}
 		if err != nil {
 			return err
 		}
-		renderer, err := cluster.Open()
+		renderer, err := conn.Open()
 		if err != nil {
 			return err
 		}

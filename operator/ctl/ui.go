@@ -6,16 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
+	"ballast.sh/ballast/operator/ctl/internal/history/page"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/page"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
 )
 
-func uiCommand(conn *connect.Flags) *cobra.Command {
+func uiCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui",
 		Short: "Show addons and their history in a browser",
@@ -26,7 +25,7 @@ addonctl history -o html writes the same view to one file.`,
 		Example: `  addonctl ui --contexts eu-1,us-1`,
 		Args:    cobra.NoArgs,
 	}
-	where, clusters := history.AddURLFlag(cmd), fleet.AddFlags(cmd, conn)
+	where, clusters := history.AddURLFlag(cmd), cluster.AddFleetFlags(cmd, connection)
 	cmd.MarkFlagsMutuallyExclusive("history-url", "contexts", "all-contexts")
 	port := cmd.Flags().Uint16("port", 0, "The `port` to listen on (default: any free port)")
 	var since history.Time
@@ -50,7 +49,7 @@ addonctl history -o html writes the same view to one file.`,
 }
 
 // feedsOf returns a feed for each cluster, or one for a log file. It sends no request.
-func feedsOf(ctx context.Context, clusters *fleet.Flags, where *history.Flags, query store.Query) ([]*page.Feed, error) {
+func feedsOf(ctx context.Context, clusters *cluster.FleetFlags, where *history.Flags, query store.Query) ([]*page.Feed, error) {
 	if where.Offline() {
 		return []*page.Feed{{Where: where, Query: query}}, nil
 	}

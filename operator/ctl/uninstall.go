@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/install"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/setup"
 )
 
-func uninstallCommand(conn *connect.Flags) *cobra.Command {
+func uninstallCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Remove Ballast's operator, and leave every addon running",
@@ -29,15 +29,15 @@ CRD, does not hang, and does not delete the addon's objects.`,
 	timeout := cmd.Flags().Duration("timeout", time.Minute, "How long to wait for the operator to stop, before continuing anyway")
 	reason := reasonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cluster, err := conn.Connect()
+		conn, err := connection.Connect()
 		if err != nil {
 			return err
 		}
-		if err := install.AnnotateSettings(cmd.Context(), cluster, reason.annotations(cmd.Context(), cluster)); err != nil {
+		if err := setup.AnnotateSettings(cmd.Context(), conn, reason.annotations(cmd.Context(), conn)); err != nil {
 			return err
 		}
 		defer showProgress(cmd, "Removing the operator")()
-		return install.Uninstall(cmd.Context(), cluster, *timeout, output.New(cmd.OutOrStdout()), output.New(cmd.ErrOrStderr()))
+		return setup.Uninstall(cmd.Context(), conn, *timeout, output.New(cmd.OutOrStdout()), output.New(cmd.ErrOrStderr()))
 	}
 	return cmd
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/version"
 )
@@ -20,7 +20,7 @@ type versions struct {
 	Kubernetes    string `json:"kubernetes,omitempty"`
 }
 
-func versionCommand(conn *connect.Flags) *cobra.Command {
+func versionCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Show the versions of addonctl, the operator and Kubernetes",
@@ -34,7 +34,7 @@ version of Kubernetes. A cluster that does not answer is only a warning.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		v := versions{Addonctl: version.String()}
 		if !*client {
-			if err := v.ask(cmd.Context(), conn); err != nil && !errors.Is(err, connect.ErrNoCluster) {
+			if err := v.ask(cmd.Context(), connection); err != nil && !errors.Is(err, cluster.ErrNoCluster) {
 				output.New(cmd.ErrOrStderr()).Warnf("%v", err)
 			}
 		}
@@ -43,17 +43,17 @@ version of Kubernetes. A cluster that does not answer is only a warning.`,
 	return cmd
 }
 
-func (v *versions) ask(ctx context.Context, conn *connect.Flags) error {
-	cluster, err := conn.Connect()
+func (v *versions) ask(ctx context.Context, connection *cluster.Flags) error {
+	conn, err := connection.Connect()
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()
-	if v.Kubernetes, err = cluster.ServerVersion(ctx); err != nil {
+	if v.Kubernetes, err = conn.ServerVersion(ctx); err != nil {
 		return err
 	}
-	deployment, err := cluster.Operator(ctx)
+	deployment, err := conn.Operator(ctx)
 	if deployment != nil {
 		v.OperatorImage = deployment.Spec.Template.Spec.Containers[0].Image
 	}

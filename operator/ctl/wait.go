@@ -7,13 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
-	"ballast.sh/ballast/operator/ctl/internal/fleet"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
-	"ballast.sh/ballast/operator/ctl/internal/junit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/wait"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
 type waitFlags struct {
@@ -21,15 +19,15 @@ type waitFlags struct {
 
 	format  *output.Format
 	log     *history.Flags
-	options wait.Options
+	options release.WaitOptions
 	all     bool
 	junit   string
 	// stderrMu keeps the lines of a fleet's clusters apart.
 	stderrMu sync.Mutex
 }
 
-func waitCommand(conn *connect.Flags) *cobra.Command {
-	f := &waitFlags{options: wait.Options{Timeout: rolloutTimeout}}
+func waitCommand(connection *cluster.Flags) *cobra.Command {
+	f := &waitFlags{options: release.WaitOptions{Timeout: rolloutTimeout}}
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | -l LABELS | --all | -f FILE)",
 		Short: "Wait until addons are Ready, or one fails",
@@ -52,7 +50,7 @@ and 4 if the API server cannot be reached.`,
   addonctl wait -f addons/ --soak 10m`,
 		RunE: f.run,
 	}
-	f.format, f.targets = output.Flag(cmd), targetFlags(cmd, conn)
+	f.format, f.targets = output.Flag(cmd), targetFlags(cmd, connection)
 	f.log = history.AddURLFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("history-url", "contexts", "all-contexts", "wave")
 	timeoutFlag(cmd, &f.options.Timeout, "How long to wait for the addons to become Ready, in addition to --soak; 0 checks once")
@@ -83,13 +81,13 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	if err := f.prepare(names); err != nil {
 		return err
 	}
-	results, err := fleet.Run(cmd.Context(), f.clusters, func(ctx context.Context, cluster *connect.Cluster) ([]wait.Item, error) {
-		return f.waitOn(ctx, cmd, cluster)
+	results, err := cluster.Ask(cmd.Context(), f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]release.WaitItem, error) {
+		return f.waitOn(ctx, cmd, conn)
 	})
 	if err != nil {
 		return err
 	}
-	report := wait.NewReport(results)
+	report := release.NewWaitReport(results)
 	report.Warn(output.New(cmd.ErrOrStderr()))
 	// One cluster with no addon to show gets an error in place of a table.
 	empty := !f.clusters.Many() && report.Items[0].Name == ""
@@ -97,7 +95,7 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 		err = f.format.Print(cmd.OutOrStdout(), output.Items(report.Items), func(p *output.Printer) { report.Print(p, f.clusters.Many()) })
 	}
 	if f.junit != "" {
-		err = errors.Join(err, junit.Write(f.junit, report.Suites()))
+		err = errors.Join(err, output.WriteJUnit(f.junit, report.Suites()))
 	}
 	if err != nil {
 		return err
@@ -108,19 +106,19 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	return report.Code().Silently()
 }
 
-func (f *waitFlags) waitOn(ctx context.Context, cmd *cobra.Command, cluster *connect.Cluster) ([]wait.Item, error) {
+func (f *waitFlags) waitOn(ctx context.Context, cmd *cobra.Command, conn *cluster.Conn) ([]release.WaitItem, error) {
 	options, prefix := f.options, ""
-	if options.Soak = f.plan.SoakOf(cluster.Context); f.files.Given() {
-		options.Files = f.sets[cluster.Context]
+	if options.Soak = f.plan.SoakOf(conn.Context); f.files.Given() {
+		options.Files = f.sets[conn.Context]
 	}
 	if f.clusters.Many() {
-		prefix = "[" + cluster.Context + "] "
+		prefix = "[" + conn.Context + "] "
 	}
-	items, err := wait.For(ctx, cluster, options, wait.NewProgress(func(line string) {
+	items, err := release.Wait(ctx, conn, options, release.NewProgress(func(line string) {
 		f.stderrMu.Lock()
 		defer f.stderrMu.Unlock()
 		output.New(cmd.ErrOrStderr()).Linef("%s%s", prefix, line)
 	}))
-	wait.AddEvents(ctx, f.log, cluster, items)
+	release.AddEvents(ctx, f.log, conn, items)
 	return items, err
 }

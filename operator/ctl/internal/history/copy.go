@@ -8,7 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/process/historycopy"
 	"ballast.sh/ballast/store"
 )
@@ -23,16 +23,16 @@ type liveCopy struct {
 	reader *historycopy.Reader
 }
 
-func openCopy(ctx context.Context, cluster *connect.Cluster) (*liveCopy, error) {
-	objects := historycopy.Objects{REST: cluster.Kube.CoreV1().RESTClient(), Namespace: cluster.Namespace}
+func openCopy(ctx context.Context, conn *cluster.Conn) (*liveCopy, error) {
+	objects := historycopy.Objects{REST: conn.Kube.CoreV1().RESTClient(), Namespace: conn.Namespace}
 	c := &liveCopy{reader: &historycopy.Reader{Objects: objects}}
 	var err error
 	c.Copy, err = c.reader.Read(ctx)
 	switch {
 	case apierrors.IsNotFound(err), err == nil && c.Last().LogID == "":
-		return nil, fmt.Errorf("the API server has no copy of history in namespace %s", cluster.Namespace)
+		return nil, fmt.Errorf("the API server has no copy of history in namespace %s", conn.Namespace)
 	case apierrors.IsForbidden(err):
-		return nil, errors.New("reading the copy of history needs permission to list addonhistories.ballast.sh in namespace " + cluster.Namespace)
+		return nil, errors.New("reading the copy of history needs permission to list addonhistories.ballast.sh in namespace " + conn.Namespace)
 	}
 	return c, err
 }

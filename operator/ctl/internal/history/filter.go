@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
 )
 

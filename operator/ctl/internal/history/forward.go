@@ -12,14 +12,14 @@ import (
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 )
 
 const forwardTimeout = 30 * time.Second
 
 // forward makes a pod's loopback port reachable at a free loopback port of this machine.
-func forward(ctx context.Context, cluster *connect.Cluster, pod string, port uint16) (local string, stop func(), err error) {
-	dialer, err := podDialer(cluster, pod)
+func forward(ctx context.Context, conn *cluster.Conn, pod string, port uint16) (local string, stop func(), err error) {
+	dialer, err := podDialer(conn, pod)
 	if err != nil {
 		return "", nil, err
 	}
@@ -53,13 +53,13 @@ func forward(ctx context.Context, cluster *connect.Cluster, pod string, port uin
 }
 
 // podDialer prefers WebSockets, which pass more proxies, and falls back on SPDY for older servers.
-func podDialer(cluster *connect.Cluster, pod string) (httpstream.Dialer, error) {
-	url := cluster.Kube.CoreV1().RESTClient().Post().Namespace(cluster.Namespace).Resource("pods").Name(pod).SubResource("portforward").URL()
-	transport, upgrader, err := spdy.RoundTripperFor(cluster.Config)
+func podDialer(conn *cluster.Conn, pod string) (httpstream.Dialer, error) {
+	url := conn.Kube.CoreV1().RESTClient().Post().Namespace(conn.Namespace).Resource("pods").Name(pod).SubResource("portforward").URL()
+	transport, upgrader, err := spdy.RoundTripperFor(conn.Config)
 	if err != nil {
 		return nil, err
 	}
-	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(url, cluster.Config)
+	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(url, conn.Config)
 	if err != nil {
 		return nil, err
 	}

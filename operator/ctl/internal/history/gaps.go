@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
 )
 

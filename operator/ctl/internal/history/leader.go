@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/liveness"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/internal/core/names"
 )
 
@@ -22,9 +22,9 @@ type access struct {
 	token, address string
 }
 
-func readAccess(ctx context.Context, cluster *connect.Cluster) (access, error) {
-	name := cluster.Namespace + "/" + names.HistorySecret
-	secret, err := cluster.Kube.CoreV1().Secrets(cluster.Namespace).Get(ctx, names.HistorySecret, metav1.GetOptions{})
+func readAccess(ctx context.Context, conn *cluster.Conn) (access, error) {
+	name := conn.Namespace + "/" + names.HistorySecret
+	secret, err := conn.Kube.CoreV1().Secrets(conn.Namespace).Get(ctx, names.HistorySecret, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return access{}, fmt.Errorf("there is no Secret %s, so no operator has run in that namespace\n"+
@@ -51,13 +51,13 @@ func (a access) listener() (netip.AddrPort, error) {
 }
 
 // openLeader port-forwards to the leader. An operator that is in no pod is looked for on this machine.
-func openLeader(ctx context.Context, cluster *connect.Cluster, access access) (*Source, error) {
-	down := func(err error) error { return operatorDown(cluster, err) }
+func openLeader(ctx context.Context, conn *cluster.Conn, access access) (*Source, error) {
+	down := func(err error) error { return operatorDown(conn, err) }
 	address, err := access.listener()
 	if err != nil {
 		return nil, down(err)
 	}
-	pod, err := leaderPod(ctx, cluster)
+	pod, err := leaderPod(ctx, conn)
 	switch {
 	case err != nil:
 		return nil, err
@@ -68,7 +68,7 @@ func openLeader(ctx context.Context, cluster *connect.Cluster, access access) (*
 	case pod.Status.Phase != corev1.PodRunning:
 		return nil, down(fmt.Errorf("the operator's pod %s is %s", pod.Name, pod.Status.Phase))
 	}
-	local, stop, err := forward(ctx, cluster, pod.Name, address.Port())
+	local, stop, err := forward(ctx, conn, pod.Name, address.Port())
 	if err != nil {
 		return nil, down(fmt.Errorf("port-forwarding to pod %s: %w", pod.Name, err))
 	}
@@ -78,44 +78,44 @@ func openLeader(ctx context.Context, cluster *connect.Cluster, access access) (*
 }
 
 // leaderPod returns nil if the operator runs outside the cluster.
-func leaderPod(ctx context.Context, cluster *connect.Cluster) (*corev1.Pod, error) {
-	lease, err := cluster.Lease(ctx)
+func leaderPod(ctx context.Context, conn *cluster.Conn) (*corev1.Pod, error) {
+	lease, err := conn.Lease(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("finding the leader: %w", err)
 	}
 	if lease == nil {
-		return onlyPod(ctx, cluster), nil
+		return onlyPod(ctx, conn), nil
 	}
 	// A pod's name has no underscore.
 	if name, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_"); name != "" {
-		pod, err := cluster.Kube.CoreV1().Pods(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
+		pod, err := conn.Kube.CoreV1().Pods(conn.Namespace).Get(ctx, name, metav1.GetOptions{})
 		switch {
 		case err == nil:
 			return pod, nil
 		case !apierrors.IsNotFound(err):
 			return nil, fmt.Errorf("finding the leader's pod: %w", err)
-		case liveness.Lapsed(lease, time.Now()) == "":
+		case view.Lapsed(lease, time.Now()) == "":
 			return nil, nil
 		}
 	}
-	if deployment, err := cluster.Operator(ctx); deployment == nil && err == nil {
+	if deployment, err := conn.Operator(ctx); deployment == nil && err == nil {
 		return nil, nil
 	}
-	return nil, operatorDown(cluster, fmt.Errorf("no running operator holds Lease %s/%s", cluster.Namespace, names.Lease))
+	return nil, operatorDown(conn, fmt.Errorf("no running operator holds Lease %s/%s", conn.Namespace, names.Lease))
 }
 
 // onlyPod finds an operator that runs in the cluster without election.
-func onlyPod(ctx context.Context, cluster *connect.Cluster) *corev1.Pod {
-	if pods, err := cluster.OperatorPods(ctx); err == nil && len(pods) == 1 {
+func onlyPod(ctx context.Context, conn *cluster.Conn) *corev1.Pod {
+	if pods, err := conn.OperatorPods(ctx); err == nil && len(pods) == 1 {
 		return &pods[0]
 	}
 	return nil
 }
 
-func operatorDown(cluster *connect.Cluster, cause error) error {
+func operatorDown(conn *cluster.Conn, cause error) error {
 	return fmt.Errorf(`%w
 The operator serves history, and seems to be down. Addons keep running without it.
   See why:        kubectl -n %s get pods -l %s
   Last status:    addonctl status
-  Read a backup:  addonctl history --log-file FILE (or a copy of events.db from its data folder)`, cause, cluster.Namespace, names.Pods)
+  Read a backup:  addonctl history --log-file FILE (or a copy of events.db from its data folder)`, cause, conn.Namespace, names.Pods)
 }

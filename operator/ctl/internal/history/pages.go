@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/store"
 )
@@ -36,7 +36,7 @@ func (p *Pages) Each(ctx context.Context, query store.Query, show func(store.Pag
 
 // Follow shows each event after query.After as it comes, until ctx ends. When the operator
 // restarts or another one takes the lead, it finds it again and goes on from the same place.
-func (p *Pages) Follow(ctx context.Context, flags *Flags, cluster *connect.Cluster, query store.Query, show func(store.Page) error) error {
+func (p *Pages) Follow(ctx context.Context, flags *Flags, conn *cluster.Conn, query store.Query, show func(store.Page) error) error {
 	query.Wait = true
 	for lost := false; ctx.Err() == nil; {
 		page, err := p.Source.Query(ctx, query)
@@ -45,7 +45,7 @@ func (p *Pages) Follow(ctx context.Context, flags *Flags, cluster *connect.Clust
 				p.Warnings.Warnf("lost the connection to the operator; reconnecting")
 			}
 			lost = true
-			p.reconnect(ctx, flags, cluster)
+			p.reconnect(ctx, flags, conn)
 			continue
 		}
 		lost, query.After = false, page.Next
@@ -57,7 +57,7 @@ func (p *Pages) Follow(ctx context.Context, flags *Flags, cluster *connect.Clust
 	return nil
 }
 
-func (p *Pages) reconnect(ctx context.Context, flags *Flags, cluster *connect.Cluster) {
+func (p *Pages) reconnect(ctx context.Context, flags *Flags, conn *cluster.Conn) {
 	select {
 	case <-ctx.Done():
 		return
@@ -67,7 +67,7 @@ func (p *Pages) reconnect(ctx context.Context, flags *Flags, cluster *connect.Cl
 	if _, copied := p.Source.reader.(*liveCopy); copied {
 		open = flags.Open
 	}
-	if source, err := open(ctx, cluster); err == nil {
+	if source, err := open(ctx, conn); err == nil {
 		p.Source.Close()
 		p.Source = source
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/addons/egress"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/store"
 )
@@ -71,18 +71,18 @@ type Source struct {
 }
 
 // Open opens the log that the flags name, or else the operator's, or else its copy. When Offline, cluster may be nil.
-func (f *Flags) Open(ctx context.Context, cluster *connect.Cluster) (*Source, error) {
+func (f *Flags) Open(ctx context.Context, conn *cluster.Conn) (*Source, error) {
 	if f.Offline() {
 		return openFile(ctx, f.file)
 	}
 	var failure error
 	if !f.copy {
-		source, err := f.OpenOperator(ctx, cluster)
+		source, err := f.OpenOperator(ctx, conn)
 		if failure = err; err == nil || exit.CodeOf(err) == exit.Usage || ctx.Err() != nil {
 			return source, err
 		}
 	}
-	reader, err := openCopy(ctx, cluster)
+	reader, err := openCopy(ctx, conn)
 	if err != nil {
 		return nil, errors.Join(failure, err)
 	}
@@ -99,8 +99,8 @@ func (s *Source) Warning() string {
 }
 
 // OpenOperator opens the running operator's log, and makes sure that it answers.
-func (f *Flags) OpenOperator(ctx context.Context, cluster *connect.Cluster) (*Source, error) {
-	source, err := f.connect(ctx, cluster)
+func (f *Flags) OpenOperator(ctx context.Context, conn *cluster.Conn) (*Source, error) {
+	source, err := f.connect(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (f *Flags) OpenOperator(ctx context.Context, cluster *connect.Cluster) (*So
 	return source, nil
 }
 
-func (f *Flags) connect(ctx context.Context, cluster *connect.Cluster) (*Source, error) {
+func (f *Flags) connect(ctx context.Context, conn *cluster.Conn) (*Source, error) {
 	address := cmp.Or(f.url, os.Getenv(urlVariable))
 	if f.cmd == nil || f.cmd.Flags().Changed("contexts") || f.cmd.Flags().Changed("all-contexts") {
 		address = "" // The server at that URL belongs to one cluster, and must not be sent the others' tokens.
@@ -120,12 +120,12 @@ func (f *Flags) connect(ctx context.Context, cluster *connect.Cluster) (*Source,
 	if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, exit.Usage.Errorf("the history URL %q should look like http://%s", address, names.HistoryAddress)
 	}
-	access, err := readAccess(ctx, cluster)
+	access, err := readAccess(ctx, conn)
 	if err != nil {
 		return nil, err
 	}
 	if address == "" {
-		return openLeader(ctx, cluster, access)
+		return openLeader(ctx, conn, access)
 	}
 	return served(address, access.token, func(err error) error {
 		return fmt.Errorf(

@@ -10,7 +10,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/apiversions"
+	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 	"ballast.sh/ballast/operator/internal/core/object"
 )
 

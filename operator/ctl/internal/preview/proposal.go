@@ -7,7 +7,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/connect"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/controller/apply"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -28,7 +28,7 @@ type Proposal struct {
 	Rejection error
 }
 
-func (c *Cluster) existing(name string) *v1.Addon { return connect.Find(c.Addons, name) }
+func (c *Cluster) existing(name string) *v1.Addon { return cluster.Find(c.Addons, name) }
 
 // proposed returns an Addon as it would be once the proposals are applied, or nil.
 func (c *Cluster) proposed(name string, proposals []Proposal) *v1.Addon {

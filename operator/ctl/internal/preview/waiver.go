@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"ballast.sh/ballast/operator/ctl/internal/exit"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 // Waiver accepts one kind of finding in one addon.

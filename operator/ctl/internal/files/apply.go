@@ -1,0 +1,131 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/kube"
+)
+
+// FieldManager is that of a rollout's writes.
+const FieldManager = "addonctl-rollout"
+
+// namespaceWait is how long a source waits for the operator to make a new Addon's namespace.
+var namespaceWait = wait.Backoff{Steps: 60, Duration: 500 * time.Millisecond}
+
+// Apply writes what a cluster lacks of the files, and names it. Each Addon that is about to change first gets the annotations that note gives.
+// A spec is replaced whole: an apply would keep what the files have dropped, if another tool had written it.
+// A source keeps the keys that others have written, which may be passwords that exist nowhere else.
+func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, note func(Comparison) map[string]string) (written []string, err error) {
+	comparisons, err := s.Compare(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	sources := map[object.ID]*object.Live{}
+	for _, comparison := range comparisons {
+		if comparison.Differences != "" {
+			for name, value := range note(comparison) {
+				metav1.SetMetaDataAnnotation(&comparison.proposal.Addon.ObjectMeta, name, value)
+			}
+		}
+		if err := comparison.writeMetadata(ctx, conn); err != nil {
+			return nil, err
+		}
+		for _, id := range comparison.staleSources {
+			sources[id] = comparison.proposal.Sources[id]
+		}
+	}
+	for id, source := range sources {
+		if err := writeSource(ctx, conn, source, wait.Backoff{Steps: 1}); err == nil {
+			written = append(written, id.String())
+			delete(sources, id)
+		} else if !apierrors.IsNotFound(err) {
+			return written, err
+		}
+	}
+	slices.Sort(written)
+	for _, comparison := range comparisons {
+		if !comparison.SpecDiffers {
+			continue
+		}
+		if err := comparison.writeSpec(ctx, conn); err != nil {
+			return written, fmt.Errorf("writing Addon %s: %w", comparison.Name, err)
+		}
+		written = append(written, "Addon "+comparison.Name)
+	}
+	for id, source := range sources {
+		if err := writeSource(ctx, conn, source, namespaceWait); err != nil {
+			return written, err
+		}
+		written = append(written, id.String())
+	}
+	return written, nil
+}
+
+// writeMetadata sends only what differs, so that it cannot undo a request that has come meanwhile.
+func (s Comparison) writeMetadata(ctx context.Context, conn *cluster.Conn) error {
+	if s.Live == nil {
+		return nil
+	}
+	added := func(wanted, live map[string]string) map[string]string {
+		wanted = maps.Clone(wanted)
+		maps.DeleteFunc(wanted, func(key, value string) bool { old, set := live[key]; return set && old == value })
+		return wanted
+	}
+	next := s.proposal.Addon
+	metadata := metav1.ObjectMeta{
+		UID: s.Live.UID, Labels: added(next.Labels, s.Live.Labels), Annotations: added(next.Annotations, s.Live.Annotations),
+	}
+	if len(metadata.Labels)+len(metadata.Annotations) == 0 {
+		return nil
+	}
+	patch := field.JSON(metav1.PartialObjectMetadata{ObjectMeta: metadata})
+	if _, err := conn.Addons.Patch(ctx, s.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager}); err != nil {
+		return fmt.Errorf("writing the metadata of Addon %s: %w", s.Name, err)
+	}
+	return nil
+}
+
+func (s Comparison) writeSpec(ctx context.Context, conn *cluster.Conn) error {
+	if s.Live == nil {
+		if _, err := conn.Addons.Create(ctx, s.proposal.Addon, metav1.CreateOptions{FieldManager: FieldManager}); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+	}
+	patch := field.JSON([]kube.Edit{{Op: "replace", Path: "/spec", Value: s.proposal.Addon.Spec}})
+	_, err := conn.Addons.Patch(ctx, s.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	return err
+}
+
+func writeSource(ctx context.Context, conn *cluster.Conn, source *object.Live, forNamespace wait.Backoff) error {
+	client := sourceClient(conn, source.ID)
+	write := func() error {
+		wanted := &unstructured.Unstructured{Object: source.Tree()}
+		wanted.SetNamespace(source.Namespace)
+		live, err := client.Get(ctx, source.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			_, err = client.Create(ctx, wanted, metav1.CreateOptions{FieldManager: FieldManager})
+		} else if err == nil {
+			_, err = client.Update(ctx, withKeysOf(source, live, rolloutKeys(live)), metav1.UpdateOptions{FieldManager: FieldManager})
+		}
+		return err
+	}
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	if err := retry.OnError(forNamespace, apierrors.IsNotFound, func() error { return retry.OnError(retry.DefaultRetry, raced, write) }); err != nil {
+		return fmt.Errorf("writing %s: %w", source.ID, err)
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package offline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/files"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/preview"
+	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
+	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/build"
+)
+
+// Caveat is what every offline diff has to say.
+const Caveat = "This diff compares two renders, without a cluster. It cannot know what runs there now, what the API server or a webhook " +
+	"would default or refuse, which fields are left to autoscalers, or what lookup finds. " +
+	"A value that a chart generates shows as changed whenever any input has."
+
+// Diff compares each Addon of some files with what earlier files had.
+func (r *Renderer) Diff(ctx context.Context, old, next *files.Set) (items []diff.Item) {
+	for _, addon := range next.Addons {
+		d := r.diffOne(ctx, old, next, addon)
+		items = append(items, diff.ItemOf(d, diff.Unchanged))
+	}
+	for _, addon := range old.Addons {
+		if !next.Has(addon.Name) {
+			items = append(items, diff.ItemOf(preview.Deletion(addon.Addon, func() (*rollout.Revision, error) {
+				rendered, err := r.Render(ctx, old, addon, nil)
+				return rendered.Revision, err
+			}), diff.Deleted))
+		}
+	}
+	return items
+}
+
+func (r *Renderer) diffOne(ctx context.Context, old, next *files.Set, addon files.Addon) (d preview.Diff) {
+	var before Rendered
+	var notes []string
+	i := slices.IndexFunc(old.Addons, func(a files.Addon) bool { return a.Name == addon.Name })
+	if i >= 0 {
+		var err error
+		before, err = r.Render(ctx, old, old.Addons[i], nil)
+		if exit.CodeOf(err) == exit.Unknown && preview.ProblemOf(err).Unknown {
+			return preview.Diff{Name: addon.Name, Problem: preview.ProblemOf(fmt.Errorf("rendering the old Addon: %w", err))}
+		} else if err != nil { // The change may be the fix of that.
+			notes = append(notes, fmt.Sprintf("The old Addon does not render, so every object shows as new: %s", err))
+		}
+	}
+	after, err := r.Render(ctx, next, addon, before.Revision)
+	if err == nil {
+		err = r.verify(ctx, next, addon)
+		if errors.Is(err, errNoKeys) {
+			notes = append(notes, "The chart's signature is not verified, since the files lack its keys.")
+			err = nil
+		}
+	}
+	if cycle := findCycle(next, addon.Addon); cycle != nil {
+		err = cycle
+	}
+	switch {
+	case err != nil:
+		d.Problem = preview.ProblemOf(err)
+	case before.Revision == nil || before.Inputs != after.Inputs:
+		d = preview.Between(before.Revision, after.Revision)
+	}
+	if i >= 0 {
+		d.Settings = preview.Settings(files.Declared(old.Addons[i].Spec), files.Declared(addon.Spec))
+	}
+	if d.Name, d.Notes = addon.Name, notes; after.Caveat != "" && d.Differs() {
+		d.Notes = append(d.Notes, after.Caveat)
+	}
+	return d
+}
+
+// findCycle takes an Addon that the files lack to have no dependencies.
+func findCycle(inputs *files.Set, addon *v1.Addon) error {
+	if cycle := build.CheckDependencies(addon, func(name string) *v1.Addon {
+		if i := slices.IndexFunc(inputs.Addons, func(a files.Addon) bool { return a.Name == name }); i >= 0 {
+			return inputs.Addons[i].Addon
+		}
+		return &v1.Addon{}
+	}); cycle != nil {
+		return cycle
+	}
+	return nil
+}

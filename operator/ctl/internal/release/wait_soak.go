@@ -1,0 +1,108 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/core/rollout"
+)
+
+// Soaks has, by the addon's name, what was last seen to be Ready.
+type Soaks map[string]readyPeriod
+
+// readyPeriod records when one revision of one spec became Ready.
+type readyPeriod struct {
+	version string
+	since   time.Time
+}
+
+func periodOf(addon *v1.Addon) readyPeriod {
+	period := readyPeriod{version: fmt.Sprint(addon.UID, addon.Generation, addon.Status.Revision, addon.Status.Sources, addon.Status.KubeVersion)}
+	if ready := meta.FindStatusCondition(addon.Status.Conditions, v1.ConditionReady); ready != nil {
+		period.since = ready.LastTransitionTime.Add(time.Second) // The status has only whole seconds.
+	}
+	return period
+}
+
+// evaluate fails an addon that has been Ready and then was not, even if it recovered between two polls.
+func (s Soaks) evaluate(addon *v1.Addon, v view.Result) view.Result {
+	period, last := periodOf(addon), s[addon.Name]
+	broken := func(why string) view.Result {
+		return view.Result{State: view.Stalled, Reason: "SoakFailed", Message: "it stopped being Ready during the soak" + why}
+	}
+	switch same := period.version == last.version; {
+	case same && (v.Reason == string(rollout.Unhealthy) || v.Reason == string(rollout.Unrepaired)):
+		return broken(": " + v.Message)
+	case same && v.State == view.Ready && !period.since.Equal(last.since):
+		return broken(", and has recovered since")
+	case v.State == view.Ready:
+		s[addon.Name] = period
+	}
+	return v
+}
+
+func soaking(format string, args ...any) view.Result {
+	return view.Result{State: view.Reconciling, Reason: "Soaking", Message: fmt.Sprintf(format, args...)}
+}
+
+// soakUnderLease counts only the time in which an operator has held the Lease without a break, since a status that nobody
+// updates proves nothing. Both ends of that time are by the operator's clock, as Ready's is.
+func soakUnderLease(since time.Time, soak time.Duration, lease *coordinationv1.Lease, now time.Time) view.Result {
+	if view.Lapsed(lease, now) != "" || lease.Spec.AcquireTime == nil {
+		return view.Result{State: view.Reconciling, Reason: "NoOperator", Message: "no operator is running, so its status may be stale"}
+	}
+	if acquired := lease.Spec.AcquireTime.Time; acquired.After(since) {
+		since = acquired
+	}
+	if end := since.Add(soak); soak > 0 && lease.Spec.RenewTime.Time.Before(end) {
+		return soaking("soaking until %s", end.Local().Format(time.TimeOnly))
+	}
+	return view.Result{State: view.Ready}
+}
+
+// soak reports a Ready addon as Reconciling until it has been Ready for the whole soak.
+func (w *waiter) soak(ctx context.Context, addon *v1.Addon, v view.Result) view.Result {
+	if w.Soak == 0 && !w.NeedsOperator {
+		return v
+	}
+	if v = w.Soaks.evaluate(addon, v); v.State != view.Ready {
+		return v
+	}
+	since := w.Soaks[addon.Name].since
+	switch end := since.Add(w.Soak); {
+	case w.lease != nil:
+		return soakUnderLease(since, w.Soak, w.lease, time.Now())
+	case w.Soak == 0:
+		return v
+	case time.Now().Before(end):
+		return soaking("soaking until %s", end.Local().Format(time.TimeOnly))
+	}
+	return w.ping(ctx, addon, v)
+}
+
+// ping has an operator that holds no Lease show that it is alive, by running the addon's checks.
+func (w *waiter) ping(ctx context.Context, addon *v1.Addon, ready view.Result) view.Result {
+	before, asked := w.pinged[addon.Name]
+	if asked && before != addon.Status.Acknowledged.Check {
+		return ready
+	}
+	if !asked {
+		check, err := Check(addon)
+		if err == nil {
+			_, err = check.Send(ctx, w.cluster, addon, 0, output.New(io.Discard))
+		}
+		if err != nil {
+			return soaking("the operator holds no Lease, and the request to see if it is running failed: %v", err)
+		}
+		w.pinged[addon.Name] = addon.Status.Acknowledged.Check
+	}
+	return soaking("the operator holds no Lease, so addonctl has requested the checks, to see if it is running")
+}

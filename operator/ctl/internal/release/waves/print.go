@@ -1,0 +1,131 @@
+package waves
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/preview"
+	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
+	"ballast.sh/ballast/operator/ctl/internal/release"
+)
+
+var headings = []string{"WAVE", "CONTEXT", "SOAK", "RESULT", "ADDON", "RUNS", "CHART", "STATE"}
+
+func (i Item) rows() (rows [][]string) {
+	own := []string{strconv.Itoa(i.Wave), i.Context, i.Soak, string(i.State)}
+	if len(i.Addons) == 0 {
+		return [][]string{append(own, "-", "unknown", "-", "-")}
+	}
+	for _, a := range i.Addons {
+		chart := "-"
+		if a.Chart != nil {
+			chart = a.Chart.Version
+		}
+		rows = append(rows, append(slices.Clone(own), a.Name, a.runs(), chart, string(a.State)))
+	}
+	return rows
+}
+
+// runs says which spec the newest revision is from.
+func (a Addon) runs() string {
+	switch {
+	case a.Revision == 0:
+		return "nothing"
+	case a.RolledBackTo != nil:
+		return fmt.Sprintf("old (back to %d)", *a.RolledBackTo)
+	case !a.HasSpec:
+		return fmt.Sprintf("old (%d)", a.Revision)
+	case a.State != "Ready":
+		return fmt.Sprintf("new spec, at %d", a.Revision)
+	}
+	return fmt.Sprintf("new (%d)", a.Revision)
+}
+
+func (i Item) notes() (notes []string) {
+	if i.Message != "" {
+		notes = append(notes, i.Message)
+	}
+	if i.UndoFailure != "" {
+		notes = append(notes, "It could not be rolled back: "+i.UndoFailure)
+	}
+	for _, result := range i.Results {
+		for _, warning := range result.Warnings {
+			notes = append(notes, fmt.Sprintf("Warning: %s: %s", result.Name, warning))
+		}
+	}
+	return notes
+}
+
+// diffs has them all after a dry run, and otherwise only those with findings.
+func (r Report) diffs() (all []diff.Item) {
+	for _, item := range r.Items {
+		for _, d := range item.Diffs {
+			if d.Context = item.Context; !r.dryRun {
+				d = diff.Item{Context: d.Context, Result: diff.Unchanged, Diff: preview.Diff{Name: d.Name, Findings: d.Findings}}
+			}
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
+func (i Item) waited() release.WaitReport {
+	return release.NewWaitReport([]cluster.Answer[[]release.WaitItem]{{Context: cmp.Or(i.Context, "cluster"), Value: i.Results}})
+}
+
+// Print shows what went wrong, or after a dry run what would change, and then the table.
+func (r Report) Print(p *output.Printer) {
+	diff.PrintDetails(p, r.diffs())
+	table := output.NewTable(headings...)
+	for _, item := range r.Items {
+		if item.Results != nil && item.waited().Explain(p) {
+			p.Linef("")
+		}
+		var last *output.Row
+		for _, cells := range item.rows() {
+			last = table.Row(cells...).Style(3, styles[item.State])
+		}
+		for _, note := range item.notes() {
+			last.Note(output.Plain, note)
+		}
+	}
+	p.Table(table)
+	p.Linef("")
+	p.Linef("%s", r.Message)
+}
+
+// Markdown writes a summary for a CI job's page.
+func (r Report) Markdown(out io.Writer) error {
+	var rows [][]string
+	var notes strings.Builder
+	for _, item := range r.Items {
+		rows = append(rows, item.rows()...)
+		if lines := item.notes(); lines != nil {
+			notes.WriteString(output.MarkdownSection(item.Context, "text", strings.Split(output.Lines(strings.Join(lines, "\n")), "\n")))
+		}
+	}
+	_, err := fmt.Fprintf(out, "%s\n\n%s%s%s",
+		output.MarkdownText(r.Message), output.MarkdownTable(headings, rows), &notes, diff.MarkdownDetails(r.diffs()))
+	return err
+}
+
+// Suites gives a JUnit suite for each cluster. One that has no result is skipped, and never a pass.
+func (r Report) Suites() (suites []output.JUnitSuite) {
+	for _, item := range r.Items {
+		if item.Results != nil && item.State != Unknown {
+			suites = append(suites, item.waited().Suites()...)
+			continue
+		}
+		suites = output.AddJUnitCase(suites, cmp.Or(item.Context, "cluster"), output.JUnitCase{
+			Name: "cluster", Code: item.code, Skipped: item.code == exit.Yes, Reason: string(item.State), Message: cmp.Or(item.Message, r.Message),
+		})
+	}
+	return suites
+}

@@ -37,6 +37,8 @@ const (
 	CheckFailed       Type = "CheckFailed"
 	Unverified        Type = "Unverified"
 	Availability      Type = "Availability"
+	Available         Type = "Available"
+	Unavailable       Type = "Unavailable"
 	Healthy           Type = "Healthy"
 	Unhealthy         Type = "Unhealthy"
 	Stalled           Type = "Stalled"
@@ -79,8 +81,8 @@ func Types() []Type {
 	return []Type{
 		RevisionStarted, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, HookStopped, Yielded, Reclaimed, Scaled,
 		Repaired, RepairFailed, Drifted, Edited, Suppressed, Contested, Uncontested, TrialStarted, CheckPassed, CheckFailed, Unverified,
-		Availability, Healthy, Unhealthy, Stalled, Failed, RolledBack, Retried, Suspended, Resumed, Expiring, SignatureVerified,
-		Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, Gap,
+		Availability, Available, Unavailable, Healthy, Unhealthy, Stalled, Failed, RolledBack, Retried, Suspended, Resumed, Expiring,
+		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, Gap,
 		Started, Intended, Confirmed, Verified, Progressed, Reported, Observed,
 	}
 }

@@ -54,6 +54,14 @@ func (e HealthChanged) apply(s State) State {
 	return s
 }
 
+// AvailabilityChanged says that the addon has begun or ceased to serve, or is down for another reason.
+type AvailabilityChanged Availability
+
+func (e AvailabilityChanged) apply(s State) State {
+	s.Availability = Availability(e)
+	return s
+}
+
 // RepairChanged says why repairs keep failing, or with no Failure that they work again.
 type RepairChanged struct {
 	Failure string `json:"failure,omitempty"`

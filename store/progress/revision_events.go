@@ -13,6 +13,8 @@ type Started struct {
 	Phase Phase `json:"phase"`
 	// Healthy is the revision to go back to if this one fails.
 	Healthy *int64 `json:"healthy,omitempty"`
+	// Served is the last revision whose objects were all healthy once, or 0.
+	Served int64 `json:"served,omitempty"`
 	// Acknowledged has the requests that the revision was made after.
 	Acknowledged v1.Requests  `json:"acknowledged,omitzero"`
 	APIs         string       `json:"apis,omitempty"`
@@ -24,8 +26,10 @@ type Started struct {
 func (e Started) apply(s State) State {
 	next := State{
 		Revision: e.Revision, Healthy: e.Healthy, Acknowledged: e.Acknowledged, APIs: e.APIs, Signature: e.Signature, Checks: e.Baselines,
+		Served: e.Served,
 		// These are about the addon, whichever revision it has.
 		Pending: v1.Pending{Resume: s.Pending.Resume}, Unhealthy: s.Unhealthy, Suspended: s.Suspended, WarnedOf: s.WarnedOf, Answered: s.Answered,
+		Availability: s.Availability,
 	}
 	return next.Apply(Entered{Phase: e.Phase})
 }
@@ -41,6 +45,9 @@ func (e Entered) apply(s State) State {
 	case Applying:
 		s.Pending.Resume = false
 		s.RepairFailure = ""
+		s.Checks = withoutVerdicts(s.Checks)
+	case Checking:
+		s.Checks = withoutVerdicts(s.Checks)
 	case Pruning:
 		s.Healthy = new(s.Revision)
 		s.Failure = nil
@@ -50,6 +57,18 @@ func (e Entered) apply(s State) State {
 		s.RepairFailure = ""
 	}
 	return s
+}
+
+// withoutVerdicts drops what the checks have said so far, since that was about other pods. Baselines and the trials' verdicts stay.
+func withoutVerdicts(checks []v1.CheckStatus) []v1.CheckStatus {
+	checks = slices.Clone(checks)
+	for i, check := range checks {
+		if check.Target != v1.TargetTrial {
+			checks[i].Verdict = ""
+			checks[i].Message = ""
+		}
+	}
+	return checks
 }
 
 // HookFinished says that a hook has succeeded, and must not run again.

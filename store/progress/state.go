@@ -33,6 +33,9 @@ type State struct {
 	RepairFailure string `json:"repairFailure,omitempty"`
 	Unhealthy     bool   `json:"unhealthy,omitempty"`
 	Suspended     bool   `json:"suspended,omitempty"`
+	// Availability says whether the addon serves. Served is the last revision before the newest whose objects were all healthy once.
+	Availability Availability `json:"availability,omitzero"`
+	Served       int64        `json:"served,omitempty"`
 	// WarnedOf is the last end of a suspension that was announced.
 	WarnedOf time.Time `json:"warnedOf,omitzero"`
 	// Answered has each check and target that has passed, in any revision. Silence from one of those is a failure.
@@ -41,6 +44,20 @@ type State struct {
 	// was found to have its chart. Each saves a render.
 	APIs   string `json:"apis,omitempty"`
 	Mirror string `json:"mirror,omitempty"`
+}
+
+// Availability is the reason and the message of the condition Available. It is zero until the addon is first seen to serve.
+type Availability struct {
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Serving reports whether the addon serves.
+func (a Availability) Serving() bool { return a.Reason == v1.ReasonServing }
+
+// Lost reports whether the addon has served, and does not now.
+func (a Availability) Lost() bool {
+	return a.Reason == v1.ReasonNoReadyPods || a.Reason == v1.ReasonCheckFailing
 }
 
 // Apply returns the state after an event.

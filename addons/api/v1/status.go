@@ -2,10 +2,12 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// The condition types. Ready is always present; the others only while they are True.
+// The condition types. Ready and Available are always present; the others only while they are True.
 const (
 	// ConditionReady is True when the current spec and sources are live and healthy.
 	ConditionReady = "Ready"
+	// ConditionAvailable is True while the addon serves, whatever Ready and Stalled say about its spec.
+	ConditionAvailable = "Available"
 	// ConditionReconciling is True while Ballast is working towards Ready.
 	ConditionReconciling = "Reconciling"
 	// ConditionStalled is True when the addon cannot become Ready until something changes.
@@ -18,6 +20,20 @@ const (
 	ConditionSuspended = "Suspended"
 	// ConditionUnverified is True while a check or a trial could not be asked.
 	ConditionUnverified = "Unverified"
+)
+
+// The reasons of the condition Available.
+const (
+	// ReasonServing is its reason while it is True.
+	ReasonServing = "Serving"
+	// ReasonNoReadyPods says that a workload which has served, and wants pods, has none that is ready.
+	ReasonNoReadyPods = "NoReadyPods"
+	// ReasonCheckFailing says that the pods are ready, and fail a check that is not optional.
+	ReasonCheckFailing = "CheckFailing"
+	// ReasonNotServingYet says that no revision has ever served.
+	ReasonNotServingYet = "NotServingYet"
+	// ReasonNotWatched is its reason while it is Unknown: during an uninstall, and until the workloads have been read.
+	ReasonNotWatched = "NotWatched"
 )
 
 // AddonStatus sums up an addon, and holds what must outlive the event log.
@@ -70,7 +86,7 @@ type AddonStatus struct {
 	// Pending is what is left to do about the requests that were acted on.
 	// +optional
 	Pending Pending `json:"pending,omitzero"`
-	// Conditions are Ready, Reconciling, Stalled, Contested, Drifted, Suspended and Unverified.
+	// Conditions are Ready, Available, Reconciling, Stalled, Contested, Drifted, Suspended and Unverified.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

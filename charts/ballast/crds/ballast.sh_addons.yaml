@@ -743,8 +743,8 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: Conditions are Ready, Reconciling, Stalled, Contested,
-                  Drifted, Suspended and Unverified.
+                description: Conditions are Ready, Available, Reconciling, Stalled,
+                  Contested, Drifted, Suspended and Unverified.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -50,6 +50,8 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 		rollout.SetResult(results, c, failure(objects.expireJobs(ctx)))
 	case rollout.Explain:
 		rollout.SetResult(results, c, r.healthReader().explain(ctx, c.Workload))
+	case rollout.ReadWorkloads:
+		rollout.SetResult(results, c, r.healthReader().readWorkloads(ctx, c.Revision))
 	case rollout.Confirm:
 		rollout.SetResult(results, c, r.healthReader().confirm(ctx, c.Object))
 

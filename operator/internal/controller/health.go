@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,6 +12,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/store/progress"
 )
 
 // healthReader judges the newest revision's objects, as the watches have them.
@@ -26,6 +28,9 @@ type healthReader struct {
 type healthCache struct {
 	judged     map[object.ID]judgement
 	exceptions map[object.ID]healthException
+	// workloads are those of one revision. The store keeps only one revision of an addon decoded, and that is to stay the newest.
+	workloads   []object.Manifest
+	workloadsOf *int64
 }
 
 func newHealthCache() healthCache {
@@ -48,6 +53,26 @@ func (h healthReader) read(ctx context.Context, manifests []object.Manifest) []r
 		all[i] = o
 	}
 	return all
+}
+
+// readWorkloads judges a revision's workloads. Once the newest revision is being applied, its manifests say which of them want pods.
+func (h healthReader) readWorkloads(ctx context.Context, number int64) rollout.WorkloadList {
+	if h.known.workloadsOf == nil || *h.known.workloadsOf != number {
+		rev := h.revision(number)
+		if rev == nil {
+			return rollout.WorkloadList{Obstacle: rollout.Obstacle{Wait: rollout.Wait{Reason: rollout.ForRead, Detail: "an earlier revision"}}}
+		}
+		h.known.workloads = slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool { return !m.IsWorkload() })
+		h.known.workloadsOf = &number
+	}
+	workloads := slices.Clone(h.known.workloads)
+	for i, earlier := range workloads {
+		newer := slices.IndexFunc(h.head.Objects, func(m object.Manifest) bool { return m.ObjectRef == earlier.ObjectRef })
+		if newer >= 0 && !h.state.Phase.Before(progress.Applying) {
+			workloads[i] = h.head.Objects[newer]
+		}
+	}
+	return rollout.WorkloadList{Workloads: h.read(ctx, workloads)}
 }
 
 func (h healthReader) healthOf(ctx context.Context, manifest object.Manifest) (o rollout.ObjectHealth, err error) {

@@ -103,7 +103,7 @@ func (r *reconciliation) finish(ctx context.Context, decision rollout.Decision) 
 // showsDifference reports whether a condition says that something differs from the revision, or was not looked at.
 func showsDifference(status v1.AddonStatus) bool {
 	return slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool {
-		return c.Type != v1.ConditionReady && c.Type != v1.ConditionUnverified
+		return c.Type != v1.ConditionReady && c.Type != v1.ConditionAvailable && c.Type != v1.ConditionUnverified
 	})
 }
 

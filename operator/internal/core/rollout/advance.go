@@ -40,7 +40,7 @@ func advance(f Facts) Step {
 	if step.Acts() || f.State.Failure == nil {
 		return step
 	}
-	return afterFailure(f, step)
+	return afterFailure(f, step).and(watchLiveChecks(f))
 }
 
 func runPhase(f Facts) Step {

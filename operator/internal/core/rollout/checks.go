@@ -76,11 +76,11 @@ func forgetRemovedChecks(f Facts) Step {
 	return Step{}
 }
 
-// latestAnswer returns a probe's latest answer in the revision's phase, unless the step acts. One that does not come within the limit
-// becomes CannotAsk.
+// latestAnswer returns a probe's latest answer, unless the step acts. The round is that of the revision's phase, unless it has another.
+// An answer that does not come within the limit becomes CannotAsk.
 func latestAnswer(f Facts, ask Ask, limit time.Duration) (check.Answer, Step) {
 	ask.Round.Revision = f.State.Revision
-	ask.Round.Phase = f.State.Phase
+	ask.Round.Phase = cmp.Or(ask.Round.Phase, f.State.Phase)
 	answer, done := ResultOf(f.Results, ask)
 	if !done {
 		return answer, do(ask)

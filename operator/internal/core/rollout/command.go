@@ -145,6 +145,11 @@ type (
 		returns[string]
 		Workload object.ID
 	}
+	// ReadWorkloads returns the health of a revision's workloads.
+	ReadWorkloads struct {
+		returns[WorkloadList]
+		Revision int64
+	}
 	// Confirm reads an object from the server, and waits if the cache was wrong about its health.
 	Confirm struct {
 		returns[Confirmation]
@@ -168,6 +173,13 @@ type Converged struct {
 
 	// Edits are those that were left for a suspension.
 	Edits []suspension.Edit
+}
+
+// WorkloadList is the result of ReadWorkloads.
+type WorkloadList struct {
+	Obstacle
+
+	Workloads []ObjectHealth
 }
 
 // Confirmation is the result of Confirm.

@@ -52,8 +52,8 @@ func confirmOverdue(f Facts, id object.ID, due time.Time) Step {
 func afterFailure(f Facts, current Step) Step {
 	var step Step
 	switch {
-	case trialFailed(f.State) && f.Head.followsHealthy():
-		return current // Nothing live has changed.
+	case leftLiveAlone(f):
+		return current
 	case f.State.Healthy != nil && f.Head.Operation != Rollback && f.Addon.Spec.OnFailure != v1.FailureHold:
 		step = run(f, RollBack{To: *f.State.Healthy})
 	case hookFailureReported(f):
@@ -62,6 +62,11 @@ func afterFailure(f Facts, current Step) Step {
 		return current
 	}
 	return step.and(current.aside())
+}
+
+// leftLiveAlone reports whether the revision has failed before it changed anything, so that the last healthy one still runs.
+func leftLiveAlone(f Facts) bool {
+	return trialFailed(f.State) && f.Head != nil && f.Head.followsHealthy()
 }
 
 // followsHealthy reports whether the revision that stays live until this one is applied is the last healthy one. A nil Base counts as

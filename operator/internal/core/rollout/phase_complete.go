@@ -69,25 +69,27 @@ func healthIsUnknown(f Facts) bool {
 
 // watchChecks asks the probes that repeat, that have no verdict yet, or that have failed. It waits only for a first verdict.
 func watchChecks(f Facts) Step {
-	return forEach(probes(f), func(p check.Probe) Step {
-		status := p.StatusIn(f.State.Checks)
-		mayRecover := p.Fails(status) && !status.Optional && !p.RunsPods()
-		if status.Verdict != "" && p.Every == nil && !mayRecover {
-			return Step{}
-		}
-		ask := Ask{Probe: p, IfNot: retryInterval(status), Round: Round{Request: f.State.Acknowledged.Check}}
-		if p.Every != nil {
-			ask.IfRight = p.Every.Duration
-		}
-		if ask.IfNot == askFailedAgain && !mayRecover {
-			ask.IfNot = ask.IfRight // Nobody is waiting for it.
-		}
-		step := judgeAfterRollout(f, ask)
-		if status.Verdict != "" {
-			return step.aside()
-		}
-		return step
-	})
+	return forEach(probes(f), func(p check.Probe) Step { return watchCheck(f, p) })
+}
+
+func watchCheck(f Facts, p check.Probe) Step {
+	status := p.StatusIn(f.State.Checks)
+	mayRecover := p.Fails(status) && !status.Optional && !p.RunsPods()
+	if status.Verdict != "" && p.Every == nil && !mayRecover {
+		return Step{}
+	}
+	ask := Ask{Probe: p, IfNot: retryInterval(status), Round: Round{Phase: progress.Complete, Request: f.State.Acknowledged.Check}}
+	if p.Every != nil {
+		ask.IfRight = p.Every.Duration
+	}
+	if ask.IfNot == askFailedAgain && !mayRecover {
+		ask.IfNot = ask.IfRight // Nobody is waiting for it.
+	}
+	step := judgeAfterRollout(f, ask)
+	if status.Verdict != "" {
+		return step.aside()
+	}
+	return step
 }
 
 // judgeAfterRollout counts a missing response as a failure only if the target used to answer, since the operator may have

@@ -16,8 +16,8 @@ func TestHealthAfterARollout(t *testing.T) {
 		"at rest":                {at(progress.Complete), "Repair =Ready"},
 		"unhealthy for a moment": {at(progress.Complete, unready, after(tolerance-time.Second)), "Repair =Ready"},
 		"unhealthy for too long": {at(progress.Complete, unready, after(tolerance)), "Repair Explain +HealthChanged =Unhealthy"},
-		"down":                   {at(progress.Complete, down), "Repair Explain +HealthChanged =Unhealthy"},
-		"healthy again":          {at(progress.Complete, down, after(time.Second), webIs(health.Result{})), "Repair +HealthChanged =Ready"},
+		"down":                   {at(progress.Complete, down), "Repair Explain +HealthChanged +AvailabilityChanged =Unhealthy"},
+		"healthy again":          {at(progress.Complete, down, after(time.Second), webIs(health.Result{})), "Repair +HealthChanged +AvailabilityChanged =Ready"},
 	}.check(t)
 }
 

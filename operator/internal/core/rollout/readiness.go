@@ -61,7 +61,8 @@ var readinessRules = []readinessRule{
 var deferredRules = []readinessRule{
 	isUnhealthy,
 	checkHasFailed,
-	revisionHasFailed,
+	revisionHasFailedLive,
+	isUnavailable,
 	isUnrepaired,
 	isDeferred,
 }
@@ -108,11 +109,34 @@ func revisionHasFailed(f Facts, o outlook) *Readiness {
 	if f.State.Failure == nil || f.deleting() {
 		return nil
 	}
-	stall := problem.New(problem.Terminal, f.State.Failure.Reason, "%s", f.State.Failure.Message)
+	message := f.State.Failure.Message
+	if available := f.State.Availability; available.Lost() && f.State.Phase == progress.Trial {
+		// The failure's own words would say that all is well with what runs.
+		message = available.Message + ". Before that, " + strings.Replace(message, ", so nothing live was changed", "", 1)
+	}
+	stall := problem.New(problem.Terminal, f.State.Failure.Reason, "%s", message)
 	if o.current.Obstacle.Wait != (Wait{}) {
 		return loggedStall(stall) // What the revision waits for is why it failed.
 	}
 	return loggedStall(withWhatBlocks(f, stall, o.current.Obstacle))
+}
+
+// revisionHasFailedLive is for a failed revision whose successor is deferred. After a failed trial, nothing is wrong with what runs.
+func revisionHasFailedLive(f Facts, o outlook) *Readiness {
+	r := revisionHasFailed(f, o)
+	if r == nil || leftLiveAlone(f) {
+		return nil
+	}
+	return loggedStall(problem.New(problem.Terminal, r.Problem.Reason, "%s (the spec has changed since, but %s)", r.Problem, o.next.Obstacle))
+}
+
+func isUnavailable(f Facts, o outlook) *Readiness {
+	if !f.State.Availability.Lost() {
+		return nil
+	}
+	wait := o.next.Obstacle.Wait
+	wait.Detail = f.State.Availability.Message + ", and " + wait.Detail
+	return &Readiness{Kind: Unhealthy, Obstacle: Obstacle{Wait: wait}}
 }
 
 func isRolledBack(f Facts, o outlook) *Readiness {

@@ -79,9 +79,11 @@ func stateFromCluster(status *v1.AddonStatus, logged progress.State) progress.St
 	s.Unhealthy = logged.Unhealthy
 	s.Suspended = logged.Suspended
 	s.Answered = logged.Answered
+	s.Availability = reportedAvailability(status)
 	if s.Revision == logged.Revision {
 		s.APIs = logged.APIs
 		s.Mirror = logged.Mirror
+		s.Served = logged.Served
 	}
 	if drifted := meta.FindStatusCondition(status.Conditions, v1.ConditionDrifted); drifted != nil && drifted.Reason == problem.RepairFailed {
 		s.RepairFailure = drifted.Message
@@ -89,6 +91,15 @@ func stateFromCluster(status *v1.AddonStatus, logged progress.State) progress.St
 	// The addon may have been resumed while no operator ran.
 	s.Pending.Resume = s.Pending.Resume || meta.IsStatusConditionTrue(status.Conditions, v1.ConditionSuspended)
 	return s
+}
+
+func reportedAvailability(status *v1.AddonStatus) progress.Availability {
+	if available := meta.FindStatusCondition(status.Conditions, v1.ConditionAvailable); available != nil {
+		if a := (progress.Availability{Reason: available.Reason, Message: available.Message}); a.Serving() || a.Lost() {
+			return a
+		}
+	}
+	return progress.Availability{}
 }
 
 // Checkpoint returns what a backup of a revision needs from the status, which backup tools drop.

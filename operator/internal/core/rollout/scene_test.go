@@ -44,7 +44,7 @@ type scene struct {
 func at(phase progress.Phase, edits ...func(*scene)) *scene {
 	s := &scene{answers: map[string]any{}}
 	s.Facts = Facts{
-		State: progress.State{Revision: 2, Phase: phase, Healthy: new(int64(1))},
+		State: progress.State{Revision: 2, Phase: phase, Healthy: new(int64(1)), Availability: isServing},
 		Now:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Addon: &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 2, Annotations: map[string]string{}}},
 		Head: &Revision{Number: 2, Operation: Upgrade, Generation: 2, Base: new(int64(1)), LastHealthy: new(int64(1))},
 	}
@@ -75,7 +75,10 @@ func (s *scene) reconcile() (steps []string) {
 				steps = append(steps, "+"+eventName(event))
 			}
 		}
+		read, readsWorkloads := d.Command.(ReadWorkloads)
 		switch {
+		case readsWorkloads: // Nearly every reconcile does, so it is not listed.
+			SetResult(&s.Results, read, WorkloadList{Workloads: s.objects})
 		case d.Command != nil:
 			steps = append(steps, commandName(d.Command))
 			if stored := s.execute(d.Command); stored {

@@ -21,6 +21,10 @@ func startOf(f Facts) progress.Started {
 	e := progress.Started{
 		Revision: head.Number, Healthy: head.LastHealthy, Acknowledged: head.Requests, APIs: head.ClusterDigest, Signature: head.Signature,
 	}
+	e.Served = f.State.Served
+	if !f.State.Phase.Before(progress.Checking) {
+		e.Served = f.State.Revision
+	}
 	// It is not known how far an earlier Addon's revision had come. It may have been healthy for months, so it is not rolled back for
 	// being slow to come up again.
 	if f.State.Revision == 0 && head.UID != string(f.Addon.UID) {

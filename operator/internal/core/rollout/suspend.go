@@ -119,6 +119,7 @@ func whileSuspended(f Facts) (o outlook) {
 	default:
 		o.current = watchHealth(f)
 	}
+	o.current = o.current.and(watchLiveChecks(f))
 	return o
 }
 

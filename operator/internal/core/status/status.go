@@ -3,6 +3,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -117,7 +118,29 @@ func (f Facts) conditions(status *v1.AddonStatus) []metav1.Condition {
 	for _, other := range others {
 		reason = other.Type
 	}
-	return append(f.readiness(reason), others...)
+	return slices.Concat(f.readiness(reason), others, []metav1.Condition{f.availability()})
+}
+
+func (f Facts) availability() metav1.Condition {
+	a := f.Log.Progress.Availability
+	condition := metav1.Condition{Type: v1.ConditionAvailable, Status: metav1.ConditionFalse, Reason: a.Reason, Message: a.Message}
+	switch {
+	case f.Addon.DeletionTimestamp != nil:
+		return notWatched("the addon is being uninstalled")
+	case a.Serving():
+		condition.Status = metav1.ConditionTrue
+	case a.Lost():
+	case f.Log.Progress.Healthy != nil:
+		return notWatched("its workloads and checks have yet to be looked at")
+	default:
+		condition.Reason = v1.ReasonNotServingYet
+		condition.Message = "no revision has served yet"
+	}
+	return condition
+}
+
+func notWatched(why string) metav1.Condition {
+	return metav1.Condition{Type: v1.ConditionAvailable, Status: metav1.ConditionUnknown, Reason: v1.ReasonNotWatched, Message: why}
 }
 
 // readiness gives Ready, and the condition that says why not.

@@ -16,7 +16,7 @@ import (
 var schemas = map[int]string{
 	1: "67fdebf57db90e7d",
 	2: "6c9c8ee430c65223",
-	3: "a1ff9d4f486307c9",
+	3: "16f2730866f02b2c",
 }
 
 // Clusters upgrade the CRD only when its marker rises, so a change without one would never reach them.

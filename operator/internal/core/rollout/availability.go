@@ -1,0 +1,125 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
+)
+
+var isServing = progress.Availability{Reason: v1.ReasonServing, Message: "no workload is down, and no check is failing"}
+
+// watchAvailability logs that the addon has ceased to serve, or serves again. It runs in every phase, and holds nothing up.
+func watchAvailability(f Facts) Step {
+	if f.Head == nil || f.Head.Number != f.State.Revision || f.deleting() {
+		return Step{}
+	}
+	workloads, step := servingWorkloads(f)
+	if !step.Done() {
+		return step.aside()
+	}
+	was := f.State.Availability
+	now := availabilityOf(f, workloads)
+	neverServed := was == progress.Availability{} && f.State.Healthy == nil
+	e := progress.AvailabilityChanged(now)
+	switch {
+	case now == was, now.Lost() && neverServed:
+		return Step{}
+	case now.Lost() && !was.Lost():
+		return emit(newEntry(store.Unavailable, e, "The addon is not available.").because(now.Message))
+	case was.Lost() && !now.Lost():
+		return emit(newEntry(store.Available, e, "The addon is available again."))
+	}
+	return emit(newEntry(store.Progressed, e, "The condition Available has the reason %s.", now.Reason).because(now.Message))
+}
+
+// servingWorkloads returns the health of the workloads that the addon's users rely on. Until all of the newest revision's objects have
+// been healthy, those are an earlier revision's: a workload that an upgrade adds, or renames, is not down while it starts.
+func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
+	s := f.State
+	read := ReadWorkloads{Revision: s.Revision}
+	switch {
+	case !s.Phase.Before(progress.Checking):
+	case s.Served != 0:
+		read.Revision = s.Served
+	case s.Healthy != nil:
+		read.Revision = *s.Healthy
+	case !s.Phase.Before(progress.PostHooks):
+	case f.Head.Base != nil:
+		read.Revision = *f.Head.Base
+	default:
+		return nil, waitFor(ForApply)
+	}
+	if read.Revision == s.Revision && NeedsHealth(f) {
+		return slices.DeleteFunc(slices.Clone(f.Health), func(o ObjectHealth) bool { return !o.IsWorkload() }), Step{}
+	}
+	listed, done := ResultOf(f.Results, read)
+	if !done {
+		return nil, do(read)
+	}
+	return listed.Workloads, Step{Obstacle: listed.Obstacle}
+}
+
+// availabilityOf returns the state's own availability while too little is known to change it.
+func availabilityOf(f Facts, workloads []ObjectHealth) progress.Availability {
+	was := f.State.Availability
+	summary := Summarize(workloads)
+	if summary.worst != nil && summary.worst.Down {
+		return progress.Availability{Reason: v1.ReasonNoReadyPods, Message: problem.Legible(fmt.Sprintf("%s has no ready pod", summary.worst.ID))}
+	}
+	if summary.unknown != nil {
+		return was
+	}
+	undecided := false
+	for _, p := range liveProbes(f) {
+		status := p.StatusIn(f.State.Checks)
+		if p.Optional {
+			continue
+		}
+		if status.Verdict == v1.VerdictFailed {
+			return progress.Availability{Reason: v1.ReasonCheckFailing, Message: check.Title(status) + " is failing"}
+		}
+		undecided = undecided || status.Verdict == ""
+	}
+	if undecided && awaitsVerdicts(was) {
+		return was
+	}
+	return isServing
+}
+
+// awaitsVerdicts reports whether ready pods are not enough to show that the addon serves.
+func awaitsVerdicts(a progress.Availability) bool {
+	return a.Reason == v1.ReasonCheckFailing || a == progress.Availability{}
+}
+
+// liveProbes are those that say whether the addon serves now. A Job's verdict may be days old, and until the revision is applied a
+// check that it adds may be one that only it can pass.
+func liveProbes(f Facts) []check.Probe {
+	return slices.DeleteFunc(probes(f), func(p check.Probe) bool {
+		isAhead := !p.Inherited && f.State.Phase.Before(progress.Applying)
+		return p.RunsPods() || isAhead
+	})
+}
+
+// watchLiveChecks goes on asking what runs while no phase does: the addon is suspended, or its revision has failed before its checks.
+// The verdicts fail no revision, and are dropped when that comes to be checked.
+func watchLiveChecks(f Facts) Step {
+	stopped := f.State.Suspended || f.State.Failure != nil
+	beingJudged := !f.State.Phase.Before(progress.Checking) && f.State.Phase != progress.Complete
+	if f.Head == nil || !stopped || beingJudged || f.State.Phase == progress.Baseline {
+		return Step{}
+	}
+	return forEach(liveProbes(f), func(p check.Probe) Step {
+		status := p.StatusIn(f.State.Checks)
+		failing := cmp.Or(status.Verdict, status.Baseline) == v1.VerdictFailed
+		if p.Every == nil && !failing && !awaitsVerdicts(f.State.Availability) {
+			return Step{}
+		}
+		return watchCheck(f, p)
+	}).aside()
+}

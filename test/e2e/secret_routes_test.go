@@ -227,9 +227,23 @@ func TestNamesThatAreMadeFromASecretAreNotPrinted(t *testing.T) {
 	setValues("writer")
 	a.waitRevision(2)
 	a.waitChange(store.Applied, ".data")
-	h.wantUnseen("tokens in Secret", []string{name, token}, map[string]string{
+	h.wantUnseen(" in Secret", []string{name, token}, map[string]string{
 		"blame":        h.addonctl("blame", a.name, "--verbose").wantOutput(".image", ".env").Stdout,
 		"get values":   h.addonctl("get", "values", a.name).wantOutput("variable: masked:", "tokens:").Stdout,
 		"get manifest": h.addonctl("get", "manifest", a.name).wantOutput("image: web:1").Stdout,
+	})
+}
+
+func TestAGeneratedPasswordThatIsAdoptedIsNotPrinted(t *testing.T) {
+	h := shared(t)
+	const password = "made-by-the-former-installer"
+	h.create("installer", "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: password="+password+"}}")
+	h.create("installer", chartConfigMap("web", "colour: red, derived: "+password))
+	route := secretRoute{password: generatedPassword, stored: `print "password=" $password`, derived: true}
+	a := h.install(route.chart("toString"), withSpec("adopt: true"), withValues("image: web:1"))
+	h.object("ConfigMap", "web").wantField(".data.derived", password)
+	h.wantUnseen("Adopted", []string{password}, map[string]string{
+		"revision 0": h.addonctl("get", "manifest", a.name, "--revision=0").wantOutput("derived: masked:").Stdout,
+		"revision 1": h.addonctl("get", "manifest", a.name).wantOutput("derived: masked:", "image: web:1").Stdout,
 	})
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -137,7 +136,7 @@ func (p *planner) moves(path field.Path, known store.Yield) (moves []store.Chang
 		}
 	}
 	change := p.change(field.Difference{Path: path, To: p.value(path)})
-	if moves != nil || bytes.Equal(change.To, known.Last.To) {
+	if moves != nil || p.desired.Mask.Same(change.To, known.Last.To) {
 		return moves
 	}
 	tree := live.Tree()

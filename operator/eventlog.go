@@ -9,18 +9,19 @@ import (
 
 	"ballast.sh/ballast/operator/internal/process/historycopy"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // openLog opens the log, with whatever other leaders have added to the copy. It stays open between terms unless they have
 // added something. A degraded log stays open even then, because it holds events that are nowhere else.
-func (p *process) openLog(ctx context.Context, found historycopy.Found) *store.Log {
+func (p *process) openLog(ctx context.Context, found historycopy.Found) *eventlog.Log {
 	if log := p.log.Load(); log != nil && (!found.IsAheadOf(log.Has) || log.Health().Problem != "") {
 		return log
 	}
 	p.closeLog()
-	p.log.Store(store.Open(store.Options{
+	p.log.Store(eventlog.Open(eventlog.Options{
 		Dir: p.DataDir, Now: p.Clock.Now, Observe: p.observe,
-		Restore: func(has func(store.Cursor) bool) *store.Copy {
+		Restore: func(has func(store.Cursor) bool) *eventlog.Copy {
 			// The log also asks when it finds its file damaged, which may be in a later term.
 			return p.copier.ReadIfAhead(context.WithoutCancel(ctx), p.unfencedCopy(), has)
 		},
@@ -37,7 +38,7 @@ func (p *process) closeLog() {
 }
 
 // leadersLog is nil on a standby, whose log is out of date.
-func (p *process) leadersLog() *store.Log {
+func (p *process) leadersLog() *eventlog.Log {
 	if !p.leading.Load() {
 		return nil
 	}

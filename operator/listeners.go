@@ -14,14 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // listen opens the ports for history and metrics, and returns their servers for the manager to run. After an error it returns those
 // that it has opened.
 func (p *process) listen(ctx context.Context) (servers []*manager.Server, err error) {
 	if !off(p.HistoryAddr) {
-		history, err := p.newServer(ctx, p.HistoryAddr, store.Handler(p.leadersLog, p.token.Value))
+		history, err := p.newServer(ctx, p.HistoryAddr, eventlog.Handler(p.leadersLog, p.token.Value))
 		if err != nil {
 			return servers, nameFlag(err, "--history-addr")
 		}

@@ -21,7 +21,7 @@ import (
 	"ballast.sh/ballast/operator/internal/process/kubeevents"
 	"ballast.sh/ballast/operator/internal/process/metrics"
 	"ballast.sh/ballast/operator/internal/version"
-	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // releaseTimeout bounds the last request of a graceful stop.
@@ -39,7 +39,7 @@ type process struct {
 	stopping <-chan struct{}
 
 	// log is nil until the first term: a standby must not hold the file's lock.
-	log atomic.Pointer[store.Log]
+	log atomic.Pointer[eventlog.Log]
 	// notices is the current or last term's, and is set before log is.
 	notices        atomic.Pointer[kubeevents.Sender]
 	leading, ready atomic.Bool

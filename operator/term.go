@@ -15,7 +15,7 @@ import (
 	"ballast.sh/ballast/operator/internal/process/historycopy"
 	"ballast.sh/ballast/operator/internal/process/kubeevents"
 	"ballast.sh/ballast/operator/internal/process/notify"
-	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // lead serves one term, and returns when ctx ends. A controller can be started only once, so each term makes its own, on a config that
@@ -59,7 +59,7 @@ func (p *process) lead(ctx context.Context, term election.Term) error {
 }
 
 // manageAddons runs the Addon controller and the legacy bridge, from when their CRD is served until ctx ends.
-func (p *process) manageAddons(ctx context.Context, config *rest.Config, log *store.Log) error {
+func (p *process) manageAddons(ctx context.Context, config *rest.Config, log *eventlog.Log) error {
 	err := bootstrap.ServeCRD(ctx, config, p.Logger)
 	if err != nil || ctx.Err() != nil {
 		return err
@@ -80,7 +80,7 @@ func (p *process) manageAddons(ctx context.Context, config *rest.Config, log *st
 
 // flushCopy copies the last events of a process that is told to stop, since its disk may go with it. The term's client no longer
 // writes. That is safe here: the lease has not been released, and each write names the version that it replaces.
-func (p *process) flushCopy(ctx context.Context, log *store.Log) {
+func (p *process) flushCopy(ctx context.Context, log *eventlog.Log) {
 	select {
 	case <-p.stopping:
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)

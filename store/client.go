@@ -9,12 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
-
-	"ballast.sh/ballast/store/internal/journal"
 )
 
 var errUnauthorized = errors.New("the history server refused the token")
@@ -30,42 +26,17 @@ type Client struct {
 
 // Query returns the first page of an answer.
 func (c Client) Query(ctx context.Context, query Query) (Page, error) {
-	return ask[Page](ctx, c, eventsPath, encodeQuery(query))
+	return ask[Page](ctx, c, EventsPath, encodeQuery(query))
 }
 
 // At returns the state as it was at a time.
 func (c Client) At(ctx context.Context, t time.Time) (Moment, error) {
-	return ask[Moment](ctx, c, statePath, url.Values{"at": {formatTime(t)}})
+	return ask[Moment](ctx, c, StatePath, url.Values{"at": {formatTime(t)}})
 }
 
-// Backup saves a copy of the log at path, which it replaces only once the copy has passed Verify.
-// An operator that is started on the copy logs a Gap from its last event on.
-func (c Client) Backup(ctx context.Context, path string) (Summary, error) {
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return Summary{}, fmt.Errorf("saving %s: %w", path, err)
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := errors.Join(c.download(ctx, draft), draft.Close()); err != nil {
-		return Summary{}, err
-	}
-	summary, err := Verify(ctx, draft.Name())
-	if err != nil {
-		return Summary{}, fmt.Errorf("checking the copy: %w", err)
-	}
-	file, err := journal.Open(draft.Name(), 0)
-	if err != nil {
-		return Summary{}, err
-	}
-	// That commit also syncs the copy.
-	if err := errors.Join(file.MarkIncomplete(), file.Close()); err != nil {
-		return Summary{}, fmt.Errorf("saving %s: %w", path, err)
-	}
-	return summary, os.Rename(draft.Name(), path)
-}
-
-func (c Client) download(ctx context.Context, w io.Writer) error {
-	body, err := c.get(ctx, backupPath, nil)
+// Download writes a consistent copy of the log's file. To save one that an operator can start from, use eventlog.Backup.
+func (c Client) Download(ctx context.Context, w io.Writer) error {
+	body, err := c.get(ctx, BackupPath, nil)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
-// Package store is Ballast's event log: every decision, in order, in one bbolt file.
-// The controller's memory is the fold of these events.
+// Package store has the events that record Ballast's decisions, the state that is their fold, and a client that asks an operator for both.
+// Package eventlog keeps the events on disk.
 package store
 
 import (
@@ -92,8 +92,8 @@ func (t Type) Bookkeeping() bool {
 	return t == Started || t == Intended || t == Confirmed || t == Verified || t == Progressed || t == Reported || t == Observed
 }
 
-// eventVersion is that of the fields which the manual shows. It does not follow the format in which events are stored.
-const eventVersion = 1
+// EventVersion is that of the fields which the manual shows. It does not follow the format in which events are stored.
+const EventVersion = 1
 
 // Event is one decision or observation. Append sets Version, LogID, Seq and Time.
 type Event struct {
@@ -122,6 +122,11 @@ type Author struct {
 
 // Cursor is the event's place.
 func (e Event) Cursor() Cursor { return Cursor{LogID: e.LogID, Seq: e.Seq, Time: e.Time} }
+
+// EndsOutage reports whether an event is an operator's start after a minute or more in which none is known to have run.
+func (e Event) EndsOutage() bool {
+	return e.Type == Started && !e.Memo.Since.IsZero() && e.Time.Sub(e.Memo.Since) >= time.Minute
+}
 
 // Object identifies a Kubernetes object.
 type Object struct {

@@ -14,41 +14,6 @@ const (
 	keptRepairs = 20
 )
 
-// memory is the fold of a whole log.
-type memory struct {
-	Term   int64            `json:"term,omitempty"`
-	Addons map[string]State `json:"addons,omitempty"`
-	// Logs says how far each log has been folded, since a restored one has the events of earlier ones. Newest is the ID of the last.
-	Logs   logEnds `json:"logs,omitempty"`
-	Newest string  `json:"newest,omitempty"`
-	// Partial is set if the fold began in the middle of a log, and so may lack addons.
-	Partial bool `json:"partial,omitempty"`
-}
-
-func (m *memory) fold(e Event) {
-	if m.Logs == nil {
-		m.Logs = logEnds{}
-	}
-	if e.Type != Suppressed { // No copy has those.
-		m.Logs[e.LogID], m.Newest = e.Seq, e.LogID
-	}
-	switch {
-	case e.Type == Started:
-		m.Term = e.Memo.Term
-	case e.Type == Gap && e.Addon == "":
-		for name, state := range m.Addons {
-			m.Addons[name] = state.Fold(e)
-		}
-	case e.Type == Deleted:
-		delete(m.Addons, e.Addon)
-	case e.Addon != "" && e.Type != Suppressed && e.Type != Bridged:
-		if m.Addons == nil {
-			m.Addons = map[string]State{}
-		}
-		m.Addons[e.Addon] = m.Addons[e.Addon].Fold(e)
-	}
-}
-
 // Fold returns the state after one more event.
 func (s State) Fold(e Event) State {
 	if e.Memo.UID != "" && e.Memo.UID != s.UID {

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Reader answers questions about the past. Log, Client, Archive and Copy are Readers.
+// Reader answers questions about the past. Client is one, and so are package eventlog's Log, Archive and Copy.
 type Reader interface {
 	// Query returns the first page of an answer.
 	Query(ctx context.Context, query Query) (Page, error)
@@ -54,8 +54,28 @@ type Page struct {
 	// Begins is set if retention has removed the events up to that time. Ends is set if nothing after that time is known.
 	Begins time.Time `json:"begins,omitzero"`
 	Ends   time.Time `json:"ends,omitzero"`
-	// Problem is Health.Problem: while it is set, the events may be incomplete.
+	// Problem says why the log cannot be written. While it is set, the events may be incomplete.
 	Problem string `json:"problem,omitempty"`
+}
+
+// Moment is the state at a past time.
+type Moment struct {
+	// Addons holds each addon that existed then. The Status of one that is Stale may be out of date.
+	Addons map[string]State `json:"addons,omitempty"`
+	// Unknown, if set, says why the log cannot tell. Addons is then empty.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// Summary describes a whole log file.
+type Summary struct {
+	LogID  string `json:"logID"`
+	Events int64  `json:"events"`
+	Gaps   int64  `json:"gaps"`
+	// Addons counts those that exist after the last event.
+	Addons int       `json:"addons"`
+	Oldest time.Time `json:"oldest,omitzero"`
+	Newest time.Time `json:"newest,omitzero"`
+	Bytes  int64     `json:"bytes"`
 }
 
 // ReadAll returns all the pages of an answer as one.
@@ -71,8 +91,8 @@ func ReadAll(ctx context.Context, reader Reader, query Query) (Page, error) {
 	return all, err
 }
 
-// admits looks at what can be known without parsing an event.
-func (q Query) admits(addon string, kind Type, t time.Time) bool {
+// Admits reports whether the query selects an event, as far as can be told without parsing it.
+func (q Query) Admits(addon string, kind Type, t time.Time) bool {
 	switch {
 	case addon != "" && (q.Addon != "" && addon != q.Addon || len(q.Addons) > 0 && !slices.Contains(q.Addons, addon)):
 		return false
@@ -84,7 +104,8 @@ func (q Query) admits(addon string, kind Type, t time.Time) bool {
 	return q.Bookkeeping || !kind.Bookkeeping()
 }
 
-func (q Query) admitsObject(e Event) bool { return e.Type == Gap || q.Object.Matches(e.Object) }
+// AdmitsObject reports whether the query selects an event's object.
+func (q Query) AdmitsObject(e Event) bool { return e.Type == Gap || q.Object.Matches(e.Object) }
 
 // Matches reports whether an object fits o as a pattern: what o leaves out matches anything, and kinds match in any case.
 func (o Object) Matches(other Object) bool {

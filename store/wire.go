@@ -10,9 +10,9 @@ import (
 
 // The history server's paths.
 const (
-	eventsPath = "/v1/events"
-	statePath  = "/v1/state"
-	backupPath = "/v1/backup"
+	EventsPath = "/v1/events"
+	StatePath  = "/v1/state"
+	BackupPath = "/v1/backup"
 )
 
 // parameter ties a URL parameter to a field, so that the client and the server share one list.
@@ -82,8 +82,8 @@ func encodeQuery(query Query) url.Values {
 	return values
 }
 
-// decodeQuery refuses a parameter that it does not know: to ignore a filter is to give a wrong answer.
-func decodeQuery(values url.Values) (Query, error) {
+// ParseQuery reads a query from a URL's parameters. It refuses one that it does not know: to ignore a filter is to give a wrong answer.
+func ParseQuery(values url.Values) (Query, error) {
 	var query Query
 	for _, kind := range values["type"] {
 		query.Types = append(query.Types, Type(kind))

@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 func logCommand(connection *cluster.Flags) *cobra.Command {
@@ -71,7 +72,7 @@ temporary copy of the running operator's log. Exits 1 if the log is damaged.`,
 		default:
 			return exit.Usage.Errorf("give FILE or --log-file, not both")
 		}
-		if errors.Is(err, store.ErrDamaged) {
+		if errors.Is(err, eventlog.ErrDamaged) {
 			return exit.No.Errorf("%w", err)
 		}
 		if err != nil {
@@ -112,7 +113,7 @@ func verifyRunningLog(cmd *cobra.Command, connection *cluster.Flags, where *hist
 
 func verifyLogFile(cmd *cobra.Command, path string) (store.Summary, error) {
 	defer showProgress(cmd, "Verifying the log")()
-	summary, err := store.Verify(cmd.Context(), path)
+	summary, err := eventlog.Verify(cmd.Context(), path)
 	if err != nil {
 		return summary, history.FileError(path, err)
 	}

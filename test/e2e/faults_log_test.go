@@ -57,7 +57,7 @@ func TestLogOfANewerFormatIsLeftUntouched(t *testing.T) {
 	s := h.installSpecimen(h.name)
 	operator.stop()
 	mark := h.mark()
-	before, err := os.ReadFile("../../store/testdata/format-255.db")
+	before, err := os.ReadFile("../../store/eventlog/testdata/format-255.db")
 	h.check(err)
 	h.check(os.WriteFile(operator.eventsFile(), before, 0o600))
 

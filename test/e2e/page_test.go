@@ -17,6 +17,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // browser is a tab of a real Chromium, which can reach nothing but loopback.
@@ -71,9 +72,9 @@ func (b browser) screenshot(name string) {
 }
 
 // pageOf writes the page of a log that fill makes up. Its clock starts at midnight, and moves on only through the function that fill gets.
-func (h *harness) pageOf(fill func(log *store.Log, pass func(time.Duration))) (url string) {
+func (h *harness) pageOf(fill func(log *eventlog.Log, pass func(time.Duration))) (url string) {
 	dir, clock := h.t.TempDir(), clocktesting.NewFakeClock(time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC))
-	log := store.Open(store.Options{Dir: dir, Now: clock.Now})
+	log := eventlog.Open(eventlog.Options{Dir: dir, Now: clock.Now})
 	fill(log, clock.Step)
 	h.check(log.Close())
 	page := h.addonctl("history", "--log-file", filepath.Join(dir, "events.db"), "-o", "html").wantCode(0).Stdout
@@ -93,7 +94,7 @@ func scaledEvent(manager string, from, to int) store.Event {
 func TestThePageShowsAFightAtAGlanceAndWorksByKeyboard(t *testing.T) {
 	h := shared(t)
 	const hostile = `</script><img src=x onerror="document.title='owned'">` + "\u202e"
-	url := h.pageOf(func(log *store.Log, pass func(time.Duration)) {
+	url := h.pageOf(func(log *eventlog.Log, pass func(time.Duration)) {
 		log.Append(store.Event{Addon: "coredns", Type: store.RevisionStarted, Revision: 1, Message: "Installing chart coredns 1.1.0, as revision 1."})
 		log.Append(store.Event{Addon: "coredns", Type: store.Reported, Memo: store.Memo{Status: []byte(`{"observedGeneration": 1, "revision": 1,
 			"conditions": [{"type": "Ready", "status": "True"}], "contested": [{"path": ".spec.replicas", "managers": ["dns-autoscaler", "old-operator"],
@@ -154,7 +155,7 @@ func TestThePageShowsAFightAtAGlanceAndWorksByKeyboard(t *testing.T) {
 func TestSoakThePageStaysSmallWithManyEvents(t *testing.T) {
 	h := shared(t)
 	count := soakCount(10_000, 100_000)
-	url := h.pageOf(func(log *store.Log, pass func(time.Duration)) {
+	url := h.pageOf(func(log *eventlog.Log, pass func(time.Duration)) {
 		for i := range count {
 			pass(30 * time.Second)
 			if log.Append(scaledEvent(fmt.Sprint("manager-", i%2), 1+i%2*3, 4-i%2*3)); i%2000 == 0 {

@@ -17,7 +17,7 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// Log is the event log. store.Log is the real one, and has the contract.
+// Log is the event log. eventlog.Log is the real one, and has the contract.
 type Log interface {
 	State(addon string) store.State
 	Addons() []string

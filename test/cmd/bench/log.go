@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 const (
@@ -57,8 +58,8 @@ func withLog(ctx context.Context, events int, run func(*benchLog) error) error {
 func (l *benchLog) now() time.Time { return l.began.Add(time.Duration(l.ticks.Load()) * eventPeriod) }
 
 // open lifts the limit on size, so that no event is folded away.
-func (l *benchLog) open() *store.Log {
-	log := store.Open(store.Options{Dir: l.dir, Now: l.now, MaxBytes: 1 << 40})
+func (l *benchLog) open() *eventlog.Log {
+	log := eventlog.Open(eventlog.Options{Dir: l.dir, Now: l.now, MaxBytes: 1 << 40})
 	log.BeginAfter(0, time.Time{})
 	return log
 }
@@ -110,7 +111,7 @@ func (l *benchLog) measureStart(name figure, found figures) error {
 func (l *benchLog) measureQueries(ctx context.Context, found figures) error {
 	log, token := l.open(), rand.Text()
 	defer log.Close()
-	server := httptest.NewServer(store.Handler(func() *store.Log { return log }, func() string { return token }))
+	server := httptest.NewServer(eventlog.Handler(func() *eventlog.Log { return log }, func() string { return token }))
 	defer server.Close()
 
 	middle := l.began.Add(l.now().Sub(l.began) / 2)

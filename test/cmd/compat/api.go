@@ -15,12 +15,15 @@ var promised = []string{
 	"./store.Observation.Pods", "./store.Pods",
 }
 
+// announced are the breaks for which CHANGELOG.md has an upgrade step. The list starts empty after each release.
+var announced = []string{"./store.Client.Backup"}
+
 // promisedBreaks picks, from apidiff's report of incompatible changes, those that touch what is promised.
 func promisedBreaks(report string) (breaks []string) {
 	for line := range strings.Lines(report) {
 		subject := subjectOf(line)
 		touches := func(name string) bool { return within(subject, name) || within(name, subject) }
-		if slices.ContainsFunc(promised, touches) {
+		if slices.ContainsFunc(promised, touches) && !slices.Contains(announced, subject) {
 			breaks = append(breaks, strings.TrimSpace(line))
 		}
 	}

@@ -14,6 +14,7 @@ func TestOnlyTheDocumentedGoAPIIsHeld(t *testing.T) {
 		"- package ballast.sh/ballast/addons/api/v1: removed":    true,
 		"- ./store.(*Log).Begin: removed":                        false,
 		"- ./store.Memo.Progress: removed":                       false,
+		"- ./store.Client.Backup: removed":                       false,
 		"- ./store.Types: removed":                               false,
 		"- ./addons.NewerBuiltin: removed":                       false,
 		"- package ballast.sh/ballast/addons: removed":           false,

@@ -11,6 +11,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/process/historycopy"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // copyPoll is how often a follower looks for a change of the copy.
@@ -18,7 +19,7 @@ const copyPoll = 2 * time.Second
 
 // liveCopy reads the copy in the API server, and again whenever a query goes on from an earlier one.
 type liveCopy struct {
-	*store.Copy
+	*eventlog.Copy
 
 	reader *historycopy.Reader
 }

@@ -20,6 +20,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 const (
@@ -135,7 +136,7 @@ func (f *Flags) connect(ctx context.Context, conn *cluster.Conn) (*Source, error
 }
 
 func openFile(ctx context.Context, path string) (*Source, error) {
-	archive, err := store.OpenArchive(ctx, path)
+	archive, err := eventlog.OpenArchive(ctx, path)
 	if err != nil {
 		return nil, FileError(path, err)
 	}
@@ -150,7 +151,7 @@ func FileError(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return exit.Usage.Errorf("there is no file %s", path)
-	case errors.Is(err, store.ErrLocked):
+	case errors.Is(err, eventlog.ErrLocked):
 		return fmt.Errorf("an operator has %s open; `addonctl log backup FILE` makes a copy that can be read", path)
 	}
 	return fmt.Errorf("reading %s: %w", path, err)
@@ -182,7 +183,7 @@ func (s *Source) Backup(ctx context.Context, path string) (store.Summary, error)
 	if !ok {
 		return store.Summary{}, errors.New("only a running operator's log can be backed up")
 	}
-	return client.Backup(ctx, path)
+	return eventlog.Backup(ctx, client, path)
 }
 
 func (s *Source) explain(ctx context.Context, err error) error {

@@ -13,6 +13,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 	"ballast.sh/ballast/store/progress"
 )
 
@@ -66,8 +67,8 @@ func TestStoredEventsReplayToTheLiveState(t *testing.T) {
 func throughTheDisk(t *testing.T, events []store.Event) []store.Event {
 	var now atomic.Pointer[time.Time]
 	now.Store(&events[0].Time)
-	options := store.Options{Dir: t.TempDir(), Now: func() time.Time { return *now.Load() }}
-	log := store.Open(options)
+	options := eventlog.Options{Dir: t.TempDir(), Now: func() time.Time { return *now.Load() }}
+	log := eventlog.Open(options)
 	for _, e := range events {
 		now.Store(&e.Time)
 		log.Append(e)
@@ -75,7 +76,7 @@ func throughTheDisk(t *testing.T, events []store.Event) []store.Event {
 	if err := log.Close(); err != nil {
 		t.Fatal(err)
 	}
-	log = store.Open(options)
+	log = eventlog.Open(options)
 	defer log.Close()
 	page, err := store.ReadAll(t.Context(), log, store.Query{Bookkeeping: true})
 	if err != nil {

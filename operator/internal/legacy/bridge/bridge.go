@@ -12,20 +12,21 @@ import (
 
 	"ballast.sh/ballast/operator/internal/legacy"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // Bridge serves legacy Addons, in one pass at a time.
 type Bridge struct {
 	*Cluster
 
-	events *store.Log
+	events *eventlog.Log
 	log    logr.Logger
 	// held is why the last pass did nothing, so that it is logged once.
 	held string
 }
 
 // New returns a bridge that records its decisions in a log.
-func New(cluster *Cluster, events *store.Log, logger logr.Logger) *Bridge {
+func New(cluster *Cluster, events *eventlog.Log, logger logr.Logger) *Bridge {
 	return &Bridge{Cluster: cluster, events: events, log: logger}
 }
 

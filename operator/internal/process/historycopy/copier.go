@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // commitLag is how late the copier may hear of an event.
@@ -46,7 +47,7 @@ type Copier struct {
 	schedule schedule
 	// whole is the last watermark. While following is set, its time advances with the clock whenever no event is waiting to be copied.
 	whole     watermark
-	following *store.Log
+	following *eventlog.Log
 }
 
 // NewCopier returns a copier that has yet to be run.
@@ -108,7 +109,7 @@ func (c *Copier) LeaseLabels() map[string]string {
 }
 
 // Run copies events as they fall due, until ctx ends.
-func (c *Copier) Run(ctx context.Context, log *store.Log, objects Objects, found Found) {
+func (c *Copier) Run(ctx context.Context, log *eventlog.Log, objects Objects, found Found) {
 	if c.MaxBytes < 0 {
 		return
 	}
@@ -152,7 +153,7 @@ func (c *Copier) onDeleted(name string) {
 }
 
 // Flush writes at once what is waiting for a write. Call it after Run has returned.
-func (c *Copier) Flush(ctx context.Context, log *store.Log, objects Objects) {
+func (c *Copier) Flush(ctx context.Context, log *eventlog.Log, objects Objects) {
 	_ = log.Sync(ctx) // A degraded log is copied from memory.
 	if c.MaxBytes < 0 || c.due().IsZero() {
 		return
@@ -189,7 +190,7 @@ func (c *Copier) awaitDue(ctx context.Context) bool {
 	return false
 }
 
-func (c *Copier) write(ctx context.Context, log *store.Log, objects Objects) error {
+func (c *Copier) write(ctx context.Context, log *eventlog.Log, objects Objects) error {
 	began := c.Clock.Now()
 	c.setWatermark(watermark{}, nil)
 	c.reschedule(func(s schedule) schedule { return schedule{prompted: s.prompted} })
@@ -212,7 +213,7 @@ func (c *Copier) write(ctx context.Context, log *store.Log, objects Objects) err
 
 // setWatermark sets the watermark, unless mark is zero. If log is not nil, the watermark's time advances for as long as that log is
 // healthy and idle.
-func (c *Copier) setWatermark(mark watermark, log *store.Log) {
+func (c *Copier) setWatermark(mark watermark, log *eventlog.Log) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.following = log; mark != (watermark{}) {

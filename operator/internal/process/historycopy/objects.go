@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 const (
@@ -47,7 +47,7 @@ type addonHistory struct {
 
 // header is the annotation's value. Bytes is the length of the object's data.
 type header struct {
-	store.Segment
+	eventlog.Segment
 
 	Bytes int64 `json:"bytes"`
 }
@@ -113,7 +113,7 @@ func doJSON[T any](ctx context.Context, request *rest.Request, into *T) error {
 }
 
 // put creates a segment, or replaces that version of it.
-func (o Objects) put(ctx context.Context, segment store.Segment, resourceVersion string) (stored, error) {
+func (o Objects) put(ctx context.Context, segment eventlog.Segment, resourceVersion string) (stored, error) {
 	object := addonHistory{
 		TypeMeta: metav1.TypeMeta{APIVersion: "ballast.sh/v1", Kind: "AddonHistory"}, Data: base64.StdEncoding.EncodeToString(segment.Data),
 	}

@@ -15,6 +15,7 @@ import (
 
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 const (
@@ -79,18 +80,18 @@ func (r *Reader) refresh(ctx context.Context) error {
 }
 
 // Read returns the whole copy.
-func (r *Reader) Read(ctx context.Context) (c *store.Copy, err error) {
+func (r *Reader) Read(ctx context.Context) (c *eventlog.Copy, err error) {
 	// The watermark is read first, so that it promises no more than the list has.
 	mark := r.watermark(ctx)
 	if err := r.refresh(ctx); err != nil {
 		return nil, err
 	}
-	segments := make([]store.Segment, len(r.known))
+	segments := make([]eventlog.Segment, len(r.known))
 	for i, s := range r.known {
 		segments[i] = s.Segment
 	}
 	// Without the Lease, or if the newest segments are gone, nothing is known of the time after the last event.
-	c = store.NewCopy(segments)
+	c = eventlog.NewCopy(segments)
 	if c.WholeUntil = c.Last().Time; c.Has(mark.last) {
 		c.WholeUntil = mark.at
 	}
@@ -118,7 +119,7 @@ func (f Found) IsAheadOf(has func(store.Cursor) bool) bool {
 }
 
 // ReadIfAhead returns the copy, or nil if it is turned off or has nothing that a log lacks.
-func (c *Copier) ReadIfAhead(ctx context.Context, objects Objects, has func(store.Cursor) bool) (whole *store.Copy) {
+func (c *Copier) ReadIfAhead(ctx context.Context, objects Objects, has func(store.Cursor) bool) (whole *eventlog.Copy) {
 	if c.MaxBytes < 0 {
 		return nil
 	}

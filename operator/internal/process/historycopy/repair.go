@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 
-	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // largestSegmentBytes is at least what one object takes. A copy with more room than that has not been trimmed.
@@ -47,7 +47,7 @@ func (o Objects) watchDeletions(ctx context.Context, known []stored, deleted fun
 
 // nextMissing returns, from the log, the first segment that is missing before the copy's last, and its place among the others.
 // The segment is zero if there is none that the log can supply.
-func (w *writer) nextMissing(ctx context.Context) (segment store.Segment, place int, err error) {
+func (w *writer) nextMissing(ctx context.Context) (segment eventlog.Segment, place int, err error) {
 	for i, next := range w.segments {
 		var number int64 = 1
 		if i > 0 {
@@ -60,13 +60,13 @@ func (w *writer) nextMissing(ctx context.Context) (segment store.Segment, place 
 		if after.LogID == "" && w.maxBytes-totalBytes(w.segments) < largestSegmentBytes {
 			continue // The oldest segments have made room for newer ones.
 		}
-		segment, _, err = w.log.Export(ctx, store.ExportOptions{After: after, Limit: int(w.maxBytes / eventBytes), Through: next.After})
+		segment, _, err = w.log.Export(ctx, eventlog.ExportOptions{After: after, Limit: int(w.maxBytes / eventBytes), Through: next.After})
 		if err != nil || segment.Events > 0 {
 			segment.Number = number
 			return segment, i, err
 		}
 	}
-	return store.Segment{}, 0, nil
+	return eventlog.Segment{}, 0, nil
 }
 
 // fillHoles writes the missing segments again, under the numbers that they have left free.

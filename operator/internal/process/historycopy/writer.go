@@ -10,6 +10,7 @@ import (
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/internal/process/bootstrap"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 // writer brings the objects up to date with a log.
 type writer struct {
-	log      *store.Log
+	log      *eventlog.Log
 	maxBytes int64
 	// segments has the headers of the objects, if listed is set.
 	segments []stored
@@ -103,8 +104,8 @@ func (w *writer) catchUp(ctx context.Context, objects Objects) (err error) {
 }
 
 func (w *writer) writeNext(ctx context.Context, objects Objects) (more bool, err error) {
-	options, full := store.ExportOptions{After: w.last(), Limit: int(w.maxBytes / eventBytes)}, w.segments
-	target := stored{header: header{Segment: store.Segment{Number: 1}}}
+	options, full := eventlog.ExportOptions{After: w.last(), Limit: int(w.maxBytes / eventBytes)}, w.segments
+	target := stored{header: header{Segment: eventlog.Segment{Number: 1}}}
 	if last := len(w.segments) - 1; w.open {
 		full, target = w.segments[:last], w.segments[last]
 		options.After = target.After

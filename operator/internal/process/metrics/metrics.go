@@ -13,6 +13,7 @@ import (
 
 	"ballast.sh/ballast/operator/internal/version"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // Metrics counts events and requests, and reads the rest from the log when it is scraped.
@@ -25,7 +26,7 @@ type Metrics struct {
 	// CopyRepairs counts the times that deleted segments of the copy were written again.
 	CopyRepairs prometheus.Counter
 
-	log      func() *store.Log
+	log      func() *eventlog.Log
 	registry *prometheus.Registry
 	events   *prometheus.CounterVec
 	requests *prometheus.CounterVec
@@ -38,7 +39,7 @@ type Metrics struct {
 type writes struct{ applies, repairs float64 }
 
 // New returns the metrics of an operator. log returns nil while it does not lead.
-func New(log func() *store.Log) *Metrics {
+func New(log func() *eventlog.Log) *Metrics {
 	m := &Metrics{log: log, registry: prometheus.NewRegistry(), writes: map[string]writes{}}
 	auto := promauto.With(m.registry)
 	m.events = auto.NewCounterVec(prometheus.CounterOpts{

@@ -12,15 +12,16 @@ import (
 
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 const contestedStatus = `{"revision":3,"yielded":[{},{}],"contested":[{}],"conditions":[{"type":"Ready","status":"True"}]}`
 
 // leading returns the metrics of a leader, and a way to add events to its log.
 func leading(t *testing.T) (*Metrics, func(...store.Event)) {
-	log := store.Open(store.Options{Dir: t.TempDir()})
+	log := eventlog.Open(eventlog.Options{Dir: t.TempDir()})
 	t.Cleanup(func() { _ = log.Close() })
-	m := New(func() *store.Log { return log })
+	m := New(func() *eventlog.Log { return log })
 	return m, func(events ...store.Event) {
 		log.Append(events...)
 		for _, e := range events {
@@ -67,7 +68,7 @@ func TestMetricsFollowTheLogAndForgetADeletedAddon(t *testing.T) {
 }
 
 func TestStandbySaysNothingOfTheLog(t *testing.T) {
-	text := scrape(t, New(func() *store.Log { return nil }))
+	text := scrape(t, New(func() *eventlog.Log { return nil }))
 	if !strings.Contains(text, "\nballast_leader 0\n") || strings.Contains(text, "ballast_log_") {
 		t.Error(text)
 	}

@@ -19,7 +19,7 @@ import (
 	"ballast.sh/ballast/operator/internal/legacy"
 	"ballast.sh/ballast/operator/internal/legacy/bridge"
 	"ballast.sh/ballast/operator/internal/process/controllers"
-	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/eventlog"
 )
 
 // Options configure Run.
@@ -27,7 +27,7 @@ type Options struct {
 	Config *rest.Config
 	// Namespace is the operator's.
 	Namespace string
-	Log       *store.Log
+	Log       *eventlog.Log
 	Logger    logr.Logger
 }
 

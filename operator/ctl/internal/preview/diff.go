@@ -212,6 +212,7 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	}
 	f.addNamespace(rev)
 	f.addSteps(steps, f.View.Addon.Status.Yielded)
+	f.noteAdded(steps)
 	f.addHooks(rev, phase)
 	if refusal != nil {
 		return refusal

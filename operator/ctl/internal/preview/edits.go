@@ -86,12 +86,7 @@ func (f *forecast) editsIn(step plan.Step) (edits []Edit) {
 		}
 		return nil
 	}
-	// Programs add fields of their own, and kubectl rollout leaves notes.
-	added := slices.DeleteFunc(observe.Additions(step.Live, step.Manifest, f.Head.Mask()), func(c store.Change) bool {
-		return !strings.HasPrefix(c.Manager, "kubectl") ||
-			strings.Contains(c.Path, `kubernetes.io/restartedAt"`) || strings.Contains(c.Path, "/change-cause")
-	})
-	for _, change := range slices.Concat(step.Outcome.Changes, added) {
+	for _, change := range slices.Concat(step.Outcome.Changes, f.addedByHand(step)) {
 		path, err := field.Parse(change.Path)
 		covered := slices.ContainsFunc(edits, func(e Edit) bool { return field.Within(path, e.Path) })
 		if err == nil && !covered && !strings.Contains(change.Path, `["ballast.sh/`) {
@@ -99,4 +94,21 @@ func (f *forecast) editsIn(step plan.Step) (edits []Edit) {
 		}
 	}
 	return edits
+}
+
+func (f *forecast) addedByHand(step plan.Step) []store.Change {
+	if f.Head == nil || step.Live == nil {
+		return nil
+	}
+	return slices.DeleteFunc(observe.Additions(step.Live, step.Manifest, f.Head.Mask()), func(c store.Change) bool { return !observe.ByHand(c) })
+}
+
+// noteAdded names the fields that were added by hand, since neither a repair nor an upgrade removes them.
+func (f *forecast) noteAdded(steps []plan.Step) {
+	for _, step := range steps {
+		for _, added := range f.addedByHand(step) {
+			f.Notes = append(f.Notes, fmt.Sprintf("%s of %s stays: %s has added it, and the chart does not set it.",
+				added.Path, step.Manifest.ObjectRef, added.Manager))
+		}
+	}
 }

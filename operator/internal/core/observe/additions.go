@@ -95,6 +95,16 @@ func Additions(live *object.Live, manifest object.Manifest, masker mask.Masker) 
 	return additions(Facts{Live: live, Mask: masker}, live.Tree(), func(path field.Path) bool { return field.Has(rendered, path) })
 }
 
+// ByHand reports whether a person has added a field. Programs add fields of their own, and kubectl leaves notes.
+func ByHand(added store.Change) bool {
+	for _, note := range []string{`kubernetes.io/restartedAt"`, "/change-cause", `["ballast.sh/`} {
+		if strings.Contains(added.Path, note) {
+			return false
+		}
+	}
+	return strings.HasPrefix(added.Manager, "kubectl")
+}
+
 // additions lists each field, and each whole item of a list, that only others have set.
 func additions(f Facts, live field.Tree, managed func(field.Path) bool) (found []store.Change) {
 	owners := field.OwnersOf(live)

@@ -175,7 +175,7 @@ func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]cluster
 		d := preview.Between(from, to)
 		charts := describeCharts(from.DescribeChart(), to.DescribeChart())
 		d.Message = fmt.Sprintf("From revision %d to revision %d. %s", from.Number, to.Number, charts)
-		return []diff.Item{diff.ItemOf(d, diff.Unchanged)}, nil
+		return []diff.Item{diff.ItemOf(d, output.Unchanged)}, nil
 	})
 }
 

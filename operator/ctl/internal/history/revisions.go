@@ -14,29 +14,11 @@ import (
 	"ballast.sh/ballast/operator/internal/revision"
 )
 
-// RevisionState is a revision's outcome.
-type RevisionState string
-
-// The states. Superseded is a revision that another followed before it was healthy.
-const (
-	Healthy     RevisionState = "Healthy"
-	Progressing RevisionState = "Progressing"
-	Failed      RevisionState = "Failed"
-	RolledBack  RevisionState = "RolledBack"
-	Superseded  RevisionState = "Superseded"
-	Found       RevisionState = "Found"
-	Lost        RevisionState = "Lost"
-)
-
-var revisionStyles = map[RevisionState]output.Style{
-	Healthy: output.Green, Progressing: output.Yellow, Failed: output.Red, RolledBack: output.Red, Lost: output.Red,
-}
-
 // RevisionItem is one revision, without its objects.
 type RevisionItem struct {
 	Revision    int64             `json:"revision"`
 	Current     bool              `json:"current,omitempty"`
-	State       RevisionState     `json:"state"`
+	State       output.Verdict    `json:"state"`
 	Created     time.Time         `json:"created,omitzero"`
 	Operation   rollout.Operation `json:"operation,omitempty"`
 	Restores    *int64            `json:"restores,omitempty"`
@@ -55,11 +37,11 @@ func ListRevisions(stored *revision.Store, addon *v1.Addon) []RevisionItem {
 	}
 	items := make([]RevisionItem, len(numbers))
 	// A revision's outcome is recorded in the revisions after it.
-	outcomes := map[int64]RevisionState{}
+	outcomes := map[int64]output.Verdict{}
 	for i, number := range slices.Backward(numbers) {
 		rev, err := stored.Get(addon.Name, number)
 		if err != nil {
-			items[i] = RevisionItem{Revision: number, Current: number == addon.Status.Revision, State: Lost, Cause: err.Error()}
+			items[i] = RevisionItem{Revision: number, Current: number == addon.Status.Revision, State: output.Lost, Cause: err.Error()}
 			continue
 		}
 		items[i] = RevisionItem{
@@ -68,10 +50,10 @@ func ListRevisions(stored *revision.Store, addon *v1.Addon) []RevisionItem {
 			Chart: rev.Chart, KubeVersion: rev.KubeVersion, Objects: len(rev.Objects), Cause: rev.Cause,
 		}
 		if rev.LastHealthy != nil {
-			outcomes[*rev.LastHealthy] = cmp.Or(outcomes[*rev.LastHealthy], Healthy)
+			outcomes[*rev.LastHealthy] = cmp.Or(outcomes[*rev.LastHealthy], output.Healthy)
 		}
 		if rev.Undoes != nil {
-			outcomes[*rev.Undoes] = RolledBack
+			outcomes[*rev.Undoes] = output.RolledBack
 		}
 	}
 	return items
@@ -85,18 +67,18 @@ func GetRevision(stored *revision.Store, addon string, number int64) (*rollout.R
 	return stored.Get(addon, number)
 }
 
-func revisionState(rev *rollout.Revision, status v1.AddonStatus, outcome RevisionState) RevisionState {
+func revisionState(rev *rollout.Revision, status v1.AddonStatus, outcome output.Verdict) output.Verdict {
 	switch {
 	case rev.Operation == rollout.Found:
-		return Found
+		return output.Found
 	case rev.Number < status.Revision:
-		return cmp.Or(outcome, Superseded)
+		return cmp.Or(outcome, output.Superseded)
 	case status.HealthyRevision != nil && *status.HealthyRevision == rev.Number:
-		return Healthy
+		return output.Healthy
 	case status.Failure != nil && rev.Number == status.Revision:
-		return Failed
+		return output.Failed
 	}
-	return Progressing
+	return output.Progressing
 }
 
 // PrintRevisions shows a table, in which a star marks the current revision.
@@ -114,7 +96,7 @@ func PrintRevisions(p *output.Printer, items []RevisionItem) {
 			cause = "Restores revision " + strconv.FormatInt(*item.Restores, 10) + ". " + cause
 		}
 		chart := cmp.Or(strings.TrimSpace(item.Chart.Name+" "+item.Chart.Version), "-")
-		table.Row(number, created, string(item.State), chart, cause).Style(2, revisionStyles[item.State])
+		table.Row(number, created, string(item.State), chart, cause).Style(2, item.State.Style())
 	}
 	p.Table(table)
 }

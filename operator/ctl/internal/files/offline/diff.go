@@ -8,6 +8,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/files"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
@@ -24,14 +25,14 @@ const Caveat = "This diff compares two renders, without a cluster. It cannot kno
 func (r *Renderer) Diff(ctx context.Context, old, next *files.Set) (items []diff.Item) {
 	for _, addon := range next.Addons {
 		d := r.diffOne(ctx, old, next, addon)
-		items = append(items, diff.ItemOf(d, diff.Unchanged))
+		items = append(items, diff.ItemOf(d, output.Unchanged))
 	}
 	for _, addon := range old.Addons {
 		if !next.Has(addon.Name) {
 			items = append(items, diff.ItemOf(preview.Deletion(addon.Addon, func() (*rollout.Revision, error) {
 				rendered, err := r.Render(ctx, old, addon, nil)
 				return rendered.Revision, err
-			}), diff.Deleted))
+			}), output.Deleted))
 		}
 	}
 	return items

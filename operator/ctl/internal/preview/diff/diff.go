@@ -21,27 +21,11 @@ import (
 
 const concurrency = 8
 
-// Result sums up an Item.
-type Result string
-
-// The results. RolledBack and Failed are for inputs that the cluster has already tried.
-// NotInFiles is for an Addon of which the files hold only a source.
-const (
-	Unchanged  Result = "Unchanged"
-	Changed    Result = "Changed"
-	Stalls     Result = "Stalls"
-	RolledBack Result = "RolledBack"
-	Failed     Result = "Failed"
-	NotInFiles Result = "NotInFiles"
-	Deleted    Result = "Deleted"
-	Unknown    Result = "Unknown"
-)
-
 // Item is one addon's diff. For a cluster that gave no answer it has only a problem.
 type Item struct {
 	Context string `json:"context,omitempty"`
 	preview.Diff
-	Result Result `json:"result"`
+	Result output.Verdict `json:"result"`
 }
 
 // Options say what else to report.
@@ -78,12 +62,12 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 	defer c.Close()
 	for _, d := range c.Diff(ctx, proposals) {
 		o.Waivers.Apply(d.Name, d.Findings)
-		if items = append(items, ItemOf(d, Unchanged)); !inputs.Has(d.Name) {
-			items[len(items)-1] = ItemOf(d, NotInFiles)
+		if items = append(items, ItemOf(d, output.Unchanged)); !inputs.Has(d.Name) {
+			items[len(items)-1] = ItemOf(d, output.NotInFiles)
 		}
 	}
 	for i := range deleted {
-		items = append(items, ItemOf(c.Deletion(&deleted[i]), Deleted))
+		items = append(items, ItemOf(c.Deletion(&deleted[i]), output.Deleted))
 	}
 	return items, nil
 }
@@ -93,7 +77,7 @@ func Items(results []cluster.Answer[[]Item]) (items []Item) {
 	for _, result := range results {
 		if result.Err != nil {
 			noAnswer := &preview.Problem{Reason: "NoAnswer", Message: result.Err.Error(), Unknown: true}
-			result.Value = []Item{ItemOf(preview.Diff{Problem: noAnswer}, Unknown)}
+			result.Value = []Item{ItemOf(preview.Diff{Problem: noAnswer}, output.Unknown)}
 		}
 		for _, item := range result.Value {
 			item.Context = result.Context
@@ -104,19 +88,19 @@ func Items(results []cluster.Answer[[]Item]) (items []Item) {
 }
 
 // ItemOf gives a diff its Result. otherwise is used if the diff has no problem and no change.
-func ItemOf(d preview.Diff, otherwise Result) Item {
+func ItemOf(d preview.Diff, otherwise output.Verdict) Item {
 	item := Item{Diff: d, Result: otherwise}
 	switch {
 	case d.Problem != nil && d.Problem.Unknown:
-		item.Result = Unknown
+		item.Result = output.Unknown
 	case d.Problem != nil:
-		item.Result = Stalls
+		item.Result = output.Stalls
 	case d.Stuck != nil && d.Stuck.Reason == problem.RolledBack:
-		item.Result = RolledBack
+		item.Result = output.RolledBack
 	case d.Stuck != nil:
-		item.Result = Failed
-	case d.Differs() && otherwise != Deleted:
-		item.Result = Changed
+		item.Result = output.Failed
+	case d.Differs() && otherwise != output.Deleted:
+		item.Result = output.Changed
 	}
 	return item
 }
@@ -136,7 +120,7 @@ func (i Item) title() string { return cluster.Title(i.Context, i.Name) }
 
 // hasDetails reports whether the item has more to print than its row of the table.
 func (i Item) hasDetails() bool {
-	return i.Result != Unchanged && i.Result != NotInFiles || len(i.Objects)+len(i.Notes)+len(i.Findings) > 0
+	return i.Result != output.Unchanged && i.Result != output.NotInFiles || len(i.Objects)+len(i.Notes)+len(i.Findings) > 0
 }
 
 // summary counts what would be done.

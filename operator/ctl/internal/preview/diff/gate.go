@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 )
@@ -23,12 +24,12 @@ func ParseGate(words []string) (Gate, error) {
 // Code is the exit code for one cluster's diffs. An Unknown result always exits 4.
 func (g Gate) Code(items []Item) (code exit.Code) {
 	for _, item := range items {
-		changes := item.Result == Changed || item.Result == Deleted
+		changes := item.Result == output.Changed || item.Result == output.Deleted
 		warns := slices.ContainsFunc(item.Findings, func(f preview.Finding) bool { return f.Severity == preview.Warning })
 		switch {
-		case item.Result == Unknown:
+		case item.Result == output.Unknown:
 			return exit.Unknown
-		case len(g) == 0 && (item.Result == Stalls || item.Differs() || changes),
+		case len(g) == 0 && (item.Result == output.Stalls || item.Differs() || changes),
 			slices.Contains(g, "change") && (changes || item.Differs()),
 			slices.Contains(g, "stall") && item.Blocker() != nil,
 			slices.Contains(g, "warning") && warns:
@@ -41,11 +42,11 @@ func (g Gate) Code(items []Item) (code exit.Code) {
 // Blocker says why the addon would not become Ready with the files, or why that is not known.
 func (i Item) Blocker() error {
 	switch i.Result {
-	case Unknown:
+	case output.Unknown:
 		return exit.Unknown.Errorf("%s: %s", i.Name, i.Problem.Message)
-	case Stalls:
+	case output.Stalls:
 		return exit.No.Errorf("%s would stall (%s): %s", i.Name, i.Problem.Reason, i.Problem.Message)
-	case RolledBack, Failed:
+	case output.RolledBack, output.Failed:
 		return exit.No.Errorf("%s: %s", i.Name, i.Stuck.Message)
 	}
 	return nil

@@ -31,11 +31,11 @@ func printRequest(ctx context.Context, conn *cluster.Conn, addon *v1.Addon, lead
 		return err
 	}
 	defer c.Close()
-	item := ItemOf(c.Diff(ctx, []preview.Proposal{{Addon: addon}})[0], Unchanged)
+	item := ItemOf(c.Diff(ctx, []preview.Proposal{{Addon: addon}})[0], output.Unchanged)
 	item.Settings, item.Yielded = nil, nil
 	item.Findings = slices.DeleteFunc(item.Findings, func(f preview.Finding) bool { return !item.Differs() })
 	switch {
-	case item.Result == Unknown:
+	case item.Result == output.Unknown:
 		return fmt.Errorf("previewing the changes: %s", item.Problem.Message)
 	case !item.hasDetails():
 		p.Linef("No object of %s would change.", addon.Name)

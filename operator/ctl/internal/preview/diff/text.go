@@ -28,11 +28,6 @@ var (
 		"new":  "%s of %s: from now on left to %s",
 		"ends": "%s of %s: managed by Ballast again, instead of %s",
 	}
-
-	resultStyles = map[Result]output.Style{
-		Unchanged: output.Green, Changed: output.Yellow, Deleted: output.Yellow,
-		Stalls: output.Red, RolledBack: output.Red, Failed: output.Red, Unknown: output.Red,
-	}
 )
 
 func entries(d preview.Diff) (all []entry) {
@@ -90,7 +85,7 @@ func Print(p *output.Printer, items []Item, many bool) {
 	PrintDetails(p, items)
 	table := output.NewFleetTable(many, "NAME", "RESULT", "SUMMARY")
 	for _, item := range items {
-		table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()).Style(2, resultStyles[item.Result])
+		table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()).Style(2, item.Result.Style())
 	}
 	p.Table(table)
 }

@@ -18,37 +18,22 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 )
 
-// Result sums up an Item.
-type Result string
-
-// The results.
-const (
-	Passed  Result = "Passed"
-	Blocked Result = "Blocked"
-	Unknown Result = "Unknown"
-)
-
-var (
-	codes  = map[Result]exit.Code{Blocked: exit.No, Unknown: exit.Unknown}
-	styles = map[Result]output.Style{Passed: output.Green, Blocked: output.Red, Unknown: output.Red}
-)
-
 // Item is one addon's findings. Without a name it is the cluster's.
 type Item struct {
 	Context  string            `json:"context,omitempty"`
 	Name     string            `json:"name"`
-	Result   Result            `json:"result"`
+	Result   output.Verdict    `json:"result"`
 	Findings []preview.Finding `json:"findings"`
 }
 
 func newItem(name string, findings ...preview.Finding) Item {
-	item := Item{Name: name, Result: Passed, Findings: append([]preview.Finding{}, findings...)}
+	item := Item{Name: name, Result: output.Passed, Findings: append([]preview.Finding{}, findings...)}
 	for _, f := range findings {
 		if f.Severity == preview.Unknown {
-			item.Result = Unknown
+			item.Result = output.Unknown
 		}
-		if f.Severity == preview.Blocker && item.Result == Passed {
-			item.Result = Blocked
+		if f.Severity == preview.Blocker && item.Result == output.Passed {
+			item.Result = output.Blocked
 		}
 	}
 	return item
@@ -124,7 +109,7 @@ func Items(results []cluster.Answer[[]Item]) (items []Item) {
 // Code is the exit code for one cluster's items.
 func Code(items []Item) (code exit.Code) {
 	for _, item := range items {
-		code = max(code, codes[item.Result])
+		code = max(code, item.Result.Code())
 	}
 	return code
 }

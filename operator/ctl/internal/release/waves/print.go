@@ -68,7 +68,7 @@ func (r Report) diffs() (all []diff.Item) {
 	for _, item := range r.Items {
 		for _, d := range item.Diffs {
 			if d.Context = item.Context; !r.dryRun {
-				d = diff.Item{Context: d.Context, Result: diff.Unchanged, Diff: preview.Diff{Name: d.Name, Findings: d.Findings}}
+				d = diff.Item{Context: d.Context, Result: output.Unchanged, Diff: preview.Diff{Name: d.Name, Findings: d.Findings}}
 			}
 			all = append(all, d)
 		}
@@ -90,7 +90,7 @@ func (r Report) Print(p *output.Printer) {
 		}
 		var last *output.Row
 		for _, cells := range item.rows() {
-			last = table.Row(cells...).Style(3, styles[item.State])
+			last = table.Row(cells...).Style(3, item.State.Style())
 		}
 		for _, note := range item.notes() {
 			last.Note(output.Plain, note)
@@ -119,7 +119,7 @@ func (r Report) Markdown(out io.Writer) error {
 // Suites gives a JUnit suite for each cluster. One that has no result is skipped, and never a pass.
 func (r Report) Suites() (suites []output.JUnitSuite) {
 	for _, item := range r.Items {
-		if item.Results != nil && item.State != Unknown {
+		if item.Results != nil && item.State != output.Unknown {
 			suites = append(suites, item.waited().Suites()...)
 			continue
 		}

@@ -22,11 +22,11 @@ type Progress struct {
 type progressRow struct {
 	context, last string
 	wave          int
-	state         State
+	state         output.Verdict
 }
 
 func (p *Progress) add(context string, wave int) {
-	p.rows = append(p.rows, progressRow{context: context, wave: wave, state: NotStarted})
+	p.rows = append(p.rows, progressRow{context: context, wave: wave, state: output.NotStarted})
 }
 
 func (p *Progress) headline(title string) { p.update("", title, func(*progressRow) {}) }
@@ -35,9 +35,9 @@ func (p *Progress) say(context, line string) {
 	p.update(context, "["+context+"] "+line, func(row *progressRow) { row.last = line })
 }
 
-func (p *Progress) state(context string, state State, message string) {
+func (p *Progress) state(context string, state output.Verdict, message string) {
 	line := strings.TrimSuffix("["+context+"] "+string(state)+": "+message, ": ")
-	if state == Unfinished {
+	if state == output.Unfinished {
 		line = "[" + context + "] Started"
 	}
 	p.update(context, line, func(row *progressRow) { row.state, row.last = state, message })
@@ -57,7 +57,7 @@ func (p *Progress) update(context, line string, change func(*progressRow)) {
 	}
 	table := output.NewTable("WAVE", "CONTEXT", "STATE", "LATEST")
 	for _, row := range p.rows {
-		table.Row(strconv.Itoa(row.wave), row.context, string(row.state), row.last).Style(2, styles[row.state])
+		table.Row(strconv.Itoa(row.wave), row.context, string(row.state), row.last).Style(2, row.state.Style())
 	}
 	p.Printer.Clear()
 	p.Printer.Linef("%s", p.Printer.Paint(output.Bold, p.title))

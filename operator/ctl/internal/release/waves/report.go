@@ -14,24 +14,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
-// State is how far the run has come in one cluster.
-type State string
-
-// The states. Blocked is found before anything is written. Unfinished was begun, and has no result.
-const (
-	NotStarted State = "NotStarted"
-	Blocked    State = "Blocked"
-	Unfinished State = "Unfinished"
-	Passed     State = "Passed"
-	Deferred   State = "Deferred"
-	Failed     State = "Failed"
-	Unknown    State = "Unknown"
-)
-
-var styles = map[State]output.Style{
-	Passed: output.Green, Unfinished: output.Yellow, Deferred: output.Yellow, Blocked: output.Red, Failed: output.Red, Unknown: output.Red,
-}
-
 // Report is the answer.
 type Report struct {
 	Passed  bool   `json:"passed"`
@@ -45,11 +27,11 @@ type Report struct {
 
 // Item is one cluster.
 type Item struct {
-	Context string `json:"context"`
-	Wave    int    `json:"wave"`
-	Soak    string `json:"soak"`
-	State   State  `json:"state"`
-	Message string `json:"message,omitempty"`
+	Context string         `json:"context"`
+	Wave    int            `json:"wave"`
+	Soak    string         `json:"soak"`
+	State   output.Verdict `json:"state"`
+	Message string         `json:"message,omitempty"`
 	// Undone is set if its addons were rolled back. UndoFailure says why some were not.
 	Undone      bool   `json:"undone,omitempty"`
 	UndoFailure string `json:"undoFailure,omitempty"`

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"ballast.sh/ballast/operator/ctl/internal/output"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -24,7 +26,7 @@ func (r *Rollout) review(ctx context.Context, c *target) {
 			r.Progress.say(c.Context, "Reviewed: "+diff.Summary(c.Diffs)+".")
 		}
 	case exit.No:
-		r.set(c, Blocked, exit.No, err.Error())
+		r.set(c, output.Blocked, exit.No, err.Error())
 	default:
 		r.fail(c, err)
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"ballast.sh/ballast/operator/ctl/internal/output"
+
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/util/workqueue"
 
@@ -58,7 +60,7 @@ type target struct {
 func (r *Rollout) Run(ctx context.Context) Report {
 	for i, wave := range r.Waves {
 		for _, name := range wave.Contexts {
-			item := Item{Context: name, Wave: i + 1, State: NotStarted}
+			item := Item{Context: name, Wave: i + 1, State: output.NotStarted}
 			r.clusters = append(r.clusters, &target{Item: item, files: r.Sets[name], soaks: release.Soaks{}})
 			r.Progress.add(name, i+1)
 		}
@@ -74,7 +76,7 @@ func (r *Rollout) Run(ctx context.Context) Report {
 	case r.DryRun || ctx.Err() != nil:
 	case failed == nil:
 		r.each(func(c *target) { r.unmark(ctx, c) })
-	case r.Undo && changed && failed.State != Deferred && !failed.suspended:
+	case r.Undo && changed && failed.State != output.Deferred && !failed.suspended:
 		r.failedIn = failed.Context
 		r.Progress.headline("Rolling back the clusters that this rollout has changed.")
 		r.each(func(c *target) { r.undo(ctx, c) })
@@ -103,15 +105,15 @@ func (r *Rollout) failure() (worst *target) {
 	return worst
 }
 
-func (r *Rollout) set(c *target, state State, code exit.Code, message string) {
+func (r *Rollout) set(c *target, state output.Verdict, code exit.Code, message string) {
 	c.State, c.code, c.Message = state, code, message
 	r.Progress.state(c.Context, state, message)
 }
 
 func (r *Rollout) fail(c *target, err error) {
-	state := Failed
+	state := output.Failed
 	if exit.CodeOf(err) == exit.Unknown {
-		state = Unknown
+		state = output.Unknown
 	}
 	r.set(c, state, exit.CodeOf(err), err.Error())
 }
@@ -155,7 +157,7 @@ func (r *Rollout) runAll(parent context.Context, clusters []*target, do func(con
 
 func (r *Rollout) apply(ctx context.Context, c *target) error {
 	c.started = true
-	r.set(c, Unfinished, exit.Yes, "")
+	r.set(c, output.Unfinished, exit.Yes, "")
 	applied, err := c.files.Apply(ctx, c.api, r.annotationsFor(c))
 	if len(applied) > 0 {
 		r.Progress.say(c.Context, "Applied "+strings.Join(applied, ", ")+".")
@@ -179,11 +181,11 @@ func (r *Rollout) await(ctx context.Context, c *target, semaphore cluster.Semaph
 	c.Results = items
 	worst := slices.MaxFunc(items, func(a, b release.WaitItem) int { return a.Severity() - b.Severity() })
 	switch why := fmt.Sprintf("%s (%s): %s", worst.Name, worst.Reason, worst.Message); {
-	case worst.Ready && c.State != Passed:
-		r.set(c, Passed, exit.Yes, "")
+	case worst.Ready && c.State != output.Passed:
+		r.set(c, output.Passed, exit.Yes, "")
 	case worst.Ready:
 	case worst.State == view.Deferred:
-		r.set(c, Deferred, exit.No, why)
+		r.set(c, output.Deferred, exit.No, why)
 	default:
 		c.suspended = worst.State == view.Suspended
 		r.fail(c, worst.Code().Errorf("%s", why))

@@ -110,7 +110,7 @@ func (r *Rollout) undo(ctx context.Context, c *target) {
 		}
 	}
 	switch {
-	case err != nil && (undone || c.State != NotStarted):
+	case err != nil && (undone || c.State != output.NotStarted):
 		c.UndoFailure = err.Error()
 		r.Progress.say(c.Context, "Cannot roll back: "+c.UndoFailure)
 	case undone:

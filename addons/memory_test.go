@@ -72,7 +72,7 @@ func TestAChartYAMLMayUseAliases(t *testing.T) {
 func TestALongAppVersionIsShortened(t *testing.T) {
 	opened, err := addons.Open(v1.Chart{}, archiveWith(t, "name: demo\nappVersion: "+strings.Repeat("v", 2000)))
 	check(t, err)
-	expect(t, opened.AppVersion, strings.Repeat("v", 1000)+"…")
+	expect(t, opened.AppVersion, strings.Repeat("v", 997)+"…")
 }
 
 func TestAHeavyIndexIsReadAtNoCostToThisProcess(t *testing.T) {

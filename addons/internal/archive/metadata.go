@@ -7,6 +7,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/yamlalias"
 )
@@ -26,6 +27,6 @@ func ParseMetadata(chartYAML []byte) (Metadata, error) {
 	if err := yaml.Unmarshal(chartYAML, &meta); err != nil {
 		return Metadata{}, fmt.Errorf("reading Chart.yaml: %w", err)
 	}
-	short := func(text string) string { return fault.Shorten(text, longestField) }
+	short := func(text string) string { return excerpt.Of(text, longestField) }
 	return Metadata{Name: short(meta.Name), Version: short(meta.Version), AppVersion: short(meta.AppVersion)}, nil
 }

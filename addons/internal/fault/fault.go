@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"ballast.sh/ballast/addons/excerpt"
 )
 
 // The reasons, as they appear in an Addon's conditions.
@@ -41,7 +43,7 @@ type Error struct {
 func (e *Error) Error() string {
 	text := strings.ToValidUTF8(e.Err.Error(), "\ufffd")
 	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) })
-	return Shorten(strings.Join(words, " "), maxMessage)
+	return excerpt.Of(strings.Join(words, " "), maxMessage)
 }
 
 // Condition returns Reason and Temporary, for a caller that does not import this type.
@@ -65,16 +67,6 @@ func From(reason string, err error) *Error {
 		return &Error{Reason: known.Reason, Temporary: known.Temporary, Err: err}
 	}
 	return &Error{Reason: reason, Err: err}
-}
-
-// Shorten cuts text to at most n characters, and marks the cut.
-func Shorten(text string, n int) string {
-	for i := range text {
-		if n--; n < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }
 
 // List joins the first few names.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/manifest"
 	"ballast.sh/ballast/addons/internal/yamldoc"
@@ -101,7 +102,7 @@ type libraryError struct {
 	cause error
 }
 
-func (e *libraryError) Error() string { return e.what + ": " + fault.Shorten(e.cause.Error(), 300) }
+func (e *libraryError) Error() string { return e.what + ": " + excerpt.Of(e.cause.Error(), 300) }
 
 func redact(err error, secret bool) error {
 	if failed, ok := errors.AsType[*libraryError](err); ok && secret {

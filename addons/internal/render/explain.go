@@ -10,6 +10,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/addons/internal/fault"
 )
 
@@ -105,5 +106,5 @@ func sourceLine(source string, number int) string {
 	if number < 1 || number > len(lines) {
 		return ""
 	}
-	return fault.Shorten(strings.TrimSpace(lines[number-1]), 200)
+	return excerpt.Of(strings.TrimSpace(lines[number-1]), 200)
 }

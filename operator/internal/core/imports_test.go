@@ -10,7 +10,7 @@ import (
 // The linter sees only what core imports itself. This test also sees what those packages bring with them.
 func TestCoreDependsOnTypesAlone(t *testing.T) {
 	const module = "ballast.sh/ballast/"
-	types := []string{module + "addons/api/v1", module + "store", module + "store/progress"}
+	types := []string{module + "addons/api/v1", module + "addons/excerpt", module + "store", module + "store/progress"}
 	forbidden := []string{"os/exec", "helm.sh/", "go.etcd.io/", "k8s.io/client-go", "sigs.k8s.io/controller-runtime"}
 
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./...").Output()

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 )
@@ -59,7 +60,7 @@ func (s *Sender) Observe(e store.Event, uid func(addon string) string) {
 	addon := &corev1.ObjectReference{
 		APIVersion: v1.GroupVersion.String(), Kind: "Addon", Name: e.Addon, UID: types.UID(uid(e.Addon)),
 	}
-	s.send(addon, severity, string(e.Type), shorten(problem.Legible(strings.TrimSpace(e.Message+" "+e.Cause))))
+	s.send(addon, severity, string(e.Type), problem.Legible(strings.TrimSpace(e.Message+" "+e.Cause)))
 }
 
 // LogHealth announces, in the operator's namespace, that the log has a problem or, given "", is well again.
@@ -69,21 +70,13 @@ func (s *Sender) LogHealth(cause string) {
 		s.send(namespace, corev1.EventTypeNormal, "LogRecovered", "History is being written to disk again.")
 		return
 	}
-	s.send(namespace, corev1.EventTypeWarning, "LogDegraded",
-		shorten("Addons are still managed, but history is not being written to disk: "+cause))
+	s.send(namespace, corev1.EventTypeWarning, "LogDegraded", "Addons are still managed, but history is not being written to disk: "+cause)
 }
 
 func (s *Sender) send(about *corev1.ObjectReference, severity, reason, message string) {
 	select {
 	case <-s.stopped: // the recorder would log that it dropped the Event
 	default:
-		s.recorder.Event(about, severity, reason, message)
+		s.recorder.Event(about, severity, reason, excerpt.Of(message, maxMessage))
 	}
-}
-
-func shorten(message string) string {
-	if len(message) <= maxMessage {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessage-len("...")], "") + "..."
 }

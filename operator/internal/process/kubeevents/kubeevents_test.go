@@ -42,7 +42,7 @@ func TestOnlyWhatAPersonShouldSeeIsSent(t *testing.T) {
 func TestLongMessageIsCutBetweenCharacters(t *testing.T) {
 	line := sent(store.Event{Addon: "dns", Type: store.Failed, Message: strings.Repeat("é", maxMessage)})[0]
 	message := strings.TrimPrefix(line, "Warning Failed ")
-	if len(message) > maxMessage || !utf8.ValidString(message) || !strings.HasSuffix(message, "é...") {
+	if len(message) > maxMessage || !utf8.ValidString(message) || !strings.HasSuffix(message, "é…") {
 		t.Errorf("got %d bytes: %q", len(message), message)
 	}
 }

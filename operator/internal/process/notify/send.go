@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"ballast.sh/ballast/addons/egress"
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
@@ -127,7 +128,7 @@ func (s settings) body(n notification) []byte {
 			lines = append(lines, detail[0]+": "+detail[1])
 		}
 	}
-	text := fmt.Sprintf("%.*s", longestText, problem.Legible(strings.Join(lines, "\n")))
+	text := excerpt.Of(problem.Legible(strings.Join(lines, "\n")), longestText)
 	return field.JSON(struct {
 		Text string `json:"text"`
 		// Markdown is off, so that users' text stays text.

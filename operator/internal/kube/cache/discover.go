@@ -161,21 +161,18 @@ func (d *discoverer) retry(ctx context.Context) error {
 // retry reads until it succeeds, or ctx ends.
 func retry(ctx context.Context, read func() error) error {
 	log := logr.FromContextOrDiscard(ctx)
-	for backoff, failed := reconnect, false; ; failed = true {
+	failed := false
+	return reconnect.DelayFunc().Until(ctx, true, true, func(context.Context) (done bool, _ error) {
 		err := read()
 		switch {
 		case err == nil && failed:
 			log.Info("The API server answers again")
-			fallthrough
-		case err == nil:
-			return nil
-		case !failed && ctx.Err() == nil:
+		case err != nil && !failed && ctx.Err() == nil:
 			log.Info("The API server does not answer; waiting for it", "error", err.Error())
 		}
-		if !sleep(ctx, backoff.Step()) {
-			return err
-		}
-	}
+		failed = err != nil
+		return !failed, nil
+	})
 }
 
 func (d *discoverer) read(ctx context.Context) error {

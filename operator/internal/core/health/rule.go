@@ -3,6 +3,7 @@ package health
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
@@ -95,7 +97,7 @@ func program(source string) (cel.Program, error) {
 	if kind := ast.OutputType(); !kind.IsAssignableType(cel.BoolType) {
 		return nil, fmt.Errorf("it gives a value of type %s, and must give true or false", kind)
 	}
-	return env.Program(ast, cel.CostLimit(costLimit))
+	return env.Program(ast, cel.CostLimit(costLimit), limitMemory(env))
 }
 
 // Judge overrules an object's usual health. A workload's counts stay, so that its progress and its outages still show.
@@ -122,7 +124,10 @@ func (r Rule) evaluate(tree field.Tree) Result {
 		return Result{Problem: "has a status from before its last change"}
 	}
 	for _, x := range r.expressions {
-		value, _, err := x.program.Eval(tree)
+		variables := field.Tree{}
+		maps.Copy(variables, tree)
+		variables[budgetVariable] = &budget{}
+		value, _, err := x.program.Eval(variables)
 		if err != nil {
 			return x.unjudged(err)
 		}
@@ -145,5 +150,5 @@ func (x expression) unjudged(err error) Result {
 			return Result{Problem: fmt.Sprintf("has no field %q yet, which %s in spec.healthCheckExprs reads", name, x.name)}
 		}
 	}
-	return Result{Problem: fmt.Sprintf("cannot be judged by %s in spec.healthCheckExprs", x.name), Cause: shorten(err.Error())}
+	return Result{Problem: fmt.Sprintf("cannot be judged by %s in spec.healthCheckExprs", x.name), Cause: excerpt.Of(err.Error(), longestCause)}
 }

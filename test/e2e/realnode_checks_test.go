@@ -41,7 +41,6 @@ func TestRealNodeStopsBadChangesAtTheirTrial(t *testing.T) {
 		{"a Corefile without ready", withCorefile("ready :8181", ""), "does not pass its probes", "CoreDNS-"},
 		{"a Corefile that does not parse", withCorefile("errors", "erorrs"), "exit code 1", "Unknown directive 'erorrs'"},
 		{"a wrong image", withValues("image: {tag: v0.0.0}"), "ImagePullBackOff", ""},
-		{"too low a memory limit", withValues("resources: {requests: {memory: 1Mi}, limits: {memory: 1Mi}}"), "its pod", ""},
 		{
 			"RBAC without EndpointSlices", withSpec(`{values: {}, patches: [{target: {kind: ClusterRole, name: "system:coredns"}, patch: "[{op: remove, path: /rules/1}]"}]}`),
 			"does not pass its probes", "Failed to watch",
@@ -57,9 +56,15 @@ func TestRealNodeStopsBadChangesAtTheirTrial(t *testing.T) {
 		}
 		load.wantNoFailures(change.what)
 	}
+
+	// Under this limit the sandbox or the container fails, so the trial is either blocked or failed.
+	a.update(withValues("resources: {requests: {memory: 1Mi}, limits: {memory: 1Mi}}"), withSpec("timeout: 1m"), func(a *v1.Addon) { a.Spec.Patches = nil })
+	h.addonctlWait("coredns").wantCode(1).wantOutput("Trial")
+	a.waitStalled("", "nothing live was changed", "its pod")
+	load.wantNoFailures("too low a memory limit")
 	wantSame(h, "the DNS containers", h.containers(dnsPods), containers)
 
-	a.update(withValues("hosts: [{ip: 192.0.2.7, hostnames: [db.corp.test]}]"), func(a *v1.Addon) { a.Spec.Patches = nil })
+	a.update(withValues("hosts: [{ip: 192.0.2.7, hostnames: [db.corp.test]}]"), func(a *v1.Addon) { a.Spec.Timeout = nil })
 	h.addonctlWait("coredns", "--strict").wantCode(0).wantOutput("Passed: the trial of Deployment")
 	h.addonctl("check", "coredns").wantCode(0)
 	load.wantNoFailures("a good change")

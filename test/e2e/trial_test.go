@@ -71,15 +71,6 @@ func TestTurningTheTrialOffLetsAChangeThrough(t *testing.T) {
 	a.waitTrialGone(0)
 }
 
-func TestATrialPodWithNoNodeHoldsNothingUp(t *testing.T) {
-	h := shared(t)
-	a := h.install(h.startBackends().checkedChart(""), withTrial)
-	h.rulePods(podsWhere(node.StayUnscheduled, isTrialPod))
-	a.upgrade(withValues("colour: blue"))
-	a.waitCondition(v1.ConditionUnverified, "", "the trial of Deployment", "Insufficient cpu")
-	a.waitTrialGone(0)
-}
-
 func TestATrialPodIsNotCountedAndBlocksNoDrain(t *testing.T) {
 	h := exclusive(t)
 	h.startOperator()

@@ -150,6 +150,11 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdopti
 	if checked.Problem != nil {
 		return checked.Problem
 	}
+	for _, unjudged := range checked.Unjudged {
+		if unjudged.Unanswered && !lenient {
+			return unjudged
+		}
+	}
 	next.Recheck = checked.Recheck
 	for _, step := range checked.Steps {
 		// After a restore of etcd, the log may have an object down as this addon's that still has another's label.
@@ -159,7 +164,11 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdopti
 			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
 		}
 	}
-	return d.session.PlanChecks(ctx, next, checked.Steps)
+	if err := d.session.PlanChecks(ctx, next, checked); err != nil {
+		return err
+	}
+	next.SkipBlockedTrials(d.head, d.state)
+	return nil
 }
 
 // rollBack makes no dry run, since nothing may block the way back.

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"encoding/base64"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,8 +12,8 @@ import (
 	"ballast.sh/ballast/operator/internal/core/trial"
 )
 
-// eventsAfter is how long a trial pod may be starting before its Events are read.
-const eventsAfter = 5 * time.Second
+// settleTime is how old a trial pod must be before its Events are read, and before one that has stopped is made again.
+const settleTime = 5 * time.Second
 
 // trialRunner makes and deletes the objects of the newest revision's trials.
 type trialRunner struct{ scope }
@@ -45,13 +44,16 @@ func (t trialRunner) run(ctx context.Context, plan trial.Plan) (result rollout.T
 	}
 	pod := trial.Decode(live.JSON)
 	result.Progress = trial.ProgressOf(&pod)
+	settled := t.now.Sub(pod.CreationTimestamp.Time).Abs() >= settleTime
 	switch result.Stage {
-	case trial.Expired:
-		t.pollIn(rollout.LongRetry)
-		result.Obstacle = failure(deleteTemporary(ctx, t.session.View, []object.ID{live.ID}))
+	case trial.Stopped:
+		t.pollIn(settleTime)
+		if settled {
+			result.Obstacle = failure(deleteTemporary(ctx, t.session.View, []object.ID{live.ID}))
+		}
 	case trial.Starting:
-		t.pollIn(eventsAfter)
-		if age := t.now.Sub(pod.CreationTimestamp.Time); age.Abs() >= eventsAfter {
+		t.pollIn(settleTime)
+		if settled {
 			result.Progress = t.whyStarting(ctx, live, result.Progress)
 		}
 	}
@@ -61,15 +63,10 @@ func (t trialRunner) run(ctx context.Context, plan trial.Plan) (result rollout.T
 // whyStarting finds the failures that the kubelet reports only in Events.
 func (t trialRunner) whyStarting(ctx context.Context, pod *object.Live, progress trial.Progress) trial.Progress {
 	events, _ := t.session.Client.Events(ctx, pod) // Without them, the pod has until the timeout.
-	event, failed := trial.StartFailure(events)
-	if !failed {
-		return progress
+	if cause, failed := trial.StartFailure(events, t.head.Masked); failed {
+		return cause
 	}
-	detail := "cannot start: " + event.Reason
-	if !t.head.Masked {
-		detail += fmt.Sprintf(" (%.600s)", event.Message)
-	}
-	return trial.Progress{Stage: trial.CannotStart, Detail: detail}
+	return progress
 }
 
 // keepOutput copies the end of a trial pod's output into a Secret, since it may have anything in it.

@@ -31,6 +31,10 @@ type Checked struct {
 	// Problem is the worst that counts. Recheck is set if one was passed over for the hooks' sake.
 	Problem *problem.Problem
 	Recheck bool
+	// AdmittedLater lists the workloads whose new pods are denied now, for a cause that the revision may remove.
+	AdmittedLater []object.ID
+	// Unjudged has the failed dry runs of pods that say nothing about the change.
+	Unjudged []*problem.Problem
 }
 
 // Check dry-runs a revision that has not been applied.
@@ -73,6 +77,9 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 	}
 	if c.Steps = steps; c.Problem != nil && c.Problem.Holds != nil {
 		c.Problem = problem.Held(holds...)
+	}
+	if c.Problem == nil && rev.Operation != rollout.Rollback {
+		s.checkPods(ctx, rev, &c, hooks)
 	}
 	return c
 }

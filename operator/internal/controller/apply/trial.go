@@ -14,16 +14,25 @@ import (
 	"ballast.sh/ballast/store/progress"
 )
 
-// PlanChecks gives an upgrade its trials and its baseline. The steps are those of its dry run. It writes nothing.
-func (s *Session) PlanChecks(ctx context.Context, rev *rollout.Revision, steps []plan.Step) error {
-	for _, change := range s.ChangesToTry(ctx, rev, steps) {
+// PlanChecks gives an upgrade its trials and its baseline, after its dry run. It writes nothing.
+func (s *Session) PlanChecks(ctx context.Context, rev *rollout.Revision, checked Checked) error {
+	for _, change := range s.ChangesToTry(ctx, rev, checked.Steps) {
 		if err := s.addSurroundings(ctx, rev, &change); err != nil {
 			return err
 		}
-		rev.Trials = append(rev.Trials, change.Plan())
+		rev.Trials = append(rev.Trials, checked.PlanTrial(change))
 	}
 	rev.HasBaseline = rev.LastHealthy != nil && len(rev.Trials)+len(rev.Checks(&s.Addon.Spec).Probes(progress.State{})) > 0
 	return nil
+}
+
+// PlanTrial plans a trial, which is skipped if the dry run has shown that its pod cannot be created yet.
+func (c Checked) PlanTrial(change trial.Change) trial.Plan {
+	planned := change.Plan()
+	if slices.Contains(c.AdmittedLater, change.Workload.ID) {
+		planned.Skip = "admission refuses its pod until the rest of the revision is live"
+	}
+	return planned
 }
 
 // ChangesToTry lists what an upgrade does to each workload that asks for a trial, that has ready pods, and whose pods it would change.
@@ -68,7 +77,7 @@ func (s *Session) beforeAndAfter(ctx context.Context, step plan.Step) trial.Obje
 
 // addSurroundings adds what is not the addon's, and could send the trial pod traffic, count it, or give it rights.
 func (s *Session) addSurroundings(ctx context.Context, rev *rollout.Revision, change *trial.Change) error {
-	kinds := []object.ID{object.Core("Service", change.Workload.Namespace, "")}
+	kinds := slices.DeleteFunc(trial.TrafficKinds(change.Workload.Namespace), func(kind object.ID) bool { return !s.Client.APIs().Serves(kind) })
 	if change.ChangesRights() {
 		kinds = append(kinds, trial.RightsKinds(change.Workload.Namespace)...)
 	}

@@ -22,7 +22,8 @@ const (
 // harmless matches the parts of the server's messages that name a cause and quote no value.
 var harmless = regexp.MustCompile(`admission webhook "[^"]*" denied the request|failed calling webhook "[^"]*"` +
 	`|ValidatingAdmissionPolicy '[^']*'( with binding '[^']*')? denied request|field is immutable|is already allocated` +
-	`|\.[\w.]+: (field not declared in schema|expected \w+)|exceeded quota: [\w.-]+|namespaces "[^"]*" not found`)
+	`|\.[\w.]+: (field not declared in schema|expected \w+)|exceeded quota: [\w.-]+|namespaces "[^"]*" not found` +
+	`|violates PodSecurity "[^"]*"`)
 
 // Error describes a failed API request in a message that is stable and free of secrets. The API server quotes the values that it
 // refuses, and a broken connection's error differs each time.

@@ -28,6 +28,8 @@ const (
 	JobFailed         = "JobFailed"
 	CheckFailed       = "CheckFailed"
 	TrialFailed       = "TrialFailed"
+	TrialBlocked      = "TrialBlocked"
+	CrashLoop         = "CrashLoop"
 	Outage            = "Outage"
 	RepairFailed      = "RepairFailed"
 	TimedOut          = "TimedOut"

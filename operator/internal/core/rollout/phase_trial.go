@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/trial"
@@ -27,8 +29,30 @@ func hasTrial(f Facts) bool {
 
 func trialFailed(s progress.State) bool { return s.Failure != nil && s.Phase == progress.Trial }
 
+// trialBlocked reports whether the revision has been given up because its trial pod never ran.
+func trialBlocked(s progress.State) bool {
+	return trialFailed(s) && s.Failure.Reason == problem.TrialBlocked
+}
+
+// skippedOnRequest is the message of a trial that someone has chosen to go without.
+const skippedOnRequest = "its pod could not run, and someone asked to go on without it, with retry --now"
+
+// SkipBlockedTrials turns a draft's trials off if retry --now has asked for it, after a trial of the same inputs was blocked.
+// state is the earlier revision's.
+func (r *Revision) SkipBlockedTrials(earlier *Revision, state progress.State) {
+	if earlier == nil || !trialBlocked(state) || state.Pending.Override != r.Generation || r.Inputs != earlier.Inputs {
+		return
+	}
+	for i := range r.Trials {
+		r.Trials[i].Skip = skippedOnRequest
+	}
+}
+
 // runTrials tries one workload at a time.
 func runTrials(f Facts) Step {
+	if trialBlocked(f.State) {
+		return waitFor(ForRetry)
+	}
 	index, status, found := currentTrial(f)
 	if !found {
 		return Step{}
@@ -38,10 +62,14 @@ func runTrials(f Facts) Step {
 		return fail(f, cause).and(waitFor(ForRetry))
 	}
 	outcome, step := runTrial(f, index)
-	if step.Acts() {
+	switch {
+	case step.Acts():
 		return step
-	}
-	if outcome.verdict == "" {
+	case outcome.blocked:
+		return fail(f, problem.New(problem.Terminal, problem.TrialBlocked,
+			"%s could not run in %s, so nothing live was changed: %s. To try again, run addonctl retry %s. With --now, that goes on without the trial",
+			check.Title(status), Timeout(f.Addon), strings.TrimSuffix(outcome.detail, "."), f.Addon.Name))
+	case outcome.verdict == "":
 		return step.and(waiting(Wait{Reason: ForTrial, Detail: status.Name, Cause: outcome.detail}))
 	}
 	status.Verdict = outcome.verdict
@@ -64,13 +92,17 @@ func currentTrial(f Facts) (index int, status v1.CheckStatus, found bool) {
 	return 0, v1.CheckStatus{}, false
 }
 
-// trialOutcome has no verdict while the trial goes on.
+// trialOutcome has no verdict while the trial goes on, or if it is blocked.
 type trialOutcome struct {
 	verdict v1.Verdict
+	blocked bool
 	detail  string
 }
 
 func runTrial(f Facts, index int) (outcome trialOutcome, step Step) {
+	if skip := f.Head.Trials[index].Skip; skip != "" {
+		return trialOutcome{verdict: v1.VerdictUnverified, detail: skip}, Step{}
+	}
 	pod, done := ResultOf(f.Results, RunTrial{Index: index})
 	if !done {
 		return outcome, do(RunTrial{Index: index})
@@ -92,24 +124,55 @@ func runTrial(f Facts, index int) (outcome trialOutcome, step Step) {
 	return outcome, step.aside()
 }
 
-// awaitTrialPod gives up on a pod that has been at one stage for too long, or has taken too long in all.
+// awaitTrialPod fails a pod that has been at one stage for too long, and gives up on one that the cluster does not run in time.
 func awaitTrialPod(f Facts, plan trial.Plan, pod trial.Progress) (trialOutcome, Step) {
 	timer, _ := f.Timers.phase.(trialTimer)
-	limit, limited := plan.Limit(pod.Stage)
-	due := f.Server.deadline(timer.began, max(limit, Timeout(f.Addon)))
-	if limited {
-		due = Earliest(due, f.Server.deadline(timer.since, limit))
-	}
 	outcome := trialOutcome{detail: "its pod " + pod.Detail}
+	due := f.Server.deadline(timer.began, Timeout(f.Addon))
+	if !pod.Stage.WaitsForCluster() {
+		// A pod that came at the last moment still gets its time, but one that keeps changing its stage does not get it again and again.
+		limit := plan.Limit(pod.Stage, Timeout(f.Addon))
+		due = Earliest(due.Add(limit), f.Server.deadline(timer.since, limit))
+		if f.Now.Before(due) {
+			return outcome, wakeAt(due)
+		}
+		outcome.verdict = v1.VerdictFailed
+		return outcome, Step{}
+	}
+	down, step := isDown(f, plan.Workload)
 	switch {
+	case step.Acts():
+		return outcome, step
+	case isAskedToHurry(f):
+		return trialOutcome{verdict: v1.VerdictUnverified, detail: skippedOnRequest}, Step{}
+	case down:
+		return trialOutcome{verdict: v1.VerdictUnverified, detail: "the addon is down, so the change did not wait: " + outcome.detail}, Step{}
 	case f.Now.Before(due):
 		return outcome, wakeAt(due)
-	case pod.Stage < trial.Starting:
-		outcome.verdict = v1.VerdictUnverified
-	default:
-		outcome.verdict = v1.VerdictFailed
 	}
+	outcome.blocked = true
 	return outcome, Step{}
+}
+
+// isDown reports whether the addon has nothing left for a workload's trial to protect. That is so if the workload has no ready pod, or if
+// another has none and no check shows that the addon serves without it, as DNS does without its autoscaler.
+func isDown(f Facts, tried object.ID) (bool, Step) {
+	workloads, step := servingWorkloads(f)
+	serves := slices.ContainsFunc(liveProbes(f), func(p check.Probe) bool {
+		status := p.StatusIn(f.State.Checks)
+		return cmp.Or(status.Verdict, status.Baseline) == v1.VerdictPassed
+	})
+	return slices.ContainsFunc(workloads, func(o ObjectHealth) bool {
+		matters := o.ObjectRef == tried.ObjectRef || !serves
+		return o.Down && matters
+	}), step
+}
+
+// isAskedToHurry reports whether retry --now has come since the revision started, and is not about a newer spec.
+func isAskedToHurry(f Facts) bool {
+	token := f.State.Acknowledged.Retry
+	now := strings.HasSuffix(token, names.NowSuffix)
+	return now && token != f.Head.Requests.Retry && !specChanged(f)
 }
 
 // checkTrialPod runs against a trial pod each check that targets the workload's pods and can fail the revision.

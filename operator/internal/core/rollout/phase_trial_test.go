@@ -3,6 +3,7 @@ package rollout
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"ballast.sh/ballast/operator/internal/core/trial"
 	"ballast.sh/ballast/store/progress"
@@ -11,16 +12,34 @@ import (
 )
 
 func TestTrials(t *testing.T) {
+	retryNow := annotated(v1.RetryAnnotation, "1/now")
 	stories{
-		"a good change":                            {at(progress.Baseline, checked, withTrial), "tried, 0s Complete =Ready Passed Passed"},
-		"wrong answers in the trial":               {at(progress.Baseline, checked, withTrial, answering(wrong, progress.Trial)), "tried, 5s Trial TrialFailed Failed"},
-		"silence in the trial":                     {at(progress.Baseline, checked, withTrial, answering(silent, progress.Trial)), "tried, 15s Trial TrialFailed Failed"},
-		"a trial pod that crashes":                 {at(progress.Baseline, withTrial, trialPod(trial.Exited)), "tried, 0s Trial TrialFailed Failed"},
-		"one that cannot start":                    {at(progress.Baseline, withTrial, trialPod(trial.CannotStart)), "tried, 20s Trial TrialFailed Failed"},
-		"one that is never ready":                  {at(progress.Baseline, withTrial, trialPod(trial.NotReady)), "tried, 30s Trial TrialFailed Failed"},
-		"one that pulls for ever":                  {at(progress.Baseline, withTrial, trialPod(trial.Starting)), "tried, 5m0s Trial TrialFailed Failed"},
-		"one that has no node":                     {at(progress.Baseline, withTrial, trialPod(trial.NotScheduled)), "tried, 10s Complete =Ready Unverified"},
-		"one that cannot be created":               {at(progress.Baseline, withTrial, trialPod(trial.NotCreated)), "tried, 30s Complete =Ready Unverified"},
+		"a good change":                  {at(progress.Baseline, checked, withTrial), "tried, 0s Complete =Ready Passed Passed"},
+		"wrong answers in the trial":     {at(progress.Baseline, checked, withTrial, answering(wrong, progress.Trial)), "tried, 5s Trial TrialFailed Failed"},
+		"silence in the trial":           {at(progress.Baseline, checked, withTrial, answering(silent, progress.Trial)), "tried, 15s Trial TrialFailed Failed"},
+		"a trial pod that crashes":       {at(progress.Baseline, withTrial, trialPod(trial.Exited)), "tried, 0s Trial TrialFailed Failed"},
+		"one that cannot start":          {at(progress.Baseline, withTrial, trialPod(trial.CannotStart)), "tried, 20s Trial TrialFailed Failed"},
+		"one that is never ready":        {at(progress.Baseline, withTrial, trialPod(trial.NotReady)), "tried, 30s Trial TrialFailed Failed"},
+		"one that pulls for ever":        {at(progress.Baseline, withTrial, trialPod(trial.Starting)), "tried, 5m0s Trial TrialBlocked"},
+		"one that has no node":           {at(progress.Baseline, withTrial, trialPod(trial.NotScheduled)), "tried, 5m0s Trial TrialBlocked"},
+		"one that cannot be created":     {at(progress.Baseline, withTrial, trialPod(trial.NotCreated)), "tried, 5m0s Trial TrialBlocked"},
+		"one whose init container hangs": {at(progress.Baseline, withTrial, trialPod(trial.Initializing)), "tried, 5m0s Trial TrialFailed Failed"},
+		"one that gets its node at the last moment": {
+			at(progress.Baseline, withTrial, trialPod(trial.NotScheduled), after(299*time.Second), trialPod(trial.NotReady)), "tried, 30s Trial TrialFailed Failed",
+		},
+		"retry --now while it has no node": {
+			at(progress.Baseline, withTrial, trialPod(trial.NotScheduled), after(time.Minute), retryNow), "tried, 0s Complete =Ready Unverified",
+		},
+		"retry --now while it is not ready": {
+			at(progress.Baseline, withTrial, trialPod(trial.NotReady), after(time.Second), retryNow), "tried, 29s Trial TrialFailed Failed",
+		},
+		"no node, for a revision that retry --now has started": {
+			at(progress.Baseline, withTrial, trialPod(trial.NotScheduled), func(s *scene) {
+				s.Head.Requests.Retry = "1/now"
+				s.State.Acknowledged.Retry = "1/now"
+			}), "tried, 5m0s Trial TrialBlocked",
+		},
+		"one that is skipped":                      {at(progress.Baseline, withTrial, func(s *scene) { s.Head.Trials[0].Skip = "why" }), "0s Complete =Ready Unverified"},
 		"a failed trial over an unproven revision": {at(progress.Baseline, withTrial, trialPod(trial.Exited), func(s *scene) { s.Head.Base = nil }), "tried, 0s Trial RollBack Failed"},
 		"a silent trial pod that lacks a label":    {at(progress.Baseline, checked, withTrial, answering(silent, progress.Trial), func(s *scene) { s.Head.Trials[0].Labels["tier"] = "a" }), "tried, 0s Complete =Ready Unverified Passed"},
 	}.check(t)

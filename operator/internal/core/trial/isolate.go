@@ -45,27 +45,44 @@ func (c Change) isolate(pod field.Tree, podLabels labels.Set) {
 
 func scratch(name string) field.Tree { return field.Tree{"name": name, "emptyDir": field.Tree{}} }
 
-// selectorsToAvoid lists the selectors that must not match the trial pod. They are those of Services with publishNotReadyAddresses,
-// and the workload's own if its controller would adopt the pod and delete a real one, or if an autoscaler would count the pod.
+// selectorsToAvoid lists the selectors that must not match the trial pod. They are those of Services that would send it traffic, those
+// by which the live pods keep it off their nodes, and the workload's own if its controller would adopt the pod and delete a real one, or
+// if an autoscaler would count the pod.
 func (c Change) selectorsToAvoid() (selectors []labels.Set) {
 	for _, o := range c.Objects {
-		if o.Is("Service") && o.Namespace == c.Workload.Namespace && field.At[bool](o.Live, "spec", "publishNotReadyAddresses") {
+		if o.Is("Service") && o.Namespace == c.Workload.Namespace && c.servesUnreadyPods(o) {
 			selectors = append(selectors, field.Labels(o.Live, "spec", "selector"))
 		}
+	}
+	antiAffinity := field.At[field.Tree](template(c.Workload.Live), "spec", "affinity", "podAntiAffinity")
+	for _, term := range field.At[[]any](antiAffinity, "requiredDuringSchedulingIgnoredDuringExecution") {
+		selectors = append(selectors, c.labelsThatMeet(field.At[field.Tree](term, "labelSelector")))
 	}
 	switch selector := field.At[field.Tree](c.Workload.Live, "spec", "selector"); {
 	case !c.Autoscaled && (c.Workload.Kind == "Deployment" || c.Workload.Kind == "StatefulSet"):
 	case c.Workload.Is("ReplicationController"):
 		selectors = append(selectors, field.Labels(selector))
-	case selector["matchLabels"] != nil:
-		selectors = append(selectors, field.Labels(selector, "matchLabels"))
 	default:
-		// The selector has only expressions. Without the labels that they name, it is not met.
-		podLabels := field.Labels(template(c.Workload.Next), "metadata", "labels")
-		for _, expression := range field.At[[]any](selector, "matchExpressions") {
-			key := field.At[string](expression, "key")
-			selectors = append(selectors, labels.Set{key: podLabels[key]})
-		}
+		selectors = append(selectors, c.labelsThatMeet(selector))
 	}
 	return selectors
+}
+
+// labelsThatMeet returns labels without any one of which the pod does not meet a label selector.
+func (c Change) labelsThatMeet(selector field.Tree) labels.Set {
+	needed := labels.Merge(field.Labels(selector, "matchLabels"), nil)
+	podLabels := field.Labels(template(c.Workload.Next), "metadata", "labels")
+	for _, expression := range field.At[[]any](selector, "matchExpressions") {
+		key := field.At[string](expression, "key")
+		switch field.At[string](expression, "operator") {
+		case "Exists":
+			needed[key] = podLabels[key]
+		case "In":
+			if !slices.Contains(field.At[[]any](expression, "values"), any(podLabels[key])) {
+				return nil
+			}
+			needed[key] = podLabels[key]
+		}
+	}
+	return needed
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -16,19 +17,32 @@ import (
 type Stage int
 
 const (
-	// NotCreated and NotScheduled are not the revision's fault, as far as is known.
+	// NotCreated means that the API server refuses the pod, or still has the one before it.
 	NotCreated Stage = iota
+	// Stopped means that its node has refused or evicted it, or that it has outlived an operator. It has to be made again.
+	Stopped
+	// NotScheduled lasts while pods that it has preempted stop, or a node autoscaler adds a node.
 	NotScheduled
-	// Starting may take as long as an image takes to pull.
+	// Starting lasts until it has its sandbox, its volumes and its images.
 	Starting
+	// CannotStart means that it names something which does not exist, or that the kubelet rejects a container's settings.
 	CannotStart
+	// Initializing means that an init container runs.
+	Initializing
+	// NotReady means that a container runs, and does not pass its probes.
 	NotReady
+	// Exited means that a container has ended.
 	Exited
 	// Ready means that its probes pass.
 	Ready
-	// Expired means that it has outlived an operator, and has to be made again.
-	Expired
 )
+
+// WaitsForCluster reports whether a pod at this stage lacks something that the cluster gives it. That says nothing about the revision.
+func (s Stage) WaitsForCluster() bool { return s <= Starting }
+
+// doesNotExist matches what the kubelet passes on about a missing image, ConfigMap, Secret or key, for which no status has a reason of
+// its own. Any other failure of a pull or a mount may pass, as a registry's rate limit does.
+var doesNotExist = regexp.MustCompile(`code = NotFound|manifest unknown|(configmap|secret) "[^"]*" not found|references non-existent`)
 
 // Progress is a trial pod's stage. Detail follows "its pod" in a message.
 type Progress struct {
@@ -51,13 +65,13 @@ func ProgressOf(pod *corev1.Pod) Progress {
 	case pod.DeletionTimestamp != nil:
 		return Progress{Stage: NotCreated, Detail: "is being deleted"}
 	case status.Reason == "DeadlineExceeded":
-		return Progress{Stage: Expired, Detail: "has expired"}
+		return Progress{Stage: Stopped, Detail: "has expired"}
 	case status.Phase == corev1.PodFailed && status.Reason != "":
-		return Progress{Stage: NotScheduled, Detail: "was refused or evicted by its node (" + status.Reason + ")"}
+		return Progress{Stage: Stopped, Detail: "was refused or evicted by its node (" + status.Reason + ")"}
 	case pod.Spec.NodeName == "" && health.PodCause(status) != "":
 		return Progress{Stage: NotScheduled, Detail: "has no node: " + health.PodCause(status)}
 	case pod.Spec.NodeName == "":
-		return Progress{Stage: NotCreated, Detail: "has not been seen by the scheduler"}
+		return Progress{Stage: NotScheduled, Detail: "has not been seen by the scheduler"}
 	}
 	progress := Progress{Stage: Ready, Detail: "is ready"}
 	for i, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
@@ -65,7 +79,9 @@ func ProgressOf(pod *corev1.Pod) Progress {
 		case exit != nil && (exit.ExitCode != 0 || !isInit):
 			return Progress{Exited, fmt.Sprintf("has crashed: container %s ended with exit code %d (%s)", c.Name, exit.ExitCode, exit.Reason), c.Name}
 		case progress.Stage != Ready || c.Ready:
-		case c.State.Running != nil && !isInit:
+		case c.State.Running != nil && isInit:
+			progress = Progress{Initializing, fmt.Sprintf("still waits for init container %s", c.Name), c.Name}
+		case c.State.Running != nil:
 			progress = Progress{NotReady, fmt.Sprintf("runs, but container %s does not pass its probes", c.Name), c.Name}
 		default:
 			progress = Progress{Stage: Starting, Detail: "is starting"}
@@ -73,6 +89,8 @@ func ProgressOf(pod *corev1.Pod) Progress {
 		progress.Container = cmp.Or(progress.Container, c.Name)
 	}
 	switch cause := health.PodCause(status); {
+	case cause != "" && awaitsImage(status):
+		return Progress{Stage: Starting, Detail: "has no image yet: " + cause}
 	case cause != "":
 		return Progress{Stage: CannotStart, Detail: "cannot start: " + cause}
 	case len(status.ContainerStatuses) == 0:
@@ -81,35 +99,55 @@ func ProgressOf(pod *corev1.Pod) Progress {
 	return progress
 }
 
-// StartFailure returns the kubelet's last Event about a pod that is still starting, and whether it is a failure. A pod's status does
-// not tell a slow image pull from a sandbox that cannot be made, as under too low a memory limit, or a volume that cannot be mounted.
-func StartFailure(events []corev1.Event) (last corev1.Event, failed bool) {
+// awaitsImage reports whether pulls have failed, and none because its image does not exist.
+func awaitsImage(status corev1.PodStatus) (awaits bool) {
+	for _, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
+		waiting := c.State.Waiting
+		if waiting == nil || !slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}, waiting.Reason) {
+			continue
+		}
+		if doesNotExist.MatchString(waiting.Message) {
+			return false
+		}
+		awaits = true
+	}
+	return awaits
+}
+
+// StartFailure reads the kubelet's last Event about a pod that is still starting, and reports whether it is a failure. A pod's status
+// does not tell a slow image pull from a sandbox that cannot be made, or a volume that cannot be mounted. The Event's message is left out
+// if it may have a secret.
+func StartFailure(events []corev1.Event, masked bool) (progress Progress, failed bool) {
+	var last corev1.Event
 	for _, event := range events {
 		if event.Source.Component == "kubelet" && !event.LastTimestamp.Before(&last.LastTimestamp) {
 			last = event
 		}
 	}
-	return last, slices.Contains([]string{"FailedCreatePodSandBox", "FailedCreatePodContainer", "FailedMount"}, last.Reason)
+	progress = Progress{Stage: Starting, Detail: "cannot start: " + last.Reason}
+	if last.Reason == "FailedMount" && doesNotExist.MatchString(last.Message) {
+		progress.Stage = CannotStart
+	}
+	if !masked {
+		progress.Detail += fmt.Sprintf(" (%.600s)", last.Message)
+	}
+	return progress, slices.Contains([]string{"FailedCreatePodSandBox", "FailedCreatePodContainer", "FailedMount"}, last.Reason)
 }
 
-// Limit is how long a pod may stay at a stage. With none, only the Addon's timeout ends it.
-func (p Plan) Limit(stage Stage) (limit time.Duration, has bool) {
+// Limit is how long a pod may stay at a stage, under the Addon's timeout.
+func (p Plan) Limit(stage Stage, timeout time.Duration) (limit time.Duration) {
 	switch stage {
 	case Exited:
-		return 0, true
-	case NotScheduled:
-		return 10 * time.Second, true
+		return 0
 	case CannotStart:
-		return 20 * time.Second, true // The kubelet has tried a pull twice by then.
-	case NotCreated:
-		return 30 * time.Second, true
+		return 20 * time.Second // The kubelet has tried twice by then.
 	case NotReady:
 		for _, c := range Decode(p.Pod().JSON).Spec.Containers {
 			limit = max(limit, probeTime(c.StartupProbe, true)+probeTime(c.ReadinessProbe, false))
 		}
-		return limit + 30*time.Second, true
+		return limit + 30*time.Second
 	}
-	return 0, false
+	return timeout
 }
 
 // probeTime is how long a probe may take to pass, by its own settings. Only a startup probe says how often it may fail first.

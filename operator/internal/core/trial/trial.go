@@ -21,6 +21,8 @@ type Plan struct {
 	Labels labels.Set `json:"labels,omitempty"`
 	// Objects are temporary, and in the order in which they are created. The pod is the last.
 	Objects []object.Manifest `json:"objects"`
+	// Skip says why the pod is not to be made, if it is not. The trial is then Unverified.
+	Skip string `json:"skip,omitempty"`
 }
 
 // Pod returns the trial pod.
@@ -55,8 +57,8 @@ func content(tree field.Tree) field.Tree {
 // Change is what a revision does to a workload and its surroundings.
 type Change struct {
 	Workload Object
-	// Objects has the revision's configuration, rights and Services, with those that it drops.
-	// For Plan, it also has the other Services of the namespace and, if ChangesRights, all other objects of the RightsKinds.
+	// Objects has the revision's configuration, rights, PriorityClasses and Services, with those that it drops.
+	// For Plan, it also has all other objects of the TrafficKinds and, if ChangesRights, of the RightsKinds.
 	Objects []Object
 	// Autoscaled is set if something scales the workload by its pods' metrics.
 	Autoscaled bool
@@ -66,7 +68,7 @@ type Change struct {
 
 // Concerns reports whether an object belongs in a Change.
 func Concerns(id object.ID) bool {
-	return id.Group == rbac || id.Is("ConfigMap") || id.Is("Secret") || id.Is("ServiceAccount") || id.Is("Service")
+	return id.Group == rbac || id.Kind == "PriorityClass" || slices.ContainsFunc([]string{"ConfigMap", "Secret", "ServiceAccount", "Service"}, id.Is)
 }
 
 func template(workload field.Tree) field.Tree {
@@ -110,6 +112,7 @@ func (c Change) Plan() Plan {
 		delete(spec, "serviceAccount") // The server fills this older name in.
 		spec["serviceAccountName"] = c.addRights(&p)
 	}
+	p.Skip = c.makeRoom(field.At[field.Tree](pod, "spec"))
 	c.isolate(pod, maps.Clone(p.Labels))
 	c.addCopy(&p, object.Core("Pod", c.Workload.Namespace, c.Workload.Name), pod)
 	return p

@@ -99,15 +99,37 @@ func TestThePodLosesOnlyTheLabelsThatWouldHaveItCountedOrCalled(t *testing.T) {
 		change Change
 		want   string
 	}{
-		"a Deployment":      {Change{Workload: workload(t, "Deployment", byApp, "")}, "app=web,tier=a"},
-		"a StatefulSet":     {Change{Workload: workload(t, "StatefulSet", byApp, "")}, "app=web,tier=a"},
-		"under an HPA":      {Change{Workload: workload(t, "Deployment", byApp, ""), Autoscaled: true}, "tier=a"},
-		"a DaemonSet":       {Change{Workload: workload(t, "DaemonSet", byApp, "")}, "tier=a"},
-		"with expressions":  {Change{Workload: workload(t, "DaemonSet", "selector: {matchExpressions: [{key: tier, operator: Exists}]}", "")}, "app=web"},
-		"unready endpoints": {Change{Workload: workload(t, "Deployment", byApp, ""), Objects: []Object{publishing}}, "app=web"},
+		"a Deployment":                {Change{Workload: workload(t, "Deployment", byApp, "")}, "app=web,tier=a"},
+		"a StatefulSet":               {Change{Workload: workload(t, "StatefulSet", byApp, "")}, "app=web,tier=a"},
+		"under an HPA":                {Change{Workload: workload(t, "Deployment", byApp, ""), Autoscaled: true}, "tier=a"},
+		"a DaemonSet":                 {Change{Workload: workload(t, "DaemonSet", byApp, "")}, "tier=a"},
+		"with expressions":            {Change{Workload: workload(t, "DaemonSet", "selector: {matchExpressions: [{key: tier, operator: Exists}]}", "")}, "app=web"},
+		"kept apart by the live pods": {Change{Workload: workload(t, "Deployment", byApp, apartFrom("matchExpressions: [{key: tier, operator: In, values: [a]}]"))}, "app=web"},
+		"kept apart from other pods":  {Change{Workload: workload(t, "Deployment", byApp, apartFrom("matchExpressions: [{key: tier, operator: In, values: [b]}]"))}, "app=web,tier=a"},
+		"unready endpoints":           {Change{Workload: workload(t, "Deployment", byApp, ""), Objects: []Object{publishing}}, "app=web"},
 	} {
 		if got := field.Labels(test.change.Plan().Pod().Tree(), "metadata", "labels").String(); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
+}
+
+func apartFrom(selector string) string {
+	return "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {" + selector + "}}]}}"
+}
+
+func TestThePodCanRunBesideTheLiveOnes(t *testing.T) {
+	const ports = "containers: [{ports: [{containerPort: 80, hostPort: 80}]}]"
+	crowded := workload(t, "DaemonSet", "selector: {}", apartFrom("matchLabels: {app: web}")+", topologySpreadConstraints: [{maxSkew: 1}], nodeSelector: {a: b}, "+ports)
+	plan := Change{Workload: crowded}.Plan()
+	pod := string(plan.Pod().JSON)
+	if regexp.MustCompile("podAntiAffinity|topologySpread|hostPort").MatchString(pod) || !strings.Contains(pod, "nodeSelector") || plan.Skip != "" {
+		t.Errorf("the pod is %s, and is skipped for %q", pod, plan.Skip)
+	}
+	for kind, skipped := range map[string]bool{"DaemonSet": true, "Deployment": false} {
+		plan := Change{Workload: workload(t, kind, "selector: {}", "hostNetwork: true, "+ports)}.Plan()
+		if (plan.Skip != "") != skipped {
+			t.Errorf("a %s on the host's network is skipped for %q", kind, plan.Skip)
 		}
 	}
 }

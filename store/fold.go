@@ -130,9 +130,11 @@ func dropped[T any](items []T, drop func(T) bool) []T {
 
 func foldYields(yields []Yield, e Event) []Yield {
 	for _, next := range e.Memo.Yields {
-		yields = dropped(yields, func(y Yield) bool { return y.Object == next.Object && y.Path == next.Path })
+		if same := func(y Yield) bool { return y.Object == next.Object && y.Path == next.Path }; slices.ContainsFunc(yields, same) {
+			yields = dropped(yields, same)
+		}
 		if e.Type != Reclaimed {
-			yields = append(yields, next)
+			yields = append(slices.Clip(yields), next)
 		}
 	}
 	return yields

@@ -46,6 +46,10 @@ func TestNoFlagForgetsAnEarlierValue(t *testing.T) {
 			}
 			isRefused := err != nil && strings.Contains(err.Error(), "--"+flag.Name+" is given twice")
 			switch {
+			case flag.Value.Type() == "bool":
+				if isRefused {
+					t.Errorf("%s %s cannot be turned off again", cmd.CommandPath(), first)
+				}
 			case kept == 2 && !isRefused:
 				collected++
 			case kept == 1 && isRefused:

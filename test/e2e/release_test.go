@@ -47,7 +47,7 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	at := "--at=" + time.Now().Format(time.RFC3339Nano)
 	statusThen := h.command("addonctl", "status", at, "-o", "json")
 	statusThen.Path = releasedCtl
-	wantStatus := h.run(statusThen).wantOutput("migrate").Stdout
+	wantStatus := h.run(statusThen).wantOutput("waiting for pre-upgrade hook").Stdout
 
 	// The first start of the new operator is cut short.
 	operator.stop()

@@ -11,7 +11,7 @@ import (
 type list interface{ GetSlice() []string }
 
 // RefuseRepeats fails if the arguments give two different values to a flag that holds one, since pflag would keep only the last.
-// It sets no flag.
+// A switch may be repeated, so that a script's caller can turn it off. RefuseRepeats sets no flag.
 func RefuseRepeats(flags *pflag.FlagSet, args []string) error {
 	again := pflag.NewFlagSet(flags.Name(), pflag.ContinueOnError)
 	again.AddFlagSet(flags)
@@ -20,7 +20,8 @@ func RefuseRepeats(flags *pflag.FlagSet, args []string) error {
 	err := again.ParseAll(args, func(flag *pflag.Flag, value string) error {
 		_, isList := flag.Value.(list)
 		earlier, isRepeat := given[flag.Name]
-		if isRepeat && !isList && earlier != value {
+		isSwitch := flag.Value.Type() == "bool"
+		if isRepeat && !isList && !isSwitch && earlier != value {
 			// The values are not quoted, since one may be a token.
 			repeated = fmt.Errorf("--%s is given twice, and takes only one value", flag.Name)
 		}

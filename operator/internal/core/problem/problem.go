@@ -98,6 +98,9 @@ func New(grade Grade, reason, format string, args ...any) *Problem {
 // Legible escapes, as Go would, whatever does not print except line breaks and tabs: \x1b, \u202e, a byte that is not UTF-8. kubectl
 // passes most of those on to the terminal, and with some in one Addon's status it cannot print any list of Addons as YAML.
 func Legible(message string) string {
+	if !strings.ContainsFunc(message, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return message
+	}
 	var b strings.Builder
 	for message != "" {
 		r, size := utf8.DecodeRuneInString(message)

@@ -23,3 +23,18 @@ func TestAnUninstallLeavesNoPreInstallHookRunning(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAddonThatIsMadeAgainInMidUpgradeStillPrunes(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.setValues(values{Image: good, Colour: "red", Extra: "extra-a"})
+		web.wait(timeout)
+		web.setValues(values{Image: broken, Colour: "red"})
+		web.wait(10 * time.Second)
+
+		web.deleteAddon()
+		web.wait(time.Minute)
+		web.setValues(values{Image: good + "-3", Colour: "red"})
+		web.settle()
+		web.wantReason("Healthy")
+	})
+}

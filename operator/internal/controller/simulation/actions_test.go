@@ -15,6 +15,7 @@ var actions = []func(*addon){
 	// Users change the spec.
 	(*addon).changeValues, (*addon).changeValues, (*addon).changeValues, (*addon).rotatePassword,
 	(*addon).switchOnFailure, (*addon).switchSkip, (*addon).switchPolicy, (*addon).switchDeletionPolicy, (*addon).switchDependencies,
+	(*addon).upgradeBadly, (*addon).upgradeBadly, (*addon).fixOutage,
 	(*addon).changeWithDependency, (*addon).takeSharedObject, (*addon).takeSharedObject,
 	// Users make requests.
 	(*addon).rollBack, (*addon).retry, (*addon).retryNow, (*addon).askForChecks, (*addon).fixByHand,
@@ -24,6 +25,7 @@ var actions = []func(*addon){
 	(*addon).editObject, (*addon).editObject, (*addon).editDuringHook, (*addon).autoscale, (*addon).scaleToZero, (*addon).restartPod,
 	// Things break.
 	(*addon).switchWebhook, (*addon).switchFlakiness, (*addon).switchPodNetwork, (*addon).planCrash, (*addon).planCrash,
+	(*addon).switchAilment, (*addon).switchShortage, (*addon).blip,
 	(*addon).startOperator, (*addon).loseLog, (*addon).restoreEtcd, (*addon).restoreBackup,
 	// Time passes.
 	(*addon).runWorkloads, (*addon).pause, (*addon).pause, (*addon).pause, (*addon).rest, (*addon).rest,
@@ -58,7 +60,7 @@ func (w *world) moment() {
 func (a *addon) changeValues() {
 	w := a.world
 	a.setValues(values{
-		Image:       a.unique(pick(w, good, good, good, broken, fatal, wrong)),
+		Image:       a.unique(pick(w, good, good, good, good, good, good, good, broken, huge, fatal, privileged, wrong, erratic, hangs)),
 		Colour:      pick(w, "red", "red", "green", "green", "blue", "blue", forbidden),
 		Extra:       pick(w, "", "extra-a", "extra-b"),
 		Hook:        pick(w, "", "", "", good, good, good, broken, hangs),
@@ -69,6 +71,38 @@ func (a *addon) changeValues() {
 		CRDVersions: pick(w, 0, 0, 1, 2),
 		Shared:      a.values().Shared,
 	})
+}
+
+// upgradeBadly goes from an image that passes its checks to one that answers badly. The old pod may give one wrong answer just before,
+// and something else may change before the verdict.
+func (a *addon) upgradeBadly() {
+	v := values{Image: a.unique(good), Colour: "red", Checks: true, CRDVersions: a.values().CRDVersions, Shared: a.values().Shared}
+	if !a.passing || !a.values().Checks {
+		a.setValues(v)
+		a.wait(20 * time.Second)
+	}
+	if a.oneIn(2) {
+		a.blip()
+	}
+	v.Image = a.unique(pick(a.world, wrong, wrong, erratic, hangs))
+	v.Trial = a.oneIn(4)
+	v.Soak = a.oneIn(3) || is(v.Image, erratic)
+	a.setValues(v)
+	a.wait(pick(a.world, 2*time.Second, 3*time.Second, 5*time.Second))
+	pick(a.world, a.rotatePassword, a.rotatePassword, a.startOperator, a.loseLog, a.pause, a.pause)()
+	pick(a.world, a.rest, a.pause)()
+}
+
+// fixOutage has the addon go down, whatever it was doing, and then gives it a good spec. There may be no room for its trial.
+func (a *addon) fixOutage() {
+	a.fallIll(pick(a.world, evicted, evicted, wrong, hangs))
+	if a.oneIn(2) {
+		a.switchShortage()
+	}
+	a.wait(20 * time.Second)
+	v := a.values()
+	a.setValues(values{Image: a.unique(good), Colour: "red", Checks: v.Checks, Trial: true, CRDVersions: v.CRDVersions, Shared: v.Shared})
+	a.checkFix()
 }
 
 func (a *addon) rotatePassword() {
@@ -262,7 +296,10 @@ func (a *addon) scaleToZero() {
 
 func (a *addon) restartPod() {
 	a.logf("the pod restarts")
-	a.edit(a.pod, "", func(pod field.Tree) { pod["restarts"] = field.At[int64](pod, "restarts") + 1 })
+	a.edit(a.pod, "", func(pod field.Tree) {
+		container := field.At[[]any](pod, "status", "containerStatuses")[0].(field.Tree)
+		container["restartCount"] = field.At[int64](container, "restartCount") + 1
+	})
 }
 
 func (w *world) pause() { w.wait(pick(w, time.Second, 5*time.Second, 20*time.Second)) }

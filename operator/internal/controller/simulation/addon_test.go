@@ -22,7 +22,12 @@ type addon struct {
 	release
 	model
 
-	id, password, pod, hpa object.ID
+	id, password, pod, stuckPod, hpa object.ID
+	// ailment is what is wrong with its pods, through no fault of a revision.
+	ailment ailment
+	// asked counts the questions to each address, and blips has the addresses whose next answer is wrong.
+	asked map[string]int
+	blips map[string]bool
 	// requests and ownWrites count the operator's for this addon.
 	requests, ownWrites int
 	// decoded is the Addon as it was last read, from that stored version.
@@ -35,7 +40,9 @@ func addonID(name string) object.ID { return object.Named("ballast.sh/v1", "Addo
 func newAddon(w *world, name string) *addon {
 	a := &addon{
 		world: w, release: releaseOf(name), model: newModel(),
-		id: addonID(name), password: object.Core("Secret", namespace, name+"-password"), pod: object.Core("Pod", namespace, name+"-0"),
+		asked: map[string]int{}, blips: map[string]bool{},
+		id: addonID(name), password: object.Core("Secret", namespace, name+"-password"),
+		pod: object.Core("Pod", namespace, name+"-0"), stuckPod: object.Core("Pod", namespace, name+"-1"),
 		hpa: object.Named("autoscaling/v1", "HorizontalPodAutoscaler", namespace, name),
 	}
 	a.spec = v1.AddonSpec{

@@ -44,7 +44,7 @@ func releaseOf(name string) release {
 	}
 }
 
-// values are the chart's. An image says how its pods behave: see workloads_test.go.
+// values are the chart's. An image says how its pods behave: see pods_test.go.
 type values struct {
 	Image  string `json:"image"`
 	Colour string `json:"colour"`

@@ -10,7 +10,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
-// outline is the cluster without what may differ between two sound runs: versions, UIDs and times.
+// outline is the cluster without what may differ between two sound runs: versions, UIDs, addresses and times.
 func (w *world) outline() (outline map[string]field.Tree, hookRuns int) {
 	outline = map[string]field.Tree{}
 	for _, id := range w.list("") {
@@ -25,6 +25,7 @@ func (w *world) outline() (outline map[string]field.Tree, hookRuns int) {
 			// After a restart, pods that are down may have been stopped by a hook. So the timeout ends the revision, and not the outage.
 			condition.(field.Tree)["message"], _, _ = strings.Cut(field.At[string](condition, "message"), " failed: ")
 		}
+		delete(field.At[field.Tree](tree, "status"), "podIP")
 		for _, check := range field.At[[]any](tree, "status", "checks") {
 			delete(check.(field.Tree), "digest") // Its key is random.
 		}

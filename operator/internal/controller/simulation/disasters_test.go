@@ -22,7 +22,42 @@ func (w *world) switchFlakiness() {
 
 func (w *world) switchPodNetwork() {
 	w.podsUnreachable = !w.podsUnreachable
+	for _, a := range w.addons {
+		a.passing = false
+	}
 	w.logf("pods are unreachable: %t", w.podsUnreachable)
+}
+
+func (w *world) switchShortage() {
+	w.shortage = pick(w, "", noNode, noNode, noQuota)
+	w.workloadsRanAt = 0
+	w.logf("the cluster's shortage becomes %q", w.shortage)
+}
+
+func (a *addon) switchAilment() {
+	if a.ailment == (ailment{}) {
+		a.fallIll(pick(a.world, evicted, wrong, erratic, hangs))
+	} else {
+		a.logf("its pods are cured")
+		a.cure()
+	}
+}
+
+func (a *addon) fallIll(behaviour string) {
+	a.ailment = ailment{image: a.liveImage(), behaviour: behaviour}
+	a.passing = false
+	a.workloadsRanAt = 0
+	a.logf("its pods have the ailment %+v", a.ailment)
+}
+
+func (a *addon) cure() {
+	a.ailment = ailment{}
+	a.workloadsRanAt = 0
+}
+
+func (a *addon) blip() {
+	a.logf("its next answer is wrong")
+	a.blips[pick(a.world, a.serviceIP, ipOf(a.get(a.pod)))] = true
 }
 
 func (w *world) planCrash() {
@@ -53,6 +88,7 @@ func (w *world) saveEtcd() (restore func()) {
 		w.workloadsRanAt = 0
 		for i, a := range w.addons {
 			models[i].unlogged = a.unlogged
+			models[i].passing = models[i].passing && a.passing // The pods' faults go on.
 			a.model = models[i]
 			a.forgottenAt = w.clock.Now()
 		}

@@ -9,6 +9,9 @@ import (
 	"ballast.sh/ballast/store"
 )
 
+// mostEvents is more than one reconcile ever has to log.
+const mostEvents = 500
+
 // eventLog is the log in memory, with the real fold. A crash loses what was not synced.
 // Its states are there for the controller alone: no promise reads them.
 type eventLog struct {
@@ -36,6 +39,9 @@ func (l *eventLog) Addons() []string               { return slices.Sorted(maps.K
 func (l *eventLog) Suppress(string, int64)         {}
 
 func (l *eventLog) Append(events ...store.Event) {
+	if n := len(l.reconciles) - mostEvents; n >= 0 && l.reconciles[n] == l.reconcile {
+		panic(brokenPromise("a reconcile keeps logging: " + l.events[n].Message))
+	}
 	for _, e := range events {
 		e.Time = l.now()
 		l.events, l.reconciles = append(l.events, e), append(l.reconciles, l.reconcile)

@@ -32,6 +32,10 @@ type model struct {
 	onlyImage string
 	// untried is the newest revision's image, until a trial pod has run it.
 	untried string
+	// inadmissible is the newest revision's image, if a dry run of its pod would have shown that admission refuses it.
+	inadmissible string
+	// passing is set from when the addon runs well, until something happens that lets a revision with bad answers stay. See notePassing.
+	passing bool
 	// adopted is the UID of the shared ConfigMap, from when it is taken from another addon until a spec drops it.
 	adopted string
 	// owedRevision is the revision that an acknowledged retry has to get past.
@@ -87,6 +91,9 @@ func (c change) deletes() bool { return c.next == nil }
 
 // witness brings the model up to date with a write, whoever has made it.
 func (a *addon) witness(c change) {
+	if c.id == a.deployment {
+		a.witnessDeployment(c)
+	}
 	switch {
 	case c.id == a.id || c.id == a.password:
 		a.witnessAddon(c)
@@ -100,7 +107,7 @@ func (a *addon) witness(c change) {
 		a.autoscaled = false
 	case c.id == a.deployment && isRolledOut(c.next):
 		a.rolledOut[imageOf(c.next)] = true
-	case c.id.Is("Pod") && isTrial(c.id) && c.next["status"] != nil:
+	case c.id.Is("Pod") && isTrial(c.id) && hasNode(c.next):
 		if imageOfPod(c.next) == a.untried && turnsReady(a.untried) {
 			a.untried = ""
 		}
@@ -120,6 +127,7 @@ func (a *addon) witnessAddon(c change) {
 		// Requests and restraints are annotations, so they go with the Addon.
 		a.restraints = restraints{}
 		a.onlyImage = ""
+		a.passing = false
 		a.owedRevision = 0
 		a.goneAt = a.clock.Now()
 		a.forgottenAt = a.clock.Now()
@@ -142,6 +150,11 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 	a.untried = ""
 	if len(r.Trials) > 0 && !a.hasRevisionWith(image) {
 		a.untried = image
+		a.excuseTrial()
+	}
+	a.inadmissible = ""
+	if is(image, privileged) && !r.isRollback() && a.admitsLiveTemplate() {
+		a.inadmissible = image
 	}
 	if !r.isRollback() && !r.lists(sharedID) {
 		a.adopted = ""
@@ -150,6 +163,11 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 	for _, m := range r.Objects {
 		a.listed[m.ID] = true
 	}
+}
+
+// admitsLiveTemplate reports whether a dry run of one of the Deployment's pods is sure to succeed.
+func (a *addon) admitsLiveTemplate() bool {
+	return a.image() != "" && !is(a.image(), privileged) && a.shortage != noQuota && !a.flaky
 }
 
 func (a *addon) hasRevisionWith(image string) bool {
@@ -177,15 +195,9 @@ func (a *addon) isUninstalling() bool {
 	return isDeleting(a.get(a.id)) && a.spec.DeletionPolicy == v1.DeletionDelete
 }
 
-// excuseTrial waives a trial for an addon that is down, since its fix must not wait, and for one whose trial pod cannot be made.
+// excuseTrial waives a trial for an addon that is down, since its fix must not wait, and after a retry --now.
 func (a *addon) excuseTrial() {
-	if a.untried == "" {
-		return
-	}
-	down := a.podsUnreachable || a.podIP() != rightIP
-	refused := a.flaky || a.webhookDown
-	overdue := refused && a.clock.Since(a.newest().Created) >= timeout/2
-	if down || overdue {
+	if a.overridden || a.podsUnreachable || !is(a.behaviour(a.liveImage()), good) {
 		a.untried = ""
 	}
 }

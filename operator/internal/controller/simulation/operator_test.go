@@ -37,6 +37,7 @@ type faults struct {
 	// webhookDown fails every write of a ConfigMap, and flaky one request in eight, before or after it takes effect.
 	webhookDown, flaky bool
 	podsUnreachable    bool
+	shortage           shortage
 	// loseAnswerAt is the number of a write that takes effect, though the operator is told that it timed out.
 	loseAnswerAt int
 	// crashAt is the number of the write at which the operator dies, after it takes effect if crashAfter is set.
@@ -111,6 +112,7 @@ func (w *world) reconcile(a *addon) {
 	delete(w.woken, a.name)
 	delete(w.wakes, a.name)
 	a.excuseTrial()
+	a.notePassing()
 	logged := len(w.log.events)
 	if wake := w.controller.Reconcile(context.Background(), a.name); !wake.IsZero() {
 		w.wakes[a.name] = wake

@@ -32,8 +32,8 @@ func (a *addon) checkReady() {
 	case len(status.Contested) > 0:
 	case a.image() != v.Image || colourOf(a.get(a.settings)) != v.Colour:
 		a.failf("it is Ready, with the image %s and the colour %s", a.image(), colourOf(a.get(a.settings)))
-	case v.Checks && is(v.Image, wrong) && a.spec.Checks == nil && !a.says(v1.ConditionUnverified):
-		a.failf("it is Ready, and gives wrong answers")
+	case v.Checks && is(a.behaviour(v.Image), wrong) && a.spec.Checks == nil && !a.says(v1.ConditionUnverified):
+		a.failf("it is Ready, and answers badly")
 	}
 	for _, id := range a.labelled() {
 		if a.listed[id] && !a.newest().lists(id) && !a.mayKeep(id) {
@@ -46,6 +46,10 @@ func (a *addon) checkReady() {
 func (w *world) settle() {
 	w.logf("the faults end")
 	w.faults = faults{}
+	for _, a := range w.addons {
+		a.cure()
+		clear(a.blips)
+	}
 	if slices.ContainsFunc(w.addons, (*addon).restrained) {
 		w.wait(aWhile)
 	}
@@ -95,7 +99,7 @@ func (a *addon) checkAtRest() {
 		a.failf("it blames a dependency that is Ready: %s", ready.Message)
 	case slices.Contains([]string{"", "Progressing", "RepairFailed"}, ready.Reason):
 		a.failf("it does not come to rest: %s: %s", ready.Reason, ready.Message)
-	case status.Deferred != nil && a.frozenUntil.Before(a.clock.Now()) && a.values().Colour != forbidden:
+	case status.Deferred != nil && a.frozenUntil.Before(a.clock.Now()) && !a.asksForWhatIsDenied():
 		a.failf("it is still deferred: %+v", status.Deferred)
 	case a.newest().Number <= a.owedRevision && status.Deferred == nil && ready.Reason != "Refused":
 		a.failf("a retry was acknowledged at revision %d, and made none", a.owedRevision)
@@ -128,11 +132,22 @@ func (a *addon) wantsWhatIsAnothers() bool {
 }
 
 // keepsTrying reports whether the addon asks for something that is refused, which is tried again now and then.
-// One that has windows tries its dependencies in each, and its status says what it waits for.
 func (a *addon) keepsTrying() bool {
-	denied := a.values().Colour == forbidden || colourOf(a.newest().object(a.settings)) == forbidden
-	missesWindows := a.spec.Windows != nil && a.awaitsDependency()
-	return denied || missesWindows || a.wantsWhatIsAnothers()
+	denied := a.asksForWhatIsDenied() || colourOf(a.newest().object(a.settings)) == forbidden
+	return denied || a.wantsWhatIsAnothers() || a.followsWindows()
+}
+
+// followsWindows reports whether the addon's status changes as a window opens: its own change is tried in each, or a dependency's is.
+func (a *addon) followsWindows() bool {
+	heldUp := a.awaitsDependency() || a.asksForWhatIsDenied() || a.wantsWhatIsAnothers()
+	if a.spec.Windows != nil && heldUp {
+		return true
+	}
+	return slices.ContainsFunc(a.spec.DependsOn, func(d v1.Dependency) bool { return a.named(d.Name).followsWindows() })
+}
+
+func (a *addon) asksForWhatIsDenied() bool {
+	return a.values().Colour == forbidden || is(a.values().Image, privileged)
 }
 
 // checkQuiet wants an addon at rest to cost no requests, and a restart no writes.

@@ -18,7 +18,8 @@ func (a *addon) checkWrite(c change) {
 		a.checkFinalizer(c)
 		return
 	case c.creates() && revisionOwner(c.next) != "":
-		a.checkStart(readRevision(c.next))
+		r := readRevision(c.next)
+		a.checkStart(r)
 		return
 	case c.id.Namespace == operatorNamespace || isTrial(c.id):
 		return
@@ -114,6 +115,8 @@ func (a *addon) checkDeployment(c change) {
 	case image == imageOf(c.old):
 	case image == a.untried:
 		a.failf("it wrote the image %s, which has passed no trial", image)
+	case image == a.inadmissible:
+		a.failf("it wrote the image %s, whose pods admission refuses", image)
 	case a.onlyImage != "" && image != a.onlyImage:
 		a.failf("it wrote the image %s, where only %s is right", image, a.onlyImage)
 	}

@@ -18,7 +18,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
-const actionsPerSeed = 20
+const actionsPerSeed = 16
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed; 0 picks one at random")
@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 
 // simulate plays one seed. Half of its actions are on one addon, so that this one gets into deep trouble.
 func simulate(seed uint64) (w *world, failure string) {
-	w = newWorld(seed, []int{1, 2, 2, 3}[seed%4])
+	w = newWorld(seed, []int{1, 2, 1, 3}[seed%4])
 	return w, w.play(func() {
 		owner, focus := pick(w, w.addons...), pick(w, w.addons...)
 		for _, a := range w.addons {

@@ -91,6 +91,8 @@ func (w *world) play(scenario func()) (failure string) {
 
 func (w *world) admit(id object.ID, next field.Tree) error {
 	switch {
+	case id.Is("Pod"):
+		return w.admitPod(id, next)
 	case id.Is("ConfigMap") && w.webhookDown:
 		return apierrors.NewInternalError(errors.New(`failed calling webhook "check"`))
 	case colourOf(next) == forbidden:

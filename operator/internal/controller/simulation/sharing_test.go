@@ -82,3 +82,21 @@ func TestARollbackKeepsWhatWasAdoptedAgainAfterARestoreOfEtcd(t *testing.T) {
 		web.wantSharedObjectWith(web, uid)
 	})
 }
+
+func TestARetryNowLetsNoLaterChangeOvertakeADependency(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: good, Colour: "red"})
+		web.setValues(values{Image: good, Colour: "red"})
+		web.setDependencies(dns)
+		web.wait(timeout)
+		dns.freeze(forEver)
+		dns.setValues(values{Image: good + "-2", Colour: "red"})
+		web.setValues(values{Image: good + "-2", Colour: forbidden})
+		web.retryNow()
+		web.wait(timeout)
+
+		web.setValues(values{Image: good + "-3", Colour: "red"})
+		web.wait(timeout)
+		web.wantImage(good)
+	})
+}

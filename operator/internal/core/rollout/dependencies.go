@@ -9,7 +9,6 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/store/progress"
 )
 
 // Dependency is an Addon in spec.dependsOn.
@@ -48,7 +47,7 @@ func awaitDependencies(f Facts) Step {
 }
 
 func awaitDependency(f Facts, d Dependency) Step {
-	if d.AwaitsHandOver || mayFollow(f.State, d) {
+	if d.AwaitsHandOver || mayFollow(f, d) {
 		return Step{}
 	}
 	wait := Wait{Reason: ForAddon, Detail: d.Name}
@@ -61,17 +60,17 @@ func awaitDependency(f Facts, d Dependency) Step {
 
 // awaitsAdopter reports whether a dependency that is in the way may be waiting for one of this addon's objects.
 func awaitsAdopter(f Facts) bool {
-	return slices.ContainsFunc(f.Dependencies, func(d Dependency) bool { return d.Adopts && !mayFollow(f.State, d) })
+	return slices.ContainsFunc(f.Dependencies, func(d Dependency) bool { return d.Adopts && !mayFollow(f, d) })
 }
 
 // mayFollow lets a change that overrides a freeze go ahead of a dependency that works, and whose own change is deferred.
-func mayFollow(s progress.State, d Dependency) bool {
+func mayFollow(f Facts, d Dependency) bool {
 	ready := meta.FindStatusCondition(d.Conditions, v1.ConditionReady)
 	switch {
 	case ready == nil:
 		return false
 	case ready.Reason == string(Deferred):
-		return s.Pending.Override != 0
+		return isOverridden(f)
 	}
 	return ready.Status == metav1.ConditionTrue
 }

@@ -38,3 +38,20 @@ func TestAnAddonThatIsMadeAgainInMidUpgradeStillPrunes(t *testing.T) {
 		web.wantReason("Healthy")
 	})
 }
+
+func TestAnOverduePreDeleteHookIsNotRunAgainAfterALostLog(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.setDeletionPolicy(v1.DeletionDelete)
+		web.setValues(values{Image: good, Colour: "red", Hook: good})
+		web.wait(timeout)
+		web.deleteAddon()
+		web.drain()
+		if len(web.runningHooks()) != 1 {
+			web.failf("the hook has not started")
+		}
+
+		web.clock.Step(2 * timeout)
+		web.loseLog()
+		web.settle()
+	})
+}

@@ -87,6 +87,10 @@ func beginDeleting(f Facts) Step {
 }
 
 func deleteBetweenHooks(f Facts) Step {
+	// After a lost log, a pre-delete hook that the status does not account for would be stopped once it is overdue, and run again.
+	if len(f.Head.HooksFor(PreDelete)) > 0 && progress.Phase(f.Reported.Phase) != progress.Deleting {
+		return waitFor(ForStatus)
+	}
 	step := runHooks(f, PreDelete)
 	if step.Done() {
 		step = run(f, DeleteObjects{})

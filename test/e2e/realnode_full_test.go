@@ -33,6 +33,7 @@ func (h *harness) spareCPU() int64 {
 func TestRealNodeThatIsFullLosesNoLookupToABadCorefile(t *testing.T) {
 	h := onRealNodeLong(t)
 	a, load := h.installCheckedCoreDNS()
+	load.take("the install") // This waits for the replica that the autoscaler has removed, which would make room later.
 	corefile, containers := h.object("ConfigMap", "coredns").field(".data.Corefile"), h.containers(dnsPods)
 
 	// The trial pod has to preempt this one, which ignores SIGTERM and so keeps the node full for its 30 seconds of grace.
@@ -46,7 +47,11 @@ func TestRealNodeThatIsFullLosesNoLookupToABadCorefile(t *testing.T) {
 	a.update(withValues(fmt.Sprintf("corefile: %q", strings.Replace(corefile, "errors", "erorrs", 1))))
 	a.waitCondition("Reconciling", "", "has no node", "Insufficient cpu")
 	stalled := a.waitStalled("TrialFailed", "exit code 1")
-	t.Logf("after %s: %s", time.Since(began).Round(time.Second), stalled.Message)
+	took := time.Since(began).Round(time.Second)
+	t.Logf("after %s: %s", took, stalled.Message)
+	if took < 30*time.Second {
+		t.Errorf("the trial took only %s, so the node was not full for long", took)
+	}
 	h.trialOutput(stalled.Message).wantOutput("Unknown directive 'erorrs'")
 	h.object("ConfigMap", "coredns").wantField(".data.Corefile", corefile)
 	wantSame(h, "the DNS containers", h.containers(dnsPods), containers)

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/excerpt"
 )
 
 const (
@@ -46,7 +47,7 @@ func (m Masker) Error(object v1.ObjectRef, err error) string {
 	if hide && causes == nil {
 		message = cmp.Or(harmless.FindString(message), http.StatusText(int(status.Code))) + " (the rest may quote a secret)"
 	}
-	return strings.ToValidUTF8(message[:min(len(message), longestMessage)], "")
+	return excerpt.Of(message, longestMessage)
 }
 
 func causeText(cause metav1.StatusCause, hide bool) string {

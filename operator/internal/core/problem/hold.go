@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/addons/excerpt"
 )
 
 // longestHolds keeps a message within what a condition may have.
@@ -39,8 +40,7 @@ func Held(holds ...Hold) *Problem {
 		return nil
 	}
 	held := New(Persistent, ObjectHeld, "%s", strings.Join(sentences, ". "))
-	if held.Holds = holds; len(held.Message) > longestHolds {
-		held.Message = strings.ToValidUTF8(held.Message[:longestHolds], "") + ", and more"
-	}
+	held.Holds = holds
+	held.Message = excerpt.Of(held.Message, longestHolds)
 	return held
 }

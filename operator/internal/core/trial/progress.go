@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/operator/internal/core/health"
 )
 
@@ -114,6 +115,8 @@ func awaitsImage(status corev1.PodStatus) (awaits bool) {
 	return awaits
 }
 
+const longestEvent = 600
+
 // StartFailure reads the kubelet's last Event about a pod that is still starting, and reports whether it is a failure. A pod's status
 // does not tell a slow image pull from a sandbox that cannot be made, or a volume that cannot be mounted. The Event's message is left out
 // if it may have a secret.
@@ -129,7 +132,7 @@ func StartFailure(events []corev1.Event, masked bool) (progress Progress, failed
 		progress.Stage = CannotStart
 	}
 	if !masked {
-		progress.Detail += fmt.Sprintf(" (%.600s)", last.Message)
+		progress.Detail += " (" + excerpt.Of(last.Message, longestEvent) + ")"
 	}
 	return progress, slices.Contains([]string{"FailedCreatePodSandBox", "FailedCreatePodContainer", "FailedMount"}, last.Reason)
 }

@@ -202,11 +202,11 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	if rev == nil {
 		rev, phase = f.Head, f.State.Phase
 	}
-	steps := f.planRepair(ctx)
-	var refusal *problem.Problem
+	checked := apply.Checked{Steps: f.planRepair(ctx)}
 	if phase.Before(progress.PostHooks) {
-		steps, refusal = f.check(ctx, rev, coming)
+		checked = f.check(ctx, rev, coming)
 	}
+	steps, refusal := checked.Steps, checked.Problem
 	for _, step := range steps {
 		refusal = problem.Worse(refusal, step.Problem)
 	}
@@ -217,14 +217,14 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	if refusal != nil {
 		return refusal
 	}
-	if err := f.addChecks(ctx, rev, steps); err != nil || phase == progress.Complete {
+	if err := f.addChecks(ctx, rev, checked); err != nil || phase == progress.Complete {
 		return err
 	}
 	return f.addLeftovers(ctx, rev)
 }
 
 // addChecks lists what a new revision would have to get through.
-func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, steps []plan.Step) error {
+func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, checked apply.Checked) error {
 	checks := rev.Checks(&f.View.Addon.Spec)
 	if checks.Invalid != nil {
 		return checks.Invalid
@@ -232,8 +232,12 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, steps [
 	if f.next == nil || rev.Operation == rollout.Rollback {
 		return nil
 	}
-	for _, change := range f.session.ChangesToTry(ctx, rev, steps) {
-		f.Trials = append(f.Trials, change.Workload.ObjectRef)
+	for _, change := range f.session.ChangesToTry(ctx, rev, checked.Steps) {
+		if skip := checked.PlanTrial(change).Skip; skip != "" {
+			f.Notes = append(f.Notes, fmt.Sprintf("%s gets no trial: %s.", change.Workload.ID, skip))
+		} else {
+			f.Trials = append(f.Trials, change.Workload.ObjectRef)
+		}
 	}
 	for _, p := range checks.Probes(progress.State{}) {
 		f.Checks = append(f.Checks, Check{p.Name, p.Revision})
@@ -241,7 +245,20 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, steps [
 	if f.Checks = slices.Compact(f.Checks); checks.Soak > 0 {
 		f.Soak = checks.Soak.String()
 	}
+	if rev.Operation == rollout.Upgrade {
+		f.VerifiedBy = evidenceFor(rev, f.Checks)
+	}
 	return nil
+}
+
+func evidenceFor(rev *rollout.Revision, checks []Check) Evidence {
+	switch {
+	case len(checks) > 0:
+		return ByChecks
+	case slices.ContainsFunc(rev.Objects, object.Manifest.IsWorkload):
+		return ByReadiness
+	}
+	return ByStatus
 }
 
 // planRepair plans a repair of the revision that runs. That also rebuilds the per-object records that the operator
@@ -267,7 +284,7 @@ func (f *forecast) planRepair(ctx context.Context) []plan.Step {
 }
 
 // check dry-runs a revision, except for the objects that need another addon's new CRD or namespace.
-func (f *forecast) check(ctx context.Context, rev *rollout.Revision, coming []*rollout.Revision) ([]plan.Step, *problem.Problem) {
+func (f *forecast) check(ctx context.Context, rev *rollout.Revision, coming []*rollout.Revision) apply.Checked {
 	var later []plan.Step
 	now := *rev
 	now.Objects = slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool {
@@ -281,7 +298,11 @@ func (f *forecast) check(ctx context.Context, rev *rollout.Revision, coming []*r
 	if checked.Recheck {
 		f.Notes = append(f.Notes, "The server currently refuses an object. If it still does after the pre-hooks, the revision fails.")
 	}
-	return append(checked.Steps, later...), checked.Problem
+	for _, unjudged := range checked.Unjudged {
+		f.Notes = append(f.Notes, "It is not known whether the new pods would be admitted. In a dry run, addonctl "+unjudged.Message)
+	}
+	checked.Steps = append(checked.Steps, later...)
+	return checked
 }
 
 func (f *forecast) addNamespace(rev *rollout.Revision) {

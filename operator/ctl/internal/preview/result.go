@@ -21,6 +21,8 @@ type Diff struct {
 	Objects  []Object       `json:"objects,omitempty"`
 	Hooks    []Hook         `json:"hooks,omitempty"`
 	Yielded  []Yield        `json:"yielded,omitempty"`
+	// VerifiedBy is set for an upgrade.
+	VerifiedBy Evidence `json:"verifiedBy,omitempty"`
 	// Trials, Checks and Soak are what the change would have to get through.
 	Trials []v1.ObjectRef `json:"trials,omitempty"`
 	Checks []Check        `json:"checks,omitempty"`
@@ -33,6 +35,16 @@ type Diff struct {
 	// Stuck is set if these inputs have failed or been rolled back, and so the addon would stay Stalled.
 	Stuck *Problem `json:"stuck,omitempty"`
 }
+
+// Evidence is the best that would show that an upgrade works.
+type Evidence string
+
+// The kinds of evidence. ByStatus is for an addon that has neither checks nor workloads.
+const (
+	ByChecks    Evidence = "Checks"
+	ByReadiness Evidence = "Readiness"
+	ByStatus    Evidence = "Status"
+)
 
 // Action is what would be done to an object.
 type Action string

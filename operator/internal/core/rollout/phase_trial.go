@@ -67,7 +67,8 @@ func runTrials(f Facts) Step {
 		return step
 	case outcome.blocked:
 		return fail(f, problem.New(problem.Terminal, problem.TrialBlocked,
-			"%s could not run in %s, so nothing live was changed: %s. To try again, run addonctl retry %s. With --now, that goes on without the trial",
+			"%s could not run in %s, so nothing live was changed: %s. "+
+				"To try again, run addonctl retry %s. To go on without the trial, add --now and a --reason",
 			check.Title(status), Timeout(f.Addon), strings.TrimSuffix(outcome.detail, "."), f.Addon.Name))
 	case outcome.verdict == "":
 		return step.and(waiting(Wait{Reason: ForTrial, Detail: status.Name, Cause: outcome.detail}))

@@ -22,6 +22,12 @@ var (
 	marks  = map[preview.Action]byte{preview.Create: '+', preview.Prune: '-', preview.Orphan: ' ', preview.Report: ' '}
 	styles = map[byte]output.Style{'+': output.Green, '-': output.Red, '!': output.Yellow}
 
+	verifications = map[preview.Evidence]string{
+		preview.ByChecks:    "verify the upgrade by its readiness and by these checks:",
+		preview.ByReadiness: "verify the upgrade only by its pods' readiness, since it has no checks",
+		preview.ByStatus:    "verify the upgrade only by its objects' status, since it has no checks and no workloads",
+	}
+
 	// yieldFormats is keyed by Yield.Change.
 	yieldFormats = map[string]string{
 		"":     "%s of %s: not changed, because %s manages it",
@@ -42,6 +48,9 @@ func entries(d preview.Diff) (all []entry) {
 	}
 	for _, workload := range d.Trials {
 		all = append(all, entry{mark: ' ', text: fmt.Sprintf("start a trial pod of %s first, with no traffic", workload)})
+	}
+	if d.VerifiedBy != "" {
+		all = append(all, entry{mark: ' ', text: verifications[d.VerifiedBy]})
 	}
 	for _, check := range d.Checks {
 		text := "run check " + check.Name

@@ -156,17 +156,16 @@ func awaitTrialPod(f Facts, plan trial.Plan, pod trial.Progress) (trialOutcome, 
 }
 
 // isDown reports whether the addon has nothing left for a workload's trial to protect. That is so if the workload has no ready pod, or if
-// another has none and no check shows that the addon serves without it, as DNS does without its autoscaler.
+// the addon is not available and no check shows that it still serves in part, as DNS does without its autoscaler.
 func isDown(f Facts, tried object.ID) (bool, Step) {
+	passes := func(p check.Probe) bool { return p.StatusIn(f.State.Checks).Baseline == v1.VerdictPassed }
+	// The baseline describes the healthy revision, which need not be the one that runs.
+	servesInPart := f.Head.followsHealthy() && slices.ContainsFunc(liveProbes(f), passes)
+	if f.State.Availability.Lost() && !servesInPart {
+		return true, Step{}
+	}
 	workloads, step := servingWorkloads(f)
-	serves := slices.ContainsFunc(liveProbes(f), func(p check.Probe) bool {
-		status := p.StatusIn(f.State.Checks)
-		return cmp.Or(status.Verdict, status.Baseline) == v1.VerdictPassed
-	})
-	return slices.ContainsFunc(workloads, func(o ObjectHealth) bool {
-		matters := o.ObjectRef == tried.ObjectRef || !serves
-		return o.Down && matters
-	}), step
+	return slices.ContainsFunc(workloads, func(o ObjectHealth) bool { return o.ObjectRef == tried.ObjectRef && o.Down }), step
 }
 
 // isAskedToHurry reports whether retry --now has come since the revision started, and is not about a newer spec.

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"ballast.sh/ballast/operator/internal/core/health"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/trial"
 	"ballast.sh/ballast/store/progress"
 
@@ -54,5 +56,33 @@ func TestOneFailingCheckDoesNotTurnTheTrialOff(t *testing.T) {
 	s.State.Checks = append(s.State.Checks, failing)
 	if story := s.story(); !strings.HasPrefix(story, "tried") {
 		t.Error(story)
+	}
+}
+
+func TestATrialWaitsOnlyWhileThereIsSomethingToProtect(t *testing.T) {
+	helperIsDown := func(s *scene) {
+		helper := object.Named("apps/v1", "Deployment", "ns", "autoscaler")
+		s.objects = []ObjectHealth{{ID: helper, UID: "helper", Result: health.Result{Problem: "is not ready", Down: true}}}
+	}
+	badRevisionRuns := func(s *scene) {
+		s.Head.Base = nil
+		s.State.Availability = progress.Availability{Reason: v1.ReasonCheckFailing}
+	}
+	for name, test := range map[string]struct {
+		scene *scene
+		waits bool
+	}{
+		"the workload is down":                      {at(progress.Baseline, checked, down), false},
+		"another is down, and nothing is checked":   {at(progress.Baseline, helperIsDown), false},
+		"another is down, and a check still passes": {at(progress.Baseline, checked, helperIsDown), true},
+		"the revision that runs fails its check":    {at(progress.Baseline, checked, badRevisionRuns), false},
+	} {
+		s := test.scene
+		withTrial(s)
+		trialPod(trial.NotScheduled)(s)
+		after(3 * time.Second)(s)
+		if waits := s.State.Phase == progress.Trial; waits != test.waits {
+			t.Errorf("%s: the revision is in phase %s", name, s.State.Phase)
+		}
 	}
 }

@@ -63,6 +63,13 @@ func TestEveryFieldOfAnEventChangesTheState(t *testing.T) {
 	// A check is removed only from a state that has it.
 	before := State{}.Apply(Checked{Name: "2ns", Target: "3ns", Digest: "4ns"})
 	for _, zero := range Events() {
+		filled := func(zero Event) reflect.Value {
+			v := filled(zero)
+			if _, isEntered := zero.(Entered); isEntered {
+				v.FieldByName("Phase").SetString(string(Pruning)) // Unproven counts in no other phase.
+			}
+			return v
+		}
 		whole := filled(zero).Interface().(Event)
 		for i := range reflect.TypeOf(zero).NumField() {
 			lacking := filled(zero)

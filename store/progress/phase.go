@@ -7,20 +7,21 @@ type Phase string
 
 // The phases, in order. Package rollout says what happens in each.
 const (
-	Baseline  Phase = "Baseline"
-	Trial     Phase = "Trial"
-	PreHooks  Phase = "PreHooks"
-	Applying  Phase = "Applying"
-	PostHooks Phase = "PostHooks"
-	Waiting   Phase = "Waiting"
-	Checking  Phase = "Checking"
-	Soaking   Phase = "Soaking"
-	Pruning   Phase = "Pruning"
-	Complete  Phase = "Complete"
-	Deleting  Phase = "Deleting"
+	Baseline   Phase = "Baseline"
+	Trial      Phase = "Trial"
+	PreHooks   Phase = "PreHooks"
+	Applying   Phase = "Applying"
+	PostHooks  Phase = "PostHooks"
+	Waiting    Phase = "Waiting"
+	Checking   Phase = "Checking"
+	Soaking    Phase = "Soaking"
+	Pruning    Phase = "Pruning"
+	Rechecking Phase = "Rechecking"
+	Complete   Phase = "Complete"
+	Deleting   Phase = "Deleting"
 )
 
-var phases = []Phase{Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking, Pruning, Complete, Deleting}
+var phases = []Phase{Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking, Pruning, Rechecking, Complete, Deleting}
 
 // Before reports whether a phase comes before another. The empty phase, of an addon with no revision, comes before all.
 func (p Phase) Before(other Phase) bool { return slices.Index(phases, p) < slices.Index(phases, other) }

@@ -34,9 +34,11 @@ func (e Started) apply(s State) State {
 	return next.Apply(Entered{Phase: e.Phase})
 }
 
-// Entered says that the revision has reached a phase. Reaching Pruning makes it healthy.
+// Entered says that the revision has reached a phase. Reaching Pruning makes it healthy, unless it is Unproven.
 type Entered struct {
 	Phase Phase `json:"phase"`
+	// Unproven is set if the revision fails a check, or has yet to pass one.
+	Unproven bool `json:"unproven,omitempty"`
 }
 
 func (e Entered) apply(s State) State {
@@ -49,13 +51,25 @@ func (e Entered) apply(s State) State {
 	case Checking:
 		s.Checks = withoutVerdicts(s.Checks)
 	case Pruning:
-		s.Healthy = new(s.Revision)
 		s.Failure = nil
 		s.Unhealthy = false
+		if !e.Unproven {
+			s = s.Apply(Proven{})
+		}
+	case Complete:
+		s.Failure = nil
 	case Deleting:
 		s.Failure = nil
 		s.RepairFailure = ""
 	}
+	return s
+}
+
+// Proven says that the revision has passed its checks, and is the one to go back to.
+type Proven struct{}
+
+func (Proven) apply(s State) State {
+	s.Healthy = new(s.Revision)
 	return s
 }
 

@@ -80,6 +80,15 @@ func FromStatus(status *v1.AddonStatus) State {
 	}
 }
 
+// NeverServed reports whether the addon has not been seen to serve, and none of its own revisions has been healthy.
+func (s State) NeverServed() bool {
+	hasBeenHealthy := s.Healthy != nil && *s.Healthy != 0
+	return s.Availability == Availability{} && !hasBeenHealthy
+}
+
+// IsHealthy reports whether the newest revision is the healthy one.
+func (s State) IsHealthy() bool { return s.Healthy != nil && *s.Healthy == s.Revision }
+
 // HasAnswered reports whether a check has ever passed against a target.
 func (s State) HasAnswered(check v1.CheckStatus) bool {
 	return hasPassed(check) || slices.Contains(s.Answered, answerKey(check))

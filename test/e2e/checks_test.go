@@ -89,9 +89,9 @@ func TestACheckThatFailedBeforeDoesNotBlockTheFix(t *testing.T) {
 
 	// Neither dropping the check nor a later revision makes the addon Ready while it fails.
 	a.update(withValues("{colour: blue, ip: "+redirectIP+"}"), withChecks())
-	a.waitStalled("CheckFailed", "check page of revision 2", "skip: true")
+	a.waitStalled("CheckFailed", "check page of revision 1", "skip: true")
 	a.update(withValues("{colour: black, ip: " + redirectIP + "}"))
-	a.waitStalled("CheckFailed", "check page of revision 3")
+	a.waitStalled("CheckFailed", "check page of revision 1")
 
 	b.broken.Store(false)
 	wantSame(h, "the verdicts", verdicts(a.upgrade(withValues("ip: "+rightIP))), nil)

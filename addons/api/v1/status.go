@@ -45,7 +45,7 @@ type AddonStatus struct {
 	// Revision is the newest revision. A rollback is a new revision too.
 	Revision int64 `json:"revision,omitempty"`
 	// Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking,
-	// Pruning or Complete; and Deleting while the addon is uninstalled.
+	// Pruning, Rechecking or Complete; and Deleting while the addon is uninstalled.
 	Phase string `json:"phase,omitempty"`
 	// HooksDone lists that revision's hooks that have finished, and will not run again.
 	HooksDone []string `json:"hooksDone,omitempty"`

@@ -951,7 +951,7 @@ spec:
               phase:
                 description: |-
                   Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking,
-                  Pruning or Complete; and Deleting while the addon is uninstalled.
+                  Pruning, Rechecking or Complete; and Deleting while the addon is uninstalled.
                 type: string
               previousRevision:
                 description: PreviousRevision is the last healthy one before the newest,

@@ -78,11 +78,11 @@ func (all *askings) endReconcile() (active bool) {
 // nextTry returns when the next try is due, if there is to be one and none is under way.
 func (a *asking) nextTry(c rollout.Ask) (due time.Time, again bool) {
 	interval := c.IfNot
-	switch a.answer.Outcome {
-	case check.Right:
-		interval = c.IfRight
-	case check.Pending:
+	switch {
+	case a.answer.Outcome == check.Pending, a.answer.InDoubt():
 		interval = time.Second
+	case a.answer.Outcome == check.Right:
+		interval = c.IfRight
 	}
 	return a.answer.At.Add(interval), interval > 0 && a.coming == nil
 }

@@ -44,8 +44,9 @@ func (k checker) ask(ctx context.Context, c rollout.Ask) check.Answer {
 	}
 	// This also keeps the pods watched between tries, so that a try costs the API server nothing.
 	try, known := k.prepareTry(ctx, c)
+	podsAreBack := row.answer.Outcome == check.NoPods && try != nil
 	switch due, again := row.nextTry(c); {
-	case !again || k.now.Before(due):
+	case !again, k.now.Before(due) && !podsAreBack:
 	case try == nil:
 		k.askings.take(row, known, k.now)
 	default:
@@ -68,7 +69,7 @@ func (k checker) prepareTry(ctx context.Context, c rollout.Ask) (try func(contex
 		return func(ctx context.Context) check.Answer { return askAPI(ctx, k.session.Client, p.API) }, known
 	case p.Lease != nil:
 		id := object.Named("coordination.k8s.io/v1", "Lease", k.addon.TargetNamespace(), p.Lease.Name)
-		listed := k.pods.ofWorkloads(ctx, k.scope)
+		listed := k.pods.ofWorkloads(ctx, k.scope, rollout.ListPods{})
 		return func(ctx context.Context) check.Answer {
 			lease, err := k.session.Client.Get(ctx, id)
 			if err != nil || !listed.None() {
@@ -136,6 +137,9 @@ func askAPI(ctx context.Context, client *kube.Client, api *v1.APICheck) check.An
 // The objects' names and annotations say which run they are of, so that after a crash they are watched and not made again.
 func (k checker) runCheckPods(ctx context.Context, c rollout.Ask) check.Answer {
 	run := c.Probe.Digest + c.Round.Request
+	if c.Round.Phase == progress.Rechecking {
+		run += " after pruning"
+	}
 	var answer check.Answer
 	var fault *problem.Problem
 	if job := c.Probe.Job; job != nil {

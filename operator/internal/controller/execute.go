@@ -58,7 +58,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.Ask:
 		rollout.SetResult(results, c, r.checker().ask(ctx, c))
 	case rollout.ListPods:
-		rollout.SetResult(results, c, r.pods.ofWorkloads(ctx, s))
+		rollout.SetResult(results, c, r.pods.ofWorkloads(ctx, s, c))
 	case rollout.RunTrial:
 		rollout.SetResult(results, c, trials.run(ctx, s.head.Trials[c.Index]))
 	case rollout.KeepTrialOutput:

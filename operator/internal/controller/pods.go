@@ -27,9 +27,10 @@ func (w *podWatcher) matching(ctx context.Context, namespace, selector string) (
 }
 
 // ofWorkloads lists the pods of the newest revision's workloads.
-func (w *podWatcher) ofWorkloads(ctx context.Context, s scope) (result rollout.PodList) {
+func (w *podWatcher) ofWorkloads(ctx context.Context, s scope, c rollout.ListPods) (result rollout.PodList) {
 	for _, manifest := range s.head.Objects {
-		if !manifest.IsWorkload() {
+		isAnother := c.Only != object.ID{} && c.Only != manifest.ID
+		if !manifest.IsWorkload() || isAnother {
 			continue
 		}
 		live, err := s.session.Find(ctx, manifest.ID, true)

@@ -24,6 +24,8 @@ const (
 	FailToPull
 	// StayUnscheduled finds no node for the pod. A pod that has one already is held.
 	StayUnscheduled
+	// KeepCrashing is Break some time later, when a server has restarted three times.
+	KeepCrashing
 )
 
 // Rule decides a pod's fate. It is called again whenever the pod changes, from several goroutines.

@@ -84,6 +84,9 @@ func setState(c *corev1.ContainerStatus, fate Fate, finishes, restarts bool, sta
 		return &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: started, FinishedAt: started}
 	}
 	switch {
+	case fate == KeepCrashing:
+		setState(c, Break, finishes, restarts, started)
+		c.RestartCount *= 3
 	case fate == FailToPull:
 		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", c.Image)}
 	case fate == Break && restarts:

@@ -21,7 +21,7 @@ func (r Run) Test(ctx context.Context) (check.Answer, *problem.Problem) {
 			break
 		}
 		if !o.None() {
-			return check.Answer{}, o.Problem
+			return check.Answer{Running: o.Problem == nil}, o.Problem
 		}
 	}
 	_ = r.Clean(ctx) // What is left is deleted before its next run.

@@ -34,6 +34,7 @@ type Network interface {
 
 // All asks questions until one gets no right answer, and returns the worst answer.
 func All(ctx context.Context, network Network, questions []check.Question) check.Answer {
+	asked := 0
 	for some := range slices.Chunk(questions, batch) {
 		answers := make([]check.Answer, len(some))
 		var asking sync.WaitGroup
@@ -44,11 +45,14 @@ func All(ctx context.Context, network Network, questions []check.Question) check
 			})
 		}
 		asking.Wait()
+		asked += len(some)
 		if worst := slices.MaxFunc(answers, func(a, b check.Answer) int { return int(a.Outcome - b.Outcome) }); worst.Outcome != check.Right {
+			worst.Asked = asked
+			worst.Missed = len(slices.DeleteFunc(answers, func(a check.Answer) bool { return a.Outcome == check.Right }))
 			return worst
 		}
 	}
-	return check.Answer{Outcome: check.Right}
+	return check.Answer{Outcome: check.Right, Asked: asked}
 }
 
 // Direct is the real Network. It uses no proxy, and a new connection for each question.

@@ -40,7 +40,7 @@ func JobFor(c *v1.JobCheck, id object.ID, timeout time.Duration) object.Manifest
 	return object.Manifest{ID: id, JSON: field.JSON(job)}
 }
 
-// JobAnswer reads a check's Job. One that ran out of time may never have started, so it says nothing about the addon.
+// JobAnswer reads a check's Job. One that has run out of time has failed.
 func JobAnswer(job *object.Live) Answer {
 	late := func(condition any) bool {
 		return field.At[string](condition, "reason") == batchv1.JobReasonDeadlineExceeded
@@ -49,9 +49,9 @@ func JobAnswer(job *object.Live) Answer {
 	case job.Health.Healthy():
 		return Answer{Outcome: Right}
 	case !job.Health.Failed:
-		return Answer{}
+		return Answer{Running: true}
 	case slices.ContainsFunc(field.At[[]any](job.Tree(), "status", "conditions"), late):
-		return Answer{Outcome: CannotAsk, Detail: fmt.Sprintf("%s did not finish within spec.timeout", job)}
+		return Answer{Outcome: Wrong, Detail: fmt.Sprintf("%s did not finish within spec.timeout", job)}
 	}
 	return Answer{Outcome: Wrong, Detail: fmt.Sprintf("%s failed; for its output, run kubectl -n %s logs job/%s", job, job.Namespace, job.Name)}
 }

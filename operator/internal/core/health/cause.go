@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
@@ -30,9 +31,7 @@ func ownCause(tree field.Tree) string {
 	return shorten(field.At[string](tree, "status", "message"))
 }
 
-func shorten(message string) string {
-	return strings.ToValidUTF8(message[:min(len(message), longestCause)], "")
-}
+func shorten(message string) string { return excerpt.Of(message, longestCause) }
 
 // listedCauses bounds the different faults of pods that one message names.
 const listedCauses = 3

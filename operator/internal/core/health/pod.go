@@ -16,6 +16,8 @@ type Pod struct {
 	Ready, Deleting, HostNetwork bool
 	Restarts                     int32
 	Started                      time.Time
+	// NeverReady is set if it has not been ready since it started.
+	NeverReady bool
 	// Failing is nil for a pod that runs, only needs time, or is being deleted.
 	Failing *FailingPod
 }
@@ -27,6 +29,10 @@ func PodOf(pod *corev1.Pod) *Pod {
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.UTC()
 	}
+	// The kubelet first sets the condition as it starts the pod. Both times are in whole seconds.
+	p.NeverReady = !p.Ready && !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.LastTransitionTime.After(p.Started.Add(time.Second))
+	})
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		p.Restarts += container.RestartCount
 	}

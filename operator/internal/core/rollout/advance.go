@@ -1,6 +1,9 @@
 package rollout
 
-import "ballast.sh/ballast/store/progress"
+import (
+	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
+)
 
 // phaseRules is what happens in one phase.
 type phaseRules struct {
@@ -14,16 +17,17 @@ type phaseRules struct {
 
 // phaseTable has each phase that a revision goes through. Deleting is not one of them: see uninstall.
 var phaseTable = map[progress.Phase]phaseRules{
-	progress.Baseline:  {needs: askBaseline},
-	progress.Trial:     {needs: runTrials, wanted: hasTrial, timer: timeTrial},
-	progress.PreHooks:  {needs: runPreHooks, wanted: hasPreHooks},
-	progress.Applying:  {needs: applyObjects},
-	progress.PostHooks: {needs: runPostHooks, wanted: hasPostHooks},
-	progress.Waiting:   {needs: awaitRollout},
-	progress.Checking:  {needs: awaitVerdicts, wanted: hasChecks},
-	progress.Soaking:   {needs: soak, wanted: hasSoak, timer: timeSoak},
-	progress.Pruning:   {needs: prune},
-	progress.Complete:  {needs: watchCompleted},
+	progress.Baseline:   {needs: askBaseline},
+	progress.Trial:      {needs: runTrials, wanted: hasTrial, timer: timeTrial},
+	progress.PreHooks:   {needs: runPreHooks, wanted: hasPreHooks},
+	progress.Applying:   {needs: applyObjects},
+	progress.PostHooks:  {needs: runPostHooks, wanted: hasPostHooks},
+	progress.Waiting:    {needs: awaitRollout},
+	progress.Checking:   {needs: awaitVerdicts, wanted: hasChecks},
+	progress.Soaking:    {needs: soak, wanted: hasSoak, timer: timeSoak},
+	progress.Pruning:    {needs: prune},
+	progress.Rechecking: {needs: recheck, wanted: hasRecheck},
+	progress.Complete:   {needs: watchCompleted},
 }
 
 // advance moves the newest revision on as far as it goes now, fails it if that takes too long, and deals with a failure.
@@ -33,8 +37,9 @@ func advance(f Facts) Step {
 		return step
 	}
 	step = explainOnceSlow(f, step)
-	if f.State.Failure == nil && f.State.Phase.Before(progress.Pruning) {
-		step = step.and(checkOutage(f)).and(checkDeadline(f, step.Obstacle))
+	mayFail := f.State.Phase.Before(progress.Pruning) || f.State.Phase == progress.Rechecking
+	if f.State.Failure == nil && mayFail {
+		step = step.and(checkOutage(f)).and(checkCrashLoop(f, step.Obstacle)).and(checkDeadline(f, step.Obstacle))
 	}
 	step = step.and(expireJobs(f))
 	if step.Acts() || f.State.Failure == nil {
@@ -52,9 +57,25 @@ func runPhase(f Facts) Step {
 		step = step.and(rules.needs(f))
 	}
 	if step.Done() && f.State.Phase != progress.Complete {
-		return emit(entered(f.State, nextPhase(f)))
+		return emit(enter(f, nextPhase(f)))
 	}
 	return step
+}
+
+// enter calls a revision healthy only if it passes its checks, and has no more to come.
+func enter(f Facts, phase progress.Phase) entry {
+	s := f.State
+	switch phase {
+	case progress.Pruning:
+		if hasRecheck(f) || !passesChecks(f) {
+			return newEntry(store.Progressed, progress.Entered{Phase: phase, Unproven: true}, "Revision %d is in phase %s.", s.Revision, phase)
+		}
+	case progress.Complete:
+		if failure := failedCheck(f); failure != nil {
+			return newEntry(store.Stalled, progress.Entered{Phase: phase}, "Revision %d is live, but fails a check.", s.Revision).because(failure.Message)
+		}
+	}
+	return entered(s, phase)
 }
 
 // nextPhase passes over the phases in which the revision has nothing to do.

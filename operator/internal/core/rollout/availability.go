@@ -25,10 +25,9 @@ func watchAvailability(f Facts) Step {
 	}
 	was := f.State.Availability
 	now := availabilityOf(f, workloads)
-	neverServed := was == progress.Availability{} && f.State.Healthy == nil
 	e := progress.AvailabilityChanged(now)
 	switch {
-	case now == was, now.Lost() && neverServed:
+	case now == was, now.Lost() && f.State.NeverServed():
 		return Step{}
 	case now.Lost() && !was.Lost():
 		return emit(newEntry(store.Unavailable, e, "The addon is not available.").because(now.Message))
@@ -42,25 +41,33 @@ func watchAvailability(f Facts) Step {
 // been healthy, those are an earlier revision's: a workload that an upgrade adds, or renames, is not down while it starts.
 func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
 	s := f.State
-	read := ReadWorkloads{Revision: s.Revision}
 	switch {
 	case !s.Phase.Before(progress.Checking):
+		return workloadsOf(f, s.Revision)
 	case s.Served != 0:
-		read.Revision = s.Served
+		return workloadsOf(f, s.Served)
 	case s.Healthy != nil:
-		read.Revision = *s.Healthy
-	case !s.Phase.Before(progress.PostHooks):
-	case f.Head.Base != nil:
-		read.Revision = *f.Head.Base
-	default:
-		return nil, waitFor(ForApply)
+		// An adoption that found no workload is like a first install.
+		if workloads, step := workloadsOf(f, *s.Healthy); *s.Healthy != 0 || len(workloads) > 0 || !step.Done() {
+			return workloads, step
+		}
 	}
-	if read.Revision == s.Revision && NeedsHealth(f) {
+	switch {
+	case !s.Phase.Before(progress.PostHooks):
+		return workloadsOf(f, s.Revision)
+	case f.Head.Base != nil && *f.Head.Base != 0:
+		return workloadsOf(f, *f.Head.Base)
+	}
+	return nil, waitFor(ForApply)
+}
+
+func workloadsOf(f Facts, revision int64) ([]ObjectHealth, Step) {
+	if revision == f.State.Revision && NeedsHealth(f) {
 		return slices.DeleteFunc(slices.Clone(f.Health), func(o ObjectHealth) bool { return !o.IsWorkload() }), Step{}
 	}
-	listed, done := ResultOf(f.Results, read)
+	listed, done := ResultOf(f.Results, ReadWorkloads{Revision: revision})
 	if !done {
-		return nil, do(read)
+		return nil, do(ReadWorkloads{Revision: revision})
 	}
 	return listed.Workloads, Step{Obstacle: listed.Obstacle}
 }
@@ -101,7 +108,8 @@ func awaitsVerdicts(a progress.Availability) bool {
 // check that it adds may be one that only it can pass.
 func liveProbes(f Facts) []check.Probe {
 	return slices.DeleteFunc(probes(f), func(p check.Probe) bool {
-		isAhead := !p.Inherited && f.State.Phase.Before(progress.Applying)
+		fitsWhatRuns := p.Inherited || p.StatusIn(f.State.Checks).Baseline == v1.VerdictPassed
+		isAhead := !fitsWhatRuns && f.State.Phase.Before(progress.Applying)
 		return p.RunsPods() || isAhead
 	})
 }

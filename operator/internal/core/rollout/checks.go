@@ -44,7 +44,7 @@ func (r *Revision) Checks(spec *v1.AddonSpec) Checks {
 	return c
 }
 
-// Probes lists the probes that apply in a state. Once the revision is healthy, the probes of checks that it has dropped go, unless
+// Probes lists the probes that apply in a state. Once the revision prunes, the probes of checks that it has dropped go, unless
 // they are failing.
 func (c Checks) Probes(s progress.State) []check.Probe {
 	return slices.DeleteFunc(slices.Clone(c.probes), func(p check.Probe) bool {
@@ -77,10 +77,14 @@ func forgetRemovedChecks(f Facts) Step {
 }
 
 // latestAnswer returns a probe's latest answer, unless the step acts. The round is that of the revision's phase, unless it has another.
-// An answer that does not come within the limit becomes CannotAsk.
+// An answer that does not come within the limit becomes CannotAsk, or Wrong if it is that of a Job which runs on.
 func latestAnswer(f Facts, ask Ask, limit time.Duration) (check.Answer, Step) {
 	ask.Round.Revision = f.State.Revision
 	ask.Round.Phase = cmp.Or(ask.Round.Phase, f.State.Phase)
+	status := ask.Probe.StatusIn(f.State.Checks)
+	if status.Verdict == v1.VerdictFailed {
+		ask.IfRight = askAgain // It takes several right answers to recover.
+	}
 	answer, done := ResultOf(f.Results, ask)
 	if !done {
 		return answer, do(ask)
@@ -88,17 +92,51 @@ func latestAnswer(f Facts, ask Ask, limit time.Duration) (check.Answer, Step) {
 	if answer.Since.IsZero() {
 		return answer, Step{}
 	}
-	// An outage of the API server starts each wait again, since the cached pods and Services may have been out of date.
-	if answer.Since.Before(f.Server.LastUnreachable) && answer.Outcome != check.CannotAsk && !ask.Probe.RunsPods() {
-		answer.Since = f.Server.LastUnreachable
+	answer = discountOutage(f, answer)
+	switch answer.Outcome {
+	case check.Pending:
+		return giveUpAfter(f, answer, limit)
+	case check.NoPods:
+		return excuseIfIdle(f, status, answer)
 	}
-	if answer.Outcome != check.Pending {
-		return answer, Step{}
+	return answer, Step{}
+}
+
+// discountOutage starts each wait again after an outage of the API server, since the cached pods and Services may have been out of date.
+func discountOutage(f Facts, answer check.Answer) check.Answer {
+	outage := f.Server.LastUnreachable
+	if f.Now.Before(outage.Add(check.Recent)) {
+		answer = answer.Alone()
 	}
-	if due := answer.Since.Add(limit); f.Now.Before(due) {
-		return answer, wakeAt(due)
+	if answer.Since.Before(outage) && answer.Outcome != check.CannotAsk {
+		answer.Since = outage
 	}
-	return check.Answer{Outcome: check.CannotAsk, Detail: fmt.Sprintf("there was no answer in %s", limit), Since: answer.Since, At: f.Now}, Step{}
+	return answer
+}
+
+func giveUpAfter(f Facts, pending check.Answer, limit time.Duration) (check.Answer, Step) {
+	if due := pending.Since.Add(limit); f.Now.Before(due) {
+		return pending, wakeAt(due)
+	}
+	answer := check.Answer{Outcome: check.CannotAsk, Detail: fmt.Sprintf("there was no answer in %s", limit), Since: pending.Since, At: f.Now}
+	if pending.Running {
+		answer.Outcome = check.Wrong
+		answer.Detail = fmt.Sprintf("it did not finish within spec.timeout, which is %s", limit)
+	}
+	return answer, Step{}
+}
+
+// excuseIfIdle does not blame a Service for having no pod while a workload is meant to have none, as under KEDA. But a revision may not
+// be what takes the last pod away.
+func excuseIfIdle(f Facts, status v1.CheckStatus, noPods check.Answer) (check.Answer, Step) {
+	if status.Baseline == v1.VerdictPassed && f.State.Phase != progress.Complete {
+		return noPods, Step{}
+	}
+	workloads, step := servingWorkloads(f)
+	if slices.ContainsFunc(workloads, func(o ObjectHealth) bool { return o.ScaledToZero && o.Healthy() }) {
+		noPods.Outcome = check.CannotAsk
+	}
+	return noPods, step.aside()
 }
 
 // retryInterval is how soon a probe with this status is asked again after an answer that is not right.
@@ -112,6 +150,7 @@ func retryInterval(status v1.CheckStatus) time.Duration {
 // judge logs the verdict on an answer if that has changed. It waits while it is too soon to say.
 func judge(f Facts, p check.Probe, answer check.Answer, terms check.Terms) Step {
 	status := p.StatusIn(f.State.Checks)
+	terms.Recovering = status.Verdict == v1.VerdictFailed
 	verdict := p.Judge(answer, terms)
 	switch verdict {
 	case "":
@@ -121,7 +160,10 @@ func judge(f Facts, p check.Probe, answer check.Answer, terms check.Terms) Step 
 	}
 	changed := verdict != cmp.Or(status.Verdict, status.Baseline)
 	status.Verdict = verdict
-	status.Message = problem.Legible(p.Message(answer, terms.Before))
+	status.Message = ""
+	if verdict != v1.VerdictPassed {
+		status.Message = problem.Legible(p.Message(answer, terms.Before))
+	}
 	if !changed {
 		return emit(checkNoted(status))
 	}

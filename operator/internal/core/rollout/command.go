@@ -200,8 +200,11 @@ type (
 		Round          Round
 		IfRight, IfNot time.Duration
 	}
-	// ListPods starts to watch the pods of the newest revision's workloads, and lists them.
-	ListPods struct{ returns[PodList] }
+	// ListPods starts to watch the pods of the newest revision's workloads, or Only of one, and lists them.
+	ListPods struct {
+		returns[PodList]
+		Only object.ID
+	}
 	// RunTrial creates the objects of one of the newest revision's trials, and says how far its pod has come.
 	RunTrial struct {
 		returns[TrialRun]

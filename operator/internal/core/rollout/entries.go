@@ -67,9 +67,13 @@ func entered(s progress.State, phase progress.Phase) entry {
 	case progress.Trial:
 		return newEntry(store.TrialStarted, e, "Trying revision %d in a pod that gets no traffic.", s.Revision)
 	case progress.Pruning:
-		return newEntry(store.Healthy, e, "Revision %d is healthy.", s.Revision).troubled(s)
+		return becameHealthy(s, e)
 	}
 	return newEntry(store.Progressed, e, "Revision %d is in phase %s.", s.Revision, phase)
+}
+
+func becameHealthy(s progress.State, e progress.Event) entry {
+	return newEntry(store.Healthy, e, "Revision %d is healthy.", s.Revision).troubled(s)
 }
 
 func failed(s progress.State, cause *problem.Problem) entry {

@@ -83,6 +83,9 @@ func explainOnceSlow(f Facts, step Step) Step {
 	if reason := step.Obstacle.Wait.Reason; reason != ForHealth && reason != ForHook {
 		return step
 	}
+	if !f.Timers.podsAwaited.running() {
+		return step // While it applies, a revision waits only for CRDs and Namespaces, which have no pods.
+	}
 	if due := f.Timers.podsAwaited.reaches(explainAfter, f.Now); f.Now.Before(due) {
 		return step.and(wakeAt(due))
 	}

@@ -20,4 +20,6 @@ func applyObjects(f Facts) Step {
 func applyCommand(f Facts) ApplyObjects { return ApplyObjects{Lenient: f.Timers.current.unanswered()} }
 
 // justApplied reports whether this reconcile has applied the newest revision, or tried to.
-func justApplied(f Facts) bool { return f.Results.has(applyCommand(f)) }
+func justApplied(f Facts) bool {
+	return f.Results.has(ApplyObjects{}) || f.Results.has(ApplyObjects{Lenient: true})
+}

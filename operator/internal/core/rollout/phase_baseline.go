@@ -13,24 +13,47 @@ import (
 // baselineLimit is how long a revision, which may be a fix, waits for its baseline.
 const baselineLimit = 15 * time.Second
 
-// askBaseline asks each probe once, before anything is written. That tells a broken revision from a check that was failing
-// already, and a pod that does not answer from a pod network that the operator cannot reach.
+// askBaseline gets each probe's verdict on what runs, before anything is written. That tells a broken revision from a check that was
+// failing already, and a pod that does not answer from a pod network that the operator cannot reach.
 func askBaseline(f Facts) Step {
 	return forEach(probes(f), func(p check.Probe) Step {
 		if p.RunsPods() || slices.ContainsFunc(f.State.Checks, p.Is) {
 			return Step{}
 		}
-		answer, step := latestAnswer(f, Ask{Probe: p}, min(Timeout(f.Addon), baselineLimit))
-		if step.Acts() {
+		status := p.StatusIn(nil)
+		var step Step
+		status.Baseline, step = baselineOf(f, p)
+		if !step.Done() {
 			return step
 		}
-		status := p.StatusIn(nil)
-		if answer.Outcome == check.Pending {
-			return step.and(waitForCheck(status))
-		}
-		status.Baseline = answer.Baseline()
 		return emit(checkNoted(status))
 	})
+}
+
+// baselineOf returns no verdict for a probe that cannot be asked.
+func baselineOf(f Facts, p check.Probe) (v1.Verdict, Step) {
+	status := p.StatusIn(nil)
+	terms := check.Terms{Hurried: true}
+	switch answered := f.State.HasAnswered(status); {
+	case answered && p.Inherited && !f.Head.followsHealthy():
+		return v1.VerdictPassed, Step{} // What runs is not the healthy revision, so it is not asked.
+	case answered:
+		terms.Before = v1.VerdictPassed
+	case p.Inherited:
+		terms.Before = v1.VerdictUnverified
+	}
+	answer, step := latestAnswer(f, Ask{Probe: p, IfNot: askAgain}, min(Timeout(f.Addon), baselineLimit))
+	switch {
+	case step.Acts(), answer.Outcome == check.CannotAsk:
+		return "", step
+	case answer.Outcome == check.NoPods && f.State.Availability.Lost():
+		return v1.VerdictFailed, Step{}
+	}
+	verdict := p.Judge(answer, terms)
+	if verdict == "" {
+		return "", step.and(waitForCheck(status))
+	}
+	return verdict, Step{}
 }
 
 // awaitBaselineInStatus keeps anything from being written until the status shows that the baseline is done. Otherwise, after a lost
@@ -43,18 +66,29 @@ func awaitBaselineInStatus(f Facts) Step {
 	return Step{}
 }
 
-// knownBaselines carries some verdicts over to a new revision. A check that is known to fail is not asked again before the fix,
-// and a Job is not run just for a baseline.
+// knownBaselines carries some of the last revision's results over to a new one.
 func knownBaselines(f Facts) (known []v1.CheckStatus) {
 	for _, status := range f.State.Checks {
-		isJob := slices.ContainsFunc(f.Head.EarlierChecks, func(c v1.Check) bool { return c.Name == status.Name && c.Job != nil })
-		isFailing := status.Verdict == v1.VerdictFailed && status.Target != v1.TargetTrial && !status.Optional
-		if isJob || isFailing {
-			status.Baseline = cmp.Or(status.Verdict, status.Baseline)
+		if baseline := knownBaseline(f, status); baseline != "" && status.Target != v1.TargetTrial {
+			status.Baseline = baseline
 			status.Verdict = ""
 			status.Message = ""
 			known = append(known, status)
 		}
 	}
 	return known
+}
+
+func knownBaseline(f Facts, last v1.CheckStatus) v1.Verdict {
+	healthyRuns := f.Head.followsHealthy() && f.State.Phase != progress.Applying
+	isJob := slices.ContainsFunc(f.Head.EarlierChecks, func(c v1.Check) bool { return c.Name == last.Name && c.Job != nil })
+	switch {
+	case !healthyRuns && last.Baseline == v1.VerdictPassed:
+		return v1.VerdictPassed // A revision that has broken the check must not excuse the next one.
+	case last.Verdict == v1.VerdictFailed && !last.Optional:
+		return v1.VerdictFailed // The fix does not wait for it to fail again.
+	case !healthyRuns, isJob:
+		return cmp.Or(last.Verdict, last.Baseline) // Only the healthy revision is asked, and a Job is not run just for a baseline.
+	}
+	return ""
 }

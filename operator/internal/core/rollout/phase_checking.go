@@ -22,12 +22,15 @@ func runChecks(f Facts) Step {
 	})
 }
 
-// runCheck asks a probe that has no verdict, or whose failure may pass. During the soak, it goes on asking one that can fail the revision.
+// runCheck asks a probe that has no verdict, or whose failure may pass. During the soak and after pruning, it goes on asking one that
+// can fail the revision.
 func runCheck(f Facts, p check.Probe) Step {
 	status := p.StatusIn(f.State.Checks)
 	ask := Ask{Probe: p, IfNot: retryInterval(status), Round: Round{Request: f.State.Acknowledged.Check}}
-	terms := check.Terms{Before: status.Baseline, Starting: f.State.Phase == progress.Checking, Timeout: Timeout(f.Addon)}
-	repeats := f.State.Phase == progress.Soaking && p.Direct() && p.Counts(status) && status.Verdict != v1.VerdictUnverified
+	terms := check.Terms{
+		Before: status.Baseline, Answered: f.State.HasAnswered(status), Starting: f.State.Phase == progress.Checking, Timeout: Timeout(f.Addon),
+	}
+	repeats := isRepeated(p, f.State.Phase) && p.Counts(status) && status.Verdict != v1.VerdictUnverified
 	if repeats {
 		ask.IfRight = askAgain
 		terms.Before = v1.VerdictPassed
@@ -44,4 +47,11 @@ func runCheck(f Facts, p check.Probe) Step {
 		return step
 	}
 	return step.and(judge(f, p, answer, terms))
+}
+
+func isRepeated(p check.Probe, phase progress.Phase) bool {
+	if phase == progress.Soaking {
+		return p.Direct()
+	}
+	return phase == progress.Rechecking
 }

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"slices"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -8,12 +10,29 @@ import (
 	"ballast.sh/ballast/store/progress"
 )
 
-// watchCompleted follows the health and the checks of a revision that has been healthy. It never fails the revision.
+// watchCompleted follows the health and the checks of a revision that is complete. It never fails the revision.
 func watchCompleted(f Facts) Step {
 	if openCheckRequest(f) != "" {
 		return watchHealth(f)
 	}
-	return each(f, watchHealth, watchChecks, pruneLate)
+	return each(f, watchHealth, watchChecks, noteProven, pruneLate)
+}
+
+// noteProven makes a revision the healthy one once it passes its checks, if it did not when it began to prune.
+func noteProven(f Facts) Step {
+	if f.State.IsHealthy() || f.State.Unhealthy || !passesChecks(f) {
+		return Step{}
+	}
+	return emit(becameHealthy(f.State, progress.Proven{}))
+}
+
+// passesChecks reports whether each check that is not optional has a verdict, and none fails.
+func passesChecks(f Facts) bool {
+	return !slices.ContainsFunc(probes(f), func(p check.Probe) bool {
+		status := p.StatusIn(f.State.Checks)
+		passes := status.Verdict != "" && !p.Fails(status)
+		return !passes && !p.Optional
+	})
 }
 
 // watchHealth logs that the addon has become unhealthy, or healthy again. Unless it is down, it has some time to recover first.
@@ -64,7 +83,7 @@ func whyUnhealthy(f Facts) (why Obstacle, unhealthy bool) {
 // healthIsUnknown reports whether an unhealthy addon may have recovered, but for an object that cannot be read.
 func healthIsUnknown(f Facts) bool {
 	summary := Summarize(f.Health)
-	return f.State.Phase == progress.Complete && f.State.Unhealthy && summary.worst == nil && summary.unknown != nil
+	return f.Lost == nil && f.State.Phase == progress.Complete && f.State.Unhealthy && summary.worst == nil && summary.unknown != nil
 }
 
 // watchChecks asks the probes that repeat, that have no verdict yet, or that have failed. It waits only for a first verdict.
@@ -93,7 +112,7 @@ func watchCheck(f Facts, p check.Probe) Step {
 }
 
 // judgeAfterRollout counts a missing response as a failure only if the target used to answer, since the operator may have
-// no route to the pods. A Service with no ready pod is left to the workload's health.
+// no route to the pods.
 func judgeAfterRollout(f Facts, ask Ask) Step {
 	answer, step := latestAnswer(f, ask, Timeout(f.Addon))
 	if step.Acts() {
@@ -101,14 +120,14 @@ func judgeAfterRollout(f Facts, ask Ask) Step {
 	}
 	var terms check.Terms
 	status := ask.Probe.StatusIn(f.State.Checks)
-	usedToAnswer := f.State.HasAnswered(status) || status.Verdict == v1.VerdictFailed
-	if usedToAnswer && answer.Outcome != check.NoPods {
+	terms.Answered = status.Verdict == v1.VerdictFailed
+	if f.State.HasAnswered(status) {
 		terms.Before = v1.VerdictPassed
 	}
 	return step.and(judge(f, ask.Probe, answer, terms))
 }
 
-// failedCheck returns the first check that keeps a revision which has been healthy from being Ready.
+// failedCheck returns the first check that keeps a complete revision from being Ready.
 func failedCheck(f Facts) *problem.Problem {
 	if len(f.State.Checks) == 0 || f.Head == nil {
 		return nil

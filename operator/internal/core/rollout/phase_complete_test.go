@@ -30,7 +30,7 @@ func TestChecksAfterARollout(t *testing.T) {
 		"silence from the start":     {at(progress.Complete, repeated, answering(silent, progress.Complete)), "15s Complete =Ready Unverified"},
 		"one that does not repeat":   {at(progress.Complete, checked, after(time.Second), answering(wrong, progress.Complete), after(time.Minute)), "0s Complete =Ready Passed"},
 		"until someone asks for it":  {at(progress.Complete, checked, after(time.Second), answering(wrong, progress.Complete), annotated(v1.CheckAnnotation, "a"), after(time.Minute)), "0s Complete CheckFailed Failed"},
-		"a failed check, then fixed": {at(progress.Complete, checked, answering(wrong, progress.Complete), after(time.Minute), answering(check.Right, progress.Complete)), "0s Complete =Ready Passed"},
+		"a failed check, then fixed": {at(progress.Complete, checked, answering(wrong, progress.Complete), after(time.Minute), answering(check.Right, progress.Complete), after(4*time.Second)), "0s Complete =Ready Passed"},
 	}.check(t)
 }
 

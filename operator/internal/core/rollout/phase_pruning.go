@@ -13,7 +13,7 @@ func prune(f Facts) Step {
 	if leftover, found := suspendedLeftover(f); found {
 		return waiting(WaitForSuspended(leftover.ID))
 	}
-	if !slices.ContainsFunc(f.Head.Leftovers, func(l Leftover) bool { return !l.Keep }) {
+	if !deletesLeftovers(f) {
 		return run(f, Prune{})
 	}
 	if f.Now.Before(f.Spec.settlesAt()) {
@@ -28,6 +28,10 @@ func prune(f Facts) Step {
 		return step
 	}
 	return run(f, Prune{SpareLeftovers: f.State.Pending.Prune})
+}
+
+func deletesLeftovers(f Facts) bool {
+	return slices.ContainsFunc(f.Head.Leftovers, func(l Leftover) bool { return !l.Keep })
 }
 
 // pruneLate does a prune that was postponed. That may be days later, so it keeps to windows and freezes. It leaves the leftovers to the

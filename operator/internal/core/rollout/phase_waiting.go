@@ -67,7 +67,7 @@ func failedByRule(f Facts) int {
 }
 
 // watchAnswers fails a revision whose pods give wrong answers, without waiting for all of them to be replaced.
-// Silence does not count yet, since an old pod may lack a new port.
+// Silence does not count yet, since an old pod may lack a new port, and nor do stray answers from pods that come and go.
 func watchAnswers(f Facts) Step {
 	if f.State.Failure != nil {
 		return Step{}
@@ -80,6 +80,6 @@ func watchAnswers(f Facts) Step {
 		if step.Acts() || answer.Outcome != check.Wrong {
 			return step
 		}
-		return judge(f, p, answer, check.Terms{Before: v1.VerdictPassed}).and(failOnCheck(f, p)).aside()
+		return judge(f, p, answer.Alone(), check.Terms{Before: v1.VerdictPassed}).and(failOnCheck(f, p)).aside()
 	})
 }

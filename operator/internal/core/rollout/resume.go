@@ -110,7 +110,9 @@ func Checkpoint(status *v1.AddonStatus) *v1.AddonStatus {
 		return nil
 	}
 	checkpoint := progress.FromStatus(status).Status()
-	checkpoint.Yielded, checkpoint.Deferred = status.Yielded, nil
+	checkpoint.Yielded = status.Yielded
+	checkpoint.Deferred = nil
+	checkpoint.Pending.Override = 0 // Generations start again in an Addon that is made anew.
 	return checkpoint
 }
 

@@ -84,6 +84,8 @@ type Revision struct {
 	Hold Digests `json:"hold,omitempty"`
 	// Serving lists the workloads that had ready pods when this revision was made, and that it could harm.
 	Serving []Serving `json:"serving,omitempty"`
+	// ShortOfPods has the UIDs of the workloads that lacked ready pods by then. If their pods crash, this revision may not be the cause.
+	ShortOfPods []string `json:"shortOfPods,omitempty"`
 	// SucceededJobs are the Jobs with a TTL that an earlier revision has run, and that have not changed since.
 	SucceededJobs []v1.ObjectRef `json:"succeededJobs,omitempty"`
 	// FailedJobs has the UIDs of the Jobs that had failed by then. They are run again.
@@ -171,11 +173,14 @@ func (r *Revision) findAppVersion(workload object.Manifest) {
 	}
 }
 
-// NoteLive adds a live object to FailedJobs or Serving, if it belongs there. last is the previous revision if that was applied, and
-// otherwise nil.
+// NoteLive adds a live object to FailedJobs, Serving or ShortOfPods, if it belongs there. last is the previous revision if that was
+// applied, and otherwise nil.
 func (r *Revision) NoteLive(manifest object.Manifest, live *object.Live, last *Revision) {
 	changed := func(m object.Manifest) bool {
 		return last == nil || !slices.ContainsFunc(last.Objects, func(old object.Manifest) bool { return bytes.Equal(old.JSON, m.JSON) })
+	}
+	if live.Health.Ready < live.Health.Desired {
+		r.ShortOfPods = append(r.ShortOfPods, live.UID)
 	}
 	switch {
 	case manifest.IsJob() && live.Health.Failed:

@@ -39,6 +39,8 @@ type scene struct {
 	// outcomes say how checks are answered in each phase, if not rightly. rounds has the last answers.
 	outcomes map[progress.Phase]check.Outcome
 	rounds   map[Ask]check.Answer
+	// draw, if set, may change each outcome.
+	draw func(progress.Phase, check.Outcome) check.Outcome
 }
 
 func at(phase progress.Phase, edits ...func(*scene)) *scene {
@@ -47,6 +49,9 @@ func at(phase progress.Phase, edits ...func(*scene)) *scene {
 		State: progress.State{Revision: 2, Phase: phase, Healthy: new(int64(1)), Availability: isServing},
 		Now:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Addon: &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 2, Annotations: map[string]string{}}},
 		Head: &Revision{Number: 2, Operation: Upgrade, Generation: 2, Base: new(int64(1)), LastHealthy: new(int64(1))},
+	}
+	if !phase.Before(progress.Pruning) {
+		s.State = s.State.Apply(progress.Proven{})
 	}
 	for _, edit := range edits {
 		edit(s)
@@ -221,6 +226,9 @@ func (s *scene) ask(c Ask) check.Answer {
 	outcome, given := s.outcomes[c.Round.Phase]
 	if !given {
 		outcome = check.Right
+	}
+	if s.draw != nil {
+		outcome = s.draw(c.Round.Phase, outcome)
 	}
 	last, asked := s.rounds[c]
 	if !asked {

@@ -3,6 +3,8 @@ package rollout
 import (
 	"cmp"
 	"time"
+
+	"ballast.sh/ballast/store/progress"
 )
 
 // Timers are the waits that are under way. They are not logged: after a restart each begins again, which delays
@@ -13,10 +15,10 @@ type Timers struct {
 	// revision is the one that the rest are about.
 	revision int64
 	// Each of these measures how long a condition has lasted. updateTimers has the conditions.
-	podsAwaited, hooksDone, failedRule, outage, unhealthy, repairFailing, adopters stopwatch
-	servedAfterHooks                                                               bool
-	progress                                                                       progressMark
-	phase                                                                          phaseTimer
+	podsAwaited, hooksDone, failedRule, outage, unhealthy, repairFailing, adopters, rechecking stopwatch
+	servedAfterHooks                                                                           bool
+	progress                                                                                   progressMark
+	phase                                                                                      phaseTimer
 }
 
 // backoffs space out the tries of each question in an outlook.
@@ -54,6 +56,7 @@ func updateTimers(f Facts) Timers {
 	t.failedRule.runWhile(failedByRule(f) >= 0, f.Now)
 	t.repairFailing.runWhile(repairsAreFailing(f), f.Now)
 	t.adopters.runWhile(adoptersAreAwaited(f), f.Now)
+	t.rechecking.runWhile(f.State.Phase == progress.Rechecking, f.Now)
 	if timer := phaseTable[f.State.Phase].timer; timer != nil {
 		t.phase = timer(f)
 	} else {

@@ -130,7 +130,7 @@ func (f Facts) availability() metav1.Condition {
 	case a.Serving():
 		condition.Status = metav1.ConditionTrue
 	case a.Lost():
-	case f.Log.Progress.Healthy != nil:
+	case !f.Log.Progress.NeverServed():
 		return notWatched("its workloads and checks have yet to be looked at")
 	default:
 		condition.Reason = v1.ReasonNotServingYet

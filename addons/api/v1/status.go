@@ -63,7 +63,11 @@ type AddonStatus struct {
 	RolledBackTo *int64 `json:"rolledBackTo,omitempty"`
 	// Chart is the newest revision's chart.
 	Chart *ChartStatus `json:"chart,omitempty"`
-	// Signature says who has signed that chart, once it has passed chart.verify.
+	// Running is the earlier revision that still runs, until the newest one's objects are all written and healthy.
+	Running *RevisionChart `json:"running,omitempty"`
+	// Undone is the revision that the newest one rolls back from.
+	Undone *RevisionChart `json:"undone,omitempty"`
+	// Signature says who has signed the newest revision's chart, once it has passed chart.verify.
 	// +optional
 	Signature Signature `json:"signature,omitzero"`
 	// KubeVersion is the server version that the revision is right for.
@@ -76,6 +80,8 @@ type AddonStatus struct {
 	UnlistedYields int64 `json:"unlistedYields,omitempty"`
 	// Contested lists the fields that are being fought over.
 	Contested []ContestedField `json:"contested,omitempty"`
+	// Added lists fields that someone has added with kubectl. The chart does not set them, so no repair removes them.
+	Added []AddedField `json:"added,omitempty"`
 	// Deferred is set while a new revision may not start.
 	Deferred *Deferral `json:"deferred,omitempty"`
 	// SuspendedObjects lists the objects that are left alone, while the rest of the addon is managed.
@@ -169,6 +175,15 @@ type ChartStatus struct {
 	NewerVersion string `json:"newerVersion,omitempty"`
 }
 
+// RevisionChart is a revision, and its chart.
+type RevisionChart struct {
+	// Revision is its number.
+	Revision int64 `json:"revision"`
+	// Chart is what it was rendered from.
+	// +optional
+	Chart ChartStatus `json:"chart,omitzero"`
+}
+
 // Signature is a verified signature.
 type Signature struct {
 	// Signer names the key, or the identity and its issuer.
@@ -213,6 +228,16 @@ type ContestedField struct {
 	Path string `json:"path"`
 	// Managers are the field managers, other than Ballast, that keep writing it.
 	Managers []string `json:"managers"`
+}
+
+// AddedField is a field that someone has added by hand.
+type AddedField struct {
+	// Object holds the field.
+	Object ObjectRef `json:"object"`
+	// Path is the field.
+	Path string `json:"path"`
+	// Manager is the field manager that wrote it.
+	Manager string `json:"manager"`
 }
 
 // Requests holds values of the request annotations.

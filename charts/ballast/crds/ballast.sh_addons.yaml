@@ -678,6 +678,44 @@ spec:
                       while the addon is suspended.
                     type: string
                 type: object
+              added:
+                description: Added lists fields that someone has added with kubectl.
+                  The chart does not set them, so no repair removes them.
+                items:
+                  description: AddedField is a field that someone has added by hand.
+                  properties:
+                    manager:
+                      description: Manager is the field manager that wrote it.
+                      type: string
+                    object:
+                      description: Object holds the field.
+                      properties:
+                        group:
+                          description: Group is the API group, empty for the core
+                            group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    path:
+                      description: Path is the field.
+                      type: string
+                  required:
+                  - manager
+                  - object
+                  - path
+                  type: object
+                type: array
               chart:
                 description: Chart is the newest revision's chart.
                 properties:
@@ -968,9 +1006,43 @@ spec:
                   one restores.
                 format: int64
                 type: integer
+              running:
+                description: Running is the earlier revision that still runs, until
+                  the newest one's objects are all written and healthy.
+                properties:
+                  chart:
+                    description: Chart is what it was rendered from.
+                    properties:
+                      appVersion:
+                        description: AppVersion is the version of the program that
+                          the chart runs.
+                        type: string
+                      digest:
+                        description: Digest is the archive's, as sha256:HEX.
+                        type: string
+                      name:
+                        description: Name is the chart's name.
+                        type: string
+                      newerVersion:
+                        description: NewerVersion is set when the operator has a newer
+                          version of this built-in chart.
+                        type: string
+                      version:
+                        description: Version is the chart's version.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  revision:
+                    description: Revision is its number.
+                    format: int64
+                    type: integer
+                required:
+                - revision
+                type: object
               signature:
-                description: Signature says who has signed that chart, once it has
-                  passed chart.verify.
+                description: Signature says who has signed the newest revision's chart,
+                  once it has passed chart.verify.
                 properties:
                   policy:
                     description: Policy is a digest of chart.verify and its keys.
@@ -1043,6 +1115,40 @@ spec:
                   - object
                   type: object
                 type: array
+              undone:
+                description: Undone is the revision that the newest one rolls back
+                  from.
+                properties:
+                  chart:
+                    description: Chart is what it was rendered from.
+                    properties:
+                      appVersion:
+                        description: AppVersion is the version of the program that
+                          the chart runs.
+                        type: string
+                      digest:
+                        description: Digest is the archive's, as sha256:HEX.
+                        type: string
+                      name:
+                        description: Name is the chart's name.
+                        type: string
+                      newerVersion:
+                        description: NewerVersion is set when the operator has a newer
+                          version of this built-in chart.
+                        type: string
+                      version:
+                        description: Version is the chart's version.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  revision:
+                    description: Revision is its number.
+                    format: int64
+                    type: integer
+                required:
+                - revision
+                type: object
               unlistedYields:
                 description: UnlistedYields counts the yielded fields that the status
                   has no room for. They are left to others all the same.

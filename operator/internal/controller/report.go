@@ -62,6 +62,7 @@ func (w statusWriter) report(ctx context.Context, decision rollout.Decision, sou
 	wanted := status.Of(status.Facts{
 		Addon: w.addon, Head: w.head, Log: w.session.Log.State(), Readiness: decision.Readiness, Now: w.now,
 		Sources: sources, KubeVersion: kubeVersion, NewerVersion: w.newerVersion(),
+		Stored: func(number int64) (*rollout.Revision, error) { return w.revisions.Get(w.addon.Name, number) },
 	})
 	differs := !equality.Semantic.DeepEqual(wanted, &w.addon.Status)
 	if differs && canWait(decision.Readiness, wanted, &w.addon.Status) {

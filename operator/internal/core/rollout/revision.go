@@ -140,7 +140,7 @@ type Selector struct {
 // Autoscalers lists those in the render.
 func (r *Revision) Autoscalers() []ownership.Autoscaler { return r.autoscalers }
 
-// AppVersion is the chart's, unless the container that has the chart's name runs an image of another version.
+// AppVersion is the chart's, unless the container or the image that has the chart's name is of another version.
 func (r *Revision) AppVersion() string { return r.appVersion }
 
 // Index computes the revision's unexported fields, which are not stored. Call it once the revision is decoded.
@@ -162,9 +162,10 @@ func (r *Revision) Index() {
 func (r *Revision) findAppVersion(workload object.Manifest) {
 	for _, container := range field.At[[]any](workload.Tree(), "spec", "template", "spec", "containers") {
 		image, _, _ := strings.Cut(field.At[string](container, "image"), "@")
-		_, tag, tagged := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
+		program, tag, tagged := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
+		isMain := program == r.Chart.Name || field.At[string](container, "name") == r.Chart.Name
 		switch {
-		case field.At[string](container, "name") != r.Chart.Name || !tagged || strings.Contains(tag, strings.TrimPrefix(r.Chart.AppVersion, "v")):
+		case !isMain || !tagged || strings.Contains(tag, strings.TrimPrefix(r.Chart.AppVersion, "v")):
 		case r.Secret:
 			r.appVersion = "" // The tag may come from a secret value.
 		default:

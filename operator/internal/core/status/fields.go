@@ -6,7 +6,9 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/observe"
 	"ballast.sh/ballast/operator/internal/core/ownership"
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 )
 
@@ -14,6 +16,7 @@ import (
 const (
 	yieldedBytes   = 768 << 10
 	contestedBytes = 128 << 10
+	addedBytes     = 16 << 10
 )
 
 // yielded lists the fields that fit. Those that have to be remembered get their place first.
@@ -39,6 +42,21 @@ func contested(state store.State) []v1.ContestedField {
 		}
 	}
 	return fitting(sortedBy(fields, func(c v1.ContestedField) string { return c.Object.String() + c.Path }), contestedBytes)
+}
+
+// Added lists the fields that were added by hand, as many as fit.
+func Added(state store.State) []v1.AddedField {
+	var fields []v1.AddedField
+	for _, seen := range state.Observations {
+		ref := v1.ObjectRef(seen.Object)
+		ref.Name = problem.Legible(ref.Name)
+		for _, added := range seen.Additions {
+			if observe.ByHand(added) {
+				fields = append(fields, v1.AddedField{Object: ref, Path: problem.Legible(added.Path), Manager: problem.Legible(added.Manager)})
+			}
+		}
+	}
+	return fitting(sortedBy(fields, func(a v1.AddedField) string { return a.Object.String() + a.Path }), addedBytes)
 }
 
 func sortedBy[T any](items []T, key func(T) string) []T {

@@ -22,6 +22,8 @@ type Facts struct {
 	Addon *v1.Addon
 	// Head is the newest revision, or nil.
 	Head *rollout.Revision
+	// Stored reads an earlier revision.
+	Stored func(number int64) (*rollout.Revision, error)
 	// NewerVersion is a newer one of Head's chart, if that is built in.
 	NewerVersion string
 	Log          store.State
@@ -38,11 +40,14 @@ func Of(f Facts) *v1.AddonStatus {
 	status.Yielded = yielded(f.Log)
 	status.UnlistedYields = int64(len(f.Log.Yields) - len(status.Yielded))
 	status.Contested = contested(f.Log)
+	status.Added = Added(f.Log)
 	status.Chart = f.Addon.Status.Chart
 	if head := f.Head; head != nil {
 		status.Chart, status.RolledBackTo, status.PreviousRevision = new(head.Chart), head.Restores, head.LastHealthy
 		status.Chart.AppVersion = head.AppVersion()
 		status.Chart.NewerVersion = f.NewerVersion
+		status.Running = f.chartOf(running(head, f.Log.Progress.Phase))
+		status.Undone = f.chartOf(head.Undoes)
 	}
 	status.SuspendedObjects = f.suspendedObjects()
 	// Ready's lastTransitionTime starts again with each revision, spec and resume, even if Ready has stayed True. A quick upgrade

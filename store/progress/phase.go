@@ -26,5 +26,8 @@ var phases = []Phase{Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Ch
 // Before reports whether a phase comes before another. The empty phase, of an addon with no revision, comes before all.
 func (p Phase) Before(other Phase) bool { return slices.Index(phases, p) < slices.Index(phases, other) }
 
+// Judges reports whether the checks' verdicts in this phase decide what becomes of the revision.
+func (p Phase) Judges() bool { return !p.Before(Checking) && p.Before(Complete) }
+
 // Later lists the phases that come after this one, in order.
 func (p Phase) Later() []Phase { return slices.Clone(phases[slices.Index(phases, p)+1:]) }

@@ -58,6 +58,9 @@ type SuspensionChanged struct {
 }
 
 func (e SuspensionChanged) apply(s State) State {
+	if s.Suspended && !e.Suspended && s.Phase.Judges() {
+		s.Checks = withoutVerdicts(s.Checks) // They may be about objects that were edited by hand.
+	}
 	s.Suspended = e.Suspended
 	s.Pending.Resume = !e.Suspended
 	s.Acknowledged.SuspendUntil = e.Until

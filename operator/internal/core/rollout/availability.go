@@ -7,6 +7,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
@@ -42,6 +43,8 @@ func watchAvailability(f Facts) Step {
 func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
 	s := f.State
 	switch {
+	case s.NeverServed() && f.Head.Restores != nil && !slices.ContainsFunc(f.Head.Objects, object.Manifest.IsWorkload):
+		return nil, waitFor(ForApply) // It is back to what an adoption found, which had no workload.
 	case !s.Phase.Before(progress.Checking):
 		return workloadsOf(f, s.Revision)
 	case s.Served != 0:
@@ -115,10 +118,10 @@ func liveProbes(f Facts) []check.Probe {
 }
 
 // watchLiveChecks goes on asking what runs while no phase does: the addon is suspended, or its revision has failed before its checks.
-// The verdicts fail no revision, and are dropped when that comes to be checked.
+// The verdicts fail no revision, and are dropped when that comes to be checked, or is resumed.
 func watchLiveChecks(f Facts) Step {
 	stopped := f.State.Suspended || f.State.Failure != nil
-	beingJudged := !f.State.Phase.Before(progress.Checking) && f.State.Phase != progress.Complete
+	beingJudged := f.State.Phase.Judges() && !f.State.Suspended
 	if f.Head == nil || !stopped || beingJudged || f.State.Phase == progress.Baseline {
 		return Step{}
 	}

@@ -17,8 +17,11 @@ const baselineLimit = 15 * time.Second
 // failing already, and a pod that does not answer from a pod network that the operator cannot reach.
 func askBaseline(f Facts) Step {
 	return forEach(probes(f), func(p check.Probe) Step {
-		if p.RunsPods() || slices.ContainsFunc(f.State.Checks, p.Is) {
+		if p.RunsPods() {
 			return Step{}
+		}
+		if slices.ContainsFunc(f.State.Checks, p.Is) {
+			return confirmFailedBaseline(f, p)
 		}
 		status := p.StatusIn(nil)
 		var step Step
@@ -28,6 +31,25 @@ func askBaseline(f Facts) Step {
 		}
 		return emit(checkNoted(status))
 	})
+}
+
+// confirmFailedBaseline asks once more a probe whose failure was carried over, since what runs may have recovered a moment ago.
+func confirmFailedBaseline(f Facts, p check.Probe) Step {
+	status := p.StatusIn(f.State.Checks)
+	if status.Baseline != v1.VerdictFailed {
+		return Step{}
+	}
+	answer, step := latestAnswer(f, Ask{Probe: p}, min(Timeout(f.Addon), baselineLimit))
+	switch {
+	case step.Acts():
+		return step
+	case answer.Outcome == check.Pending:
+		return step.and(waitForCheck(status))
+	case answer.Outcome != check.Right || answer.InDoubt():
+		return Step{}
+	}
+	status.Baseline = v1.VerdictPassed
+	return emit(checkNoted(status))
 }
 
 // baselineOf returns no verdict for a probe that cannot be asked.

@@ -33,6 +33,8 @@ func runCheck(f Facts, p check.Probe) Step {
 	repeats := isRepeated(p, f.State.Phase) && p.Counts(status) && status.Verdict != v1.VerdictUnverified
 	if repeats {
 		ask.IfRight = askAgain
+	}
+	if repeats && status.Verdict != "" {
 		terms.Before = v1.VerdictPassed
 	}
 	mayRecover := p.Counts(status) && p.Fails(status) && !p.RunsPods()

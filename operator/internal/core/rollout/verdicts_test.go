@@ -121,3 +121,23 @@ func TestACrashLoopFailsAnUpgradeEarly(t *testing.T) {
 		"with Hold":              {at(progress.Waiting, unready, crashing, func(s *scene) { s.Addon.Spec.OnFailure = v1.FailureHold }), "1m30s Waiting CrashLoop"},
 	}.check(t)
 }
+
+func TestAFailureThatHasJustEndedExcusesNothing(t *testing.T) {
+	next := func(s *scene) {
+		s.Head.Number = 3
+		s.Head.Base = new(int64(2))
+		s.Head.LastHealthy = new(int64(2))
+	}
+	failed := []func(*scene){repeated, after(time.Second), answering(wrong, progress.Complete), after(time.Minute)}
+	stories{
+		"it has ended": {at(progress.Complete, append(failed, next, answering(wrong, progress.Checking))...), "5s Checking RollBack Failed"},
+		"it goes on":   {at(progress.Complete, append(failed, next, answering(wrong, progress.Baseline), answering(check.Right, progress.Complete))...), "0s Complete =Ready Passed"},
+		"it was during a suspension": {
+			at(progress.Waiting, repeated, withSoak, after(time.Second), suspended, answering(wrong, progress.Complete), after(time.Minute), func(s *scene) {
+				s.Addon.Spec.Suspend = false
+				answering(check.Right, progress.Complete)(s)
+			}),
+			"30s Complete =Ready Passed",
+		},
+	}.check(t)
+}

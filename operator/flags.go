@@ -73,6 +73,7 @@ func defineFlags(inCluster bool) (*settings, *pflag.FlagSet) {
 	f.StringVar(&s.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default $KUBECONFIG, then the pod's ServiceAccount, then ~/.kube/config)")
 	f.StringVar(&s.context, "context", "", "`name` of the kubeconfig context (default the current one)")
 	f.StringVar(&s.Namespace, "namespace", names.Namespace, "`name` of the namespace for the lease, the history token and the revisions")
+	f.StringVar(&s.ClusterName, "cluster-name", "", "`name` of the cluster in notifications (default the UID of the namespace kube-system)")
 	f.StringVar(&s.DataDir, "data-dir", dataDir, "`folder` for the event log, events.db; in a pod, /var/lib/ballast")
 	f.StringVar(&s.HistoryAddr, "history-addr", names.HistoryAddress, "loopback `address` that serves history to addonctl")
 	s.copySize.Quantity = *resource.NewQuantity(defaultCopyBytes, resource.BinarySI)

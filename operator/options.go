@@ -30,6 +30,8 @@ type Options struct {
 	Config *rest.Config
 	// Namespace holds the lease, the history token and the revisions.
 	Namespace string
+	// ClusterName is in each notification. The default is the UID of the namespace kube-system.
+	ClusterName string
 	// DataDir holds the event log.
 	DataDir string
 	// HistoryCopyBytes caps the copy of history in the API server. Zero means 16 MiB. A negative number turns the copy off.

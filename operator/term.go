@@ -45,7 +45,8 @@ func (p *process) lead(ctx context.Context, term election.Term) error {
 	})
 	running.Go(func() error {
 		return notify.Run(work, notify.Options{
-			Config: term.Config, Namespace: p.Namespace, Log: log, Logger: p.Logger, Failing: p.metrics.NotifierFailing,
+			Config: term.Config, Namespace: p.Namespace, Log: log, Logger: p.Logger, Cluster: p.ClusterName,
+			Failing: p.metrics.NotifierFailing, Dropped: p.metrics.NotificationsDropped,
 		})
 	})
 	p.token.Announce(ctx, p.historyAddr)

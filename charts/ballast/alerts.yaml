@@ -2,12 +2,12 @@ groups:
   - name: ballast
     rules:
       - alert: BallastAddonDown
-        expr: max by (addon) (ballast_addon_down) == 1
+        expr: min by (addon) (ballast_addon_available) == 0
         for: 1m
         labels:
           severity: critical
         annotations:
-          summary: Addon {{ $labels.addon }} has a workload with no ready pod.
+          summary: Addon {{ $labels.addon }} is not available.
           description: addonctl status {{ $labels.addon }} gives the cause, and addonctl history {{ $labels.addon }} what changed.
           runbook: docs/guides/runbook.md#an-addon-is-down
       - alert: BallastCheckFailing
@@ -93,4 +93,12 @@ groups:
         annotations:
           summary: Notifier {{ $labels.notifier }} delivers nothing.
           description: addonctl notify test {{ $labels.notifier }} gives the cause.
+          runbook: docs/guides/runbook.md#notifications-are-not-arriving
+      - alert: BallastNotificationDropped
+        expr: max by (notifier) (increase(ballast_notifications_dropped_total[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The receiver of notifier {{ $labels.notifier }} has refused a notification.
+          description: It is not sent again. The operator's output names the event, and the receiver's answer.
           runbook: docs/guides/runbook.md#notifications-are-not-arriving

@@ -13,6 +13,9 @@ replicas: 1
 # How many addons are worked on at once. 0 keeps the operator's default.
 concurrency: 0
 
+# The cluster's name in notifications. Empty means the UID of the namespace kube-system.
+clusterName: ""
+
 # Where the event log lives. A hostPath needs no storage class, but goes with its node, and then only the copy is left.
 storage:
   hostPath: /var/lib/ballast

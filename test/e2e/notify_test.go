@@ -84,6 +84,16 @@ func (r *receiver) told() (all []string) {
 	return all
 }
 
+func (r *receiver) waitTold(count int) {
+	r.h.t.Helper()
+	r.h.eventually(fmt.Sprint(count, " notifications"), func() error {
+		if told := r.told(); len(told) < count {
+			return fmt.Errorf("there are %q", told)
+		}
+		return nil
+	})
+}
+
 func (h *harness) addNotifier(name, url, more string) {
 	h.t.Helper()
 	h.in(ballast.Namespace).apply("admin", fmt.Sprintf(
@@ -122,7 +132,7 @@ func TestNotificationsArriveInOrderThroughBadReceiversAndANewLeader(t *testing.T
 	slow.CloseClientConnections()
 	want := []string{"failure Stalled 1", "recovery Healthy 2", "failure Stalled 2", "recovery Healthy 2"}
 	for _, r := range []*receiver{steady, flaky, slow} {
-		r.waitFor("Ready again")
+		r.waitTold(len(want))
 		wantSame(h, "the notifications", r.told(), want)
 	}
 	wantSame(h, "the posts, with repeats", len(steady.received()), len(want))
@@ -157,7 +167,7 @@ func TestANotifierReachesAServiceWithoutClusterDNS(t *testing.T) {
 	h.addNotifier("chat", strings.Replace(r.URL, "127.0.0.1", "hook."+h.namespace+".svc.cluster.local", 1), "format: slack")
 	h.addNotifier("typo", "hooks.example/s3cr3t", "")
 	h.addonctl("notify", "test", "chat").wantCode(0).wantOutput("chat: delivered")
-	r.waitFor(`{"text":"Ballast: This is a test of notifier chat.`)
+	r.waitFor(`] Ballast: This is a test of notifier chat.`)
 	h.addonctl("notify", "test").wantCode(1).wantOutput("chat: delivered", "typo: the key url must hold")
 	op.stop()
 	h.addonctl("notify", "test", "chat", "--timeout=1s").wantCode(3)

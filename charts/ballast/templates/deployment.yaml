@@ -106,6 +106,9 @@ spec:
             {{- with toString (dig "history" "copySize" "" .Values.AsMap) }}
             - {{ print "--history-copy-size=" . | quote }}
             {{- end }}
+            {{- with .Values.clusterName }}
+            - {{ print "--cluster-name=" . | quote }}
+            {{- end }}
             {{- with .Values.concurrency }}
             - --concurrency={{ int . }}
             {{- end }}

@@ -4,8 +4,8 @@ evaluation_interval: 1m
 tests:
   - interval: 1m
     input_series:
-      - {series: 'ballast_addon_down{addon="dns"}', values: '0 1 0 1+0x5'}
-      - {series: 'ballast_addon_down{addon="other"}', values: '0+0x8'}
+      - {series: 'ballast_addon_available{addon="dns"}', values: '1 0 1 0+0x5'}
+      - {series: 'ballast_addon_available{addon="other"}', values: '1+0x8'}
     alert_rule_test:
       - {alertname: BallastAddonDown, eval_time: 3m, exp_alerts: []}
       - alertname: BallastAddonDown
@@ -13,7 +13,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, addon: dns}
             exp_annotations:
-              summary: Addon dns has a workload with no ready pod.
+              summary: Addon dns is not available.
               description: addonctl status dns gives the cause, and addonctl history dns what changed.
               runbook: docs/guides/runbook.md#an-addon-is-down
   - interval: 1m
@@ -155,3 +155,17 @@ tests:
               summary: Addon dns has been suspended for 12 hours.
               description: addonctl history dns --type Suspended says who did that, and why.
               runbook: docs/guides/runbook.md#an-addon-has-been-left-suspended
+  - interval: 1m
+    input_series:
+      - {series: 'ballast_notifications_dropped_total{notifier="chat"}', values: '0 0 1+0x70'}
+    alert_rule_test:
+      - {alertname: BallastNotificationDropped, eval_time: 1m, exp_alerts: []}
+      - alertname: BallastNotificationDropped
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, notifier: chat}
+            exp_annotations:
+              summary: The receiver of notifier chat has refused a notification.
+              description: It is not sent again. The operator's output names the event, and the receiver's answer.
+              runbook: docs/guides/runbook.md#notifications-are-not-arriving
+      - {alertname: BallastNotificationDropped, eval_time: 65m, exp_alerts: []}

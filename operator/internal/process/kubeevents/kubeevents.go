@@ -30,6 +30,7 @@ var severities = map[store.Type]string{
 	store.RepairFailed: corev1.EventTypeWarning,
 	store.RolledBack:   corev1.EventTypeWarning,
 	store.Stalled:      corev1.EventTypeWarning,
+	store.Unavailable:  corev1.EventTypeWarning,
 	store.Unhealthy:    corev1.EventTypeWarning,
 }
 

@@ -23,6 +23,8 @@ type Metrics struct {
 	// CopyFailing is 1 while the copy of history cannot be written, and NotifierFailing while a notifier cannot deliver.
 	CopyFailing     prometheus.Gauge
 	NotifierFailing *prometheus.GaugeVec
+	// NotificationsDropped counts those that a receiver has refused for good.
+	NotificationsDropped *prometheus.CounterVec
 	// CopyRepairs counts the times that deleted segments of the copy were written again.
 	CopyRepairs prometheus.Counter
 
@@ -57,6 +59,9 @@ func New(log func() *eventlog.Log) *Metrics {
 	})
 	m.NotifierFailing = auto.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "ballast_notifier_failing", Help: "1 while a notifier is invalid, or cannot deliver.",
+	}, []string{"notifier"})
+	m.NotificationsDropped = auto.NewCounterVec(prometheus.CounterOpts{
+		Name: "ballast_notifications_dropped_total", Help: "Notifications that the receiver refused, and that are not sent again.",
 	}, []string{"notifier"})
 	auto.NewGauge(prometheus.GaugeOpts{
 		Name: "ballast_build_info", Help: "Always 1; the label holds the operator's version.",

@@ -15,7 +15,7 @@ import (
 	"ballast.sh/ballast/store/eventlog"
 )
 
-const contestedStatus = `{"revision":3,"yielded":[{},{}],"contested":[{}],"conditions":[{"type":"Ready","status":"True"}]}`
+const contestedStatus = `{"revision":3,"yielded":[{},{}],"contested":[{}],"conditions":[{"type":"Ready","status":"True"},{"type":"Available","reason":"Serving"}]}`
 
 // leading returns the metrics of a leader, and a way to add events to its log.
 func leading(t *testing.T) (*Metrics, func(...store.Event)) {
@@ -82,6 +82,7 @@ func TestAlertsNameOnlyMetricsThatExist(t *testing.T) {
 	m, add := leading(t)
 	add(reported("dns"), store.Event{Addon: "checked", Type: store.Reported, Memo: store.Memo{Status: []byte(`{"checks": [{"name": "a"}]}`)}})
 	m.NotifierFailing.WithLabelValues("chat")
+	m.NotificationsDropped.WithLabelValues("chat")
 	text := scrape(t, m)
 	names := regexp.MustCompile(`ballast_\w+`).FindAllString(string(rules), -1)
 	if len(names) == 0 {
@@ -90,6 +91,24 @@ func TestAlertsNameOnlyMetricsThatExist(t *testing.T) {
 	for _, name := range names {
 		if !strings.Contains(text, "# TYPE "+name+" ") {
 			t.Errorf("the alerts name %s, which is not exported", name)
+		}
+	}
+}
+
+func TestOnlyAnAddonThatHasCeasedToServeIsReportedAsUnavailable(t *testing.T) {
+	m, add := leading(t)
+	for reason, want := range map[string]string{
+		"Serving": "available 1, down 0", "NoReadyPods": "available 0, down 1", "CheckFailing": "available 0, down 0",
+		"NotServingYet": "down 0", "NotWatched": "down 0",
+	} {
+		status := `{"conditions":[{"type":"Available","reason":"` + reason + `"}]}`
+		add(store.Event{Addon: "dns", Type: store.Reported, Memo: store.Memo{Status: []byte(status)}})
+		var got []string
+		for _, match := range regexp.MustCompile(`ballast_addon_(available|down)\{addon="dns"\} (\d)`).FindAllStringSubmatch(scrape(t, m), -1) {
+			got = append(got, match[1]+" "+match[2])
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("with the reason %s, the series are %q, want %s", reason, got, want)
 		}
 	}
 }

@@ -1,14 +1,13 @@
 package metrics
 
 import (
-	"slices"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 var (
@@ -22,6 +21,7 @@ var (
 	revision         = describe("ballast_addon_revision", "The addon's newest revision.", "addon")
 	yielded          = describe("ballast_yielded_fields", "Fields that are left to someone else.", "addon")
 	contested        = describe("ballast_contested_fields", "Fields that are being fought over.", "addon")
+	available        = describe("ballast_addon_available", "1 while the addon is Available, and 0 once it has ceased to be.", "addon")
 	down             = describe("ballast_addon_down", "1 while an addon that has been healthy has a workload with no ready pod.", "addon")
 	deferred         = describe("ballast_addon_deferred", "1 while an addon is not Ready only because its change may not start yet.", "addon")
 	suspendedObjects = describe("ballast_suspended_objects", "Objects that are suspended on their own.", "addon")
@@ -73,7 +73,7 @@ func collectStatus(out chan<- prometheus.Metric, addon string, state store.State
 	out <- gauge(revision, float64(status.Revision), addon)
 	out <- gauge(yielded, float64(len(status.Yielded)), addon)
 	out <- gauge(contested, float64(len(status.Contested)), addon)
-	out <- gauge(down, boolValue(isDown(state)), addon)
+	collectAvailability(out, addon, status)
 	ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady)
 	out <- gauge(deferred, boolValue(ready != nil && ready.Reason == string(rollout.Deferred)), addon)
 	out <- gauge(suspendedObjects, float64(len(status.SuspendedObjects)), addon)
@@ -91,11 +91,19 @@ func collectStatus(out chan<- prometheus.Metric, addon string, state store.State
 	}
 }
 
-// isDown leaves out a workload that is at 0 on purpose, which does not make its addon unhealthy, and one that has yet to start.
-func isDown(state store.State) bool {
-	return slices.ContainsFunc(state.Observations, func(o store.Observation) bool {
-		return o.Pods != nil && o.Pods.Ready == 0 && (o.Pods.Short && state.Progress.Healthy != nil || state.Progress.Unhealthy)
-	})
+// collectAvailability leaves out the series that pages someone for an addon that has yet to serve, or is being uninstalled.
+func collectAvailability(out chan<- prometheus.Metric, addon string, status *v1.AddonStatus) {
+	var reason string
+	if condition := meta.FindStatusCondition(status.Conditions, v1.ConditionAvailable); condition != nil {
+		reason = condition.Reason
+	}
+	out <- gauge(down, boolValue(reason == v1.ReasonNoReadyPods), addon)
+	switch {
+	case reason == v1.ReasonServing:
+		out <- gauge(available, 1, addon)
+	case progress.Availability{Reason: reason}.Lost():
+		out <- gauge(available, 0, addon)
+	}
 }
 
 func gauge(desc *prometheus.Desc, value float64, labels ...string) prometheus.Metric {

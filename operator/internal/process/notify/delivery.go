@@ -2,8 +2,10 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -38,6 +40,9 @@ func (d *delivery) reconcile(ctx context.Context, request reconcile.Request) (re
 	if n == nil || n.invalid != nil {
 		return reconcile.Result{}, nil
 	}
+	if wait := time.Until(n.notBefore); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
 	if err := d.deliverNext(ctx, n); err != nil {
 		d.Failing.WithLabelValues(request.Name).Set(1)
 		return reconcile.Result{}, fmt.Errorf("notifier %s: %w", request.Name, err)
@@ -58,6 +63,7 @@ func (d *delivery) notifierFor(name string, secret *corev1.Secret) *notifier {
 	if secret == nil {
 		delete(d.notifiers, name)
 		d.Failing.DeleteLabelValues(name)
+		d.Dropped.DeleteLabelValues(name)
 		return nil
 	}
 	if earlier != nil && earlier.serves(secret) {
@@ -66,6 +72,7 @@ func (d *delivery) notifierFor(name string, secret *corev1.Secret) *notifier {
 	n := newNotifier(secret, earlier)
 	d.notifiers[name] = n
 	d.Failing.WithLabelValues(name).Set(0)
+	d.Dropped.WithLabelValues(name) // An alert sees an increase only in a series that was there before.
 	if n.invalid != nil {
 		d.Logger.Error(n.invalid, "A notifier is invalid, and sends nothing", "notifier", name)
 		d.Failing.WithLabelValues(name).Set(1)
@@ -75,6 +82,8 @@ func (d *delivery) notifierFor(name string, secret *corev1.Secret) *notifier {
 
 // deliverNext passes over events until one calls for a notification, and sends that.
 func (d *delivery) deliverNext(ctx context.Context, n *notifier) error {
+	// The name is read before there is anything to send, since the API server may be away by then.
+	cluster := d.cluster.get(ctx)
 	if err := n.readLog(ctx, d.Log); err != nil {
 		return err
 	}
@@ -84,7 +93,9 @@ func (d *delivery) deliverNext(ctx context.Context, n *notifier) error {
 			n.advance(next)
 			continue
 		}
-		if err := n.send(ctx, d.receivers, *message); err != nil {
+		message.Cluster = cluster
+		next, err := d.deliver(ctx, n, *message, next)
+		if err != nil {
 			return err
 		}
 		n.advance(next)
@@ -94,4 +105,23 @@ func (d *delivery) deliverNext(ctx context.Context, n *notifier) error {
 		break
 	}
 	return nil
+}
+
+// deliver sends one notification, and returns the position to go on from. After an error, the notification is to be sent again.
+func (d *delivery) deliver(ctx context.Context, n *notifier, message notification, next position) (position, error) {
+	message.Dropped = n.position.Dropped
+	err := n.send(ctx, d.receivers, message)
+	if err == nil {
+		next.Dropped = 0
+		return next, nil
+	}
+	refused, answered := errors.AsType[refusal](err)
+	if !answered || !refused.isFinal() {
+		n.notBefore = refused.retryAt
+		return position{}, err
+	}
+	d.Logger.Error(err, "Dropped a notification that its receiver refuses",
+		"notifier", n.secret.Name, "addon", message.Addon, "type", message.Type, "seq", message.Seq)
+	d.Dropped.WithLabelValues(n.secret.Name).Inc()
+	return n.position.dropping(message, next), nil
 }

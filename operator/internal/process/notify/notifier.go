@@ -27,6 +27,8 @@ type notifier struct {
 	// began is when these settings came into use.
 	began    time.Time
 	position position
+	// notBefore is from the receiver's last Retry-After.
+	notBefore time.Time
 	// unsent has the events that have been read from the log and not yet dealt with. query reads those after them.
 	unsent      []store.Event
 	query       store.Query

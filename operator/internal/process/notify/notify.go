@@ -1,5 +1,5 @@
-// Package notify posts events to the receivers that Secrets in the operator's namespace name: in order, and at least once.
-// Each follows the log on its own, so a slow one holds up neither another nor any decision.
+// Package notify posts events to the receivers that Secrets in the operator's namespace name: in order, and at least once unless
+// the receiver refuses one for good. Each follows the log on its own, so a slow one holds up neither another nor any decision.
 package notify
 
 import (
@@ -38,8 +38,11 @@ type Options struct {
 	Namespace string
 	Log       store.Reader
 	Logger    logr.Logger
-	// Failing has a series for each notifier.
+	// Cluster is the cluster's name, if it has been given one.
+	Cluster string
+	// Failing and Dropped have a series for each notifier.
 	Failing *prometheus.GaugeVec
+	Dropped *prometheus.CounterVec
 }
 
 // Run serves the notifiers until ctx ends. One controller delivers events. Another sends test messages, which so overtake any event
@@ -55,7 +58,8 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	shared := clients{cache: watch, server: c, receivers: newClient(c)}
+	cluster := &clusterName{configured: o.Cluster, server: c, host: o.Config.Host}
+	shared := clients{cache: watch, server: c, receivers: newClient(c), cluster: cluster}
 	defer shared.receivers.CloseIdleConnections()
 	defer o.Failing.Reset()
 
@@ -83,6 +87,7 @@ type clients struct {
 	cache     client.Reader
 	server    client.Client
 	receivers *http.Client
+	cluster   *clusterName
 }
 
 // secret returns a notifier's Secret, or nil if it has gone or has lost its label.

@@ -20,11 +20,28 @@ func TestByDefaultEachFailureIsSentOnceWithItsRecovery(t *testing.T) {
 	duringRollout := store.Event{Type: store.CheckFailed}
 	atRest := store.Event{Type: store.CheckFailed, Memo: store.Memo{Troubled: true}}
 	const ready, unrepaired = `{"type": "Ready", "status": "True"}`, `{"type": "Drifted", "status": "True", "reason": "RepairFailed"}`
+	const (
+		stalled = `{"type": "Ready", "status": "False"}, {"type": "Stalled", "status": "True"}`
+		serving = `,{"type": "Available", "status": "True"}`
+		lost    = `,{"type": "Available", "status": "False"}`
+	)
 	for want, events := range map[string][]store.Event{
 		"": {{Type: store.Healthy}, status(ready), duringRollout},
 		"failure Failed, recovery Healthy": {
 			duringRollout, {Type: store.Failed}, {Type: store.Unhealthy}, status(""), {Type: store.Healthy}, status(ready),
 		},
+		"failure Stalled, failure Unavailable, warning Available, failure Unavailable": {
+			{Type: store.Stalled}, status(stalled + serving), {Type: store.Unavailable}, {Type: store.Unhealthy}, status(stalled + lost),
+			{Type: store.Healthy}, status(stalled + serving), status(stalled + serving), {Type: store.Unavailable},
+		},
+		"failure Unavailable, recovery Healthy": {
+			{Type: store.Unavailable}, {Type: store.Unhealthy}, status(lost[1:]), {Type: store.Healthy}, status(ready + serving),
+		},
+		"failure Failed, warning Available": {
+			{Type: store.Failed, Revision: 2}, status(stalled + serving), {Type: store.Healthy, Revision: 3}, status(stalled + serving),
+		},
+		"failure CheckFailed, failure Stalled":    {atRest, {Type: store.Stalled, Revision: 2}, status(stalled + lost)},
+		"failure Unhealthy, recovery Healthy":     {{Type: store.Unhealthy}, status(`{"type": "Ready", "status": "False", "reason": "Deferred"}`)},
 		"failure Failed, failure Failed":          {{Type: store.Failed, Revision: 2}, {Type: store.Failed, Revision: 3}},
 		"failure Stalled, recovery Healthy":       {{Type: store.Stalled}, {Type: store.Stalled}, status(ready)},
 		"failure Unhealthy":                       {{Type: store.Unhealthy}, {Type: store.Healthy, Memo: store.Memo{Troubled: true}}},
@@ -68,8 +85,8 @@ func TestUsersTextStaysTextInSlackAndNoRedirectIsFollowed(t *testing.T) {
 	}))
 	defer server.Close()
 	s, _ := parseSettings(map[string][]byte{"url": []byte(server.URL + "/s3cr3t"), "format": []byte("slack")})
-	err := s.send(t.Context(), newClient(nil), notification{failure, store.Event{Addon: "dns", Type: store.Failed, Message: "<!channel> *a*\u202e"}})
-	want := []string{`{"text":"dns: &lt;!channel&gt; *a*\\u202e (Failed, 0001-01-01T00:00:00Z)","mrkdwn":false}`}
+	err := s.send(t.Context(), newClient(nil), notification{Kind: failure, Cluster: "<eu>", Event: store.Event{Addon: "dns", Type: store.Failed, Message: "<!channel> *a*\u202e"}})
+	want := []string{`{"text":"[&lt;eu&gt;] dns: &lt;!channel&gt; *a*\\u202e (Failed, 0001-01-01T00:00:00Z)","mrkdwn":false}`}
 	if diff := cmp.Diff(want, bodies); diff != "" || err == nil || err.Error() != "the receiver answered 307 Temporary Redirect" {
 		t.Error(diff, err)
 	}

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 )
 
@@ -26,7 +28,10 @@ const (
 
 // notification is the body of a request in the format json.
 type notification struct {
-	Kind kind `json:"kind"`
+	Kind    kind   `json:"kind"`
+	Cluster string `json:"cluster"`
+	// Dropped counts the notifications that the receiver has refused since the last one that it took.
+	Dropped int `json:"dropped,omitempty"`
 	store.Event
 }
 
@@ -37,11 +42,22 @@ type position struct {
 	Types []store.Type `json:"types,omitempty"`
 	// Failing has the addons whose failure has been sent and whose recovery has not, each with the revision that it had.
 	Failing map[string]int64 `json:"failing,omitempty"`
+	// Outages has those of the failing addons that are down, or that serve again with no word of it sent yet.
+	Outages map[string]outage `json:"outages,omitempty"`
+	// Dropped goes into the next notification.
+	Dropped int `json:"dropped,omitempty"`
 }
+
+type outage string
+
+const (
+	down  outage = "down"
+	ended outage = "ended"
+)
 
 var defaultTypes = []store.Type{
 	store.Failed, store.Stalled, store.Unhealthy, store.RepairFailed, store.CheckFailed, store.Contested, store.Expiring,
-	store.Healthy, store.Uncontested, store.Reported, store.Deleted,
+	store.Unavailable, store.Healthy, store.Uncontested, store.Reported, store.Deleted,
 }
 
 // queried lists the types of event that next has to see.
@@ -58,51 +74,128 @@ func (s settings) next(p position, e store.Event) (position, *notification) {
 	if len(s.addons) > 0 && e.Addon != "" && !slices.Contains(s.addons, e.Addon) {
 		return p, nil
 	}
-	revision, failing := p.Failing[e.Addon]
-	send := func(why kind) (position, *notification) {
-		e.Memo = store.Memo{Since: e.Memo.Since}
-		return p, &notification{why, e}
-	}
+	p.Failing = maps.Collect(maps.All(p.Failing))
+	p.Outages = maps.Collect(maps.All(p.Outages))
+	var why kind
 	switch {
 	case s.types != nil:
-		return send(listed)
+		why = listed
 	case e.Type == store.Contested:
-		return send(failure)
+		why = failure
 	case e.Type == store.Expiring:
-		return send(warning)
+		why = warning
 	case e.Type == store.Uncontested:
-		return send(recovery)
-	case isFailure(e) && (!failing || e.Type == store.Failed && e.Revision != revision):
-		p.Failing = maps.Collect(maps.All(p.Failing))
-		p.Failing[e.Addon] = e.Revision
-		return send(failure)
-	case failing && isRecovery(e):
-		p.Failing = maps.Clone(p.Failing)
-		if delete(p.Failing, e.Addon); e.Type == store.Reported {
-			e.Type, e.Message = store.Healthy, "The addon is Ready again."
-		}
-		return send(recovery)
+		why = recovery
+	case isFailure(e):
+		why = p.noteFailure(e)
+	default:
+		why, e = p.noteProgress(e)
 	}
-	return p, nil
+	if why == "" {
+		return p, nil
+	}
+	e.Memo = store.Memo{Since: e.Memo.Since}
+	return p, &notification{Kind: why, Event: e}
 }
 
 // isFailure leaves out a check that fails during a rollout, since the revision's failure follows it, and one that is optional.
 func isFailure(e store.Event) bool {
-	if e.Type != store.CheckFailed {
-		return e.Type == store.Failed || e.Type == store.Stalled || e.Type == store.Unhealthy || e.Type == store.RepairFailed
+	switch e.Type {
+	case store.Failed, store.Stalled, store.Unhealthy, store.Unavailable, store.RepairFailed:
+		return true
+	case store.CheckFailed:
+		return e.Memo.Troubled
 	}
-	return e.Memo.Troubled
+	return false
 }
 
-// isRecovery also counts a status that is Ready, since a stall whose cause goes away has no event of its own.
-func isRecovery(e store.Event) bool {
-	if e.Type == store.Healthy {
-		return !e.Memo.Troubled
+// noteFailure returns no kind for a failure that adds little to one that has been sent.
+func (p *position) noteFailure(e store.Event) kind {
+	revision, failing := p.Failing[e.Addon]
+	switch {
+	case e.Type == store.Unavailable && p.Outages[e.Addon] != down:
+		p.Outages[e.Addon] = down
+	case !failing:
+	case e.Revision == revision:
+		return ""
+	case e.Type != store.Failed && e.Type != store.Stalled:
+		return ""
+	}
+	if p.Outages[e.Addon] == ended {
+		delete(p.Outages, e.Addon)
+	}
+	p.Failing[e.Addon] = e.Revision
+	return failure
+}
+
+// noteProgress follows a failing addon to its recovery, and returns the event as it is to be sent. Only a status shows a recovery: an
+// addon whose pods are healthy again may still be stalled, and a stall whose cause goes away has no event of its own.
+func (p *position) noteProgress(e store.Event) (kind, store.Event) {
+	if _, failing := p.Failing[e.Addon]; !failing {
+		return "", e
+	}
+	if e.Type == store.Deleted {
+		p.forget(e.Addon)
+		return recovery, e
+	}
+	if e.Type == store.Healthy && !e.Memo.Troubled && p.Outages[e.Addon] == "" {
+		p.Outages[e.Addon] = ended
 	}
 	var status v1.AddonStatus
 	if e.Type != store.Reported || json.Unmarshal(e.Memo.StatusChanges, &status) != nil {
-		return e.Type == store.Deleted
+		return "", e
 	}
+	if meta.IsStatusConditionFalse(status.Conditions, v1.ConditionAvailable) {
+		return "", e
+	}
+	if message := recoveryMessage(status); message != "" {
+		p.forget(e.Addon)
+		e.Type = store.Healthy
+		e.Message = message
+		return recovery, e
+	}
+	stalled := meta.FindStatusCondition(status.Conditions, v1.ConditionStalled)
+	if p.Outages[e.Addon] == "" || !meta.IsStatusConditionTrue(status.Conditions, v1.ConditionAvailable) {
+		return "", e
+	}
+	if stalled == nil || stalled.Status != metav1.ConditionTrue {
+		p.Outages[e.Addon] = ended
+		return "", e
+	}
+	delete(p.Outages, e.Addon)
+	e.Type = store.Available
+	e.Message = "The addon is available, but still stalled."
+	e.Cause = stalled.Message
+	return warning, e
+}
+
+func (p *position) forget(addon string) {
+	delete(p.Failing, addon)
+	delete(p.Outages, addon)
+}
+
+// recoveryMessage is empty unless a status says that nothing is wrong.
+func recoveryMessage(status v1.AddonStatus) string {
+	ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady)
 	drifted := meta.FindStatusCondition(status.Conditions, v1.ConditionDrifted)
-	return meta.IsStatusConditionTrue(status.Conditions, v1.ConditionReady) && (drifted == nil || drifted.Reason != problem.RepairFailed)
+	switch {
+	case ready == nil, drifted != nil && drifted.Reason == problem.RepairFailed:
+		return ""
+	case ready.Status == metav1.ConditionTrue:
+		return "The addon is Ready again."
+	case ready.Reason == string(rollout.Deferred):
+		return "The addon is healthy, and has a change that may not start yet."
+	}
+	return ""
+}
+
+// dropping returns the position after a notification that could not be delivered, given the one after its delivery.
+func (p position) dropping(n notification, delivered position) position {
+	if n.Kind == failure {
+		// Nobody has been told, so the addon's next failure is not a repeat.
+		delivered.Failing = p.Failing
+		delivered.Outages = p.Outages
+	}
+	delivered.Dropped = p.Dropped + 1
+	return delivered
 }

@@ -27,7 +27,7 @@ import (
 
 const (
 	sendTimeout = 10 * time.Second
-	// listedChanges and longestText keep a body small enough for any receiver: one that is refused would hold up all later ones.
+	// listedChanges and longestText keep a body small enough for any receiver: one that is refused is lost.
 	listedChanges, longestText = 20, 3000
 )
 
@@ -97,7 +97,7 @@ func (s settings) send(ctx context.Context, receivers *http.Client, n notificati
 	}
 	_ = response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return refusalOf(response, time.Now())
 	}
 	return nil
 }
@@ -122,7 +122,12 @@ func (s settings) body(n notification) []byte {
 		n.Changes = n.Changes[:min(len(n.Changes), listedChanges)]
 		return field.JSON(n)
 	}
-	lines := []string{fmt.Sprintf("%s: %s (%s, %s)", cmp.Or(n.Addon, "Ballast"), n.Message, n.Type, n.Time.Format(time.RFC3339))}
+	lines := []string{
+		fmt.Sprintf("[%s] %s: %s (%s, %s)", n.Cluster, cmp.Or(n.Addon, "Ballast"), n.Message, n.Type, n.Time.Format(time.RFC3339)),
+	}
+	if n.Dropped > 0 {
+		lines = append(lines, fmt.Sprintf("Earlier notifications that were refused: %d. addonctl history has the events.", n.Dropped))
+	}
 	for _, detail := range [][2]string{{"Why", n.Cause}, {"By", n.Actor}, {"Reason", n.Reason}, {"Commit", n.Commit}} {
 		if detail[1] != "" {
 			lines = append(lines, detail[0]+": "+detail[1])

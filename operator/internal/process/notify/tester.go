@@ -63,7 +63,8 @@ func (t *tester) sendTest(ctx context.Context, secret *corev1.Secret, token stri
 	event := store.Event{
 		Version: 1, LogID: "test-" + token, Time: time.Now().UTC(), Type: "Test", Message: "This is a test of notifier " + secret.Name + ".",
 	}
-	if err := settings.send(ctx, t.receivers, notification{Kind: test, Event: event}); err != nil {
+	message := notification{Kind: test, Cluster: t.cluster.get(ctx), Event: event}
+	if err := settings.send(ctx, t.receivers, message); err != nil {
 		return err.Error()
 	}
 	return names.Delivered

@@ -64,6 +64,15 @@ func TestByDefaultEachFailureIsSentOnceWithItsRecovery(t *testing.T) {
 	}
 }
 
+func TestAFailureThatWasDroppedDoesNotSilenceTheNext(t *testing.T) {
+	var p position
+	delivered, dropped := settings{}.next(p, store.Event{Addon: "dns", Type: store.Stalled, Seq: 7})
+	p = p.dropping(*dropped, delivered)
+	if _, next := (settings{}).next(p, store.Event{Addon: "dns", Type: store.Unhealthy}); next == nil || p.Dropped != 1 || p.After.Seq != 7 {
+		t.Errorf("from %+v, the next failure gives %+v", p, next)
+	}
+}
+
 func TestBadSettingsNameTheKeyAndNeverTheURL(t *testing.T) {
 	for want, data := range map[string]map[string][]byte{
 		"key url":    {"url": []byte("hooks.example/s3cr3t\x7f")},

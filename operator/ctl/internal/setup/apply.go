@@ -16,12 +16,10 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/names"
+	"ballast.sh/ballast/operator/internal/core/ownership"
 )
-
-// installers are the field managers of the other ways to install the chart.
-var installers = sets.New("helm", "kubectl", "kubectl-client-side-apply", "kubectl-create",
-	"argocd-controller", "helm-controller", "kustomize-controller")
 
 // claimAndDryRun takes over an object's fields from other installers, and then checks that the server would accept the object.
 func claimAndDryRun(ctx context.Context, conn *cluster.Conn, object *unstructured.Unstructured) error {
@@ -47,15 +45,15 @@ func claimAndDryRun(ctx context.Context, conn *cluster.Conn, object *unstructure
 
 // claimFields takes over another installer's fields. Left with it, a setting that is dropped would stay.
 func claimFields(ctx context.Context, conn *cluster.Conn, k kind, live *unstructured.Unstructured) error {
-	entries, claimed := live.GetManagedFields(), false
+	installers := installersOf(live)
+	if installers.Len() == 0 {
+		return nil
+	}
+	entries := live.GetManagedFields()
 	for i, entry := range entries {
 		if installers.Has(entry.Manager) && entry.Subresource == "" {
-			// csaupgrade merges only updates.
-			entries[i].Operation, claimed = metav1.ManagedFieldsOperationUpdate, true
+			entries[i].Operation = metav1.ManagedFieldsOperationUpdate // csaupgrade merges only updates.
 		}
-	}
-	if !claimed {
-		return nil
 	}
 	live.SetManagedFields(entries)
 	if err := csaupgrade.UpgradeManagedFields(live, installers, fieldManager); err != nil {
@@ -72,6 +70,18 @@ func claimFields(ctx context.Context, conn *cluster.Conn, k kind, live *unstruct
 		return fmt.Errorf("taking over %s: %w", describe(live), err)
 	}
 	return nil
+}
+
+// installersOf returns the field managers of an object that stand for another way to install the chart.
+func installersOf(live *unstructured.Unstructured) sets.Set[string] {
+	isInstaller := ownership.Installed(live.Object, false)
+	managers := sets.New[string]()
+	for _, owner := range field.OwnersOf(live.Object) {
+		if isInstaller(owner) && owner.Manager != fieldManager {
+			managers.Insert(owner.Manager)
+		}
+	}
+	return managers
 }
 
 func apply(ctx context.Context, conn *cluster.Conn, object *unstructured.Unstructured, dryRun ...string) error {

@@ -71,12 +71,12 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	items := preflight.Items(results)
+	report := preflight.Report(preflight.Items(results), f.clusters.Many())
 	if err = results[0].Err; f.clusters.Many() || err == nil {
-		err = f.format.Print(cmd.OutOrStdout(), output.Items(items), func(p *output.Printer) { preflight.Print(p, items, f.clusters.Many()) })
+		err = f.format.Print(cmd.OutOrStdout(), report.Items(), report.Print)
 	}
 	if f.junit != "" {
-		err = errors.Join(err, output.WriteJUnit(f.junit, preflight.Suites(items)))
+		err = errors.Join(err, report.WriteJUnit(f.junit))
 	}
 	if err != nil {
 		return err

@@ -57,7 +57,7 @@ It keeps no state. After an interruption, run the same command again to continue
 	flags.IntVar(&f.Parallel, "parallel", cluster.Parallel, "How many clusters to send requests to at once; a whole wave soaks together")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "Only print the waves, and what would change in each cluster")
 	flags.BoolVar(&f.Undo, "undo", false, "After a failure, roll back every addon that this rollout has changed")
-	flags.BoolVar(&f.AllowUnverified, "allow-unverified", false, "Let an addon pass even if one of its checks could not be run")
+	flags.BoolVar(&f.AllowUnverified, "allow-unverified", false, allowUnverifiedUsage)
 	flags.BoolVar(&f.NoReview, "no-review", false, "Skip the diff and the preflight, which need permission to read and write every object")
 	cmd.MarkFlagsMutuallyExclusive("no-review", "dry-run")
 	flags.StringVar(&f.version, "kube-version", "", "The `version` of Kubernetes for the preflight (default: each cluster's own)")
@@ -104,7 +104,7 @@ func (f *rolloutFlags) run(cmd *cobra.Command, names []string) error {
 		err = errors.Join(err, os.WriteFile(f.summary, summary.Bytes(), 0o644))
 	}
 	if f.junit != "" {
-		err = errors.Join(err, output.WriteJUnit(f.junit, report.Suites()))
+		err = errors.Join(err, report.WriteJUnit(f.junit))
 	}
 	if *f.format == output.Markdown {
 		return cmp.Or(errors.Join(err, report.Markdown(cmd.OutOrStdout())), report.Code.Silently())

@@ -8,12 +8,11 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/status"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
-
-const strictUsage = "Treat an addon as not ready if a field is contested or a check could not be run"
 
 type statusFlags struct {
 	format   *output.Format
@@ -30,12 +29,14 @@ func statusCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [NAME...]",
 		Short: "Show the state, revision and chart of each addon",
-		Long: `Show whether addons are Ready, at which revision, and which of their fields have drifted, are yielded
-(left to another controller) or are contested (another writer keeps changing them back).
+		Long: `Show whether addons are Ready and serve, which versions run and which were tried, and which of their
+fields have drifted, were added by hand, are yielded (left to another controller) or are contested
+(another writer keeps changing them back).
 Exits 0 if all are Ready, and 1 if one is not or there are none.
 
-It reads only from the API server, so it works while the operator is down, with a warning. In a
-pipeline, use "addonctl wait", which also checks that the operator has seen the latest changes.`,
+It reads only from the API server, so it works while the operator is down, and then marks each state
+as stale. In a pipeline, use "addonctl wait", which also checks that the operator is running and has
+seen the latest changes.`,
 		Example: `  addonctl status
 
   # Follow an upgrade
@@ -53,7 +54,7 @@ pipeline, use "addonctl wait", which also checks that the operator has seen the 
 	f.selector = selectorFlag(cmd)
 	cmd.Args = f.selector.namesOrLabels(nil)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Show each change, until interrupted")
-	cmd.Flags().BoolVar(&f.strict, "strict", false, strictUsage)
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Exit 1 if a field is contested, and 4 if a check could not be run or the operator is down")
 	cmd.Flags().Var(&f.at, "at", "Show the status at a past time: 2026-03-01T14:30:00Z, 14:30, or an age such as 90m")
 	f.log = history.AddFlags(cmd).AddCopyFlag()
 	cmd.MarkFlagsMutuallyExclusive("at", "watch")
@@ -62,8 +63,8 @@ pipeline, use "addonctl wait", which also checks that the operator has seen the 
 }
 
 func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
-	view := status.View{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), Format: *f.format, Fleet: f.clusters.Many()}
-	view.Single = len(names) == 1 && !view.Fleet
+	printer := status.Printer{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), Format: *f.format, Fleet: f.clusters.Many()}
+	printer.Single = len(names) == 1 && !printer.Fleet
 	if f.log.Offline() && f.at.IsZero() {
 		return exit.Usage.Errorf("--log-file needs --at, the time to show")
 	}
@@ -72,7 +73,7 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 		if err != nil {
 			return err
 		}
-		return status.Watch(cmd.Context(), clusters, f.selector.with(names), f.strict, view)
+		return status.Watch(cmd.Context(), clusters, f.selector.with(names), f.strict, printer)
 	}
 	stop := showProgress(cmd, "Reading the status")
 	results, err := f.read(cmd.Context(), f.selector.with(names))
@@ -80,29 +81,29 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	if !view.Fleet && results[0].Err != nil {
+	if !printer.Fleet && results[0].Err != nil {
 		return results[0].Err
 	}
 	for _, result := range results {
 		if warning := result.Value.Warning; warning != "" {
-			output.New(view.Err).Paragraph(0, output.Faint, strings.TrimPrefix(result.Context+": "+warning, ": "))
+			output.New(printer.Err).Paragraph(0, output.Faint, strings.TrimPrefix(result.Context+": "+warning, ": "))
 		}
 	}
 	items := status.Items(results, f.strict)
-	if err := view.Print(items); err != nil {
+	if err := printer.Print(items); err != nil {
 		return err
 	}
-	return status.Code(items).Silently()
+	return status.Report(items, printer.Fleet).Code().Silently()
 }
 
-func (f *statusFlags) read(ctx context.Context, selection cluster.Selection) ([]cluster.Answer[status.Snapshot], error) {
+func (f *statusFlags) read(ctx context.Context, selection cluster.Selection) ([]cluster.Answer[view.Snapshot], error) {
 	if f.log.Offline() {
 		snapshot, err := status.ReadAt(ctx, f.log, nil, f.at.Time, selection)
-		return []cluster.Answer[status.Snapshot]{{Value: snapshot}}, err
+		return []cluster.Answer[view.Snapshot]{{Value: snapshot}}, err
 	}
-	return cluster.Ask(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) (status.Snapshot, error) {
+	return cluster.Ask(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) (view.Snapshot, error) {
 		if f.at.IsZero() {
-			return status.Read(ctx, conn, selection)
+			return view.Read(ctx, conn, selection)
 		}
 		return status.ReadAt(ctx, f.log, conn, f.at.Time, selection)
 	})

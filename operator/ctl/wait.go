@@ -14,6 +14,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/release"
 )
 
+const allowUnverifiedUsage = "Let an addon pass even if one of its checks could not be run"
+
 type waitFlags struct {
 	*targets
 
@@ -38,8 +40,11 @@ first waits until the cluster has exactly the specs in the files, so it cannot p
 Exits 1 as soon as an addon is stalled, rolled back, suspended, deferred past the timeout, or stops
 being Ready during --soak. It then prints the cause and that addon's latest events.
 
-It retries while the API server is down. At the timeout it exits 3 if an addon is still not Ready,
-and 4 if the API server cannot be reached.`,
+Exits 4 as soon as an addon is Ready with a check that could not be run, unless that check is optional
+or you give --allow-unverified.
+
+It keeps waiting while the API server or the operator is down, or a repair is failing. At the timeout
+it exits 4 if the API server or the operator is still down, and otherwise 3.`,
 		Example: `  kubectl apply -f addons/
   addonctl wait --all
 
@@ -56,7 +61,8 @@ and 4 if the API server cannot be reached.`,
 	timeoutFlag(cmd, &f.options.Timeout, "How long to wait for the addons to become Ready, in addition to --soak; 0 checks once")
 	cmd.Flags().DurationVar(&f.options.Soak, "soak", 0, "How long the addons must stay Ready before they pass")
 	cmd.Flags().BoolVar(&f.all, "all", false, allUsage)
-	cmd.Flags().BoolVar(&f.options.Strict, "strict", false, strictUsage)
+	cmd.Flags().BoolVar(&f.options.Strict, "strict", false, "Also fail if a field is contested, or if you may not read an addon's values")
+	cmd.Flags().BoolVar(&f.options.AllowUnverified, "allow-unverified", false, allowUnverifiedUsage)
 	cmd.Flags().StringVar(&f.junit, "junit", "", "Also write a JUnit report to this `file`")
 	return cmd
 }
@@ -87,21 +93,25 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	report := release.NewWaitReport(results)
-	report.Warn(output.New(cmd.ErrOrStderr()))
+	items := release.Gather(results)
+	items.Warn(output.New(cmd.ErrOrStderr()))
+	report := items.Report(f.clusters.Many())
 	// One cluster with no addon to show gets an error in place of a table.
-	empty := !f.clusters.Many() && report.Items[0].Name == ""
+	empty := !report.Fleet && items[0].Name == ""
 	if !empty || f.format.Structured() {
-		err = f.format.Print(cmd.OutOrStdout(), output.Items(report.Items), func(p *output.Printer) { report.Print(p, f.clusters.Many()) })
+		err = f.format.Print(cmd.OutOrStdout(), report.Items(), func(p *output.Printer) {
+			report.Print(p)
+			items.Explain(p)
+		})
 	}
 	if f.junit != "" {
-		err = errors.Join(err, output.WriteJUnit(f.junit, report.Suites()))
+		err = errors.Join(err, report.WriteJUnit(f.junit))
 	}
 	if err != nil {
 		return err
 	}
 	if empty {
-		return report.Code().Errorf("%s", report.Items[0].Message)
+		return report.Code().Errorf("%s", items[0].Message)
 	}
 	return report.Code().Silently()
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -75,7 +76,9 @@ func revisionState(rev *rollout.Revision, status v1.AddonStatus, outcome output.
 		return cmp.Or(outcome, output.Superseded)
 	case status.HealthyRevision != nil && *status.HealthyRevision == rev.Number:
 		return output.Healthy
-	case status.Failure != nil && rev.Number == status.Revision:
+	case rev.Number > status.Revision:
+		return output.Progressing
+	case status.Failure != nil, slices.ContainsFunc(status.Checks, view.CheckFails):
 		return output.Failed
 	}
 	return output.Progressing

@@ -1,55 +1,30 @@
 package output
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"os"
-	"time"
+	"slices"
 
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
-// JUnitSuite is one cluster's cases.
-type JUnitSuite struct {
-	Name  string
-	Cases []JUnitCase
-}
-
-// JUnitCase is one addon's result.
-type JUnitCase struct {
-	Name string
-	Time time.Duration
-	// Code is Yes for a pass, No or TimedOut for a failure, and anything else for an error.
-	Code exit.Code
-	// Skipped is set for a case that has no result.
-	Skipped bool
-	// Reason is one word, and Message one line. Both are shown only if the case did not pass.
-	Reason, Message string
-	// Details is the body of a failure or an error, or the output of a pass.
-	Details string
-}
-
-// AddJUnitCase puts a case into the last suite if that has the name, and otherwise into a new one.
-func AddJUnitCase(suites []JUnitSuite, name string, c JUnitCase) []JUnitSuite {
-	if len(suites) == 0 || suites[len(suites)-1].Name != name {
-		suites = append(suites, JUnitSuite{Name: name})
-	}
-	last := &suites[len(suites)-1]
-	last.Cases = append(last.Cases, c)
-	return suites
-}
-
-// WriteJUnit writes a report. Characters that XML cannot hold are spelled out, as they are in a terminal.
-func WriteJUnit(path string, suites []JUnitSuite) error {
+// WriteJUnit writes a suite for each cluster. Characters that XML cannot hold are spelled out, as they are in a terminal.
+func (r Report) WriteJUnit(path string) error {
 	var report reportXML
-	for _, suite := range suites {
-		element := suiteXML{Name: Text(suite.Name)}
-		for _, c := range suite.Cases {
-			element.Cases = append(element.Cases, c.element(element.Name))
-			element.count(c.Code)
-			report.count(c.Code)
+	for _, entry := range r.Entries {
+		name := Text(cmp.Or(entry.Context, r.Name))
+		if len(report.Suites) == 0 || report.Suites[len(report.Suites)-1].Name != name {
+			report.Suites = append(report.Suites, suiteXML{Name: name})
 		}
-		report.Suites = append(report.Suites, element)
+		suite := &report.Suites[len(report.Suites)-1]
+		for _, c := range slices.Concat([]Entry{entry}, entry.Parts) {
+			element := c.element(name)
+			suite.Cases = append(suite.Cases, element)
+			suite.count(element)
+			report.count(element)
+		}
 	}
 	data, err := xml.MarshalIndent(report, "", "  ")
 	if err == nil {
@@ -61,15 +36,15 @@ func WriteJUnit(path string, suites []JUnitSuite) error {
 	return nil
 }
 
-func (c JUnitCase) element(class string) caseXML {
-	element := caseXML{Name: Text(c.Name), Class: class, Time: fmt.Sprintf("%.3f", c.Time.Seconds())}
+func (c Entry) element(class string) caseXML {
+	element := caseXML{Name: Text(cmp.Or(c.Name, "cluster")), Class: class, Time: fmt.Sprintf("%.3f", c.Time.Seconds())}
 	problem := &problemXML{Type: Text(c.Reason), Message: Lines(c.Message), Body: Lines(c.Details)}
 	switch {
 	case c.Skipped:
 		element.Skipped = problem
 	case c.Code == exit.Yes:
 		element.Output = problem.Body
-	case failure(c.Code):
+	case c.Code == exit.No, c.Code == exit.TimedOut:
 		element.Failure = problem
 	default:
 		element.Error = problem
@@ -77,20 +52,22 @@ func (c JUnitCase) element(class string) caseXML {
 	return element
 }
 
-func failure(code exit.Code) bool { return code == exit.No || code == exit.TimedOut }
-
 type totals struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
 }
 
-func (t *totals) count(code exit.Code) {
+func (t *totals) count(c caseXML) {
 	t.Tests++
-	if failure(code) {
+	switch {
+	case c.Failure != nil:
 		t.Failures++
-	} else if code != exit.Yes {
+	case c.Error != nil:
 		t.Errors++
+	case c.Skipped != nil:
+		t.Skipped++
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
-func roundTrip(t *testing.T, suites ...JUnitSuite) reportXML {
+func roundTrip(t *testing.T, entries ...Entry) reportXML {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report.xml")
-	if err := WriteJUnit(path, suites); err != nil {
+	if err := (Report{Entries: entries}).WriteJUnit(path); err != nil {
 		t.Fatal(err)
 	}
 	data, err := os.ReadFile(path)
@@ -31,7 +31,7 @@ func roundTrip(t *testing.T, suites ...JUnitSuite) reportXML {
 func TestMarkupAndControlCharactersStayText(t *testing.T) {
 	const message = "<b a=\"1\">&amp; ]]> \x00\x1b[31m\uffff\nsecond line"
 	const want = `<b a="1">&amp; ]]> \x00\x1b[31m\uffff` + "\nsecond line"
-	report := roundTrip(t, JUnitSuite{Name: "<eu>", Cases: []JUnitCase{{Name: "dns", Code: exit.No, Reason: "Refused", Message: message, Details: message}}})
+	report := roundTrip(t, Entry{Context: "<eu>", Name: "dns", Code: exit.No, Reason: "Refused", Message: message, Details: message})
 	if diff := cmp.Diff(&problemXML{Type: "Refused", Message: want, Body: want}, report.Suites[0].Cases[0].Failure); diff != "" {
 		t.Error(diff)
 	}
@@ -39,10 +39,10 @@ func TestMarkupAndControlCharactersStayText(t *testing.T) {
 
 func TestOnlyYesPasses(t *testing.T) {
 	report := roundTrip(t,
-		JUnitSuite{Name: "eu", Cases: []JUnitCase{{Code: exit.Yes}, {Code: exit.No}, {Code: exit.TimedOut}}},
-		JUnitSuite{Name: "us", Cases: []JUnitCase{{Code: exit.Usage}, {Code: exit.Unknown}}})
+		Entry{Context: "eu", Code: exit.Yes, Parts: []Entry{{Skipped: true}}}, Entry{Context: "eu", Code: exit.No}, Entry{Context: "eu", Code: exit.TimedOut},
+		Entry{Context: "us", Code: exit.Usage}, Entry{Context: "us", Code: exit.Unknown})
 	got := []totals{report.totals, report.Suites[0].totals, report.Suites[1].totals}
-	if diff := cmp.Diff([]totals{{5, 2, 2}, {3, 2, 0}, {2, 0, 2}}, got); diff != "" {
+	if diff := cmp.Diff([]totals{{6, 2, 2, 1}, {4, 2, 0, 1}, {2, 0, 2, 0}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

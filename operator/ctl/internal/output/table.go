@@ -25,7 +25,7 @@ type Table struct {
 // Row is one row of a Table.
 type Row struct {
 	cells []cell
-	notes []cell
+	notes []Note
 }
 
 type cell struct {
@@ -69,7 +69,7 @@ func (r *Row) Style(column int, style Style) *Row {
 
 // Note adds an indented paragraph under the row.
 func (r *Row) Note(style Style, text string) *Row {
-	r.notes = append(r.notes, cell{text, style})
+	r.notes = append(r.notes, Note{style, text})
 	return r
 }
 
@@ -82,9 +82,13 @@ func (p *Printer) Table(t *Table) {
 		if i == 0 {
 			continue
 		}
-		for _, note := range slices.Concat(cells[len(widths):], row.notes) {
-			if note.text != "" {
-				p.Hanging(noteIndent, note.style, note.text)
+		var notes []Note
+		for _, unfit := range cells[len(widths):] {
+			notes = append(notes, Note{unfit.style, unfit.text})
+		}
+		for _, note := range slices.Concat(notes, row.notes) {
+			if note.Text != "" {
+				p.Hanging(noteIndent, note.Style, note.Text)
 			}
 		}
 	}

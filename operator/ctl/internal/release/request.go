@@ -95,8 +95,8 @@ func (r Request) Send(ctx context.Context, conn *cluster.Conn, addon *v1.Addon,
 	if err := r.annotate(ctx, conn, addon); err != nil {
 		return Outcome{}, err
 	}
-	if down := view.OperatorDown(ctx, conn); down != "" {
-		stderr.Warnf("%s. The request stays until an operator reads it.", down)
+	if freshness, _ := view.ReadFreshness(ctx, conn); freshness.SeemsDown() { // The request is sent, whatever this read meets.
+		stderr.Warnf("%s. The request stays until an operator reads it.", freshness.Stale)
 	}
 	if timeout == 0 {
 		return Outcome{Name: addon.Name, Revision: addon.Status.Revision, Message: "Sent the request for " + addon.Name + "."}, nil

@@ -1,5 +1,7 @@
 package release
 
+import "ballast.sh/ballast/operator/ctl/internal/cluster/view"
+
 // Progress says what one cluster's wait is waiting for, each thing once.
 type Progress struct {
 	report func(line string)
@@ -25,6 +27,7 @@ func (p *Progress) show(items []WaitItem) {
 		case item.Ready && waited:
 			delete(p.waitingFor, item.Name)
 			p.report(item.Name + " is ready.")
+		case item.Reason == view.ReasonNoOperator: // It is said once, for the cluster.
 		case !item.Ready && (!waited || last != item.Message):
 			p.waitingFor[item.Name] = item.Message
 			p.report("Waiting for " + item.Name + ": " + item.Message)
@@ -39,9 +42,9 @@ func (p *Progress) outage(err error) {
 	}
 }
 
-func (p *Progress) operator(down string) {
-	if down != "" && !p.operatorDown {
-		p.report("The operator may be down: " + down + ".")
+func (p *Progress) operator(freshness view.Freshness) {
+	if freshness.SeemsDown() && !p.operatorDown {
+		p.report("The operator may be down: " + freshness.Stale + ".")
 	}
-	p.operatorDown = down != ""
+	p.operatorDown = freshness.SeemsDown()
 }

@@ -15,39 +15,38 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/kube"
 )
 
 const parallelReads = 16
 
 // read reads the addons that are waited for, and then the inputs that their statuses depend on.
-func (w *waiter) read(ctx context.Context) (snapshot view.Inputs, addons []v1.Addon, err error) {
+func (w *waiter) read(ctx context.Context) (inputs view.Inputs, addons []v1.Addon, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	// The Lease is read first, so that its renew time is no later than the statuses.
-	if w.Soak > 0 || w.NeedsOperator {
-		if w.lease, err = w.cluster.Lease(ctx); err != nil {
-			return snapshot, nil, err
-		}
+	if w.freshness, err = view.ReadFreshness(ctx, w.cluster); err != nil {
+		return inputs, nil, err
 	}
 	list, err := w.cluster.AddonList(ctx)
 	if err != nil {
-		return snapshot, nil, err
+		return inputs, nil, err
 	}
 	if addons, err = w.pick(ctx, list.Items); err != nil {
-		return snapshot, nil, err
+		return inputs, nil, err
 	}
 	server, err := w.cluster.ServerVersion(ctx)
 	if err != nil {
-		return snapshot, nil, err
+		return inputs, nil, err
 	}
 	w.kubeVersion = newer(w.kubeVersion, server)
-	snapshot = view.Inputs{Addons: list.Items, KubeVersion: w.kubeVersion}
-	if snapshot.Sources, err = w.readSources(ctx, sourcesToCheck(snapshot, addons)); err != nil {
-		return snapshot, nil, err
+	inputs = view.Inputs{Addons: list.Items, KubeVersion: w.kubeVersion}
+	if inputs.Sources, err = w.readSources(ctx, sourcesToCheck(inputs, addons)); err != nil {
+		return inputs, nil, err
 	}
 	w.resourceVersion = list.ResourceVersion
-	return snapshot, addons, nil
+	return inputs, addons, nil
 }
 
 // pick returns the addons that are waited for. With files, it notes what each still lacks of them, and one that is missing is just a name.
@@ -74,19 +73,19 @@ func newer(known, seen string) string {
 }
 
 // sourcesToCheck leaves out the sources that cannot change a result, which spares both requests and permissions.
-func sourcesToCheck(snapshot view.Inputs, addons []v1.Addon) map[v1.ObjectRef]bool {
+func sourcesToCheck(inputs view.Inputs, addons []v1.Addon) map[v1.ObjectRef]bool {
 	var decided, stalled []v1.Addon
 	for i := range addons {
-		switch view.Of(&addons[i]).State {
-		case view.Ready, view.Deferred:
+		switch view.Of(&addons[i], view.Freshness{}).State {
+		case output.Ready, output.Deferred:
 			decided = append(decided, addons[i])
-		case view.Stalled:
+		case output.Stalled:
 			stalled = append(stalled, addons[i])
 		default:
 		}
 	}
 	refs := map[v1.ObjectRef]bool{}
-	for _, addon := range append(decided, snapshot.WithDependencies(stalled)...) {
+	for _, addon := range append(decided, inputs.WithDependencies(stalled)...) {
 		for _, source := range addon.Status.Sources {
 			refs[view.SourceRef(source)] = true
 		}

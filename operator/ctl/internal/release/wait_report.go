@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -16,65 +15,78 @@ import (
 	"ballast.sh/ballast/operator/internal/core/check"
 )
 
-// WaitReport is how the wait ended in every cluster. Each has at least one row.
-type WaitReport struct {
-	Items []WaitItem
-	// codes holds each row's exit code.
-	codes []exit.Code
-}
+// WaitItems is how a wait ended in every cluster. Each has at least one item.
+type WaitItems []WaitItem
 
-// NewWaitReport gathers the clusters' answers.
-func NewWaitReport(results []cluster.Answer[[]WaitItem]) WaitReport {
-	var r WaitReport
+// Gather lists the clusters' answers.
+func Gather(results []cluster.Answer[[]WaitItem]) (items WaitItems) {
 	for _, result := range results {
 		if result.Err != nil || len(result.Value) == 0 {
-			v, code := view.OfCluster(result.Err)
-			r.Items, r.codes = append(r.Items, WaitItem{Context: result.Context, Result: v}), append(r.codes, code)
+			why, code := view.OfCluster(result.Err)
+			items = append(items, WaitItem{Context: result.Context, View: view.Absent("", why), clusterCode: code})
 			continue
 		}
 		for _, item := range result.Value {
 			item.Context = result.Context
-			r.Items, r.codes = append(r.Items, item), append(r.codes, item.Code())
+			items = append(items, item)
 		}
 	}
-	return r
+	return items
 }
 
-// Code is the highest of the rows' exit codes.
-func (r WaitReport) Code() exit.Code {
-	code := exit.Yes
-	for _, c := range r.codes {
-		code = max(code, c)
+// Report has an entry for each addon, and in it a part for each check.
+func (items WaitItems) Report(many bool) output.Report {
+	report := output.Report{Name: "addons", Headings: []string{"STATE", "REVISION", "REASON"}, Fleet: many}
+	for _, item := range items {
+		report.Entries = append(report.Entries, item.entry())
 	}
-	return code
+	return report
 }
 
-// Print shows the table, and then what went wrong.
-func (r WaitReport) Print(p *output.Printer, many bool) {
-	table := output.NewFleetTable(many, "NAME", "STATE", "REVISION", "REASON")
-	for _, item := range r.Items {
-		revision := "-"
-		if item.Revision > 0 {
-			revision = strconv.FormatInt(item.Revision, 10)
+func (i WaitItem) entry() output.Entry {
+	entry := i.Entry(i.Context)
+	entry.Code = i.Code()
+	entry.Item = i
+	entry.Time = i.took
+	entry.Cells = []string{i.RevisionText(), cmp.Or(i.Reason, "-")}
+	for _, note := range view.CheckNotes(i.unmentionedChecks(), i.Message) {
+		entry.Notes = append(entry.Notes, note.Printed())
+	}
+	var details strings.Builder
+	p := output.New(&details)
+	i.Warn(p, "")
+	details.WriteString(strings.Join(i.Warnings, "\n"))
+	if !i.Ready {
+		i.explain(p)
+	}
+	entry.Details = details.String()
+	for _, c := range i.Checks {
+		part := output.Entry{Name: i.Name + ": " + check.Title(c), Reason: string(c.Verdict), Message: c.Message, Details: view.CheckLine(c)}
+		// A check fails only along with its addon, so that the report and the exit code agree. It passes only if it did.
+		if i.failed() && view.CheckFails(c) {
+			part.Code = exit.No
+		} else {
+			part.Skipped = c.Verdict != v1.VerdictPassed
 		}
-		row := table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.State), revision, cmp.Or(item.Reason, "-")).Style(2, item.State.Style())
-		view.AddCheckNotes(row, item.unmentionedChecks(), false)
+		entry.Parts = append(entry.Parts, part)
 	}
-	p.Table(table)
-	r.Explain(p)
+	return entry
 }
 
 // unmentionedChecks leaves out the checks that the item's message or warnings already report.
 func (i WaitItem) unmentionedChecks() []v1.CheckStatus {
 	mentioned := i.Message + strings.Join(i.Warnings, "\n")
 	return slices.DeleteFunc(slices.Clone(i.Checks), func(c v1.CheckStatus) bool {
+		if c.Target != v1.TargetTrial {
+			c.Target = "" // One mention may stand for both the pods and the Service.
+		}
 		return c.Verdict != v1.VerdictPassed && strings.Contains(mentioned, check.Title(c))
 	})
 }
 
 // Explain says why each addon that has failed is not ready, and reports whether there is any.
-func (r WaitReport) Explain(p *output.Printer) (printed bool) {
-	for _, item := range r.Items {
+func (items WaitItems) Explain(p *output.Printer) (printed bool) {
+	for _, item := range items {
 		if item.needsExplaining() {
 			p.Linef("")
 			item.explain(p)
@@ -84,46 +96,24 @@ func (r WaitReport) Explain(p *output.Printer) (printed bool) {
 	return printed
 }
 
-// Warn shows what did not fail the wait, but would have with --strict.
-func (r WaitReport) Warn(p *output.Printer) {
-	for _, item := range r.Items {
+// Warn shows what did not fail the wait, and says of each cluster if its statuses may be stale.
+func (items WaitItems) Warn(p *output.Printer) {
+	for i, item := range items {
+		if i == 0 || items[i-1].Context != item.Context {
+			item.Warn(p, item.Context)
+		}
 		for _, warning := range item.Warnings {
 			p.Warnf("%s: %s", item.title(), warning)
 		}
 	}
 }
 
-// Suites gives a JUnit suite for each cluster.
-func (r WaitReport) Suites() []output.JUnitSuite {
-	var suites []output.JUnitSuite
-	for i, item := range r.Items {
-		var details strings.Builder
-		details.WriteString(strings.Join(item.Warnings, "\n"))
-		if !item.Ready {
-			item.explain(output.New(&details))
-		}
-		suites = output.AddJUnitCase(suites, cmp.Or(item.Context, "addons"), output.JUnitCase{
-			Name: cmp.Or(item.Name, "cluster"), Time: item.took, Code: r.codes[i],
-			Reason: item.Reason, Message: item.Message, Details: details.String(),
-		})
-		for _, c := range item.Checks {
-			// A check's case fails only along with the addon's, so that the report and the exit code agree.
-			code := exit.Yes
-			if item.failed() && view.CheckFails(c) || item.State == view.Unverified && c.Verdict == v1.VerdictUnverified && !c.Optional {
-				code = exit.No
-			}
-			suites = output.AddJUnitCase(suites, cmp.Or(item.Context, "addons"), output.JUnitCase{
-				Name: item.Name + ": " + check.Title(c), Code: code, Reason: string(c.Verdict), Message: c.Message, Details: view.CheckLine(c),
-			})
-		}
-	}
-	return suites
-}
-
 func (i WaitItem) title() string { return cmp.Or(cluster.Title(i.Context, i.Name), "The wait") }
 
 func (i WaitItem) headline() string {
 	switch {
+	case i.State == output.Unverified:
+		return i.title() + " is Ready, but passes only with --allow-unverified"
 	case i.TimedOut:
 		return fmt.Sprintf("%s timed out (%s)", i.title(), i.Reason)
 	case i.pending():

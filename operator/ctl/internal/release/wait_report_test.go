@@ -16,10 +16,12 @@ func TestAReportSaysEachThingOnce(t *testing.T) {
 		{Name: "inside", Verdict: v1.VerdictUnverified, Message: "a pod has no IP address"},
 		{Name: "outside", Verdict: v1.VerdictUnverified, Message: "a pod has no IP address"},
 	}
-	report := WaitReport{Items: []WaitItem{
-		{Name: "dns", Ready: true, Result: view.Result{State: view.Ready}, Checks: unverified, Warnings: unverifiedWarnings(unverified)},
+	dns := view.Of(&v1.Addon{Status: v1.AddonStatus{Checks: unverified}}, view.Freshness{}).With(view.Result{State: output.Ready})
+	dns.Name = "dns"
+	items := WaitItems{
+		{View: dns, Ready: true, Checks: unverified, Warnings: dns.Warnings()},
 		{
-			Name: "web", Result: view.Result{State: view.Stalled, Reason: "TrialFailed", Message: crash},
+			View: view.Absent("web", view.Result{State: output.Stalled, Reason: "TrialFailed", Message: crash}),
 			Checks: []v1.CheckStatus{
 				{Name: "Deployment web", Target: v1.TargetTrial, Verdict: v1.VerdictFailed},
 				{Name: "page", Verdict: v1.VerdictPassed},
@@ -29,11 +31,12 @@ func TestAReportSaysEachThingOnce(t *testing.T) {
 				{Type: store.Failed, Message: "Revision 2 failed.", Cause: crash},
 			},
 		},
-	}}
+	}
 
 	var out strings.Builder
-	report.Warn(output.New(&out))
-	report.Print(output.New(&out), false)
+	items.Warn(output.New(&out))
+	items.Report(false).Print(output.New(&out))
+	items.Explain(output.New(&out))
 	for _, text := range []string{"no IP address", "check inside", "check outside", "Passed: check page", "the trial of", "The values changed."} {
 		if count := strings.Count(out.String(), text); count != 1 {
 			t.Errorf("%q is printed %d times, want once:\n%s", text, count, &out)

@@ -12,7 +12,6 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
 // Soaks has, by the addon's name, what was last seen to be Ready.
@@ -36,50 +35,44 @@ func periodOf(addon *v1.Addon) readyPeriod {
 func (s Soaks) evaluate(addon *v1.Addon, v view.Result) view.Result {
 	period, last := periodOf(addon), s[addon.Name]
 	broken := func(why string) view.Result {
-		return view.Result{State: view.Stalled, Reason: "SoakFailed", Message: "it stopped being Ready during the soak" + why}
+		return view.Result{State: output.Stalled, Reason: "SoakFailed", Message: "it stopped being Ready during the soak" + why}
 	}
 	switch same := period.version == last.version; {
-	case same && (v.Reason == string(rollout.Unhealthy) || v.Reason == string(rollout.Unrepaired)):
+	case same && v.Unwell():
 		return broken(": " + v.Message)
-	case same && v.State == view.Ready && !period.since.Equal(last.since):
+	case same && v.State == output.Ready && !period.since.Equal(last.since):
 		return broken(", and has recovered since")
-	case v.State == view.Ready:
+	case v.State == output.Ready:
 		s[addon.Name] = period
 	}
 	return v
 }
 
 func soaking(format string, args ...any) view.Result {
-	return view.Result{State: view.Reconciling, Reason: "Soaking", Message: fmt.Sprintf(format, args...)}
+	return view.Result{State: output.Reconciling, Reason: "Soaking", Message: fmt.Sprintf(format, args...)}
 }
 
 // soakUnderLease counts only the time in which an operator has held the Lease without a break, since a status that nobody
 // updates proves nothing. Both ends of that time are by the operator's clock, as Ready's is.
-func soakUnderLease(since time.Time, soak time.Duration, lease *coordinationv1.Lease, now time.Time) view.Result {
-	if view.Lapsed(lease, now) != "" || lease.Spec.AcquireTime == nil {
-		return view.Result{State: view.Reconciling, Reason: "NoOperator", Message: "no operator is running, so its status may be stale"}
-	}
-	if acquired := lease.Spec.AcquireTime.Time; acquired.After(since) {
-		since = acquired
+func soakUnderLease(since time.Time, soak time.Duration, lease *coordinationv1.Lease) view.Result {
+	if acquired := lease.Spec.AcquireTime; acquired != nil && acquired.After(since) {
+		since = acquired.Time
 	}
 	if end := since.Add(soak); soak > 0 && lease.Spec.RenewTime.Time.Before(end) {
 		return soaking("soaking until %s", end.Local().Format(time.TimeOnly))
 	}
-	return view.Result{State: view.Ready}
+	return view.Result{State: output.Ready}
 }
 
 // soak reports a Ready addon as Reconciling until it has been Ready for the whole soak.
 func (w *waiter) soak(ctx context.Context, addon *v1.Addon, v view.Result) view.Result {
-	if w.Soak == 0 && !w.NeedsOperator {
-		return v
-	}
-	if v = w.Soaks.evaluate(addon, v); v.State != view.Ready {
+	if v = w.Soaks.evaluate(addon, v); v.State != output.Ready {
 		return v
 	}
 	since := w.Soaks[addon.Name].since
 	switch end := since.Add(w.Soak); {
-	case w.lease != nil:
-		return soakUnderLease(since, w.Soak, w.lease, time.Now())
+	case w.freshness.Lease != nil:
+		return soakUnderLease(since, w.Soak, w.freshness.Lease)
 	case w.Soak == 0:
 		return v
 	case time.Now().Before(end):

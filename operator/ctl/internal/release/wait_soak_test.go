@@ -17,16 +17,15 @@ func TestASoakCountsOnlyWhatALeaderHasWatched(t *testing.T) {
 		ready, acquired, renewed int
 		want                     string
 	}{
-		"long enough":              {61, 1000, 1, ""},
-		"not yet":                  {59, 1000, 0, "Soaking"},
-		"by the reader's clock":    {65, 1000, 10, "Soaking"},
-		"under a new leader":       {1000, 30, 1, "Soaking"},
-		"with the operator silent": {1000, 1000, 16, "NoOperator"},
+		"long enough":           {61, 1000, 1, ""},
+		"not yet":               {59, 1000, 0, "Soaking"},
+		"by the reader's clock": {65, 1000, 10, "Soaking"},
+		"under a new leader":    {1000, 30, 1, "Soaking"},
 	} {
 		lease := &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{
 			HolderIdentity: new("a"), LeaseDurationSeconds: new(int32(15)), AcquireTime: ago(test.acquired), RenewTime: ago(test.renewed),
 		}}
-		if got := soakUnderLease(ago(test.ready).Time, time.Minute, lease, now); got.Reason != test.want {
+		if got := soakUnderLease(ago(test.ready).Time, time.Minute, lease); got.Reason != test.want {
 			t.Errorf("%s: got %+v, want %q", name, got, test.want)
 		}
 	}

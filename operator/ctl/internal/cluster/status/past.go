@@ -8,24 +8,25 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 )
 
-// ReadAt is Read for a past moment, from the log. With a log file, cluster may be nil.
-func ReadAt(ctx context.Context, where *history.Flags, conn *cluster.Conn, at time.Time, selection cluster.Selection) (Snapshot, error) {
+// ReadAt is view.Read for a past moment, from the log. With a log file, cluster may be nil.
+func ReadAt(ctx context.Context, where *history.Flags, conn *cluster.Conn, at time.Time, selection cluster.Selection) (view.Snapshot, error) {
 	names, err := selection.NamesIn(ctx, conn)
 	if err != nil {
-		return Snapshot{}, err
+		return view.Snapshot{}, err
 	}
 	log, err := where.Open(ctx, conn)
 	if err != nil {
-		return Snapshot{}, err
+		return view.Snapshot{}, err
 	}
 	defer log.Close()
 	addons, err := history.StatusAt(ctx, log, at, names...)
 	for i := range addons {
-		// The log holds no spec, and readiness.Of reads suspension from there.
+		// The log holds no spec, and the view reads suspension from there.
 		addons[i].Spec.Suspend = meta.IsStatusConditionTrue(addons[i].Status.Conditions, v1.ConditionSuspended)
 	}
-	return Snapshot{Addons: addons, Warning: log.Warning()}, err
+	return view.Snapshot{Addons: addons, Warning: log.Warning()}, err
 }

@@ -10,6 +10,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
@@ -28,34 +29,34 @@ func TestTheTableSaysAllThatMatters(t *testing.T) {
 	cni := v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "cni"}, Status: v1.AddonStatus{Conditions: []metav1.Condition{
 		{Type: v1.ConditionStalled, Status: metav1.ConditionTrue, Reason: "ChartUnavailable", Message: "there is no such chart"},
 	}}}
-	items := Items([]cluster.Answer[Snapshot]{
-		{Context: "eu", Value: Snapshot{Addons: []v1.Addon{cni, dns}, Stale: "no operator holds the Lease"}},
+	items := Items([]cluster.Answer[view.Snapshot]{
+		{Context: "eu", Value: view.Snapshot{Addons: []v1.Addon{cni, dns}, Freshness: view.Freshness{Operator: view.Down, Stale: "no operator holds the Lease"}}},
 		{Context: "new"},
 		{Context: "us", Err: errors.New("connection refused")},
 	}, false)
 
 	var out strings.Builder
-	if err := (View{Out: &out, Err: &out, Fleet: true}).Print(items); err != nil {
+	if err := (Printer{Out: &out, Err: &out, Fleet: true}).Print(items); err != nil {
 		t.Fatal(err)
 	}
-	want := `CONTEXT  NAME     STATE    REVISION  CHART          APP
-eu       cni      Stalled  -         -              -
+	want := `CONTEXT  NAME     STATE            REVISION  CHART          APP
+eu       cni      Stalled (stale)  -         -              -
   ChartUnavailable: there is no such chart
-eu       coredns  Ready    3         coredns 1.0.0  1.13.1
+eu       coredns  Ready (stale)    3         coredns 1.0.0  1.13.1
   Contested: .spec.paused of Deployment kube-system/coredns, by a\x1b[2J and b
   Drifted: ConfigMap coredns: .data
   Yielded: .spec.replicas of Deployment kube-system/coredns, to HorizontalPodAutoscaler dns
   Newer: built-in chart coredns 1.1.0 is available; set spec.chart.version to upgrade
-new      -        Missing  -         -              -
+new      -        Missing          -         -              -
   NoAddons: the cluster has no Addons
-us       -        Unknown  -         -              -
+us       -        Unknown          -         -              -
   NoAnswer: connection refused
 Warning: the status of eu may be stale: no operator holds the Lease.
 `
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}
-	if got := Code(items); got != exit.Unknown {
+	if got := Report(items, true).Code(); got != exit.Unknown {
 		t.Errorf("exit %d, want %d", got, exit.Unknown)
 	}
 }

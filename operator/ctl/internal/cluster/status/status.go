@@ -2,83 +2,59 @@
 package status
 
 import (
-	"context"
-	"sync"
-
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
-
-// Snapshot is one cluster's addons at one moment.
-type Snapshot struct {
-	Addons []v1.Addon
-	// Stale says why the statuses may be out of date.
-	Stale string
-	// Warning is about where a past moment was read from.
-	Warning string
-
-	resourceVersion string
-}
 
 // Item is one row of the answer: an addon, or a cluster that has none to show.
 type Item struct {
 	Context string `json:"context,omitempty"`
-	Name    string `json:"name,omitempty"`
 	Ready   bool   `json:"ready"`
-	view.Result
-	Stale  string          `json:"stale,omitempty"`
+	view.View
 	Status *v1.AddonStatus `json:"status,omitempty"`
 
 	code exit.Code
 }
 
-// Read takes a snapshot of some addons.
-func Read(ctx context.Context, conn *cluster.Conn, selection cluster.Selection) (Snapshot, error) {
-	var (
-		stale string
-		group sync.WaitGroup
-	)
-	group.Go(func() { stale = view.OperatorDown(ctx, conn) })
-	list, err := conn.AddonList(ctx)
-	group.Wait()
-	if err != nil {
-		return Snapshot{}, err
-	}
-	addons, err := selection.Pick(list.Items)
-	return Snapshot{Addons: addons, Stale: stale, resourceVersion: list.ResourceVersion}, err
-}
-
-// Items turns the clusters' answers into rows. Every cluster has at least one.
-func Items(results []cluster.Answer[Snapshot], strict bool) []Item {
+// Items turns the clusters' answers into rows. Every cluster has at least one. With strict, a row has the verdict of the strictest gate.
+func Items(results []cluster.Answer[view.Snapshot], strict bool) []Item {
 	var items []Item
 	for _, result := range results {
 		if result.Err != nil || len(result.Value.Addons) == 0 {
-			v, code := view.OfCluster(result.Err)
-			items = append(items, Item{Context: result.Context, Result: v, code: code})
+			why, code := view.OfCluster(result.Err)
+			items = append(items, Item{Context: result.Context, View: view.Absent("", why), code: code})
 			continue
 		}
-		for i := range result.Value.Addons {
-			addon := &result.Value.Addons[i]
-			v := view.Of(addon)
+		for i, v := range result.Value.Views() {
 			if strict {
-				v = v.Strict(addon)
+				v = v.With(view.Gate{Strict: true}.Judge(v))
 			}
 			items = append(items, Item{
-				Context: result.Context, Name: addon.Name, Ready: v.State == view.Ready, Result: v,
-				Stale: result.Value.Stale, Status: &addon.Status, code: v.State.Code(),
+				Context: result.Context, Ready: v.State == output.Ready, View: v, Status: &result.Value.Addons[i].Status, code: v.State.Code(),
 			})
 		}
 	}
 	return items
 }
 
-// Code is the highest of the rows' exit codes.
-func Code(items []Item) exit.Code {
-	code := exit.Yes
+// Report has a row for each item, with its notes.
+func Report(items []Item, many bool) output.Report {
+	report := output.Report{Headings: []string{"STATE", "REVISION", "CHART", "APP"}, Fleet: many}
 	for _, item := range items {
-		code = max(code, item.code)
+		entry := item.Entry(item.Context)
+		entry.Code = item.code
+		entry.Item = item
+		entry.Cells = []string{item.RevisionText(), item.Chart(), item.App()}
+		if item.State != output.Contested && item.State != output.Unverified { // The notes say why.
+			entry.Notes = []output.Note{{Text: item.Result.String()}}
+		}
+		for _, note := range item.Notes {
+			entry.Notes = append(entry.Notes, note.Printed())
+		}
+		report.Entries = append(report.Entries, entry)
 	}
-	return code
+	return report
 }

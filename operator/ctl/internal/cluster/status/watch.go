@@ -17,13 +17,13 @@ import (
 )
 
 // Watch shows the rows as they change, until ctx ends. A cluster that goes away is a row meanwhile.
-func Watch(ctx context.Context, clusters []cluster.Answer[*cluster.Conn], selection cluster.Selection, strict bool, display View) error {
-	b := &watchTable{view: display, strict: strict, rows: map[string][]Item{}}
+func Watch(ctx context.Context, clusters []cluster.Answer[*cluster.Conn], selection cluster.Selection, strict bool, printer Printer) error {
+	b := &watchTable{printer: printer, strict: strict, rows: map[string][]Item{}}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, conn := range clusters {
 		group.Go(func() error {
 			if conn.Err != nil {
-				return b.update(cluster.Answer[Snapshot]{Context: conn.Context, Err: conn.Err})
+				return b.update(cluster.Answer[view.Snapshot]{Context: conn.Context, Err: conn.Err})
 			}
 			return b.follow(ctx, conn.Context, conn.Value, selection)
 		})
@@ -33,8 +33,8 @@ func Watch(ctx context.Context, clusters []cluster.Answer[*cluster.Conn], select
 
 // watchTable holds the rows that were last shown, by context.
 type watchTable struct {
-	view   View
-	strict bool
+	printer Printer
+	strict  bool
 
 	mu   sync.Mutex
 	rows map[string][]Item
@@ -42,50 +42,50 @@ type watchTable struct {
 
 func (b *watchTable) follow(ctx context.Context, name string, conn *cluster.Conn, selection cluster.Selection) error {
 	for first := true; ; first = false {
-		snapshot, err := Read(ctx, conn, selection)
+		snapshot, err := view.Read(ctx, conn, selection)
 		select {
 		case <-ctx.Done():
 			return nil
 		default:
 		}
-		if first && !b.view.Fleet && exit.CodeOf(err) == exit.Usage {
+		if first && !b.printer.Fleet && exit.CodeOf(err) == exit.Usage {
 			return err
 		}
-		if err := b.update(cluster.Answer[Snapshot]{Context: name, Value: snapshot, Err: err}); err != nil {
+		if err := b.update(cluster.Answer[view.Snapshot]{Context: name, Value: snapshot, Err: err}); err != nil {
 			return err
 		}
-		conn.AwaitChange(ctx, snapshot.resourceVersion)
+		conn.AwaitChange(ctx, snapshot.ResourceVersion)
 	}
 }
 
 // update redraws a terminal. Anywhere else it adds the rows that changed.
-func (b *watchTable) update(result cluster.Answer[Snapshot]) error {
+func (b *watchTable) update(result cluster.Answer[view.Snapshot]) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	items := Items([]cluster.Answer[Snapshot]{result}, b.strict)
+	items := Items([]cluster.Answer[view.Snapshot]{result}, b.strict)
 	changed := changes(b.rows[result.Context], items)
 	b.rows[result.Context] = items
 	if len(changed) == 0 {
 		return nil
 	}
-	if b.view.Format.Structured() {
+	if b.printer.Format.Structured() {
 		return b.stream(changed)
 	}
-	p := output.New(b.view.Out)
+	p := output.New(b.printer.Out)
 	if p.Terminal {
 		p.Clear()
 		changed = b.all()
 	}
 	p.Linef("%s", p.Paint(output.Faint, time.Now().Format(time.RFC3339)))
-	p.Table(b.view.table(changed))
+	Report(changed, b.printer.Fleet).Print(p)
 	p.Linef("")
-	b.view.warnStale(changed)
+	b.printer.warnStale(changed)
 	return p.Err()
 }
 
 func (b *watchTable) stream(items []Item) error {
 	for _, item := range items {
-		if err := b.view.Format.Stream(b.view.Out, item); err != nil {
+		if err := b.printer.Format.Stream(b.printer.Out, item); err != nil {
 			return err
 		}
 	}
@@ -105,13 +105,13 @@ func changes(before, after []Item) []Item {
 	changed := slices.DeleteFunc(slices.Clone(after), func(item Item) bool {
 		return slices.ContainsFunc(before, func(old Item) bool { return same(old, item) })
 	})
-	if after[0].code > exit.No {
+	if after[0].Name == "" && after[0].code > exit.No {
 		return changed // without an answer, nothing is known to have gone
 	}
 	for _, old := range before {
 		if old.Name != "" && !slices.ContainsFunc(after, func(item Item) bool { return item.Name == old.Name }) {
-			gone := view.Result{State: view.Missing, Reason: "Deleted", Message: "the Addon was deleted"}
-			changed = append(changed, Item{Context: old.Context, Name: old.Name, Result: gone})
+			gone := view.Result{State: output.Missing, Reason: "Deleted", Message: "the Addon was deleted"}
+			changed = append(changed, Item{Context: old.Context, View: view.Absent(old.Name, gone)})
 		}
 	}
 	return changed
@@ -119,8 +119,8 @@ func changes(before, after []Item) []Item {
 
 // same ignores the wording of a warning or an error, which holds ages and port numbers.
 func same(a, b Item) bool {
-	if a.State == view.Unknown && b.State == view.Unknown {
-		return true
+	if a.State == output.Unknown && b.State == output.Unknown {
+		return a.Name == b.Name && reflect.DeepEqual(a.Status, b.Status)
 	}
-	return a.Name == b.Name && a.Result == b.Result && (a.Stale == "") == (b.Stale == "") && reflect.DeepEqual(a.Status, b.Status)
+	return a.Name == b.Name && a.Result == b.Result && a.Operator == b.Operator && reflect.DeepEqual(a.Status, b.Status)
 }

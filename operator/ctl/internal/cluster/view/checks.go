@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/output"
@@ -45,32 +46,69 @@ func (r CheckReport) Print(p *output.Printer) {
 	}
 	table := output.NewTable("CHECK", "TARGET", "VERDICT")
 	for _, c := range r.Checks {
-		if row := table.Row(c.Name, cmp.Or(string(c.Target), "-"), checkVerdict(c)).Style(2, checkStyle(c)); c.Message != "" {
+		if row := table.Row(c.Name, cmp.Or(string(c.Target), "-"), checkVerdict(c)).Style(2, checkSeverity(c).Style()); c.Message != "" {
 			row.Note(output.Plain, c.Message)
 		}
 	}
 	p.Table(table)
 }
 
-// AddCheckNotes puts the verdicts under a row. A check whose pods and Service have the same result gets one note.
-func AddCheckNotes(row *output.Row, all []v1.CheckStatus, withMessages bool) {
-	var notes []v1.CheckStatus
-	for _, c := range all {
-		if !withMessages || c.Target == v1.TargetTrial && CheckFails(c) { // A failed trial's message is the addon's too.
-			c.Message = ""
+// CheckNotes gives a note for each verdict and cause, with all the checks that have it. It leaves out a cause that has been said.
+func CheckNotes(checks []v1.CheckStatus, said string) (notes []Note) {
+	for _, group := range byCause(checks) {
+		first := group[0]
+		text := titles(group)
+		if !strings.Contains(said, first.Message) {
+			text += ": " + first.Message
 		}
-		alike := func(n v1.CheckStatus) bool {
-			return n.Name == c.Name && n.Digest == c.Digest && n.Verdict == c.Verdict && n.Message == c.Message
-		}
-		if i := slices.IndexFunc(notes, alike); i >= 0 {
-			notes[i].Target = ""
-		} else if c.Verdict != "" {
-			notes = append(notes, c)
+		notes = append(notes, Note{checkVerdict(first), checkSeverity(first), text})
+	}
+	return notes
+}
+
+// unverifiedChecks describes the checks that could not be run and are not optional, once for each cause.
+func unverifiedChecks(checks []v1.CheckStatus) (causes []string) {
+	for _, group := range byCause(checks) {
+		if first := group[0]; first.Verdict == v1.VerdictUnverified && !first.Optional {
+			causes = append(causes, strings.TrimSuffix(titles(group)+": "+first.Message, ": "))
 		}
 	}
-	for _, c := range notes {
-		row.Note(checkStyle(c), CheckLine(c))
+	return causes
+}
+
+// byCause groups the checks that have a verdict, since one cause often affects them all.
+func byCause(checks []v1.CheckStatus) (groups [][]v1.CheckStatus) {
+	for _, c := range checks {
+		i := slices.IndexFunc(groups, func(group []v1.CheckStatus) bool {
+			return checkVerdict(group[0]) == checkVerdict(c) && group[0].Optional == c.Optional && group[0].Message == c.Message
+		})
+		switch {
+		case c.Verdict == "":
+		case i < 0:
+			groups = append(groups, []v1.CheckStatus{c})
+		default:
+			groups[i] = append(groups[i], c)
+		}
 	}
+	return groups
+}
+
+// titles names a check once if both its pods and its Service are among them.
+func titles(checks []v1.CheckStatus) string {
+	var named []v1.CheckStatus
+	for _, c := range checks {
+		i := slices.IndexFunc(named, func(n v1.CheckStatus) bool { return n.Name == c.Name && n.Digest == c.Digest })
+		if i >= 0 {
+			named[i].Target = ""
+		} else {
+			named = append(named, c)
+		}
+	}
+	var all []string
+	for _, c := range named {
+		all = append(all, check.Title(c))
+	}
+	return strings.Join(all, ", ")
 }
 
 // CheckLine describes a check's result, in a sentence without its full stop.
@@ -88,12 +126,14 @@ func CheckFails(c v1.CheckStatus) bool {
 	return c.Verdict == v1.VerdictFailed && (!c.Optional || c.Baseline == v1.VerdictPassed)
 }
 
-func checkStyle(c v1.CheckStatus) output.Style {
+func checkSeverity(c v1.CheckStatus) output.Severity {
 	switch {
 	case c.Verdict == v1.VerdictPassed:
-		return output.Green
+		return output.SeverityOK
 	case CheckFails(c):
-		return output.Red
+		return output.SeverityFailing
+	case c.Optional:
+		return output.SeverityNone
 	}
-	return output.Yellow
+	return output.SeverityWarning
 }

@@ -6,6 +6,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
 
@@ -19,26 +20,26 @@ type Inputs struct {
 	Sources map[v1.ObjectRef]v1.SourceStatus
 }
 
-// SourceRef is a source's key in Snapshot.Sources.
+// SourceRef is a source's key in Inputs.Sources.
 func SourceRef(source v1.SourceStatus) v1.ObjectRef {
 	return v1.ObjectRef{Kind: source.Kind, Namespace: source.Namespace, Name: source.Name}
 }
 
-// Evaluate is like Of, but also distrusts a status that predates a change to a source, a dependency or the server's version.
-func (s Inputs) Evaluate(addon *v1.Addon) Result {
-	return s.evaluate(addon, map[string]Result{})
+// Of is like the function Of, but also distrusts a status that predates a change to a source, a dependency or the server's version.
+func (s Inputs) Of(addon *v1.Addon, freshness Freshness) View {
+	return newView(addon, s.evaluate(addon, map[string]Result{}), freshness)
 }
 
 func (s Inputs) evaluate(addon *v1.Addon, known map[string]Result) Result {
 	if v, ok := known[addon.Name]; ok {
 		return v
 	}
-	v := Of(addon)
+	v := resultOf(addon)
 	known[addon.Name] = v // ends a walk that goes round a cycle
-	if v.State == Ready || v.State == Stalled || v.State == Deferred {
+	if v.State == output.Ready || v.State == output.Stalled || v.State == output.Deferred {
 		if unseen := s.unseenInput(addon, v); unseen != "" {
 			v = notObserved(unseen)
-		} else if v.State == Stalled && s.dependenciesFixed(addon, v.Reason, known) {
+		} else if v.State == output.Stalled && s.dependenciesFixed(addon, v.Reason, known) {
 			v = notObserved("the change to the addon's dependencies")
 		}
 	}
@@ -53,7 +54,7 @@ func (s Inputs) unseenInput(addon *v1.Addon, v Result) string {
 		}
 	}
 	// An addon can stall before it is rendered for any version.
-	if rendered := addon.Status.KubeVersion; rendered != s.KubeVersion && (rendered != "" || v.State == Ready) && v.State != Deferred {
+	if rendered := addon.Status.KubeVersion; rendered != s.KubeVersion && (rendered != "" || v.State == output.Ready) && v.State != output.Deferred {
 		return fmt.Sprintf("that the server runs Kubernetes %s", s.KubeVersion)
 	}
 	return ""
@@ -68,11 +69,11 @@ func (s Inputs) dependenciesFixed(addon *v1.Addon, reason string, known map[stri
 			return true
 		}
 		state := s.evaluate(dependency, known).State
-		return state != Ready && state != Reconciling && state != Deferred
+		return state != output.Ready && state != output.Reconciling && state != output.Deferred
 	})
 }
 
-// WithDependencies returns these addons and all that they depend on: the ones whose sources Evaluate may need.
+// WithDependencies returns these addons and all that they depend on: the ones whose sources Of may need.
 func (s Inputs) WithDependencies(addons []v1.Addon) []v1.Addon {
 	return slices.DeleteFunc(slices.Clone(s.Addons), func(candidate v1.Addon) bool {
 		visited := map[string]bool{}

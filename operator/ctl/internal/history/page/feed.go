@@ -9,7 +9,6 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
-	"ballast.sh/ballast/operator/ctl/internal/cluster/status"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
@@ -63,8 +62,8 @@ func (f *Feed) read(ctx context.Context, have int) (update, error) {
 }
 
 func (f *Feed) readAddons(ctx context.Context, u *update) error {
-	snapshot, err := status.Read(ctx, f.Cluster, cluster.Selection{})
-	if snapshot.Stale != "" {
+	snapshot, err := view.Read(ctx, f.Cluster, cluster.Selection{})
+	if snapshot.SeemsDown() {
 		u.Notes = append(u.Notes, problem.Legible("These states may be out of date: "+snapshot.Stale+"."))
 	}
 	f.addAddons(u, snapshot.Addons)
@@ -74,7 +73,7 @@ func (f *Feed) readAddons(ctx context.Context, u *update) error {
 func (f *Feed) addAddons(u *update, addons []v1.Addon) {
 	for i := range addons {
 		a := &addons[i]
-		v := view.Of(a).Strict(a)
+		v := view.Gate{Strict: true}.Judge(view.Of(a, view.Freshness{}))
 		row := addon{Name: a.Name, State: string(v.State), Message: problem.Legible(v.Message), Revision: a.Status.Revision}
 		if chart := a.Status.Chart; chart != nil {
 			row.Chart = problem.Legible(chart.Name + " " + chart.Version)

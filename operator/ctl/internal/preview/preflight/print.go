@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,36 +8,29 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 )
 
-// Print shows one table, with each finding under its addon.
-func Print(p *output.Printer, items []Item, many bool) {
-	table := output.NewFleetTable(many, "NAME", "RESULT")
+// Report has each finding under its addon.
+func Report(items []Item, many bool) output.Report {
+	report := output.Report{Name: "preflight", Headings: []string{"RESULT"}, Fleet: many}
 	for _, item := range items {
-		row := table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.Result)).Style(2, item.Result.Style())
-		for _, f := range item.Findings {
-			if f.Severity == preview.Warning {
-				row.Note(output.Yellow, f.String())
-			} else {
-				row.Note(output.Plain, f.String())
-			}
+		entry := output.Entry{
+			Context: item.Context, Name: item.Name, Verdict: item.Result, Severity: item.Result.Severity(), Code: item.Result.Code(), Item: item,
 		}
-	}
-	p.Table(table)
-}
-
-// Suites gives a JUnit suite for each cluster.
-func Suites(items []Item) (suites []output.JUnitSuite) {
-	for _, item := range items {
-		c := output.JUnitCase{Name: cmp.Or(item.Name, "cluster"), Code: item.Result.Code()}
 		fails := func(f preview.Finding) bool { return f.Severity != preview.Warning && f.Severity != preview.Waived }
 		if n := slices.IndexFunc(item.Findings, fails); n >= 0 {
-			c.Reason, c.Message = item.Findings[n].Reason, item.Findings[n].Message
+			entry.Reason = item.Findings[n].Reason
+			entry.Message = item.Findings[n].Message
 		}
 		var details []string
 		for _, f := range item.Findings {
-			details = append(details, f.String())
+			note := output.Note{Text: f.String()}
+			if f.Severity == preview.Warning {
+				note.Style = output.Yellow
+			}
+			entry.Notes = append(entry.Notes, note)
+			details = append(details, note.Text)
 		}
-		c.Details = strings.Join(details, "\n")
-		suites = output.AddJUnitCase(suites, cmp.Or(item.Context, "preflight"), c)
+		entry.Details = strings.Join(details, "\n")
+		report.Entries = append(report.Entries, entry)
 	}
-	return suites
+	return report
 }

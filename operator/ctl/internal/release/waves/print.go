@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
@@ -24,11 +25,7 @@ func (i Item) rows() (rows [][]string) {
 		return [][]string{append(own, "-", "unknown", "-", "-")}
 	}
 	for _, a := range i.Addons {
-		chart := "-"
-		if a.Chart != nil {
-			chart = a.Chart.Version
-		}
-		rows = append(rows, append(slices.Clone(own), a.Name, a.runs(), chart, string(a.State)))
+		rows = append(rows, append(slices.Clone(own), a.Name, a.runs(), a.ChartVersion(), a.Entry("").VerdictText()))
 	}
 	return rows
 }
@@ -40,9 +37,11 @@ func (a Addon) runs() string {
 		return "nothing"
 	case a.RolledBackTo != nil:
 		return fmt.Sprintf("old (back to %d)", *a.RolledBackTo)
+	case a.Running != nil && a.Running.Revision != a.Revision:
+		return fmt.Sprintf("old (%d)", a.Running.Revision)
 	case !a.HasSpec:
 		return fmt.Sprintf("old (%d)", a.Revision)
-	case a.State != "Ready":
+	case a.State != output.Ready:
 		return fmt.Sprintf("new spec, at %d", a.Revision)
 	}
 	return fmt.Sprintf("new (%d)", a.Revision)
@@ -54,6 +53,9 @@ func (i Item) notes() (notes []string) {
 	}
 	if i.UndoFailure != "" {
 		notes = append(notes, "It could not be rolled back: "+i.UndoFailure)
+	}
+	if len(i.Results) > 0 && i.Results[0].Operator == view.Unknown {
+		notes = append(notes, "Warning: its status may be stale: "+i.Results[0].Stale)
 	}
 	for _, result := range i.Results {
 		for _, warning := range result.Warnings {
@@ -76,8 +78,8 @@ func (r Report) diffs() (all []diff.Item) {
 	return all
 }
 
-func (i Item) waited() release.WaitReport {
-	return release.NewWaitReport([]cluster.Answer[[]release.WaitItem]{{Context: cmp.Or(i.Context, "cluster"), Value: i.Results}})
+func (i Item) waited() release.WaitItems {
+	return release.Gather([]cluster.Answer[[]release.WaitItem]{{Context: cmp.Or(i.Context, "cluster"), Value: i.Results}})
 }
 
 // Print shows what went wrong, or after a dry run what would change, and then the table.
@@ -116,16 +118,19 @@ func (r Report) Markdown(out io.Writer) error {
 	return err
 }
 
-// Suites gives a JUnit suite for each cluster. One that has no result is skipped, and never a pass.
-func (r Report) Suites() (suites []output.JUnitSuite) {
+// WriteJUnit writes a suite for each cluster. One that has no result is skipped, and never a pass.
+func (r Report) WriteJUnit(path string) error {
+	report := output.Report{Name: "cluster"}
 	for _, item := range r.Items {
-		if item.Results != nil && item.State != output.Unknown {
-			suites = append(suites, item.waited().Suites()...)
+		// The results of an earlier wait do not stand for a cluster that has since stopped answering.
+		if waited := item.waited().Report(true); item.Results != nil && waited.Code() >= item.code {
+			report.Entries = append(report.Entries, waited.Entries...)
 			continue
 		}
-		suites = output.AddJUnitCase(suites, cmp.Or(item.Context, "cluster"), output.JUnitCase{
-			Name: "cluster", Code: item.code, Skipped: item.code == exit.Yes, Reason: string(item.State), Message: cmp.Or(item.Message, r.Message),
+		report.Entries = append(report.Entries, output.Entry{
+			Context: item.Context, Code: item.code, Skipped: item.code == exit.Yes,
+			Reason: string(item.State), Message: cmp.Or(item.Message, r.Message),
 		})
 	}
-	return suites
+	return report.WriteJUnit(path)
 }

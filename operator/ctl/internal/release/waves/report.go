@@ -48,25 +48,27 @@ type Item struct {
 
 // Addon says which version a cluster has.
 type Addon struct {
-	Name string `json:"name"`
+	view.View
+
 	// HasSpec is set if the cluster has what the files say, which it may have rolled back from.
-	HasSpec      bool            `json:"hasSpec"`
-	Revision     int64           `json:"revision,omitempty"`
-	RolledBackTo *int64          `json:"rolledBackTo,omitempty"`
-	Chart        *v1.ChartStatus `json:"chart,omitempty"`
-	view.Result
+	HasSpec      bool   `json:"hasSpec"`
+	RolledBackTo *int64 `json:"rolledBackTo,omitempty"`
+	// Newest is the newest revision's chart.
+	Newest *v1.ChartStatus `json:"chart,omitempty"`
 }
 
 func (c *target) readAddons(ctx context.Context) {
 	if c.api == nil {
 		return
 	}
-	comparisons, _ := c.files.Compare(ctx, c.api) // Its row then says that this is not known.
+	freshness, _ := view.ReadFreshness(ctx, c.api) // It has the error's text.
+	comparisons, _ := c.files.Compare(ctx, c.api)  // Its row then says that this is not known.
 	for _, s := range comparisons {
-		addon := Addon{Name: s.Name, HasSpec: s.Differences == "", Result: view.Result{State: view.Missing}}
+		addon := Addon{View: view.Absent(s.Name, view.Result{State: output.Missing}), HasSpec: s.Differences == ""}
 		if live := s.Live; live != nil {
-			addon.Revision, addon.RolledBackTo, addon.Chart = live.Status.Revision, live.Status.RolledBackTo, live.Status.Chart
-			addon.Result = view.Of(live)
+			addon.View = view.Of(live, freshness)
+			addon.RolledBackTo = live.Status.RolledBackTo
+			addon.Newest = live.Status.Chart
 		}
 		c.Addons = append(c.Addons, addon)
 	}

@@ -168,7 +168,7 @@ func (r *Rollout) apply(ctx context.Context, c *target) error {
 func (r *Rollout) await(ctx context.Context, c *target, semaphore cluster.Semaphore) {
 	options := release.WaitOptions{
 		Files: c.files, Timeout: r.Limit, Soak: r.SoakOf(c.Context), Soaks: c.soaks, Semaphore: semaphore,
-		NeedsOperator: true, Verified: !r.AllowUnverified,
+		Rollout: true, Gate: view.Gate{AllowUnverified: r.AllowUnverified},
 	}
 	items, err := release.Wait(ctx, c.api, options, release.NewProgress(func(line string) { r.Progress.say(c.Context, line) }))
 	if err != nil && ctx.Err() != nil {
@@ -179,15 +179,15 @@ func (r *Rollout) await(ctx context.Context, c *target, semaphore cluster.Semaph
 		return
 	}
 	c.Results = items
-	worst := slices.MaxFunc(items, func(a, b release.WaitItem) int { return a.Severity() - b.Severity() })
+	worst := slices.MaxFunc(items, func(a, b release.WaitItem) int { return a.Blame() - b.Blame() })
 	switch why := fmt.Sprintf("%s (%s): %s", worst.Name, worst.Reason, worst.Message); {
 	case worst.Ready && c.State != output.Passed:
 		r.set(c, output.Passed, exit.Yes, "")
 	case worst.Ready:
-	case worst.State == view.Deferred:
+	case worst.State == output.Deferred:
 		r.set(c, output.Deferred, exit.No, why)
 	default:
-		c.suspended = worst.State == view.Suspended
+		c.suspended = worst.State == output.Suspended
 		r.fail(c, worst.Code().Errorf("%s", why))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
 var source = v1.SourceStatus{Kind: "Secret", Namespace: "ns", Name: "values", UID: "u1", ResourceVersion: "7"}
@@ -54,14 +55,14 @@ func TestAnOutdatedStatusIsBelievedNeitherWay(t *testing.T) {
 			a.Status.Conditions = append(a.Status.Conditions, metav1.Condition{Type: v1.ConditionSuspended, Status: metav1.ConditionTrue})
 		}, "resumed"},
 	} {
-		for _, state := range []State{Ready, Stalled} {
+		for _, state := range []output.Verdict{output.Ready, output.Stalled} {
 			addon := addonWith("dns", string(state), "Because")
 			snapshot := worldOf(addon)
-			if got := snapshot.Evaluate(&addon); got.State != state {
+			if got := snapshot.Of(&addon, Freshness{}); got.State != state {
 				t.Fatalf("before %s: %+v, want %s", name, got, state)
 			}
 			test.change(&addon, &snapshot)
-			if got := snapshot.Evaluate(&addon); got.State != Reconciling || !strings.Contains(got.Message, test.names) {
+			if got := snapshot.Of(&addon, Freshness{}); got.State != output.Reconciling || !strings.Contains(got.Message, test.names) {
 				t.Errorf("%s, then %s: %+v, want Reconciling for %q", state, name, got, test.names)
 			}
 		}
@@ -69,24 +70,24 @@ func TestAnOutdatedStatusIsBelievedNeitherWay(t *testing.T) {
 }
 
 func TestAStallBeforeAnyRenderNeedsNoServerVersion(t *testing.T) {
-	for state, want := range map[State]State{Stalled: Stalled, Ready: Reconciling} {
+	for state, want := range map[output.Verdict]output.Verdict{output.Stalled: output.Stalled, output.Ready: output.Reconciling} {
 		addon := addonWith("dns", string(state), "ChartUnavailable")
 		addon.Status.KubeVersion = ""
-		if got := worldOf(addon).Evaluate(&addon); got.State != want {
+		if got := worldOf(addon).Of(&addon, Freshness{}); got.State != want {
 			t.Errorf("%s with no kubeVersion: %+v, want %s", state, got, want)
 		}
 	}
 }
 
 func TestAReadyAddonCanStillBeANo(t *testing.T) {
-	for want, change := range map[State]func(*v1.Addon){
-		Suspended: func(a *v1.Addon) { a.Spec.Suspend = true },
-		Deleting:  func(a *v1.Addon) { a.DeletionTimestamp = &metav1.Time{} },
-		Contested: func(a *v1.Addon) { a.Status.Contested = []v1.ContestedField{{Path: ".spec.replicas"}} },
+	for want, change := range map[output.Verdict]func(*v1.Addon){
+		output.Suspended: func(a *v1.Addon) { a.Spec.Suspend = true },
+		output.Deleting:  func(a *v1.Addon) { a.DeletionTimestamp = &metav1.Time{} },
+		output.Contested: func(a *v1.Addon) { a.Status.Contested = []v1.ContestedField{{Path: ".spec.replicas"}} },
 	} {
 		addon := addonWith("dns", v1.ConditionReady, "Ready")
 		change(&addon)
-		if got := Of(&addon).Strict(&addon); got.State != want {
+		if got := (Gate{Strict: true}).Judge(Of(&addon, Freshness{})); got.State != want {
 			t.Errorf("got %+v, want %s", got, want)
 		}
 	}
@@ -102,18 +103,18 @@ func TestADependencyStallCountsOnlyWhileItsCauseStands(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		addons []v1.Addon
-		want   State
+		want   output.Verdict
 	}{
-		"missing":          {[]v1.Addon{stalled("a", "DependencyMissing", "b")}, Stalled},
-		"just created":     {[]v1.Addon{stalled("a", "DependencyMissing", "b"), {ObjectMeta: metav1.ObjectMeta{Name: "b", Generation: 1}}}, Reconciling},
-		"a cycle":          {[]v1.Addon{stalled("a", "DependencyCycle", "b"), edited(stalled("b", "DependencyCycle", "a"))}, Stalled},
-		"a cycle of one":   {[]v1.Addon{stalled("a", "DependencyCycle", "a")}, Stalled},
-		"a cycle broken":   {[]v1.Addon{stalled("a", "DependencyCycle", "b"), edited(stalled("b", "DependencyCycle"))}, Reconciling},
-		"failed":           {[]v1.Addon{stalled("a", "DependencyFailed", "b"), stalled("b", "RolledBack")}, Stalled},
-		"mended two below": {[]v1.Addon{stalled("a", "DependencyFailed", "b"), stalled("b", "DependencyFailed", "c"), edited(stalled("c", "RolledBack"))}, Reconciling},
-		"its own failure":  {[]v1.Addon{stalled("a", "RenderFailed", "b"), addonWith("b", v1.ConditionReady, "Ready")}, Stalled},
+		"missing":          {[]v1.Addon{stalled("a", "DependencyMissing", "b")}, output.Stalled},
+		"just created":     {[]v1.Addon{stalled("a", "DependencyMissing", "b"), {ObjectMeta: metav1.ObjectMeta{Name: "b", Generation: 1}}}, output.Reconciling},
+		"a cycle":          {[]v1.Addon{stalled("a", "DependencyCycle", "b"), edited(stalled("b", "DependencyCycle", "a"))}, output.Stalled},
+		"a cycle of one":   {[]v1.Addon{stalled("a", "DependencyCycle", "a")}, output.Stalled},
+		"a cycle broken":   {[]v1.Addon{stalled("a", "DependencyCycle", "b"), edited(stalled("b", "DependencyCycle"))}, output.Reconciling},
+		"failed":           {[]v1.Addon{stalled("a", "DependencyFailed", "b"), stalled("b", "RolledBack")}, output.Stalled},
+		"mended two below": {[]v1.Addon{stalled("a", "DependencyFailed", "b"), stalled("b", "DependencyFailed", "c"), edited(stalled("c", "RolledBack"))}, output.Reconciling},
+		"its own failure":  {[]v1.Addon{stalled("a", "RenderFailed", "b"), addonWith("b", v1.ConditionReady, "Ready")}, output.Stalled},
 	} {
-		if got := worldOf(test.addons...).Evaluate(&test.addons[0]); got.State != test.want {
+		if got := worldOf(test.addons...).Of(&test.addons[0], Freshness{}); got.State != test.want {
 			t.Errorf("%s: %+v, want %s", name, got, test.want)
 		}
 	}

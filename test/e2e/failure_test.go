@@ -79,7 +79,7 @@ func TestACorefileThatDoesNotStartLeavesTheOldPods(t *testing.T) {
 
 	h.rulePods(nil)
 	a.update(withSpec(`{timeout: 5m, values: {extraConfig: "example.org { whoami }"}}`))
-	h.addonctlWait(h.name).wantCode(0)
+	h.addonctlWait(h.name, "--allow-unverified").wantCode(0)
 }
 
 func TestAHeldFailureStaysUntilItIsRolledBackWithItsHooks(t *testing.T) {

@@ -130,5 +130,5 @@ func TestGoInstalledProgramsRunOutsideTheClone(t *testing.T) {
 	operator := h.background(outside("addon-operator", "--data-dir=data", "--history-addr=0", "--metrics-addr=0", "--health-addr=0"))
 	defer operator.Kill()
 	h.createAddon(nil, withName("coredns"), withBuiltin("coredns"))
-	h.run(outside("addonctl", "wait", "coredns", "--timeout="+patience.String())).wantCode(0)
+	h.run(outside("addonctl", "wait", "coredns", "--allow-unverified", "--timeout="+patience.String())).wantCode(0)
 }

@@ -127,7 +127,7 @@ func TestUninstallLeavesAddonsRunningAndNothingToHang(t *testing.T) {
 	operator.start()
 	dns.waitFinalizer()
 	generated.waitFinalizer()
-	h.addonctl("wait", "--all").wantCode(0)
+	h.addonctl("wait", "--all", "--allow-unverified").wantCode(0)
 	h.wantNoObjectWrites(mark)
 	dns.waitRevision(1)
 

@@ -30,7 +30,7 @@ func TestTutorialRunsAsPrinted(t *testing.T) {
 
 	// This takes the place of make dev. Each block gets a shell of its own, so the environment is set there and dev.env is empty.
 	h.setNodes(3)
-	h.startOperator()
+	h.startOperator("--leader-elect")
 	dir := h.writeFiles(map[string]string{"bin/dev.env": ""})
 	path := strings.Join([]string{filepath.Dir(h.program("addonctl")), filepath.Dir(h.program("kubectl")), os.Getenv("PATH")}, ":")
 
@@ -44,6 +44,9 @@ func TestTutorialRunsAsPrinted(t *testing.T) {
 			output = result.Stdout
 			if result.Code != 0 {
 				return fmt.Errorf("it exited with code %d:\n%s", result.Code, output)
+			}
+			if strings.Contains(output, "Warning:") && !strings.Contains(shown, "Warning:") {
+				return fmt.Errorf("it gives a warning that the tutorial does not show:\n%s", output)
 			}
 			return wantShownLines(shown, output)
 		}

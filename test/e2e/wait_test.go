@@ -173,7 +173,7 @@ func TestWaitNeedsToReadOnlyAddonsAndTheirSources(t *testing.T) {
 	}
 	grant("clusterrole", "--verb=list,watch", "--resource=addons.ballast.sh")
 	h.eventually("status to be allowed", func() error {
-		if result := h.addonctl("status", h.name, "--kubeconfig", user.Kubeconfig); result.Code != 0 || strings.Contains(result.Stderr, "Warning") {
+		if result := h.addonctl("status", h.name, "--kubeconfig", user.Kubeconfig); result.Code != 0 || !strings.Contains(result.Stderr, "may not read the operator's Lease") {
 			return fmt.Errorf("%v", result.Result)
 		}
 		return nil

@@ -147,7 +147,7 @@ func TestAChangeThatFailsInTheCanaryNeverTouchesTheOtherClusters(t *testing.T) {
 	good := filesFor("web:5")
 	soaking(good, "--soak=1h").Kill()
 	f.operator.kill()
-	f.wantExit(start(good, "--soak=6s", "--timeout=4s"), 3, "no operator is running")
+	f.wantExit(start(good, "--soak=6s", "--timeout=4s"), 4, "no operator is running")
 	f.operator.start()
 	p = soaking(good, "--soak=12s", "--timeout=2s")
 	f.stopAPIServer()
@@ -198,7 +198,7 @@ func (f testFleet) followGuide() {
 		f.fail("the comment is:\n%s", comment)
 	}
 	// Stand-in pods have no address, so CoreDNS's checks cannot be asked.
-	run("ci/deploy.sh", "--soak=1s", "--undo=false").wantCode(1).wantOutput("Unverified", "Stopped in wave 1")
+	run("ci/deploy.sh", "--soak=1s", "--undo=false").wantCode(4).wantOutput("Unverified", "Stopped in wave 1")
 	run("ci/deploy.sh", "--soak=1s", "--allow-unverified").wantCode(0)
 	wantSame(f.harness, "the suites", len(f.readJUnit(filepath.Join(dir, "rollout.xml")).Suites), 3)
 	for h, memory := range map[*harness]string{f.canary: "256Mi", f.us: "512Mi"} {

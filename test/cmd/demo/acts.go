@@ -138,7 +138,7 @@ func (d *demo) meddle(ctx context.Context) error {
 func (d *demo) waitReady(ctx context.Context) error {
 	program, err := ballast.Addonctl()
 	if err == nil {
-		_, err = process.Output(d.Command(ctx, d.Kubeconfig, program, "wait", "coredns", "--timeout=1m"))
+		_, err = process.Output(d.Command(ctx, d.Kubeconfig, program, "wait", "coredns", "--allow-unverified", "--timeout=1m"))
 	}
 	return err
 }

@@ -50,7 +50,9 @@ func run(ctx context.Context) (err error) {
 	if err := c.Nodes.Resize(ctx, nodes); err != nil {
 		return err
 	}
-	operator, err := ballast.StartOperator(ctx, c, ballast.Options{Program: filepath.Join(bin, "addon-operator"), Args: os.Args[1:]})
+	// The Lease is how addonctl knows that the operator is running.
+	args := append([]string{"--leader-elect"}, os.Args[1:]...)
+	operator, err := ballast.StartOperator(ctx, c, ballast.Options{Program: filepath.Join(bin, "addon-operator"), Args: args})
 	if err != nil {
 		return err
 	}

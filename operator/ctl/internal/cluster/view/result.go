@@ -35,6 +35,17 @@ func (r Result) String() string {
 	return r.Reason + ": " + r.Message
 }
 
+// severity is more than the verdict's for an addon that is Reconciling because something has gone wrong.
+func (r Result) severity() output.Severity {
+	switch {
+	case r.Unwell():
+		return output.SeverityFailing
+	case r.Reason == reasonRepairFailing:
+		return output.SeverityWarning
+	}
+	return r.State.Severity()
+}
+
 // Unwell reports whether an addon has been Ready, and is not any more through no change of its spec. It may yet recover by itself.
 func (r Result) Unwell() bool {
 	return r.Reason == string(rollout.Unhealthy) || r.Reason == string(rollout.Unrepaired) || r.Reason == reasonUnavailable

@@ -54,10 +54,7 @@ func newView(addon *v1.Addon, result Result, freshness Freshness) View {
 	v := View{Name: addon.Name, Result: result, Serves: serving(addon), Revision: addon.Status.Revision, Freshness: freshness, addon: addon}
 	v.Running, v.Tried = versions(addon.Status)
 	v.Notes = notesOf(addon, result)
-	v.Severity = result.State.Severity()
-	if result.Unwell() {
-		v.Severity = output.SeverityFailing
-	}
+	v.Severity = result.severity()
 	for _, note := range v.Notes {
 		v.Severity = max(v.Severity, note.Severity)
 	}
@@ -136,7 +133,7 @@ func (v View) version(of func(v1.ChartStatus) string) string {
 // With returns the view with another result, such as a gate's.
 func (v View) With(result Result) View {
 	v.Result = result
-	v.Severity = max(v.Severity, result.State.Severity())
+	v.Severity = max(v.Severity, result.severity())
 	return v
 }
 

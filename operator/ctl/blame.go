@@ -13,9 +13,6 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// maxBlameEvents bounds how far back blame reads the log.
-const maxBlameEvents = 10000
-
 func blameCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "blame NAME",
@@ -45,7 +42,7 @@ the time is that of the owner's last write to the object, followed by "or earlie
 		}
 		stop := showProgress(cmd, "Reading the history and the objects")
 		warn := output.New(cmd.ErrOrStderr())
-		logged, err := blameHistory(ctx, where, conn, addon.Name, warn)
+		logged, err := history.ReadBlameHistory(ctx, where, conn, addon.Name, warn)
 		if err != nil {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
 			warn.Warnf("times are approximate, because the event log cannot be read: %s", cause)
@@ -60,21 +57,4 @@ the time is that of the owner's last write to the object, followed by "or earlie
 		})
 	}
 	return cmd
-}
-
-func blameHistory(ctx context.Context, where *history.Flags, conn *cluster.Conn, addon string, warn *output.Printer) (history.BlameHistory, error) {
-	source, err := where.Open(ctx, conn)
-	if err != nil {
-		return history.BlameHistory{}, err
-	}
-	defer source.Close()
-	if warning := source.Warning(); warning != "" {
-		warn.Warnf("%s", warning)
-	}
-	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: history.BlameTypes(), Limit: maxBlameEvents})
-	if err != nil {
-		return history.BlameHistory{}, err
-	}
-	moment, err := source.At(ctx, page.Next.Time)
-	return history.BlameHistory{Events: page.Items, Records: moment.Addons[addon].Records}, err
 }

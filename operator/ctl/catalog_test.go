@@ -12,6 +12,7 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/charts"
+	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
@@ -25,7 +26,7 @@ func catalogOutput(t *testing.T, args ...string) []byte {
 }
 
 func TestCatalogDescribesEveryChartAndSavesIt(t *testing.T) {
-	var list struct{ Items []catalogEntry }
+	var list struct{ Items []files.CatalogEntry }
 	if err := json.Unmarshal(catalogOutput(t, "-o", "json"), &list); err != nil || len(list.Items) != len(charts.Builtin()) {
 		t.Fatalf("got %+v, %v", list, err)
 	}

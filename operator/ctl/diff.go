@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"strings"
 
@@ -13,10 +12,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/files/offline"
-	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
-	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
 )
 
@@ -161,27 +158,6 @@ func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]cluster
 		return nil, exit.Usage.Errorf("--revisions takes two numbers, as in 3,5, and the name of one addon")
 	}
 	return cluster.AskLimited(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
-		if err != nil {
-			return nil, err
-		}
-		from, fromErr := history.GetRevision(stored.Store, names[0], f.revisions[0])
-		to, err := history.GetRevision(stored.Store, names[0], f.revisions[1])
-		if err = cmp.Or(fromErr, err); err != nil {
-			return nil, err
-		}
-		d := preview.Between(from, to)
-		charts := describeCharts(from.DescribeChart(), to.DescribeChart())
-		d.Message = fmt.Sprintf("From revision %d to revision %d. %s", from.Number, to.Number, charts)
-		return []diff.Item{diff.ItemOf(d, output.Unchanged)}, nil
+		return diff.OfRevisions(ctx, conn, names[0], f.revisions[0], f.revisions[1])
 	})
-}
-
-func describeCharts(from, to string) string {
-	if from == to {
-		return "Both have chart " + to + "."
-	}
-	return fmt.Sprintf("The chart went from %s to %s.", cmp.Or(from, "none"), cmp.Or(to, "none"))
 }

@@ -3,21 +3,16 @@ package ctl
 import (
 	"cmp"
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 
-	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/rollout"
-	"ballast.sh/ballast/operator/internal/revision"
-	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
 func getCommand(connection *cluster.Flags) *cobra.Command {
@@ -30,21 +25,13 @@ namespace, so you need permission to list those.`,
   addonctl get values coredns --revision 3`,
 	}
 	cmd.AddCommand(
-		getPart(connection, "manifest", "Print a revision's objects and hooks", partPrinter.manifest),
-		getPart(connection, "values", "Print the values that a revision was rendered with, without the chart's defaults", partPrinter.values))
+		getPart(connection, "manifest", "Print a revision's objects and hooks", history.RevisionPrinter.Manifest),
+		getPart(connection, "values", "Print the values that a revision was rendered with, without the chart's defaults",
+			history.RevisionPrinter.Values))
 	return cmd
 }
 
-// partPrinter prints a part of a revision.
-type partPrinter struct {
-	out         io.Writer
-	notes       *output.Printer
-	format      output.Format
-	store       *revision.Store
-	showSecrets bool
-}
-
-func getPart(connection *cluster.Flags, part, short string, show func(partPrinter, *rollout.Revision) error) *cobra.Command {
+func getPart(connection *cluster.Flags, part, short string, show func(history.RevisionPrinter, *rollout.Revision) error) *cobra.Command {
 	cmd := &cobra.Command{Use: part + " NAME", Short: short, Example: "  addonctl get " + part + " coredns --revision 3"}
 	format := output.Flag(cmd)
 	number := cmd.Flags().Int64("revision", 0, "The `number` of the revision (default: the newest)")
@@ -59,32 +46,9 @@ func getPart(connection *cluster.Flags, part, short string, show func(partPrinte
 		if err != nil {
 			return err
 		}
-		return show(partPrinter{
-			out: cmd.OutOrStdout(), notes: output.New(cmd.ErrOrStderr()), format: cmp.Or(*format, output.YAML),
-			store: stored.Store, showSecrets: *showSecrets,
+		return show(history.RevisionPrinter{
+			Out: cmd.OutOrStdout(), Notes: output.New(cmd.ErrOrStderr()), Format: cmp.Or(*format, output.YAML),
+			Store: stored.Store, ShowSecrets: *showSecrets,
 		}, rev)
 	})
-}
-
-func (p partPrinter) manifest(rev *rollout.Revision) error {
-	var objects []field.Tree
-	for _, manifest := range rev.All() {
-		if p.showSecrets {
-			objects = append(objects, manifest.Tree())
-		} else {
-			objects = append(objects, rev.Mask().Object(manifest))
-		}
-	}
-	if why := rev.WhyMasked(); why != "" && !p.showSecrets {
-		p.notes.Linef("%s To see them, add --show-secrets.", why)
-	}
-	return output.Objects(p.out, p.format, objects)
-}
-
-func (p partPrinter) values(rev *rollout.Revision) error {
-	values, err := build.ValuesOf(rev, addons.Archive{Data: p.store.Archive(rev.Chart.Digest)}, p.showSecrets)
-	if err != nil {
-		return err
-	}
-	return p.format.Encode(p.out, values)
 }

@@ -3,8 +3,6 @@ package ctl
 import (
 	"errors"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -35,7 +33,7 @@ after the copy has been verified. The log contains no secret values.`,
 	}
 	where, format := history.AddURLFlag(cmd), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if info, err := os.Stat(args[0]); args[0] == "-" || err == nil && !info.Mode().IsRegular() {
+		if info, err := os.Stat(args[0]); args[0] == "" || args[0] == "-" || err == nil && !info.Mode().IsRegular() {
 			return exit.Usage.Errorf("%s is not a file; give the name that the backup should have", args[0])
 		}
 		summary, err := backUpLog(cmd, connection, where, args[0])
@@ -66,7 +64,7 @@ temporary copy of the running operator's log. Exits 1 if the log is damaged.`,
 		var err error
 		switch len(args) {
 		case 0:
-			summary, err = verifyRunningLog(cmd, connection, where)
+			summary, err = backUpLog(cmd, connection, where, "")
 		case 1:
 			summary, err = verifyLogFile(cmd, args[0])
 		default:
@@ -89,26 +87,7 @@ func backUpLog(cmd *cobra.Command, connection *cluster.Flags, where *history.Fla
 	if err != nil {
 		return store.Summary{}, err
 	}
-	source, err := where.OpenOperator(cmd.Context(), conn)
-	if err != nil {
-		return store.Summary{}, err
-	}
-	defer source.Close()
-	// This warns of a degraded log, whose newest events are in no file.
-	pages := history.Pages{Source: source, Warnings: output.New(cmd.ErrOrStderr())}
-	if _, err := pages.Each(cmd.Context(), store.Query{Limit: 1}, func(store.Page) error { return nil }); err != nil {
-		return store.Summary{}, err
-	}
-	return source.Backup(cmd.Context(), path)
-}
-
-func verifyRunningLog(cmd *cobra.Command, connection *cluster.Flags, where *history.Flags) (store.Summary, error) {
-	dir, err := os.MkdirTemp("", "addonctl-")
-	if err != nil {
-		return store.Summary{}, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	return backUpLog(cmd, connection, where, filepath.Join(dir, "events.db"))
+	return history.BackUp(cmd.Context(), where, conn, path, output.New(cmd.ErrOrStderr()))
 }
 
 func verifyLogFile(cmd *cobra.Command, path string) (store.Summary, error) {
@@ -121,11 +100,5 @@ func verifyLogFile(cmd *cobra.Command, path string) (store.Summary, error) {
 }
 
 func printLogSummary(cmd *cobra.Command, format output.Format, headline string, s store.Summary) error {
-	return format.Print(cmd.OutOrStdout(), s, func(p *output.Printer) {
-		p.Linef("%s: %s, %s, %s, %d KiB.", headline,
-			output.Count(int(s.Events), "event"), output.Count(s.Addons, "addon"), output.Count(int(s.Gaps), "gap"), s.Bytes>>10)
-		if s.Events > 0 {
-			p.Linef("From %s to %s.", s.Oldest.Local().Format(time.DateTime), s.Newest.Local().Format(time.DateTime+" MST"))
-		}
-	})
+	return format.Print(cmd.OutOrStdout(), s, func(p *output.Printer) { history.PrintSummary(p, headline, s) })
 }

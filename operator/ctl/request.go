@@ -75,7 +75,7 @@ A second rollback changes nothing.`,
 		switch {
 		case !cmd.Flags().Changed("to"):
 			return release.Rollback(ctx, conn, addon, nil)
-		case !s.single:
+		case !s.batch.Single():
 			return release.Request{}, 0, exit.Usage.Errorf("--to takes one addon in one cluster, because each has its own revision numbers")
 		}
 		return release.Rollback(ctx, conn, addon, to)

@@ -87,7 +87,7 @@ change the spec instead.`,
 	var s *sender
 	s = newSender(cmd, connection, acknowledgeTimeout, func(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (release.Request, error) {
 		r, err := resume(addon)
-		if err == nil && s.single && (addon.Suspended() || addon.Status.SuspendedObjects != nil) {
+		if err == nil && s.batch.Single() && (addon.Suspended() || addon.Status.SuspendedObjects != nil) {
 			announceResume(ctx, cmd, conn, r.Apply(addon))
 		}
 		return r, err

@@ -1,4 +1,4 @@
-package ctl
+package adopt
 
 import (
 	"slices"
@@ -39,11 +39,11 @@ func (a *adopter) refuse(result capture.Result) error {
 	for _, refusal := range result.Refusals {
 		a.notes.Hanging(2, output.Plain, refusal)
 	}
-	if a.repository != "" {
-		return exit.No.Errorf("%s cannot be adopted as it is", a.name)
+	if a.Repository != "" {
+		return exit.No.Errorf("%s cannot be adopted as it is", a.Name)
 	}
 	return exit.No.Errorf("%s cannot be adopted with the built-in chart; use the chart that installed it, "+
-		"which for a Helm release takes --repository", a.name)
+		"which for a Helm release takes --repository", a.Name)
 }
 
 func (a *adopter) advise(result capture.Result) {
@@ -52,7 +52,7 @@ func (a *adopter) advise(result capture.Result) {
 	if len(result.Patches) > 0 {
 		p.Linef("The patches keep settings for which the chart has no value. Remove a patch to get the chart's default.")
 	}
-	if result.Chart == "cluster-autoscaler" && a.repository == "" {
+	if result.Chart == "cluster-autoscaler" && a.Repository == "" {
 		p.Linef("Remove image.tag to have the image follow the cluster's version.")
 	}
 	for _, installer := range result.Installers() {
@@ -60,7 +60,7 @@ func (a *adopter) advise(result capture.Result) {
 		p.Paragraph(2, output.Plain, handoverAdvice[installer])
 	}
 	for _, holder := range result.Holders() {
-		if holder != a.name {
+		if holder != a.Name {
 			p.Warnf("these objects carry the label of Addon %s. While that Addon exists, no other Addon can adopt them.", holder)
 		}
 	}

@@ -1,4 +1,4 @@
-package ctl
+package adopt
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/revision/capture"
 	"ballast.sh/ballast/operator/internal/revision/helmrecord"
@@ -18,7 +19,7 @@ import (
 
 // findRelease returns a Helm release's deployed revision, or nil if there is no such release.
 func (a *adopter) findRelease(ctx context.Context, name string) (*addons.Release, error) {
-	list, err := a.cluster.Kube.CoreV1().Secrets(a.namespace).List(ctx, metav1.ListOptions{
+	list, err := a.cluster.Kube.CoreV1().Secrets(a.Namespace).List(ctx, metav1.ListOptions{
 		LabelSelector: helmrecord.Selector(name) + ",status notin (superseded,uninstalled)",
 	})
 	if err != nil {
@@ -59,14 +60,14 @@ func deployedRecord(name string, records []corev1.Secret) (corev1.Secret, error)
 }
 
 func (a *adopter) captureRelease(ctx context.Context, release addons.Release, spec *v1.AddonSpec) (capture.Result, error) {
-	if _, err := findBuiltin(release.Chart, release.Version); err != nil && a.repository == "" {
+	if _, err := files.FindBuiltin(release.Chart, release.Version); err != nil && a.Repository == "" {
 		return capture.Result{}, exit.Usage.Errorf("Helm does not record where chart %s %s of release %s/%s came from; give --repository",
 			release.Chart, release.Version, release.Namespace, release.Name)
 	}
-	if release.Name != a.name {
+	if release.Name != a.Name {
 		spec.ReleaseName = release.Name
 	}
-	spec.Chart = v1.Chart{Name: release.Chart, Version: release.Version, Repository: a.repository, PlainHTTP: a.plainHTTP}
+	spec.Chart = v1.Chart{Name: release.Chart, Version: release.Version, Repository: a.Repository, PlainHTTP: a.PlainHTTP}
 	archive, err := addons.NewFetcher().Fetch(ctx, spec.Chart, nil)
 	if err != nil {
 		a.notes.Warnf("the chart could not be fetched, so the changes below come from Helm's record alone. "+

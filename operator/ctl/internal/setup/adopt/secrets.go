@@ -1,4 +1,4 @@
-package ctl
+package adopt
 
 import (
 	"bytes"
@@ -18,18 +18,18 @@ import (
 
 // withholdValues moves the values that are not to be printed out of a result, into a Secret that the spec reads.
 func (a *adopter) withholdValues(ctx context.Context, result *capture.Result, spec *v1.AddonSpec) error {
-	if patched := result.SecretPatches(); len(patched) > 0 && !a.showSecrets {
+	if patched := result.SecretPatches(); len(patched) > 0 && !a.ShowSecrets {
 		return exit.No.Errorf("%s %s has a credential in plain text, which the Addon could keep only in a patch; "+
 			"have it read that from a Secret first, or give --show-secrets", patched[0].Kind, patched[0].Name)
 	}
-	source := v1.ValuesSource{Kind: "Secret", Name: a.name + "-secret-values", Key: "values.yaml"}
+	source := v1.ValuesSource{Kind: "Secret", Name: a.Name + "-secret-values", Key: "values.yaml"}
 	var values field.Tree
 	switch {
-	case a.saveValues:
-		source.Name = a.name + "-values"
+	case a.SaveValues:
+		source.Name = a.Name + "-values"
 		values = result.Values
 		result.Values = nil
-	case a.showSecrets:
+	case a.ShowSecrets:
 		return nil
 	default:
 		values = result.TakeSecretValues()

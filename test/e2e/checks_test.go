@@ -120,10 +120,10 @@ func TestPodsOutOfReachAreUnverifiedAndDelayNoRepair(t *testing.T) {
 
 	a.upgrade(withValues("{colour: blue, ip: "+hangingIP+"}"), withChecks(pageCheck))
 	a.waitCondition(v1.ConditionUnverified, "CouldNotAsk", "did not answer in 2s")
-	if warned := h.addonctlWait(a.name).wantCode(0); !strings.Contains(warned.Stderr, "could not verify check page") {
+	if warned := h.addonctlWait(a.name, "--allow-unverified").wantCode(0); !strings.Contains(warned.Stderr, "could not verify check page") {
 		h.fail("wait does not warn: %s", warned.Stderr)
 	}
-	h.addonctlWait(a.name, "--strict").wantCode(1).wantOutput("Unverified")
+	h.addonctlWait(a.name).wantCode(4).wantOutput("Unverified", "--allow-unverified")
 
 	a.update(withValues("{colour: black, ip: "+hangingIP+"}"), withChecks("{name: page, http: {service: web}, required: true}"), withSpec("timeout: 15s"))
 	a.waitStalled("RolledBack", "did not answer")

@@ -11,6 +11,7 @@ import (
 	"ballast.sh/ballast/operator/internal/controller/apply"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/core/status"
 	"ballast.sh/ballast/operator/internal/revision/build"
 	"ballast.sh/ballast/store/progress"
 )
@@ -81,8 +82,12 @@ func (r *reconciliation) report(ctx context.Context, decision rollout.Decision) 
 
 // finish keeps the timers, closes the log's account of the writes, and stops what no command asked for.
 func (r *reconciliation) finish(ctx context.Context, decision rollout.Decision) {
-	addon, head := r.facts.Addon, r.facts.Head
+	added := status.Added(r.log.State())
 	r.memory.observers.logChanges(ctx, r.scope())
+	if !slices.Equal(added, status.Added(r.log.State())) {
+		r.report(ctx, decision)
+	}
+	addon, head := r.facts.Addon, r.facts.Head
 	r.memory.timers = decision.Timers
 	r.alarm.set(decision.Wake)
 	r.alarm.set(r.memory.reporter.wake())

@@ -21,7 +21,8 @@ func prune(f Facts) Step {
 	}
 	step, overdue := awaitAdopters(f, tolerance)
 	if overdue && !f.State.Pending.Prune {
-		postponed := newEntry(store.Deferred, progress.PrunePostponed{}, "Deferred: what revision %d has dropped is not pruned yet.", f.State.Revision)
+		postponed := newEntry(store.Deferred, progress.PrunePostponed{},
+			"Deferred: what revision %d has dropped is not pruned yet.", f.State.Revision)
 		return emit(postponed.because(unrendered(step.Obstacle.Wait.Detail)))
 	}
 	if !overdue && !step.Done() {

@@ -49,7 +49,8 @@ func Resume(log store.State, c Cluster, now time.Time) (entries []store.Event) {
 		return nil
 	default:
 		// The write's answer was lost, or the operator stopped before it was logged.
-		return []store.Event{{Type: store.Reported, Message: "Found the status written.", Memo: store.Memo{StatusChanges: log.StatusChanges(c.Status)}}}
+		memo := store.Memo{StatusChanges: log.StatusChanges(c.Status)}
+		return []store.Event{{Type: store.Reported, Message: "Found the status written.", Memo: memo}}
 	}
 	state := log.Progress
 	if !agree {

@@ -210,7 +210,7 @@ data: {password: {{ randAlphaNum 16 | quote }}, minor: {{ .Capabilities.KubeVers
 
 	operator.Signal(syscall.SIGSTOP)
 	p.ReportVersion("v1.34.0")
-	waiting := h.background(h.command("addonctl", "wait", "--all", through))
+	waiting := h.background(h.command("addonctl", "wait", "--all", "--allow-unverified", through))
 	h.waitPrinted(waiting, "the server runs Kubernetes v1.34.0")
 	p.ReportVersion("v1.33.4")
 	h.consistently("wait blocking while an old server answers", func() error {
@@ -241,7 +241,7 @@ data: {password: {{ randAlphaNum 16 | quote }}, minor: {{ .Capabilities.KubeVers
 	if code := waiting.ExitCode(); code != 0 {
 		h.fail("wait exited %d:\n%s", code, waiting.Output())
 	}
-	h.addonctlWait("--all", through).wantCode(0)
+	h.addonctlWait("--all", "--allow-unverified", through).wantCode(0)
 	for a, want := range map[*testAddon]int64{autoscaler: 2, generating: 2, indifferent: 1, demanding: 1} {
 		if got := a.get().Status.Revision; got != want {
 			t.Errorf("%s is at revision %d, want %d", a.name, got, want)

@@ -87,6 +87,17 @@ func Items(results []cluster.Answer[[]Item]) (items []Item) {
 	return items
 }
 
+// report has a row for each item. The exit code is not its to give, since that depends on the Gate.
+func report(items []Item, many bool) output.Report {
+	r := output.Report{Headings: []string{"RESULT", "SUMMARY"}, Fleet: many}
+	for _, item := range items {
+		r.Entries = append(r.Entries, output.Entry{
+			Context: item.Context, Name: item.Name, Verdict: item.Result, Severity: item.Result.Severity(), Cells: []string{item.summary()},
+		})
+	}
+	return r
+}
+
 // ItemOf gives a diff its Result. otherwise is used if the diff has no problem and no change.
 func ItemOf(d preview.Diff, otherwise output.Verdict) Item {
 	item := Item{Diff: d, Result: otherwise}

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"cmp"
 	"io"
 	"strings"
 
@@ -13,15 +12,7 @@ const markdownWidth = 100
 
 // Markdown writes one table, and a section for each addon that has something to show.
 func Markdown(out io.Writer, items []Item, many bool) error {
-	first := 1
-	if many {
-		first = 0
-	}
-	var rows [][]string
-	for _, item := range items {
-		rows = append(rows, []string{item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()}[first:])
-	}
-	_, err := io.WriteString(out, output.MarkdownTable([]string{"Context", "Addon", "Result", "Summary"}[first:], rows)+MarkdownDetails(items))
+	_, err := io.WriteString(out, report(items, many).Markdown()+MarkdownDetails(items))
 	return err
 }
 

@@ -32,7 +32,7 @@ func AddFleetFlags(cmd *cobra.Command, conn *Flags) *FleetFlags {
 	return f
 }
 
-// Offline is Run for work on files, whose paths may contain {context}. Only a pattern makes it read the kubeconfig.
+// Offline is Ask for work on files, whose paths may contain {context}. Only a pattern makes it read the kubeconfig.
 func Offline[T any](f *FleetFlags, do func(context string) (T, error)) (results []Answer[T], err error) {
 	contexts := f.contexts
 	if !f.Many() {
@@ -72,7 +72,7 @@ func Title(context, addon string) string {
 }
 
 // Ask asks every cluster in parallel, or without the flags just the current one, and returns the
-// results in order. Its error is about the flags: a cluster that fails is a Result with an Err.
+// results in order. Its error is about the flags: a cluster that fails is an Answer with an Err.
 func Ask[T any](ctx context.Context, f *FleetFlags, ask func(context.Context, *Conn) (T, error)) ([]Answer[T], error) {
 	if !f.Many() {
 		cluster, err := f.conn.Connect()
@@ -130,7 +130,7 @@ func (s Semaphore) Do(ctx context.Context, do func() error) error {
 	return do()
 }
 
-// AskLimited is Run for a few clusters at a time, because rendering charts takes much memory.
+// AskLimited is Ask for a few clusters at a time, because rendering charts takes much memory.
 func AskLimited[T any](ctx context.Context, f *FleetFlags, ask func(context.Context, *Conn) (T, error)) ([]Answer[T], error) {
 	semaphore := make(Semaphore, Parallel)
 	return Ask(ctx, f, func(ctx context.Context, cluster *Conn) (answer T, err error) {

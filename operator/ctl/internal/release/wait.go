@@ -125,6 +125,7 @@ type waiter struct {
 	resourceVersion string
 	readyAfter      map[string]time.Duration
 	freshness       view.Freshness
+	renewals        view.Renewals
 	// differences says how each addon differs from the files. pinged has its last acknowledged check request at the time of the ping.
 	differences, pinged map[string]string
 

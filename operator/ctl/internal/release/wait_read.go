@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -26,13 +27,12 @@ func (w *waiter) read(ctx context.Context) (inputs view.Inputs, addons []v1.Addo
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	// The Lease is read first, so that its renew time is no later than the statuses.
-	if w.freshness, err = view.ReadFreshness(ctx, w.cluster); err != nil {
-		return inputs, nil, err
-	}
+	freshness, leaseErr := view.ReadFreshness(ctx, w.cluster)
 	list, err := w.cluster.AddonList(ctx)
-	if err != nil {
+	if err = cmp.Or(err, leaseErr); err != nil {
 		return inputs, nil, err
 	}
+	w.freshness = w.renewals.Correct(freshness, time.Now())
 	if addons, err = w.pick(ctx, list.Items); err != nil {
 		return inputs, nil, err
 	}

@@ -71,7 +71,7 @@ func (w *waiter) soak(ctx context.Context, addon *v1.Addon, v view.Result) view.
 	}
 	since := w.Soaks[addon.Name].since
 	switch end := since.Add(w.Soak); {
-	case w.freshness.Lease != nil:
+	case w.freshness.Operator == view.Up:
 		return soakUnderLease(since, w.Soak, w.freshness.Lease)
 	case w.Soak == 0:
 		return v

@@ -43,7 +43,8 @@ func TestTheTableSaysAllThatMatters(t *testing.T) {
 eu       cni      Stalled (stale)  -         -              -
   ChartUnavailable: there is no such chart
 eu       coredns  Ready (stale)    3         coredns 1.0.0  1.13.1
-  Contested: .spec.paused of Deployment kube-system/coredns, by a\x1b[2J and b
+  Contested: a\x1b[2J and b keep changing .spec.paused of Deployment kube-system/coredns back and
+    forth
   Drifted: ConfigMap coredns: .data
   Yielded: .spec.replicas of Deployment kube-system/coredns, to HorizontalPodAutoscaler dns
   Newer: built-in chart coredns 1.1.0 is available; set spec.chart.version to upgrade

@@ -34,7 +34,7 @@ type Freshness struct {
 	Operator Liveness `json:"operator,omitempty"`
 	// Stale says why they may not be, unless the operator is up.
 	Stale string `json:"stale,omitempty"`
-	// Lease is set while the operator is up.
+	// Lease is nil if there is none, or if it could not be read.
 	Lease *coordinationv1.Lease `json:"-"`
 
 	// neverRan is set if the namespace has no trace of an operator. It may be the wrong one, so the operator is not known to be down.
@@ -50,6 +50,10 @@ func ReadFreshness(ctx context.Context, conn *cluster.Conn) (Freshness, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	lease, err := conn.Lease(ctx)
+	forbidden := apierrors.IsForbidden(err) && !apierrors.IsUnexpectedServerError(err)
+	if err != nil && !forbidden {
+		return unknown(err.Error()), err
+	}
 	if lease != nil && Lapsed(lease, time.Now()) == "" {
 		return Freshness{Operator: Up, Lease: lease}, nil
 	}
@@ -57,13 +61,11 @@ func ReadFreshness(ctx context.Context, conn *cluster.Conn) (Freshness, error) {
 	switch {
 	case deployment != nil && deployment.Status.AvailableReplicas == 0:
 		why := fmt.Sprintf("the operator's Deployment %s/%s has no available pod", conn.Namespace, names.Operator)
-		return Freshness{Operator: Down, Stale: why}, nil
+		return Freshness{Operator: Down, Stale: why, Lease: lease}, nil
 	case lease != nil:
-		return Freshness{Operator: Down, Stale: Lapsed(lease, time.Now())}, nil
-	case apierrors.IsForbidden(err) && !apierrors.IsUnexpectedServerError(err):
+		return Freshness{Operator: Down, Stale: Lapsed(lease, time.Now()), Lease: lease}, nil
+	case forbidden:
 		return unknown("you may not read the operator's Lease, which shows whether it is running"), nil
-	case err != nil:
-		return unknown(err.Error()), err
 	case deployment == nil && deploymentErr == nil && neverRan(ctx, conn):
 		why := fmt.Sprintf("there is no operator in namespace %s (see --operator-namespace)", conn.Namespace)
 		return Freshness{Operator: Unknown, Stale: why, neverRan: true}, nil
@@ -72,6 +74,29 @@ func ReadFreshness(ctx context.Context, conn *cluster.Conn) (Freshness, error) {
 }
 
 func unknown(why string) Freshness { return Freshness{Operator: Unknown, Stale: why} }
+
+// Renewals follows the Lease over several reads. By a clock that is ahead of the operator's, the Lease always seems to have lapsed,
+// and only its renewals show that the operator runs.
+type Renewals struct {
+	// renewed is by the operator's clock. seen is when it was seen to change, by this one.
+	renewed, seen time.Time
+}
+
+// Correct returns a freshness that is up if the Lease has been seen to be renewed within its duration.
+func (r *Renewals) Correct(f Freshness, now time.Time) Freshness {
+	if f.Lease == nil || f.Lease.Spec.RenewTime == nil {
+		return f
+	}
+	renewed := f.Lease.Spec.RenewTime.Time
+	if !r.renewed.IsZero() && renewed.After(r.renewed) {
+		r.seen = now
+	}
+	r.renewed = renewed
+	if !r.seen.IsZero() && Lapsed(f.Lease, renewed.Add(now.Sub(r.seen))) == "" {
+		return Freshness{Operator: Up, Lease: f.Lease}
+	}
+	return f
+}
 
 // Lapsed says why a Lease shows no running leader, and is "" while it does.
 func Lapsed(lease *coordinationv1.Lease, now time.Time) string {

@@ -28,3 +28,26 @@ func TestALeaseLapsesAfterItsDuration(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOperatorWhoseClockIsBehindIsUpWhileItRenews(t *testing.T) {
+	start := time.Now()
+	var renewals Renewals
+	for _, step := range []struct {
+		at, renewed time.Duration
+		holder      string
+		want        Liveness
+	}{
+		{0, 0, "pod_1", Down},
+		{3 * time.Second, 2 * time.Second, "pod_1", Up},
+		{17 * time.Second, 2 * time.Second, "pod_1", Up},
+		{19 * time.Second, 2 * time.Second, "pod_1", Down},
+		{21 * time.Second, 20 * time.Second, "", Down},
+	} {
+		lease := &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: &step.holder, LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: start.Add(step.renewed - time.Hour)},
+		}}
+		if got := renewals.Correct(Freshness{Operator: Down, Lease: lease}, start.Add(step.at)); got.Operator != step.want {
+			t.Errorf("after %s: %s, want %s", step.at, got.Operator, step.want)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/internal/core/status"
 )
 
 // ReasonNoOperator is the reason of a gate's Unknown while the operator is down.
@@ -26,8 +25,8 @@ func (g Gate) Judge(v View) Result {
 	if v.State != output.Ready {
 		return v.Result
 	}
-	if fights := status.Fights(v.addon.Status); g.Strict && fights != nil {
-		return Result{output.Contested, "Contested", strings.Join(fights, "; ")}
+	if contested := fights(v.addon.Status); g.Strict && contested != nil {
+		return Result{output.Contested, "Contested", strings.Join(contested, "; ")}
 	}
 	if unverified := unverifiedChecks(v.addon.Status.Checks); !g.AllowUnverified && unverified != nil {
 		return Result{output.Unverified, "Unverified", "could not verify " + strings.Join(unverified, "; ")}
@@ -38,7 +37,7 @@ func (g Gate) Judge(v View) Result {
 // Warnings says what a gate lets pass, and someone should know of.
 func (v View) Warnings() (warnings []string) {
 	s := v.addon.Status
-	for _, fight := range status.Fights(s) {
+	for _, fight := range fights(s) {
 		warnings = append(warnings, "a field is contested: "+fight)
 	}
 	for _, cause := range unverifiedChecks(s.Checks) {

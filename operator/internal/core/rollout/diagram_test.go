@@ -19,7 +19,7 @@ func TestTheStateDiagramHasTheTransitionsThatDecideMakes(t *testing.T) {
 	phases := progress.Phase("").Later()
 	taken := map[string]bool{}
 	everything := []func(*scene){withHooks("pre-upgrade", "post-upgrade"), withCheck(), withTrial, withSoak}
-	for _, edits := range [][]func(*scene){nil, everything} {
+	for _, edits := range [][]func(*scene){nil, everything, append(everything, leftover)} {
 		s := at("", edits...)
 		s.State = progress.State{}.Apply(startOf(s.Facts))
 		from := s.State.Phase

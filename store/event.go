@@ -15,6 +15,7 @@ type Type string
 // The types that history shows by default.
 const (
 	RevisionStarted   Type = "RevisionStarted"
+	SpecChanged       Type = "SpecChanged"
 	Applied           Type = "Applied"
 	Adopted           Type = "Adopted"
 	Pruned            Type = "Pruned"
@@ -79,7 +80,7 @@ const (
 // Types lists the types of event that this build writes.
 func Types() []Type {
 	return []Type{
-		RevisionStarted, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, HookStopped, Yielded, Reclaimed, Scaled,
+		RevisionStarted, SpecChanged, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, HookStopped, Yielded, Reclaimed, Scaled,
 		Repaired, RepairFailed, Drifted, Edited, Suppressed, Contested, Uncontested, TrialStarted, CheckPassed, CheckFailed, Unverified,
 		Availability, Available, Unavailable, Healthy, Unhealthy, Stalled, Failed, RolledBack, Retried, Suspended, Resumed, Expiring,
 		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, Gap,
@@ -156,6 +157,8 @@ type Memo struct {
 	Record   *Record `json:"record,omitempty"`
 	Yields   []Yield `json:"yields,omitempty"`
 	Fights   []Fight `json:"fights,omitempty"`
+	// Spec brings the logged spec up to date.
+	Spec *LoggedSpec `json:"spec,omitempty"`
 	// Observation replaces the one of its object.
 	Observation *Observation `json:"observation,omitempty"`
 	// Created is set if the write that the event records made its object.

@@ -30,6 +30,9 @@ func (s State) Fold(e Event) State {
 	if e.Memo.StatusChanges != nil {
 		s.Status = withChanges(s.Status, e.Memo.StatusChanges)
 	}
+	if e.Memo.Spec != nil {
+		s.Spec = s.Spec.with(*e.Memo.Spec, e.Time)
+	}
 	if e.Memo.Record != nil {
 		s = s.withRecord(*e.Memo.Record, e)
 	}

@@ -23,6 +23,8 @@ type State struct {
 	Fights  []Fight  `json:"fights,omitempty"`
 	// Observations are what history last said of objects' pods, and of what others have added to them.
 	Observations []Observation `json:"observations,omitempty"`
+	// Spec is what a change of the Addon's spec is measured against.
+	Spec LoggedSpec `json:"spec,omitzero"`
 	// Status is the Addon's as it was last written, or nil.
 	Status *v1.AddonStatus `json:"status,omitempty"`
 }

@@ -24,6 +24,8 @@ type memory struct {
 	askings    askings
 	timers     rollout.Timers
 	reporter   reporter
+	// specKey makes the digests of the spec's fields until there is a revision.
+	specKey []byte
 	// retried is the last error that was printed, so that a retry does not print it again.
 	retried string
 	// missingSince is when revisions were first found with no Addon.

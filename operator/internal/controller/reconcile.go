@@ -44,7 +44,9 @@ func (c *Controller) Reconcile(ctx context.Context, name string) (wake time.Time
 		return c.forget(ctx, name, err)
 	}
 	r := c.observe(ctx, addon)
+	r.logSpecChanges(rollout.Decision{})
 	decision, _ := r.act(ctx)
+	r.logSpecChanges(decision)
 	// Some steps wait for the status, so there are more decisions once that is written.
 	for acted := true; acted && r.report(ctx, decision); {
 		decision, acted = r.act(ctx)

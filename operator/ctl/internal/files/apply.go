@@ -15,13 +15,15 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // FieldManager is that of a rollout's writes.
-const FieldManager = "addonctl-rollout"
+const FieldManager = names.RolloutManager
 
 // namespaceWait is how long a source waits for the operator to make a new Addon's namespace.
 var namespaceWait = wait.Backoff{Steps: 60, Duration: 500 * time.Millisecond}
@@ -37,6 +39,7 @@ func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, note func(Compariso
 	sources := map[object.ID]*object.Live{}
 	for _, comparison := range comparisons {
 		if comparison.Differences != "" {
+			s.clearStaleReason(comparison)
 			for name, value := range note(comparison) {
 				metav1.SetMetaDataAnnotation(&comparison.proposal.Addon.ObjectMeta, name, value)
 			}
@@ -73,6 +76,17 @@ func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, note func(Compariso
 		written = append(written, id.String())
 	}
 	return written, nil
+}
+
+// clearStaleReason keeps the reason of an earlier rollout from being taken for this one's.
+func (s *Set) clearStaleReason(c Comparison) {
+	if c.Live == nil || author.OfRequest(c.Live, author.CauseAnnotation).Actor != FieldManager {
+		return
+	}
+	givesReason := func(a Addon) bool { return a.Name == c.Name && a.Annotations[author.CauseAnnotation] != "" }
+	if !slices.ContainsFunc(s.Addons, givesReason) {
+		metav1.SetMetaDataAnnotation(&c.proposal.Addon.ObjectMeta, author.CauseAnnotation, "")
+	}
 }
 
 // writeMetadata sends only what differs, so that it cannot undo a request that has come meanwhile.

@@ -3,6 +3,7 @@
 package author
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 )
@@ -121,9 +123,23 @@ func OfSpec(addon *v1.Addon, earlier Earlier) (author, claims store.Author) {
 	tree := treeOf(addon)
 	spec, _ := field.Decode(earlier.Spec) // With none, every field is new.
 	old, next := field.Tree{"spec": spec}, field.Tree{"spec": tree["spec"]}
-	// The author is the manager that owns a changed field. A removed field has no owner, so then it is the last manager that wrote the
-	// spec.
-	writer := latest(tree, func(o field.Owner) bool { return len(field.Compare(old, next, o.Fields())) > 0 })
+	return ofWriter(tree, earlier, func(o field.Owner) bool { return len(field.Compare(old, next, o.Fields())) > 0 })
+}
+
+// OfFields is OfSpec for when only the paths that have changed are known, such as .spec.drift.
+func OfFields(addon *v1.Addon, paths []string, earlier Earlier) (author, claims store.Author) {
+	tree := treeOf(addon)
+	return ofWriter(tree, earlier, func(o field.Owner) bool {
+		return slices.ContainsFunc(paths, func(text string) bool {
+			path, err := field.Parse(text)
+			return err == nil && !field.Under(o.Fields(), tree, path).Empty()
+		})
+	})
+}
+
+// ofWriter takes the manager that owns a changed field. A removed field has no owner, so then it is the last manager that wrote the spec.
+func ofWriter(tree field.Tree, earlier Earlier, ownsChange func(field.Owner) bool) (author, claims store.Author) {
+	writer := latest(tree, ownsChange)
 	if writer == "" {
 		since := metav1.NewTime(earlier.Created).UTC().Format(time.RFC3339)
 		writer = latest(tree, func(o field.Owner) bool { return o.Time > since && field.At[any](o.Entry, "fieldsV1", "f:spec") != nil })
@@ -131,14 +147,26 @@ func OfSpec(addon *v1.Addon, earlier Earlier) (author, claims store.Author) {
 	return withClaims(tree, writer, earlier.Claims), Claims(tree)
 }
 
-// OfSource returns who last wrote a Secret or a ConfigMap.
-func OfSource(tree field.Tree) store.Author {
+// OfSource returns who last wrote a Secret or a ConfigMap of an Addon. The reason and the commit are the source's own, unless the same
+// manager has left them on the Addon for this change. earlier are the Addon's claims at the revision before.
+func OfSource(tree field.Tree, addon *v1.Addon, earlier store.Author) store.Author {
 	writer := latest(tree, func(o field.Owner) bool {
 		return slices.ContainsFunc([]string{"f:data", "f:stringData", "f:binaryData"}, func(key string) bool {
 			return field.At[any](o.Entry, "fieldsV1", key) != nil
 		})
 	})
-	return withClaims(tree, writer, Claims(tree))
+	by := withClaims(tree, writer, Claims(tree))
+	addonTree := treeOf(addon)
+	claims := Claims(addonTree)
+	// A rollout sets or clears the reason each time, so its reason counts even if it is the same as before.
+	isNewReason := claims.Reason != earlier.Reason || writer == names.RolloutManager
+	if isNewReason && owner(addonTree, annotation(CauseAnnotation)).Manager == writer {
+		by.Reason = cmp.Or(claims.Reason, by.Reason)
+	}
+	if claims.Commit != earlier.Commit && owner(addonTree, annotation(CommitAnnotation)).Manager == writer {
+		by.Commit = cmp.Or(claims.Commit, by.Commit)
+	}
+	return by
 }
 
 func latest(tree field.Tree, match func(field.Owner) bool) string {

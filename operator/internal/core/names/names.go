@@ -47,6 +47,9 @@ const LegacyLabel = "ballast.sh/legacy"
 // RolloutAnnotation says how an Addon stood before addonctl rollout changed it.
 const RolloutAnnotation = "ballast.sh/rollout"
 
+// RolloutManager is the field manager of addonctl rollout.
+const RolloutManager = "addonctl-rollout"
+
 // RenderSuffix ends a request to retry that asks for a fresh render.
 const RenderSuffix = "/render"
 

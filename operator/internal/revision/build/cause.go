@@ -97,7 +97,7 @@ func (d *Draft) authorOf(r Request) (by, claims store.Author) {
 	case r.State.Pending.Retry != "":
 		return author.OfRequest(addon, v1.RetryAnnotation), claims
 	case r.Spec.changedSource(head) != nil:
-		return author.OfSource(r.Spec.changedSource(head)), claims
+		return author.OfSource(r.Spec.changedSource(head), addon, head.Claims), claims
 	case addon.Generation != head.Generation:
 		return by, claims
 	}

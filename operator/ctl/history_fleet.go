@@ -18,18 +18,8 @@ func (h *historyRun) writePage(ctx context.Context, query store.Query) error {
 	if h.follow || h.replicas || h.verbose {
 		return exit.Usage.Errorf("-o html does not go with --follow, --replicas or --verbose; `addonctl ui` shows the page live")
 	}
-	feeds, err := feedsOf(ctx, h.clusters, h.where, query)
-	if err != nil {
-		return err
-	}
-	for _, feed := range feeds {
-		if feed.Unusable == nil {
-			feed.Query.Addons, feed.Unusable = h.selector.with(nil).NamesIn(ctx, feed.Cluster)
-		}
-	}
 	defer showProgress(h.cmd, "Reading the history")()
-	failures, err := page.Write(ctx, h.cmd.OutOrStdout(), feeds)
-	return errors.Join(append(failures, err)...)
+	return page.Export(ctx, h.cmd.OutOrStdout(), h.clusters, h.where, query, h.selector.with(nil))
 }
 
 // clusterHistory is one cluster's whole answer.

@@ -1,7 +1,6 @@
 package ctl
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,8 +9,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/history/page"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/output/exit"
-	"ballast.sh/ballast/store"
 )
 
 func uiCommand(connection *cluster.Flags) *cobra.Command {
@@ -31,13 +28,9 @@ addonctl history -o html writes the same view to one file.`,
 	var since history.Time
 	cmd.Flags().Var(&since, "since", "Only events from this time on")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		feeds, err := feedsOf(cmd.Context(), clusters, where, store.Query{Since: since.Time})
+		server, err := page.Listen(cmd.Context(), *port, clusters, where, since.Time)
 		if err != nil {
 			return err
-		}
-		server, err := page.Listen(cmd.Context(), *port, feeds)
-		if err != nil {
-			return exit.Usage.Errorf("%w; choose another with --port", err)
 		}
 		if _, err := fmt.Fprintln(cmd.OutOrStdout(), server.URL); err != nil {
 			return err
@@ -46,17 +39,4 @@ addonctl history -o html writes the same view to one file.`,
 		return server.Serve(cmd.Context())
 	}
 	return cmd
-}
-
-// feedsOf returns a feed for each cluster, or one for a log file. It sends no request.
-func feedsOf(ctx context.Context, clusters *cluster.FleetFlags, where *history.Flags, query store.Query) ([]*page.Feed, error) {
-	if where.Offline() {
-		return []*page.Feed{{Where: where, Query: query}}, nil
-	}
-	results, err := clusters.Connect(ctx)
-	var feeds []*page.Feed
-	for _, result := range results {
-		feeds = append(feeds, &page.Feed{Context: result.Context, Cluster: result.Value, Unusable: result.Err, Where: where, Query: query})
-	}
-	return feeds, err
 }

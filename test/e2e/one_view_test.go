@@ -126,11 +126,12 @@ func TestEveryOutputGivesTheSameViewOfAnAddon(t *testing.T) {
 	dir := h.writeFiles(files)
 	lease := h.in(ballast.Namespace).object("Lease", "ballast")
 
-	h.wantOneView(dir, "down")
+	b := h.startBrowser()
+	h.wantOneView(b, dir, "down")
 	lease.patch("test", fmt.Sprintf("spec: {holderIdentity: someone, leaseDurationSeconds: 3600, renewTime: %q}", time.Now().UTC().Format(metav1.RFC3339Micro)))
-	h.wantOneView(dir, "up")
+	h.wantOneView(b, dir, "up")
 	lease.delete()
-	h.wantOneView(dir, "unknown")
+	h.wantOneView(b, dir, "unknown")
 
 	h.addonctl("wait", "ready").wantCode(0).wantOutput("Warning", "no Lease")
 	report := filepath.Join(dir, "allowed.xml")
@@ -142,7 +143,7 @@ func TestEveryOutputGivesTheSameViewOfAnAddon(t *testing.T) {
 	wantSame(h, "the skipped test cases", strings.Count(string(data), "<skipped "), 2)
 }
 
-func (h *harness) wantOneView(dir, operator string) {
+func (h *harness) wantOneView(b browser, dir, operator string) {
 	h.t.Helper()
 	shown := map[string]addonView{}
 	var status struct{ Items []addonView }
@@ -153,6 +154,7 @@ func (h *harness) wantOneView(dir, operator string) {
 	if marked := strings.Contains(h.addonctl("status", "ready").Stdout, "Ready (stale)"); marked != (operator == "down") {
 		h.fail("with the operator %s, status marks Ready as stale: %t", operator, marked)
 	}
+	b.wantViews(status.Items, operator)
 	// The rollouts run together, since many wait for their timeout.
 	rollouts := map[string]*process.Process{}
 	for _, c := range viewCases {

@@ -1,56 +1,76 @@
 package page
 
 import (
-	"cmp"
-	"fmt"
 	"time"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/history"
-	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
-	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/store"
 )
 
-// These types are what app.js reads, and its typedefs repeat them. Times are in milliseconds since 1970.
+// These types are what the scripts read, and web/types.js repeats them. Times are in milliseconds since 1970.
 
-// document is all that a page starts with.
+// document is all that a page starts with, and each answer to a live one.
 type document struct {
 	// Live is set if the page is to ask its server for updates.
-	Live     bool     `json:"live"`
+	Live bool `json:"live"`
+	// Time is now, or the end of a log file.
+	Time     int64    `json:"time"`
+	Scope    scope    `json:"scope"`
 	Clusters []update `json:"clusters"`
 }
 
-// update is a cluster's addons as they are now, and its events from some point on.
+// update is what was last read of a cluster, with the events that the page does not have yet.
 type update struct {
-	Context string `json:"context"`
-	// Time is when it was read, and is zero until it has been. Since and Until are set if the events were limited to a range.
-	Time  int64 `json:"time"`
-	Since int64 `json:"since,omitempty"`
-	Until int64 `json:"until,omitempty"`
-	// Problems say what could not be read, and Notes why what was read may be out of date.
-	Problems []string `json:"problems,omitempty"`
-	Notes    []string `json:"notes,omitempty"`
-	Addons   []addon  `json:"addons,omitempty"`
-	Gaps     []gap    `json:"gaps,omitempty"`
-	// First counts the events before these.
-	First  int     `json:"first"`
-	Events []event `json:"events,omitempty"`
+	Context string       `json:"context"`
+	States  states       `json:"states"`
+	History historyState `json:"history"`
+	Events  []event      `json:"events,omitempty"`
 }
 
-type addon struct {
-	Name     string `json:"name"`
-	State    string `json:"state"`
-	Message  string `json:"message,omitempty"`
-	Revision int64  `json:"revision"`
-	Chart    string `json:"chart,omitempty"`
+// reading says how fresh something is. What was last read stays when a later read fails.
+type reading struct {
+	// Read is when the last read that succeeded was answered, and is zero until there is one.
+	Read    int64    `json:"read,omitempty"`
+	Problem *trouble `json:"problem,omitempty"`
 }
 
+type states struct {
+	reading
+
+	// Operator is empty for a log file. Unless it is up, Stale says why the states may have been out of date even when they were read.
+	Operator view.Liveness `json:"operator,omitempty"`
+	Stale    *trouble      `json:"stale,omitempty"`
+	Addons   []view.View   `json:"addons,omitempty"`
+}
+
+type historyState struct {
+	reading
+
+	// Through is the time after which nothing is known.
+	Through int64 `json:"through,omitempty"`
+	// Notes say why the events may be incomplete.
+	Notes []string `json:"notes,omitempty"`
+	Gaps  []gap    `json:"gaps,omitempty"`
+}
+
+// gap is a time of which the page has no events. A zero Since or Until leaves that end open.
 type gap struct {
-	Since int64  `json:"since,omitempty"`
-	Until int64  `json:"until,omitempty"`
-	Why   string `json:"why"`
+	ID    string  `json:"id"`
+	Type  gapType `json:"type"`
+	Addon string  `json:"addon,omitempty"`
+	Since int64   `json:"since,omitempty"`
+	Until int64   `json:"until,omitempty"`
+	Why   string  `json:"why"`
+	Cause string  `json:"cause,omitempty"`
 }
+
+type gapType string
+
+const (
+	// gapInLog is missing from history, and gapOmitted was not asked for.
+	gapInLog   gapType = "Gap"
+	gapOmitted gapType = "Omitted"
+)
 
 type event struct {
 	ID       string     `json:"id"`
@@ -80,48 +100,9 @@ type fight struct {
 	Managers []string `json:"managers"`
 }
 
-// diffWidth is how long a change may be to stay on one line.
-const diffWidth = 90
-
 func milliseconds(t time.Time) int64 {
 	if t.IsZero() {
 		return 0
 	}
 	return t.UnixMilli()
-}
-
-func gapOf(h history.Gap) gap {
-	return gap{milliseconds(h.Since), milliseconds(h.Until), problem.Legible(h.Why)}
-}
-
-// eventOf spells out whatever could reorder or hide text in a browser, as the terminal's output does.
-func eventOf(e store.Event, moves []eventfmt.Move) event {
-	text := problem.Legible
-	out := event{
-		ID: fmt.Sprintf("%s/%d", e.LogID, e.Seq), Time: e.Time.UnixMilli(), Addon: text(e.Addon), Type: e.Type, Revision: e.Revision,
-		Message: text(e.Message), Cause: text(e.Cause), Author: store.Author{Actor: text(e.Actor), Reason: text(e.Reason), Commit: text(e.Commit)},
-	}
-	if e.Object != (store.Object{}) {
-		out.Object = text(v1.ObjectRef(e.Object).String())
-	}
-	for _, change := range e.Changes {
-		for _, line := range eventfmt.Lines(change, eventfmt.Byline(e, change.Manager), diffWidth) {
-			out.Diff = append(out.Diff, string(cmp.Or(line.Mark, '@'))+text(line.Text))
-		}
-	}
-	for _, m := range moves {
-		out.Moves = append(out.Moves, move{m.From, m.To, text(m.Manager)})
-	}
-	if seen := e.Memo.Observation; seen != nil && e.Type != store.Edited {
-		out.Pods = seen.Pods
-	}
-	if e.Type == store.Contested || e.Type == store.Uncontested {
-		for _, f := range e.Memo.Fights {
-			out.Fight = &fight{Path: text(f.Path), Managers: []string{}}
-			for _, manager := range f.Managers {
-				out.Fight.Managers = append(out.Fight.Managers, text(manager))
-			}
-		}
-	}
-	return out
 }

@@ -1,155 +1,145 @@
 package page
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/history"
-	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 )
 
-// operatorRetry is how long a feed reads the copy before it tries the operator again.
-const operatorRetry = time.Minute
+// feed reads one cluster, or one log file, and keeps what it last read.
+// States and history are read apart, since either can be slow or forbidden while the other is not.
+type feed struct {
+	context string
+	// conn is nil for a log file, and if the feed is unusable.
+	conn     *cluster.Conn
+	unusable error
+	// names are those of the addons to show, if not all are.
+	names []string
+	log   logReader
 
-// Feed reads one cluster, or one log file, for a page.
-type Feed struct {
-	Context string
-	// Cluster is nil for a log file, and if its context is Unusable.
-	Cluster  *cluster.Conn
-	Unusable error
-	Where    *history.Flags
-	Query    store.Query
+	readingStates, readingHistory atomic.Bool
 
-	mu     sync.Mutex
-	source *history.Source
-	opened time.Time
-	counts eventfmt.Counts
-	events []event
-	// gaps are those that the last read found.
-	gaps []history.Gap
+	mu   sync.Mutex
+	last update
 }
 
-// read returns the addons, and the events after the first few. Its error is about history, and is among the problems too.
-func (f *Feed) read(ctx context.Context, have int) (update, error) {
+// feedsOf returns a feed for each cluster, or one for a log file. It sends no request.
+func feedsOf(ctx context.Context, fleet *cluster.FleetFlags, where *history.Flags, query store.Query) ([]*feed, error) {
+	if where.Offline() {
+		return []*feed{{log: logReader{where: where, query: query}}}, nil
+	}
+	results, err := fleet.Connect(ctx)
+	var feeds []*feed
+	for _, result := range results {
+		f := &feed{context: result.Context, conn: result.Value, unusable: result.Err, log: logReader{conn: result.Value, where: where, query: query}}
+		if f.conn != nil {
+			f.context = f.conn.Context
+		}
+		feeds = append(feeds, f)
+	}
+	return feeds, err
+}
+
+// refresh starts the reads that are not under way already. What fails is in the next update.
+func (f *feed) refresh(ctx context.Context, group *sync.WaitGroup) {
+	start := func(busy *atomic.Bool, read func(context.Context) error) {
+		if busy.CompareAndSwap(false, true) {
+			group.Go(func() {
+				defer busy.Store(false)
+				_ = read(ctx)
+			})
+		}
+	}
+	start(&f.readingStates, f.readStates)
+	start(&f.readingHistory, f.readHistory)
+}
+
+// update returns what was last read, without the events that the page has. It never waits for a cluster.
+func (f *feed) update(have int) update {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	u := update{Context: problem.Legible(f.Context), Since: milliseconds(f.Query.Since), Until: milliseconds(f.Query.Until)}
-	err := f.Unusable
-	if err == nil && f.Cluster != nil {
-		err = f.readAddons(ctx, &u)
-	}
-	if err == nil {
-		err = f.readEvents(ctx, &u)
-	}
+	u := f.last
+	u.Context = problem.Legible(f.context)
+	u.Events = u.Events[min(have, len(u.Events)):]
+	return u
+}
+
+func (f *feed) readStates(ctx context.Context) error {
+	snapshot, at, err := f.snapshot(ctx)
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if err != nil {
-		u.Problems = append(u.Problems, problem.Legible(err.Error()))
-		f.close()
-	}
-	for _, h := range f.gaps {
-		u.Gaps = append(u.Gaps, gapOf(h))
-	}
-	u.First = min(max(have, 0), len(f.events))
-	u.Time, u.Events = time.Now().UnixMilli(), f.events[u.First:]
-	return u, err
-}
-
-func (f *Feed) readAddons(ctx context.Context, u *update) error {
-	snapshot, err := view.Read(ctx, f.Cluster, cluster.Selection{})
-	if snapshot.SeemsDown() {
-		u.Notes = append(u.Notes, problem.Legible("These states may be out of date: "+snapshot.Stale+"."))
-	}
-	f.addAddons(u, snapshot.Addons)
-	return err
-}
-
-func (f *Feed) addAddons(u *update, addons []v1.Addon) {
-	for i := range addons {
-		a := &addons[i]
-		v := view.Gate{Strict: true}.Judge(view.Of(a, view.Freshness{}))
-		row := addon{Name: a.Name, State: string(v.State), Message: problem.Legible(v.Message), Revision: a.Status.Revision}
-		if chart := a.Status.Chart; chart != nil {
-			row.Chart = problem.Legible(chart.Name + " " + chart.Version)
+		f.last.States.Problem = statesTrouble(f.context, err)
+		if f.log.where.Offline() {
+			f.last.States.Problem = &trouble{Summary: "This log does not have the addons' last states.", Detail: problem.Legible(err.Error())}
 		}
-		if f.Query.Addon == a.Name || slices.Contains(f.Query.Addons, a.Name) || f.Query.Addon == "" && f.Query.Addons == nil {
-			u.Addons = append(u.Addons, row)
+		return err
+	}
+	f.last.States = states{reading: reading{Read: at.UnixMilli()}, Operator: snapshot.Operator}
+	if f.conn != nil {
+		f.last.States.Stale = staleTrouble(f.context, f.conn.Namespace, snapshot.Stale)
+	}
+	for _, v := range snapshot.Views() {
+		if f.names == nil || slices.Contains(f.names, v.Name) {
+			f.last.States.Addons = append(f.last.States.Addons, legible(v))
 		}
-	}
-}
-
-// shownTypes has what is drawn or listed.
-func (f *Feed) shownTypes() []store.Type {
-	if len(f.Query.Types) > 0 {
-		return f.Query.Types
-	}
-	return append(history.NotableTypes(), store.Observed)
-}
-
-func (f *Feed) readEvents(ctx context.Context, u *update) (err error) {
-	if f.source != nil && f.source.Fallback != nil && time.Since(f.opened) > operatorRetry {
-		f.close()
-	}
-	first := f.source == nil
-	if first {
-		if f.source, err = f.Where.Open(ctx, f.Cluster); err != nil {
-			return err
-		}
-		f.opened = time.Now()
-	}
-	query, newGap := f.Query, false
-	query.Types = f.shownTypes()
-	page := store.Page{More: true}
-	for page.More {
-		if page, err = f.source.Query(ctx, query); err != nil {
-			return err
-		}
-		f.add(page.Items)
-		query.After, f.Query.After = page.Next, page.Next
-		newGap = newGap || slices.ContainsFunc(page.Items, func(e store.Event) bool { return e.Type == store.Gap })
-	}
-	if f.source.Fallback != nil {
-		u.Notes = append(u.Notes, problem.Legible(f.source.Warning()))
-	}
-	if page.Problem != "" {
-		u.Notes = append(u.Notes, problem.Legible("The log is degraded, so this history may be incomplete. "+page.Problem))
-	}
-	if first || newGap {
-		f.gaps, err = history.Gaps(ctx, f.source, query.Since, history.OrNow(query.Until))
-	}
-	if f.Cluster == nil {
-		addons, _ := history.StatusAt(ctx, f.source, page.Ends) // Without them, the addons have only their events.
-		f.addAddons(u, addons)
-		u.Until = cmp.Or(u.Until, milliseconds(page.Ends))
-	}
-	return err
-}
-
-// uncovered is an error if the query has a range, and what has been read shows nothing of it.
-func (f *Feed) uncovered() error {
-	ranged := !f.Query.Since.IsZero() || !f.Query.Until.IsZero()
-	if ranged && history.Cover(f.gaps, f.Query.Since, history.OrNow(f.Query.Until)) &&
-		!slices.ContainsFunc(f.events, func(e event) bool { return e.Type != store.Gap }) {
-		return history.ErrUncovered
 	}
 	return nil
 }
 
-func (f *Feed) add(events []store.Event) {
-	for _, e := range events {
-		f.events = append(f.events, eventOf(e, f.counts.Moves(e)))
+// snapshot returns the addons as they are now, or for a log file as they were at its end. History must have been read for that.
+func (f *feed) snapshot(ctx context.Context) (snapshot view.Snapshot, at time.Time, err error) {
+	switch {
+	case f.unusable != nil:
+		return snapshot, at, f.unusable
+	case f.conn == nil:
+		at = f.log.ends
+		snapshot.Addons, err = history.StatusAt(ctx, f.log.source, at)
+		return snapshot, at, err
 	}
+	snapshot, err = view.Read(ctx, f.conn, cluster.Selection{})
+	return snapshot, time.Now(), err
 }
 
-func (f *Feed) close() {
-	if f.source != nil {
-		f.source.Close()
-		f.source = nil
+func (f *feed) readHistory(ctx context.Context) error {
+	if f.unusable != nil {
+		return nil // The states have that problem.
 	}
+	state, err := f.log.read(ctx)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.last.Events = f.log.events
+	if err != nil {
+		f.last.History.Problem = historyTrouble(f.context, err)
+		return err
+	}
+	f.last.History = state
+	return nil
+}
+
+// legible spells out whatever could reorder or hide text in a browser.
+func legible(v view.View) view.View {
+	v.Name = problem.Legible(v.Name)
+	v.Message = problem.Legible(v.Message)
+	for i := range v.Notes {
+		v.Notes[i].Text = problem.Legible(v.Notes[i].Text)
+	}
+	for _, version := range []*v1.RevisionChart{v.Running, v.Tried} {
+		if version != nil {
+			chart := &version.Chart
+			chart.Name = problem.Legible(chart.Name)
+			chart.Version = problem.Legible(chart.Version)
+			chart.AppVersion = problem.Legible(chart.AppVersion)
+		}
+	}
+	return v
 }

@@ -1,28 +1,40 @@
 // Package page shows addons and their history in a browser: as one self-contained file, or live from a server on loopback.
-// The page is app.js and app.css, which need no build step. Users' text reaches it only as JSON, and is set only as text.
+// The page is the scripts and the style in web/, which need no build step. Users' text reaches it only as JSON, and is set only as text.
 package page
 
 import (
-	"context"
 	"crypto/sha256"
-	_ "embed" // for the page's own files
+	"embed"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
-	"sync"
+	"io/fs"
 )
 
 var (
-	//go:embed app.css
+	//go:embed web/style.css
 	style string
-	//go:embed model.js
-	model string
-	//go:embed timeline.js
-	timeline string
-	//go:embed app.js
-	app string
+	//go:embed web/*.js
+	scripts embed.FS
 )
+
+// script joins the scripts in the order of their names. They share one scope, and none calls another's code before main.js starts the page.
+func script() (string, error) {
+	names, err := fs.Glob(scripts, "web/*.js")
+	if err != nil {
+		return "", err
+	}
+	joined := []byte("\"use strict\";\n")
+	for _, name := range names {
+		source, err := scripts.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		joined = append(joined, source...)
+	}
+	return string(joined), nil
+}
 
 const layout = `<!doctype html>
 <html lang="en">
@@ -31,7 +43,7 @@ const layout = `<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; connect-src 'self'; base-uri 'none'; style-src '%s'; script-src '%s'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="referrer" content="no-referrer">
-<title>Ballast history</title>
+<title>Ballast</title>
 <style>%s</style>
 </head>
 <body>
@@ -50,25 +62,13 @@ func hash(source string) string {
 func (d document) write(out io.Writer) error {
 	// Marshal escapes <, so no text can end the element.
 	data, err := json.Marshal(d)
-	if err == nil {
-		script := model + timeline + app
-		_, err = fmt.Fprintf(out, layout, hash(style), hash(script), style, data, script)
+	if err != nil {
+		return err
 	}
+	code, err := script()
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, layout, hash(style), hash(code), style, data, code)
 	return err
-}
-
-// Write reads each feed once, and writes a page that needs nothing else. It returns the errors of the feeds, which the page shows too.
-func Write(ctx context.Context, out io.Writer, feeds []*Feed) (failures []error, err error) {
-	d, failures := document{Clusters: make([]update, len(feeds))}, make([]error, len(feeds))
-	var group sync.WaitGroup
-	for i, feed := range feeds {
-		group.Go(func() {
-			defer feed.close()
-			if d.Clusters[i], failures[i] = feed.read(ctx, 0); failures[i] == nil {
-				failures[i] = feed.uncovered()
-			}
-		})
-	}
-	group.Wait()
-	return failures, d.write(out)
 }

@@ -6,6 +6,7 @@ VERSION ?=
 LDFLAGS := $(if $(VERSION),-X ballast.sh/ballast/operator/internal/version.version=$(VERSION))
 
 SIMULATION := ./operator/internal/controller/simulation
+PAGE := operator/ctl/internal/history/page/web
 
 # tool prints a program's path, and installs it into bin/tools first if it must.
 tool = $$(go run ./test/cmd/tools $(1))
@@ -63,7 +64,9 @@ corpus: ## Compare with Helm, install, upgrade and roll back each chart in the f
 	@test -n '$(CHARTS)' || { echo "Name a folder of charts: make corpus CHARTS=DIR" >&2; exit 2; }
 	@go run ./test/cmd/corpus -charts '$(CHARTS)' $(ARGS)
 
-lint: ## Run go vet and golangci-lint
+# TypeScript's compiler only checks the scripts, which ship as they are.
+lint: ## Check the types of the page's scripts, and run go vet and golangci-lint
+	"$(call tool,tsc)" --project $(PAGE)
 	go vet -tags realnode ./...
 	"$(call tool,golangci-lint)" run ./...
 

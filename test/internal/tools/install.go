@@ -88,6 +88,13 @@ func goInstall(pkg string) installer {
 	}
 }
 
+func npmInstall(pkg string) installer {
+	return func(ctx context.Context, bin string) error {
+		_, err := process.Output(exec.CommandContext(ctx, "npm", "install", "--global", "--ignore-scripts", "--prefix", filepath.Dir(bin), pkg))
+		return err
+	}
+}
+
 // byHand is for a program that cannot be built from a Go module.
 func byHand(where string) installer {
 	return func(context.Context, string) error { return fmt.Errorf("put it on PATH: %s", where) }

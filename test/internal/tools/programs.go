@@ -79,6 +79,9 @@ func programs(kubeVersion string) map[string]program {
 		"chromium": {[]string{"--version"}, `Chrom(e|ium) 1[3-9]\d\.`, source{
 			folder: "chromium", fallback: byHand("Debian's package chromium has it"),
 		}},
+		"tsc": {[]string{"--version"}, `Version 5\.9\.`, source{
+			folder: "typescript-5.9.3", fallback: npmInstall("typescript@5.9.3"),
+		}},
 		"golangci-lint": {[]string{"version"}, `version v?2\.12\.`, source{
 			folder: "golangci-lint-2.12.2", conda: []string{"golangci-lint=2.12.2"},
 			fallback: goInstall("github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2"),

@@ -69,10 +69,24 @@ func Parse(text string) (all Objects, err error) {
 	if text == "" {
 		return nil, nil
 	}
+	invalid := fmt.Errorf(`%s must be like [{"kind":"Deployment","name":"coredns","until":"2030-01-01T00:00:00Z"}]; addonctl resume removes it`,
+		v1.SuspendObjectsAnnotation)
+	var items []struct {
+		store.Object
+
+		Until string `json:"until"`
+	}
 	// A misspelt key would suspend other objects than were meant, or for ever.
-	if yaml.UnmarshalStrict([]byte(text), &all) != nil || slices.ContainsFunc(all, func(o Object) bool { return o.Name == "" }) {
-		return nil, fmt.Errorf(`%s must be like [{"kind":"Deployment","name":"coredns","until":"2030-01-01T00:00:00Z"}]; addonctl resume removes it`,
-			v1.SuspendObjectsAnnotation)
+	if yaml.UnmarshalStrict([]byte(text), &items) != nil {
+		return nil, invalid
+	}
+	for _, item := range items {
+		until, err := ParseEnd(item.Until)
+		badEnd := err != nil && item.Until != ""
+		if item.Name == "" || badEnd {
+			return nil, invalid
+		}
+		all = append(all, Object{Object: item.Object, Until: until})
 	}
 	return all, nil
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/value"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/credential"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 )
@@ -91,11 +92,11 @@ func itemName(path field.Path) string {
 	return ""
 }
 
-// isSecretField reports whether anything under a key is secret: kubectl's copy of an object, or a value that someone has given to a
-// variable that the chart takes from a Secret. name is that of the item that has the key.
+// isSecretField reports whether anything under a key is secret: kubectl's copy of an object, or the value of a variable that is named
+// like a credential or that the chart takes from a Secret. name is that of the item that has the key.
 func (m Masker) isSecretField(name, key string) bool {
 	if key == "value" {
-		return m.Vocabulary.isSecretVariable(name)
+		return credential.Named(name) || m.Vocabulary.isSecretVariable(name)
 	}
 	return key == corev1.LastAppliedConfigAnnotation
 }

@@ -20,6 +20,8 @@ var (
 	addressOrTime = regexp.MustCompile(`^[\d-]+[.:T][\d.:/,+Z-]+$`)
 	// freeTextFields hold text that only the addon's own programs read. Kubernetes gives a meaning to each of the other fields.
 	freeTextFields = []string{"annotations", "args", "binaryData", "command", "data", "value"}
+	// secretReferences are how a pod reads a Secret, in JSON: for one variable, for many, or as a volume.
+	secretReferences = []string{`"secretKeyRef":`, `"secretRef":`, `"secret":{`}
 )
 
 // longWords lists the words of a text that could be a password.
@@ -78,7 +80,7 @@ func hasSecrets(objects []object.Manifest, secrets *Secrets) bool {
 		if m.IsCRD() {
 			return false
 		}
-		return m.Is("Secret") || bytes.Contains(m.JSON, []byte(`"secretKeyRef":`))
+		return m.Is("Secret") || slices.ContainsFunc(secretReferences, func(key string) bool { return bytes.Contains(m.JSON, []byte(key)) })
 	})
 }
 

@@ -14,6 +14,20 @@ import (
 	"ballast.sh/ballast/test/internal/release"
 )
 
+// releasedStatus has the fields of `status -o json` that the last release has. A later one may add to them.
+type releasedStatus struct {
+	Name, State, Reason, Message, Stale string
+	Ready                               bool
+	Status                              map[string]any
+}
+
+func (r commandResult) releasedStatusFields() []releasedStatus {
+	r.h.t.Helper()
+	var list struct{ Items []releasedStatus }
+	r.decode(&list)
+	return list.Items
+}
+
 func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T) {
 	h := isolated(t)
 	released, err := release.LastProgram(h.ctx, "addon-operator")
@@ -47,7 +61,7 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	at := "--at=" + time.Now().Format(time.RFC3339Nano)
 	statusThen := h.command("addonctl", "status", at, "-o", "json")
 	statusThen.Path = releasedCtl
-	wantStatus := h.run(statusThen).wantOutput("waiting for pre-upgrade hook").Stdout
+	wantStatus := h.run(statusThen).wantOutput("waiting for pre-upgrade hook").releasedStatusFields()
 
 	// The first start of the new operator is cut short.
 	operator.stop()
@@ -55,8 +69,8 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	operator.start()
 	operator.kill()
 	operator.start()
-	wantSame(h, "the status from before", h.addonctl("status", at, "-o", "json").Stdout, wantStatus)
-	wantSame(h, "the same from the copy", h.run(h.historyUnaided("status", "--copy", at, "-o", "json")).Stdout, wantStatus)
+	wantSame(h, "the status from before", h.addonctl("status", at, "-o", "json").releasedStatusFields(), wantStatus)
+	wantSame(h, "the same from the copy", h.run(h.historyUnaided("status", "--copy", at, "-o", "json")).releasedStatusFields(), wantStatus)
 	resting.wantOnlyARepair(mark)
 	wantSame(h, "the history from before", operator.logged()[:len(history)], history)
 	wantSame(h, "the Gaps", len(operator.logged(store.Gap)), 1)

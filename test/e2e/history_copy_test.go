@@ -147,7 +147,7 @@ func TestHistoryNeedsNeitherTheOperatorNorSecrets(t *testing.T) {
 	}
 	h.run(h.historyUnaided("history", h.name)).wantCode(0).wantOutput("web:1 → web:2", ofCopy)
 	a.update(withValues("image: 'web:3'"))
-	h.run(h.historyUnaided("wait", h.name, "--timeout=0")).wantCode(4).wantOutput("Revision 2 is healthy.", ofCopy)
+	h.run(h.historyUnaided("wait", h.name, "--timeout=0")).wantCode(3).wantOutput("Revision 2 is healthy.", ofCopy)
 }
 
 func TestARefusedCopyDelaysNoRepairAndADamagedOneIsAGap(t *testing.T) {

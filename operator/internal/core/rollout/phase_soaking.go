@@ -7,8 +7,12 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
 
+// In the phase Soaking, a revision that is healthy and has passed its checks is watched for a while before it counts as good.
+// Each decision first calls timeSoak, which compares the pods with how they were last seen. It then calls soak, which acts on that.
+
 func hasSoak(f Facts) bool { return soakTime(f) > 0 }
 
+// soakTime comes from spec.soak, or else from the chart's annotations. A rollback has none, since nothing may delay the way back.
 func soakTime(f Facts) time.Duration {
 	if f.Head.Operation == Rollback {
 		return 0
@@ -17,20 +21,23 @@ func soakTime(f Facts) time.Duration {
 }
 
 // soak waits until the revision has been watched for long enough, with no check failed and no pod restarted or turned unready.
+// The phase ends when it returns a step with nothing to do and nothing in the way.
 func soak(f Facts) Step {
+	// As in the earlier phases, the objects must be healthy. The dns and http checks are repeated, and one that fails fails the revision.
 	step := each(f, awaitHealth, runChecks)
 	if step.Acts() {
 		return step
 	}
 	listed, done := ResultOf(f.Results, ListPods{})
 	if !done {
-		return do(ListPods{})
+		return do(ListPods{}) // The controller lists them, and asks again with the result among the facts.
 	}
 	if !listed.None() {
-		return Step{Obstacle: listed.Obstacle, Wake: step.Wake}
+		return Step{Obstacle: listed.Obstacle, Wake: step.Wake} // The pods could not be listed.
 	}
 	timer, _ := f.Timers.phase.(soakTimer)
 	if timer.regression != "" {
+		// A revision fails only once. If it is not rolled back, it stays here, and a whole soak without trouble lets it recover.
 		step = step.and(fail(f, problem.New(problem.Terminal, problem.CheckFailed, "pod %s during the soak", timer.regression)))
 	}
 	if end := timer.since.Add(soakTime(f)); f.Now.Before(end) {

@@ -67,15 +67,21 @@ func TestThePageShowsAFightAtAGlanceAndWorksByKeyboard(t *testing.T) {
 		log.Append(store.Event{
 			Addon: "coredns", Type: store.Repaired, Message: hostile, Author: store.Author{Actor: hostile, Reason: "a reason"},
 			Changes: []store.Change{{Path: ".data.text", From: quoted, To: []byte(`"hello"`)}},
-		}, store.Event{Addon: "metrics-server", Type: store.Healthy, Message: "Revision 1 is healthy."})
+		})
+		log.Append(store.Event{Addon: "metrics-server", Type: store.Reported, Memo: store.Memo{Status: []byte(`{"observedGeneration": 1,
+			"contested": [{"path": ".data", "managers": ["rival"], "object": {"kind": "ConfigMap", "name": "a"}}]}`)}})
+		log.Append(store.Event{
+			Addon: "metrics-server", Type: store.Contested, Cause: "rival undid 3 repairs.",
+			Memo: store.Memo{Fights: []store.Fight{{Path: ".data", Managers: []string{"rival"}}}},
+		})
 	})
 	url := h.exportPage("--log-file", file)
 	b := h.startBrowser()
 	b.do(chromedp.Navigate(url))
-	b.waitText("coredns", "metrics-server")
+	b.waitText("coredns", "metrics-server", "rival keeps undoing Ballast's repairs", "rival undid 3 repairs")
 	b.do(chromedp.KeyEvent(kb.Tab+"core"), chromedp.Focus(chromedp.CSS("#addons a")), chromedp.KeyEvent(kb.Enter))
 	b.waitText("old-operator: 24 down", "dns-autoscaler: 24 up", "dns-autoscaler and old-operator, over .spec.replicas", "of 53, newest first")
-	b.wantText(".notice", "dns-autoscaler and old-operator keep reversing each other")
+	b.wantText(".notice", "dns-autoscaler and old-operator keep changing", "42 changes of .spec.replicas since 2026-03-01 00:15:00")
 	if teeth := strings.Count(b.eval(`document.querySelector("path.replicas").getAttribute("d")`), "H"); teeth < 48 {
 		h.fail("the count is drawn with %d steps", teeth)
 	}

@@ -79,6 +79,7 @@ function clusterSections(cluster, rows) {
   const lines = rows.map((row) => html("li", { id: `row ${row.addon.name}`, class: isStale(cluster) && "stale" },
     badges(row), html("strong", {}, addonLink(row, row.addon.name)), versionsOf(row), causesNode(causesOf(row)) ?? lastEventOf(row)));
   return [
+    clusters.length > 1 && html("h2", {}, cluster.context),
     ...clusterNotices(cluster),
     fill(html("ul"), { id: "addons", class: "rows" }, lines),
     data.live && html("p", { class: "faint" }, `${cluster.context || "The cluster"} was ${lastRead(cluster)}.`),

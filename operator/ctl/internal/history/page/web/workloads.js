@@ -62,12 +62,18 @@ function revisionsOf(starts) {
 }
 
 /**
- * ongoingFights says of each fight that has not ended who undid whom, and how often.
+ * ongoingFights gives the count of each fight that has not ended. The start of one against Ballast has it in its cause.
  * @param {LogEvent[]} events
  */
 function ongoingFights(events) {
   const latest = new Map(events.filter((event) => event.fight).map((event) => [`${event.object} ${event.fight?.path}`, event]));
-  return [...latest.values()].flatMap(({ type, cause }) => (type === "Contested" && cause ? [cause] : []));
+  return [...latest.values()].filter((start) => start.type === "Contested").map((start) => {
+    const { path, managers } = start.fight ?? { path: "", managers: [] };
+    if (managers.length === 1) return `As of ${formatTime(start.time)}: ${start.cause}`;
+    const later = events.slice(events.indexOf(start)).filter((event) => event.object === start.object);
+    const changes = later.flatMap((event) => event.diff ?? []).filter((line) => line.startsWith(`@${path}`));
+    return `This page has ${counted(changes.length, "change")} of ${path} since ${formatTime(start.time)}.`;
+  });
 }
 
 /**

@@ -2,13 +2,12 @@ package ctl
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
-	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
+	"ballast.sh/ballast/operator/ctl/internal/history/page"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/store"
@@ -28,10 +27,6 @@ type historyRun struct {
 	limit            int
 	verbose          bool
 	follow, replicas bool
-
-	cluster  *cluster.Conn
-	pages    history.Pages
-	coverage history.Coverage
 }
 
 func historyCommand(connection *cluster.Flags) *cobra.Command {
@@ -115,145 +110,33 @@ func (h *historyRun) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	h.pages.Warnings = output.New(h.cmd.ErrOrStderr())
+	listing := &history.Listing{
+		Where: h.where, Selection: h.selector.with(nil), Follow: h.follow, Replicas: h.replicas, Verbose: h.verbose,
+		Format: *h.format, Out: h.cmd.OutOrStdout(), Warnings: output.New(h.cmd.ErrOrStderr()),
+	}
+	var conn *cluster.Conn
 	switch {
 	case *h.format == output.HTML:
 		return h.writePage(ctx, query)
 	case h.clusters.Many():
-		return h.runFleet(ctx, query)
+		stop := showProgress(h.cmd, "Reading the history")
+		defer stop()
+		return listing.PrintFleet(ctx, h.clusters, query, stop)
 	case !h.where.Offline():
-		if h.cluster, err = h.conn.Connect(); err != nil {
+		if conn, err = h.conn.Connect(); err != nil {
 			return err
 		}
 	}
-	if query.Addons, err = h.selector.with(nil).NamesIn(ctx, h.cluster); err != nil {
-		return err
-	}
 	stop := showProgress(h.cmd, "Opening the event log")
-	h.pages.Source, err = h.where.Open(ctx, h.cluster)
-	stop()
-	if err != nil {
-		return err
-	}
-	defer func() { h.pages.Source.Close() }()
-	if warning := h.pages.Source.Warning(); warning != "" {
-		h.pages.Warnings.Paragraph(0, output.Faint, warning)
-	}
-	if err := checkName(ctx, h.pages.Source, h.cluster, query.Addon); err != nil {
-		return err
-	}
-	if h.coverage, err = history.CoverageOf(ctx, h.pages.Source, query); err != nil {
-		return err
-	}
-	switch {
-	case h.replicas:
-		err = h.drawReplicas(ctx, query)
-	case h.format.Structured():
-		err = h.encode(ctx, query)
-	default:
-		err = h.printEvents(ctx, query)
-	}
-	if err != nil || h.follow {
-		return err
-	}
-	return h.coverage.Err()
+	defer stop()
+	return listing.Print(ctx, conn, query, stop)
 }
 
-// checkName fails if neither the log nor the cluster has an addon with this name.
-func checkName(ctx context.Context, log store.Reader, conn *cluster.Conn, name string) error {
-	if name == "" {
-		return nil
+// writePage writes what can be read of each cluster, and exits 4 if that is not all.
+func (h *historyRun) writePage(ctx context.Context, query store.Query) error {
+	if h.follow || h.replicas || h.verbose {
+		return exit.Usage.Errorf("-o html does not go with --follow, --replicas or --verbose; `addonctl ui` shows the page live")
 	}
-	known, err := history.Knows(ctx, log, name)
-	switch {
-	case known || err != nil:
-		return err
-	case conn == nil:
-		return exit.Usage.Errorf("the log has no event of an Addon named %q", name)
-	}
-	_, err = conn.Addon(ctx, name)
-	return err
-}
-
-func (h *historyRun) read(ctx context.Context, query store.Query, show func(store.Page) error) (err error) {
-	query.After, err = h.pages.Each(ctx, query, func(page store.Page) error { return show(h.coverage.Complete(page)) })
-	if err != nil || !h.follow {
-		return err
-	}
-	return h.pages.Follow(ctx, h.where, h.cluster, query, show)
-}
-
-func (h *historyRun) encode(ctx context.Context, query store.Query) error {
-	var events []store.Event
-	err := h.read(ctx, query, func(page store.Page) error {
-		if !h.follow {
-			events = append(events, page.Items...)
-			return nil
-		}
-		for _, event := range page.Items {
-			if err := h.format.Stream(h.cmd.OutOrStdout(), event); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil || h.follow {
-		return err
-	}
-	return h.format.Encode(h.cmd.OutOrStdout(), eventList[store.Event]{output.Items(events), h.coverage.Gaps})
-}
-
-// eventList is the JSON and YAML output. Gaps are those in the range that was asked for.
-type eventList[T any] struct {
-	output.List[T]
-
-	Gaps []history.Gap `json:"gaps,omitempty"`
-}
-
-// withoutNoOps leaves out the reconciles that changed nothing, unless they are asked for.
-func (h *historyRun) withoutNoOps(query store.Query) store.Query {
-	if len(query.Types) == 0 && !h.verbose {
-		query.Types = history.NotableTypes()
-	}
-	return query
-}
-
-func (h *historyRun) printEvents(ctx context.Context, query store.Query) error {
-	writer := eventfmt.Writer{Printer: output.New(h.cmd.OutOrStdout()), Named: query.Addon == ""}
-	printed := 0
-	err := h.read(ctx, h.withoutNoOps(query), func(page store.Page) error {
-		if printed == 0 && page.Earlier {
-			h.pages.Warnings.Paragraph(0, output.Faint, "There are earlier events; --since or --limit 0 shows them.")
-		}
-		printed += len(page.Items)
-		writer.Write(page.Items)
-		return writer.Printer.Err()
-	})
-	h.coverage.Print(writer.Printer)
-	if err == nil && printed == 0 && !h.follow && h.coverage.Err() == nil {
-		h.pages.Warnings.Linef("No event matches.")
-	}
-	return err
-}
-
-func (h *historyRun) drawReplicas(ctx context.Context, query store.Query) error {
-	var counts eventfmt.Counts
-	query.Types = eventfmt.CountTypes()
-	end, err := h.pages.Each(ctx, query, func(page store.Page) error {
-		counts.Add(h.coverage.Complete(page).Items)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	until := time.Now()
-	if h.where.Offline() {
-		until = end.Time
-	}
-	if !query.Until.IsZero() && query.Until.Before(until) {
-		until = query.Until
-	}
-	return printItems(h.cmd, *h.format, counts.Series, "No replica count has changed in that time.", func(p *output.Printer) {
-		counts.Draw(p, query.Since, until.Local())
-	})
+	defer showProgress(h.cmd, "Reading the history")()
+	return page.Export(ctx, h.cmd.OutOrStdout(), h.clusters, h.where, query, h.selector.with(nil))
 }

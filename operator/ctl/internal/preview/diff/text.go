@@ -92,11 +92,7 @@ func (i Item) problem() string {
 // Print shows each addon's changes, and then one table.
 func Print(p *output.Printer, items []Item, many bool) {
 	PrintDetails(p, items)
-	table := output.NewFleetTable(many, "NAME", "RESULT", "SUMMARY")
-	for _, item := range items {
-		table.Row(item.Context, cmp.Or(item.Name, "-"), string(item.Result), item.summary()).Style(2, item.Result.Style())
-	}
-	p.Table(table)
+	report(items, many).Print(p)
 }
 
 // PrintDetails is Print without the table.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,31 +53,77 @@ func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, note func(Compariso
 			sources[id] = comparison.proposal.Sources[id]
 		}
 	}
-	for id, source := range sources {
-		if err := writeSource(ctx, conn, source, wait.Backoff{Steps: 1}); err == nil {
-			written = append(written, id.String())
-			delete(sources, id)
-		} else if !apierrors.IsNotFound(err) {
-			return written, err
-		}
+	return writeTogether(ctx, conn, sources, comparisons)
+}
+
+// parallelWrites is how many writes one cluster gets at a time.
+const parallelWrites = 32
+
+// writeTogether writes the sources at once, and then the specs at once, and names what it wrote. The operator waits only a moment for
+// the rest of a change. Written one by one to a distant cluster, an addon's new values would go live under its old spec.
+func writeTogether(ctx context.Context, conn *cluster.Conn, sources map[object.ID]*object.Live, addons []Comparison) ([]string, error) {
+	var (
+		writes  errgroup.Group
+		lock    sync.Mutex
+		written []string
+		// homeless are the sources whose namespace the operator has yet to make, for a new Addon.
+		homeless []*object.Live
+	)
+	writes.SetLimit(parallelWrites)
+	for _, source := range sources {
+		writes.Go(func() error {
+			err := writeSource(ctx, conn, source, wait.Backoff{Steps: 1})
+			lock.Lock()
+			defer lock.Unlock()
+			switch {
+			case err == nil:
+				written = append(written, source.ID.String())
+			case apierrors.IsNotFound(err):
+				homeless = append(homeless, source)
+			default:
+				return err
+			}
+			return nil
+		})
 	}
+	err := writes.Wait()
 	slices.Sort(written)
-	for _, comparison := range comparisons {
-		if !comparison.SpecDiffers {
-			continue
-		}
-		if err := comparison.writeSpec(ctx, conn); err != nil {
-			return written, fmt.Errorf("writing Addon %s: %w", comparison.Name, err)
-		}
-		written = append(written, "Addon "+comparison.Name)
+	if err != nil {
+		return written, err
 	}
-	for id, source := range sources {
+	specs, err := writeSpecs(ctx, conn, addons)
+	written = append(written, specs...)
+	if err != nil {
+		return written, err
+	}
+	for _, source := range homeless {
 		if err := writeSource(ctx, conn, source, namespaceWait); err != nil {
 			return written, err
 		}
-		written = append(written, id.String())
+		written = append(written, source.ID.String())
 	}
 	return written, nil
+}
+
+// writeSpecs writes each spec that differs, and names those that it wrote. One that is refused does not hold up the others.
+func writeSpecs(ctx context.Context, conn *cluster.Conn, addons []Comparison) ([]string, error) {
+	var writes errgroup.Group
+	writes.SetLimit(parallelWrites)
+	written := make([]string, len(addons))
+	for i, addon := range addons {
+		if !addon.SpecDiffers {
+			continue
+		}
+		writes.Go(func() error {
+			if err := addon.writeSpec(ctx, conn); err != nil {
+				return fmt.Errorf("writing Addon %s: %w", addon.Name, err)
+			}
+			written[i] = "Addon " + addon.Name
+			return nil
+		})
+	}
+	err := writes.Wait()
+	return slices.DeleteFunc(written, func(name string) bool { return name == "" }), err
 }
 
 // clearStaleReason keeps the reason of an earlier rollout from being taken for this one's.

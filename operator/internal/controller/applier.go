@@ -73,9 +73,11 @@ func (a applier) repair(ctx context.Context, c rollout.Repair) rollout.Converged
 		defer func() { a.session.LeftAlone = suspended }()
 		a.session.LeftAlone = func(ref v1.ObjectRef) bool {
 			record := a.session.Log.State().Record(store.Object(ref))
-			return suspended(ref) || record.Drift != nil || record.Sent == ""
+			unknown := record.Sent == "" || record.Revision > a.state.Revision
+			return suspended(ref) || record.Drift != nil || unknown
 		}
-		// After a lost log there are no records, so the objects are compared first. What differs may be an edit from the suspension.
+		// After a lost log there are no records, and after a restore of etcd they may be of a later revision. So the objects are compared
+		// first. What differs may be an edit from the suspension.
 		a.alarm.set(a.session.Report(ctx, rev))
 	}
 	result := a.converge(ctx, rev, rev.Objects, plan.Repair, apply.BestEffort)

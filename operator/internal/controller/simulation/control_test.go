@@ -180,3 +180,23 @@ func TestARestoredAddonTakesItsFieldsBackAtOnceWhileItsResumedSpecWaits(t *testi
 		}
 	})
 }
+
+func TestAFixByHandOutlastsARestoreOfEtcdWhileItsSpecIsDeferred(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.freeze(forEver)
+		web.switchSuspension()
+		web.setImageAs("kubectl", good+"-fix")
+		web.setValues(values{Image: good + "-fix", Colour: "red"})
+		web.wait(5 * time.Second)
+		web.switchSuspension()
+		web.wait(5 * time.Second)
+		restore := web.saveEtcd()
+		web.freeze(0)
+		web.wait(timeout)
+
+		restore()
+		web.wait(5 * time.Second)
+		web.wantImage(good + "-fix")
+		web.wantRepair()
+	})
+}

@@ -200,3 +200,24 @@ func TestAFixByHandOutlastsARestoreOfEtcdWhileItsSpecIsDeferred(t *testing.T) {
 		web.wantRepair()
 	})
 }
+
+func TestARevisionDoesNotBecomeHealthyOnPodsThatWereFixedByHand(t *testing.T) {
+	for name, suspend := range map[string]func(*addon){"object": (*addon).suspendDeployment, "addon": (*addon).switchSuspension} {
+		t.Run(name, func(t *testing.T) {
+			tells(t, func(web *addon) {
+				web.setValues(values{Image: broken, Colour: "red"})
+				web.wait(5 * time.Second)
+				web.freeze(forEver)
+				suspend(web)
+				web.setImageAs("kubectl", good+"-fix")
+				web.setValues(values{Image: good + "-fix", Colour: "red"})
+				web.wait(5 * time.Second)
+				web.resumeAll()
+				web.wait(timeout)
+				if healthy := *web.status().HealthyRevision; healthy != 2 {
+					web.failf("revision %d is healthy", healthy)
+				}
+			})
+		})
+	}
+}

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
@@ -56,10 +58,34 @@ func runPhase(f Facts) Step {
 	if rules, known := phaseTable[f.State.Phase]; known {
 		step = step.and(rules.needs(f))
 	}
+	if step.Done() {
+		step = step.and(awaitOwnObjects(f))
+	}
 	if step.Done() && f.State.Phase != progress.Complete {
 		return emit(enter(f, nextPhase(f)))
 	}
 	return step
+}
+
+// awaitOwnObjects keeps a revision from passing while edits from a suspension stand, since what has passed may be those edits.
+// It can still fail meanwhile.
+func awaitOwnObjects(f Facts) Step {
+	if f.State.Phase.Before(progress.Waiting) || !f.State.Phase.Before(progress.Pruning) {
+		return Step{}
+	}
+	if f.State.Pending.Resume {
+		return waitFor(ForResume)
+	}
+	command, _ := repairCommand(f)
+	repaired, _ := ResultOf(f.Results, command)
+	// A revision does not start if it changes an object that is suspended by then.
+	unchanged, _ := suspension.Parse(f.Head.Requests.SuspendObjects)
+	for _, edit := range repaired.Edits {
+		if !unchanged.Has(edit.Object) || !f.Head.followsHealthy() {
+			return waiting(WaitForSuspended(object.ID{ObjectRef: edit.Object}))
+		}
+	}
+	return Step{}
 }
 
 // enter calls a revision healthy only if it passes its checks, and has no more to come.
@@ -72,7 +98,8 @@ func enter(f Facts, phase progress.Phase) entry {
 		}
 	case progress.Complete:
 		if failure := failedCheck(f); failure != nil {
-			return newEntry(store.Stalled, progress.Entered{Phase: phase}, "Revision %d is live, but fails a check.", s.Revision).because(failure.Message)
+			failing := newEntry(store.Stalled, progress.Entered{Phase: phase}, "Revision %d is live, but fails a check.", s.Revision)
+			return failing.because(failure.Message)
 		}
 	}
 	return entered(s, phase)

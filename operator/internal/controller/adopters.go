@@ -67,15 +67,30 @@ func (b *draftBoard) of(name string) published {
 	return b.byAddon[name]
 }
 
+// publish also wakes the addons that may have left an object to a draft that is now gone. No watch tells them of that.
 func (b *draftBoard) publish(addon *v1.Addon, next published) {
+	last := b.swap(addon, next)
+	if last.draft == nil || next.draft != nil {
+		return
+	}
+	for _, other := range b.addons.table.Values() {
+		if other.Name != addon.Name && isHeld(other.Status) {
+			b.addons.wake(other.Name)
+		}
+	}
+}
+
+func (b *draftBoard) swap(addon *v1.Addon, next published) (last published) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	next.uid = addon.UID
 	next.refused = next.draft != nil && next.draft.refusal != nil
-	if last := b.byAddon[addon.Name]; next.draft != nil && last.version == next.version {
+	last = b.byAddon[addon.Name]
+	if next.draft != nil && last.version == next.version {
 		next.earlier = last.rendered()
 	}
 	b.byAddon[addon.Name] = next
+	return last
 }
 
 func (b *draftBoard) withdraw(name string) {

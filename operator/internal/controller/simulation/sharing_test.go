@@ -100,3 +100,42 @@ func TestARetryNowLetsNoLaterChangeOvertakeADependency(t *testing.T) {
 		web.wantImage(good)
 	})
 }
+
+// A suspended addon renders its spec while it waits for a dependency with spec.adopt, and only then.
+func TestACRDIsTakenBackOnceAnothersDraftIsGone(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: good, Colour: "red", CRDVersions: 2})
+		dns.adoptSharedObject()
+		web.switchSuspension()
+		web.setValues(values{Image: good, Colour: "red", CRDVersions: 2})
+		web.setDependencies(dns)
+		web.wait(timeout)
+
+		dns.editValues(func(v *values) { v.Image, v.CRDVersions = good+"-2", 1 })
+		dns.wait(timeout)
+		if versions := crdVersions(dns.get(crdID)); versions != 1 {
+			dns.failf("the CRD still has %d versions", versions)
+		}
+	})
+}
+
+func TestARestartChangesNothingAboutADependencyThatAwaitsAHandOver(t *testing.T) {
+	w := newWorld(0, 3)
+	web, dns, net := w.named("web"), w.named("dns"), w.named("net")
+	if failure := w.play(func() {
+		net.setValues(values{Image: broken, Colour: "red"})
+		dns.setValues(values{Image: good, Colour: "red"})
+		web.setValues(values{Image: good, Colour: "red", Shared: true})
+		w.wait(2 * timeout)
+		web.setDependencies(dns, net)
+		web.dropSharedObject()
+		dns.adoptSharedObject()
+		w.wait(timeout)
+		web.wantReason("DependencyFailed")
+		for range 4 { // The addons are reconciled in a random order.
+			w.restarts()
+		}
+	}); failure != "" {
+		t.Fatal(failure)
+	}
+}

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,16 +35,30 @@ func awaitDependencies(f Facts) Step {
 		awaited := cmp.Or(step.Obstacle.Wait.Detail, f.Dependencies[0].Name)
 		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForAddon, Detail: awaited})
 	}
-	for _, d := range f.Dependencies {
-		if meta.IsStatusConditionTrue(d.Conditions, v1.ConditionStalled) && !d.AwaitsHandOver {
-			failed := problem.New(problem.Terminal, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", d.Name)
-			return blockedBy(failed).and(step)
-		}
+	if failed := stalledDependency(f); failed != nil {
+		return blockedBy(failed).and(step)
 	}
 	if step.Done() && f.Server.Discovering {
 		return waitUntil(f.Now.Add(ShortRetry), Wait{Reason: ForRender}) // A dependency's CRDs are on their way.
 	}
 	return step
+}
+
+// stalledDependency goes on naming the one that the status names, while it can. Just after a restart it is not yet known which of them
+// only await a hand-over.
+func stalledDependency(f Facts) (first *problem.Problem) {
+	reported := meta.FindStatusCondition(f.Reported.Conditions, v1.ConditionStalled)
+	for _, d := range f.Dependencies {
+		if !meta.IsStatusConditionTrue(d.Conditions, v1.ConditionStalled) || d.AwaitsHandOver {
+			continue
+		}
+		failed := problem.New(problem.Terminal, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", d.Name)
+		if reported != nil && strings.Contains(reported.Message, failed.Message) {
+			return failed
+		}
+		first = cmp.Or(first, failed)
+	}
+	return first
 }
 
 func awaitDependency(f Facts, d Dependency) Step {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/store/progress"
 )
 
 // execute carries out a command, and keeps its result for the next decision. Package rollout says what each command means.
@@ -52,6 +53,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 		rollout.SetResult(results, c, r.healthReader().explain(ctx, c.Workload))
 	case rollout.ReadWorkloads:
 		rollout.SetResult(results, c, r.healthReader().readWorkloads(ctx, c.Revision))
+		r.followUnadopted()
 	case rollout.Confirm:
 		rollout.SetResult(results, c, r.healthReader().confirm(ctx, c.Object))
 
@@ -96,6 +98,15 @@ func (r *reconciliation) noteStored(c rollout.CommandWith[rollout.Obstacle], nex
 		r.setHead(next)
 	}
 	rollout.SetResult(&r.facts.Results, c, failure(err))
+}
+
+// followUnadopted watches the objects of an adoption that has stopped before it labelled them, or each look at one would be a request.
+func (r *reconciliation) followUnadopted() {
+	head, state := r.facts.Head, r.facts.State
+	stopped := state.Failure != nil || state.Suspended
+	if stopped && head.Base == nil && state.Phase.Before(progress.Applying) {
+		r.followUnlabelled(head)
+	}
 }
 
 func (r *reconciliation) scope() scope {

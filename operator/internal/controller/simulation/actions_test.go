@@ -100,6 +100,7 @@ func (a *addon) fixOutage() {
 		a.switchShortage()
 	}
 	a.wait(20 * time.Second)
+	a.checkAvailable()
 	v := a.values()
 	a.setValues(values{Image: a.unique(good), Colour: "red", Checks: v.Checks, Trial: true, CRDVersions: v.CRDVersions, Shared: v.Shared})
 	a.checkFix()
@@ -309,7 +310,10 @@ func (w *world) rest() {
 	w.logf("time passes")
 	w.wait(3 * timeout)
 	for _, a := range w.addons {
+		a.checkAvailable()
 		if !w.flaky && !a.restrained() {
+			a.checkFailingIsShown()
+			a.checkRolledBack()
 			a.checkReady()
 			a.holdRollback()
 		}

@@ -36,6 +36,10 @@ type model struct {
 	inadmissible string
 	// passing is set from when the addon runs well, until something happens that lets a revision with bad answers stay. See notePassing.
 	passing bool
+	// checked is set while every revision since then has had the checks.
+	checked bool
+	// condemned has the number of each revision whose pods would fail a check that was passing.
+	condemned map[int64]bool
 	// adopted is the UID of the shared ConfigMap, from when it is taken from another addon until a spec drops it.
 	adopted string
 	// owedRevision is the revision that an acknowledged retry has to get past.
@@ -52,7 +56,7 @@ type model struct {
 func newModel() model {
 	return model{
 		revisions: map[string]*revision{}, listed: map[object.ID]bool{}, hookRuns: map[string]bool{}, rolledOut: map[string]bool{},
-		gone: spell{since: 1}, unready: spell{since: 1},
+		condemned: map[int64]bool{}, gone: spell{since: 1}, unready: spell{since: 1},
 	}
 }
 
@@ -61,6 +65,7 @@ func (m model) clone() model {
 	m.listed = maps.Clone(m.listed)
 	m.hookRuns = maps.Clone(m.hookRuns)
 	m.rolledOut = maps.Clone(m.rolledOut)
+	m.condemned = maps.Clone(m.condemned)
 	m.unlogged = slices.Clone(m.unlogged)
 	return m
 }
@@ -156,6 +161,7 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 	if is(image, privileged) && !r.isRollback() && a.admitsLiveTemplate() {
 		a.inadmissible = image
 	}
+	a.witnessVerification(r)
 	if !r.isRollback() && !r.lists(sharedID) {
 		a.adopted = ""
 	}
@@ -197,7 +203,7 @@ func (a *addon) isUninstalling() bool {
 
 // excuseTrial waives a trial for an addon that is down, since its fix must not wait, and after a retry --now.
 func (a *addon) excuseTrial() {
-	if a.overridden || a.podsUnreachable || !is(a.behaviour(a.liveImage()), good) {
+	if a.overridden || a.podsUnreachable || a.isDown() || !is(a.behaviour(a.liveImage()), good) {
 		a.untried = ""
 	}
 }

@@ -1,6 +1,9 @@
 package simulation
 
 import (
+	"maps"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -15,9 +18,22 @@ func (a *addon) notePassing() {
 	switch {
 	case image == "", a.isAiling(image), a.podsUnreachable, a.spec.Checks != nil:
 		a.passing = false
-	case is(image, good) && image == imageOf(a.newest().object(a.deployment)) && a.status().Revision == a.newest().Number && a.saysLive():
+	case is(image, good) && a.hasSettledOn(image):
 		a.passing = true
+		a.checked = a.annotationIn(a.newest(), v1.ChecksAnnotation) != ""
 	}
+}
+
+// hasSettledOn reports whether the newest revision has the image, and the status says that it is live and serves.
+func (a *addon) hasSettledOn(image string) bool {
+	newest := a.newest()
+	isNewest := image == imageOf(newest.object(a.deployment)) && a.status().Revision == newest.Number
+	hasRollbackTarget := a.status().HealthyRevision != nil // A restored Addon has none until its revision has been through its phases.
+	return isNewest && hasRollbackTarget && a.saysLive() && a.says(v1.ConditionAvailable)
+}
+
+func (a *addon) annotationIn(r *revision, key string) string {
+	return field.At[string](r.object(a.deployment), "metadata", "annotations", key)
 }
 
 // witnessDeployment ends passing if another writer changes the image, since the checks then ask pods that are not the revision's.
@@ -28,7 +44,87 @@ func (a *addon) witnessDeployment(c change) {
 	}
 }
 
+// witnessVerification ends passing at a bad revision that no check is sure to catch. One that is right now and then may pass by luck,
+// unless it has a soak. A rollback that someone has asked for is not checked.
+func (a *addon) witnessVerification(r *revision) {
+	if previous := a.newest(); a.passing && answersBadly(imageOf(previous.object(a.deployment))) {
+		a.condemned[previous.Number] = true
+	}
+	delete(a.condemned, r.Number) // A new Addon counts from 1 again.
+
+	image := imageOf(r.object(a.deployment))
+	hasChecks := a.annotationIn(r, v1.ChecksAnnotation) != ""
+	unchecked := !hasChecks && !a.checked
+	mayBeLucky := is(image, erratic) && a.annotationIn(r, v1.SoakAnnotation) == ""
+	if answersBadly(image) && (unchecked || mayBeLucky || r.isRollback()) {
+		a.passing = false
+	}
+	a.checked = a.checked && hasChecks
+}
+
+// checkRollbackTarget wants no automatic rollback to a revision that fails a check which passed before it.
+func (a *addon) checkRollbackTarget(r *revision) {
+	if !r.isRollback() || a.rollbackIsPending() {
+		return
+	}
+	// While a rollback holds, other changes make revisions that restore the same one.
+	holds := a.newest().isRollback() && *a.newest().Restores == *r.Restores
+	if a.condemned[*r.Restores] && !holds {
+		a.failf("it rolled back to revision %d, which fails a check that passed before", *r.Restores)
+	}
+}
+
+// checkRolledBack wants no such revision to stay live under onFailure: Rollback. Call it when nothing has happened for a while.
+func (a *addon) checkRolledBack() {
+	mayRollBack := a.isManaged() && a.spec.OnFailure != v1.FailureHold && !a.webhookDown
+	if mayRollBack && a.passing && answersBadly(a.liveImage()) {
+		a.failf("the image %s stays live, and fails a check that passed before", a.liveImage())
+	}
+}
+
 func (a *addon) isManaged() bool { return a.installed() && !a.resource().Suspended() }
+
+// checkAvailable wants the condition Available to be true to the pods, whatever has become of the spec.
+// Call it when they have been the same for longer than a check takes to fail.
+func (a *addon) checkAvailable() {
+	if !a.installed() || len(a.revisions) == 0 || a.flaky {
+		return
+	}
+	available := a.condition(v1.ConditionAvailable)
+	behaviour := a.behaviour(a.liveImage())
+	switch {
+	case available.Status == metav1.ConditionTrue && a.liveImage() == "" && !a.mayWantNoPods():
+		a.failf("it is Available with no pods")
+	case available.Status != metav1.ConditionTrue && is(behaviour, good) && !a.podsUnreachable:
+		a.failf("its pods answer rightly, and it is not Available: %s: %s", available.Reason, available.Message)
+	}
+}
+
+// mayWantNoPods reports whether the Deployment is scaled to 0, as an adoption may have found it.
+func (a *addon) mayWantNoPods() bool {
+	wasFound := func(r *revision) bool { return r.Spec == nil }
+	return a.isScaledToZero() && slices.ContainsFunc(slices.Collect(maps.Values(a.revisions)), wasFound)
+}
+
+// checkFailingIsShown wants wrong answers to cost the addon that condition. Call it when its checks have had time to repeat.
+func (a *addon) checkFailingIsShown() {
+	behaviour := a.behaviour(a.liveImage())
+	answersWrongly := is(behaviour, wrong) || is(behaviour, erratic)
+	if answersWrongly && a.installed() && a.isAsked() && a.says(v1.ConditionAvailable) {
+		a.failf("it is Available, and its pods give wrong answers")
+	}
+}
+
+// isAsked reports whether the addon has checks that reach its pods, whichever of its recent revisions they come from.
+func (a *addon) isAsked() bool {
+	for _, r := range a.revisions {
+		applies := r == a.newest() || imageOf(r.object(a.deployment)) == a.liveImage()
+		if applies && a.annotationIn(r, v1.ChecksAnnotation) == "" {
+			return false
+		}
+	}
+	return a.hasRevisionWith(a.liveImage()) && a.spec.Checks == nil && !a.podsUnreachable
+}
 
 // checkFix wants the spec of an addon that is down to go live, unless its users or its surroundings forbid any revision.
 func (a *addon) checkFix() {

@@ -32,7 +32,7 @@ func (a *addon) checkReady() {
 	case len(status.Contested) > 0:
 	case a.image() != v.Image || colourOf(a.get(a.settings)) != v.Colour:
 		a.failf("it is Ready, with the image %s and the colour %s", a.image(), colourOf(a.get(a.settings)))
-	case v.Checks && is(a.behaviour(v.Image), wrong) && a.spec.Checks == nil && !a.says(v1.ConditionUnverified):
+	case v.Checks && answersBadly(a.behaviour(v.Image)) && a.spec.Checks == nil && !a.says(v1.ConditionUnverified):
 		a.failf("it is Ready, and answers badly")
 	}
 	for _, id := range a.labelled() {
@@ -62,6 +62,9 @@ func (w *world) settle() {
 	w.wait(10 * timeout)
 	w.checkLog()
 	for _, a := range w.addons {
+		a.checkAvailable()
+		a.checkFailingIsShown()
+		a.checkRolledBack()
 		a.checkReady()
 		a.checkTrialsGone()
 		a.checkAtRest()

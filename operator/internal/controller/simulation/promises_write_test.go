@@ -20,6 +20,7 @@ func (a *addon) checkWrite(c change) {
 	case c.creates() && revisionOwner(c.next) != "":
 		r := readRevision(c.next)
 		a.checkStart(r)
+		a.checkRollbackTarget(r)
 		return
 	case c.id.Namespace == operatorNamespace || isTrial(c.id):
 		return

@@ -42,8 +42,9 @@ func watchAvailability(f Facts) Step {
 // been healthy, those are an earlier revision's: a workload that an upgrade adds, or renames, is not down while it starts.
 func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
 	s := f.State
+	hasWorkloads := slices.ContainsFunc(f.Head.Objects, object.Manifest.IsWorkload)
 	switch {
-	case s.NeverServed() && f.Head.Restores != nil && !slices.ContainsFunc(f.Head.Objects, object.Manifest.IsWorkload):
+	case s.Availability == progress.Availability{} && f.Head.Restores != nil && !hasWorkloads:
 		return nil, waitFor(ForApply) // It is back to what an adoption found, which had no workload.
 	case !s.Phase.Before(progress.Checking):
 		return workloadsOf(f, s.Revision)
@@ -60,6 +61,8 @@ func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
 		return workloadsOf(f, s.Revision)
 	case f.Head.Base != nil && *f.Head.Base != 0:
 		return workloadsOf(f, *f.Head.Base)
+	case s.Phase == progress.Applying && hasWorkloads:
+		return workloadsOf(f, s.Revision) // They may serve while another object cannot be written, as after a restore.
 	}
 	return nil, waitFor(ForApply)
 }
@@ -108,10 +111,11 @@ func awaitsVerdicts(a progress.Availability) bool {
 }
 
 // liveProbes are those that say whether the addon serves now. A Job's verdict may be days old, and until the revision is applied a
-// check that it adds may be one that only it can pass.
+// check that it adds may be one that only it can pass. What runs gets no such excuse if it has never been healthy.
 func liveProbes(f Facts) []check.Probe {
+	unprovenRuns := f.Head.Base != nil && !f.Head.followsHealthy()
 	return slices.DeleteFunc(probes(f), func(p check.Probe) bool {
-		fitsWhatRuns := p.Inherited || p.StatusIn(f.State.Checks).Baseline == v1.VerdictPassed
+		fitsWhatRuns := unprovenRuns || p.Inherited || p.StatusIn(f.State.Checks).Baseline == v1.VerdictPassed
 		isAhead := !fitsWhatRuns && f.State.Phase.Before(progress.Applying)
 		return p.RunsPods() || isAhead
 	})

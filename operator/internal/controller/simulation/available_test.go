@@ -1,0 +1,55 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
+)
+
+func TestAStuckUpgradeDoesNotHideTheWrongAnswersOfAnUnprovenRevision(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.setValues(values{Image: wrong, Colour: "red", Checks: true})
+		web.wait(2 * timeout)
+		web.editValues(func(v *values) { v.Hook = hangs })
+		web.settle()
+	})
+}
+
+func TestPodsAreAvailableWhileAnotherObjectCannotBeWritten(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.switchWebhook()
+		web.setValues(values{Image: good, Colour: "red"})
+		web.rest()
+		if !web.says(v1.ConditionAvailable) {
+			web.failf("it is not Available")
+		}
+	})
+}
+
+func TestAnAdoptionWhoseTrialHasFailedMakesNoRequests(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.setValues(values{Image: good, Colour: "red"})
+		web.wait(timeout)
+		web.deleteAddon()
+		web.wait(time.Minute)
+		web.adoptSharedObject()
+		web.setValues(values{Image: fatal, Colour: "red", Checks: true, Trial: true})
+		web.wait(timeout)
+		web.wantReason("TrialFailed")
+
+		web.edit(web.deployment, "rival", func(deployment field.Tree) { field.Remove(deployment, field.Named("metadata", "labels")) })
+		web.settle()
+	})
+}
+
+func TestARollbackToAnAdoptionWithNoWorkloadIsNotAvailable(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.put(sharedID, field.Tree{})
+		web.adoptSharedObject()
+		web.setValues(values{Image: privileged, Colour: "red", Shared: true})
+		web.settle()
+		web.wantReason("RolledBack")
+	})
+}

@@ -88,9 +88,9 @@ func (a *addon) upgradeBadly() {
 	v.Trial = a.oneIn(4)
 	v.Soak = a.oneIn(3) || is(v.Image, erratic)
 	a.setValues(v)
-	a.wait(pick(a.world, 2*time.Second, 3*time.Second, 5*time.Second))
-	pick(a.world, a.rotatePassword, a.rotatePassword, a.startOperator, a.loseLog, a.pause, a.pause)()
-	pick(a.world, a.rest, a.pause)()
+	a.wait(pick(a.world, 2*time.Second, 3*time.Second, 4*time.Second))
+	pick(a.world, a.rotatePassword, a.rotatePassword, a.rotatePassword, a.startOperator, a.loseLog, a.pause)()
+	pick(a.world, a.rest, a.rest, a.rest, a.pause)()
 }
 
 // fixOutage has the addon go down, whatever it was doing, and then gives it a good spec. There may be no room for its trial.

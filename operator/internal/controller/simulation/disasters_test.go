@@ -56,8 +56,9 @@ func (a *addon) cure() {
 }
 
 func (a *addon) blip() {
-	a.logf("its next answer is wrong")
-	a.blips[pick(a.world, a.serviceIP, ipOf(a.get(a.pod)))] = true
+	a.logf("its next answer is wrong, through the Service and directly")
+	a.blips[a.serviceIP] = true
+	a.blips[ipOf(a.get(a.pod))] = true
 }
 
 func (w *world) planCrash() {

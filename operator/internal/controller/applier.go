@@ -54,6 +54,16 @@ func (a applier) edits() []suspension.Edit {
 	return suspension.Edits(a.addon, a.session.Log.State(), a.now)
 }
 
+// sparedEdits have outlasted their suspension, so they have no end.
+func (a applier) sparedEdits() (edits []suspension.Edit) {
+	for _, record := range a.session.Log.State().Records {
+		if record.Drift != nil {
+			edits = append(edits, suspension.Edit{Object: v1.ObjectRef(record.Object), Paths: record.Drift})
+		}
+	}
+	return edits
+}
+
 func (a applier) reportEdits(ctx context.Context, number int64) []suspension.Edit {
 	rev := a.revision(number)
 	if rev == nil {
@@ -82,6 +92,9 @@ func (a applier) repair(ctx context.Context, c rollout.Repair) rollout.Converged
 	}
 	result := a.converge(ctx, rev, rev.Objects, plan.Repair, apply.BestEffort)
 	result.Edits = a.edits()
+	if c.SpareEdits {
+		result.Edits = append(result.Edits, a.sparedEdits()...)
+	}
 	if kind := a.session.Unwatched; kind != "" && result.None() {
 		result.Problem = problem.ReadFailed("the watch of %s is not synced, so edits are found only by reading every few seconds", kind)
 	}

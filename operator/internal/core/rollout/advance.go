@@ -44,10 +44,13 @@ func advance(f Facts) Step {
 		step = step.and(checkOutage(f)).and(checkCrashLoop(f, step.Obstacle)).and(checkDeadline(f, step.Obstacle))
 	}
 	step = step.and(expireJobs(f))
-	if step.Acts() || f.State.Failure == nil {
+	if step.Acts() {
 		return step
 	}
-	return afterFailure(f, step).and(watchLiveChecks(f))
+	if f.State.Failure != nil {
+		step = afterFailure(f, step)
+	}
+	return step.and(watchLiveChecks(f))
 }
 
 func runPhase(f Facts) Step {
@@ -72,9 +75,6 @@ func runPhase(f Facts) Step {
 func awaitOwnObjects(f Facts) Step {
 	if f.State.Phase.Before(progress.Waiting) || !f.State.Phase.Before(progress.Pruning) {
 		return Step{}
-	}
-	if f.State.Pending.Resume {
-		return waitFor(ForResume)
 	}
 	command, _ := repairCommand(f)
 	repaired, _ := ResultOf(f.Results, command)

@@ -121,12 +121,17 @@ func liveProbes(f Facts) []check.Probe {
 	})
 }
 
-// watchLiveChecks goes on asking what runs while no phase does: the addon is suspended, or its revision has failed before its checks.
+func waitsOnlyForEdits(f Facts) bool { return Summarize(f.Health).Obstacle().None() && !awaitOwnObjects(f).Done() }
+
+// watchLiveChecks goes on asking what runs while no phase does: the addon is suspended, or its revision has stopped before its checks.
 // The verdicts fail no revision, and are dropped when that comes to be checked, or is resumed.
 func watchLiveChecks(f Facts) Step {
-	stopped := f.State.Suspended || f.State.Failure != nil
+	if f.Head == nil {
+		return Step{}
+	}
+	stopped := f.State.Suspended || f.State.Failure != nil || waitsOnlyForEdits(f)
 	beingJudged := f.State.Phase.Judges() && !f.State.Suspended
-	if f.Head == nil || !stopped || beingJudged || f.State.Phase == progress.Baseline {
+	if !stopped || beingJudged || f.State.Phase == progress.Baseline {
 		return Step{}
 	}
 	return forEach(liveProbes(f), func(p check.Probe) Step {

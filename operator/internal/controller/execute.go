@@ -53,7 +53,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 		rollout.SetResult(results, c, r.healthReader().explain(ctx, c.Workload))
 	case rollout.ReadWorkloads:
 		rollout.SetResult(results, c, r.healthReader().readWorkloads(ctx, c.Revision))
-		r.followUnadopted()
+		r.followUnrepaired()
 	case rollout.Confirm:
 		rollout.SetResult(results, c, r.healthReader().confirm(ctx, c.Object))
 
@@ -100,11 +100,14 @@ func (r *reconciliation) noteStored(c rollout.CommandWith[rollout.Obstacle], nex
 	rollout.SetResult(&r.facts.Results, c, failure(err))
 }
 
-// followUnadopted watches the objects of an adoption that has stopped before it labelled them, or each look at one would be a request.
-func (r *reconciliation) followUnadopted() {
+// followUnrepaired watches the unlabelled objects of a revision that has stopped where no repair looks at them: while it was being
+// applied, or before that in an adoption. Otherwise each look at one would be a request.
+func (r *reconciliation) followUnrepaired() {
 	head, state := r.facts.Head, r.facts.State
 	stopped := state.Failure != nil || state.Suspended
-	if stopped && head.Base == nil && state.Phase.Before(progress.Applying) {
+	nothingApplied := head.Base == nil && state.Phase.Before(progress.Applying)
+	unrepaired := nothingApplied || state.Phase == progress.Applying
+	if stopped && unrepaired {
 		r.followUnlabelled(head)
 	}
 }

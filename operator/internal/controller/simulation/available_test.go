@@ -53,3 +53,14 @@ func TestARollbackToAnAdoptionWithNoWorkloadIsNotAvailable(t *testing.T) {
 		web.wantReason("RolledBack")
 	})
 }
+
+func TestAnAddonThatIsSuspendedHalfAppliedMakesNoRequests(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.switchWebhook()
+		web.setValues(values{Image: good + "-3", Colour: "blue"})
+		web.wait(10 * time.Second)
+		web.switchSuspension()
+		web.stripLabel()
+		web.settle()
+	})
+}

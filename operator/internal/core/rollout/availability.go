@@ -121,7 +121,9 @@ func liveProbes(f Facts) []check.Probe {
 	})
 }
 
-func waitsOnlyForEdits(f Facts) bool { return Summarize(f.Health).Obstacle().None() && !awaitOwnObjects(f).Done() }
+func waitsOnlyForEdits(f Facts) bool {
+	return Summarize(f.Health).Obstacle().None() && !awaitOwnObjects(f).Done()
+}
 
 // watchLiveChecks goes on asking what runs while no phase does: the addon is suspended, or its revision has stopped before its checks.
 // The verdicts fail no revision, and are dropped when that comes to be checked, or is resumed.

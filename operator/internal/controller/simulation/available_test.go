@@ -64,3 +64,15 @@ func TestAnAddonThatIsSuspendedHalfAppliedMakesNoRequests(t *testing.T) {
 		web.settle()
 	})
 }
+
+func TestThePodsOfAHalfAppliedInstallStayWatchedUnderTheNextRevision(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.switchWebhook()
+		web.setValues(values{Image: good, Colour: "red"})
+		web.rest()
+		web.setValues(values{Image: good + "-2", Colour: "red", Hook: broken})
+		web.rest()
+		web.fallIll(evicted)
+		web.rest()
+	})
+}

@@ -63,6 +63,8 @@ func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
 		return workloadsOf(f, *f.Head.Base)
 	case s.Phase == progress.Applying && hasWorkloads:
 		return workloadsOf(f, s.Revision) // They may serve while another object cannot be written, as after a restore.
+	case s.Availability != progress.Availability{}:
+		return workloadsOf(f, s.Revision) // What serves is of a revision that was only half applied.
 	}
 	return nil, waitFor(ForApply)
 }

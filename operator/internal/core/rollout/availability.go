@@ -133,7 +133,9 @@ func watchLiveChecks(f Facts) Step {
 	if f.Head == nil {
 		return Step{}
 	}
-	stopped := f.State.Suspended || f.State.Failure != nil || waitsOnlyForEdits(f)
+	// A hook may take minutes, in which an addon that has never served may start to.
+	mayStartToServe := f.State.Phase == progress.PreHooks && f.State.NeverServed()
+	stopped := f.State.Suspended || f.State.Failure != nil || waitsOnlyForEdits(f) || mayStartToServe
 	beingJudged := f.State.Phase.Judges() && !f.State.Suspended
 	if !stopped || beingJudged || f.State.Phase == progress.Baseline {
 		return Step{}

@@ -57,7 +57,7 @@ is all that is written to the cluster.`,
 		if err != nil {
 			return err
 		}
-		stop := showProgress(cmd, "Comparing the live objects with the chart")
+		stop := output.ShowProgress(cmd, "Comparing the live objects with the chart")
 		addon, err := adopt.Run(cmd.Context(), conn, a, output.New(cmd.ErrOrStderr()))
 		stop()
 		if err != nil {

@@ -40,7 +40,7 @@ the time is that of the owner's last write to the object, followed by "or earlie
 		if err != nil {
 			return err
 		}
-		stop := showProgress(cmd, "Reading the history and the objects")
+		stop := output.ShowProgress(cmd, "Reading the history and the objects")
 		warn := output.New(cmd.ErrOrStderr())
 		logged, err := history.ReadBlameHistory(ctx, where, conn, addon.Name, warn)
 		if err != nil {

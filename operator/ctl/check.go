@@ -33,7 +33,7 @@ Optional checks do not affect the exit code.`,
 			return err
 		}
 		r.Reason = reason.String()
-		stop := showProgress(cmd, "Waiting for the operator to run the checks")
+		stop := output.ShowProgress(cmd, "Waiting for the operator to run the checks")
 		outcome, err := r.Send(cmd.Context(), conn, addon, timeout, output.New(cmd.ErrOrStderr()))
 		stop()
 		if err != nil {

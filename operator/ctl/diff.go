@@ -83,7 +83,7 @@ func (f *diffFlags) run(cmd *cobra.Command, names []string) error {
 	case f.revisions != nil:
 		compare = f.twoRevisions
 	}
-	stop := showProgress(cmd, "Computing the diff")
+	stop := output.ShowProgress(cmd, "Computing the diff")
 	results, err := compare(cmd.Context(), names)
 	stop()
 	if err != nil {

@@ -119,7 +119,7 @@ func (h *historyRun) run(ctx context.Context, args []string) error {
 	case *h.format == output.HTML:
 		return h.writePage(ctx, query)
 	case h.clusters.Many():
-		stop := showProgress(h.cmd, "Reading the history")
+		stop := output.ShowProgress(h.cmd, "Reading the history")
 		defer stop()
 		return listing.PrintFleet(ctx, h.clusters, query, stop)
 	case !h.where.Offline():
@@ -127,7 +127,7 @@ func (h *historyRun) run(ctx context.Context, args []string) error {
 			return err
 		}
 	}
-	stop := showProgress(h.cmd, "Opening the event log")
+	stop := output.ShowProgress(h.cmd, "Opening the event log")
 	defer stop()
 	return listing.Print(ctx, conn, query, stop)
 }
@@ -137,6 +137,6 @@ func (h *historyRun) writePage(ctx context.Context, query store.Query) error {
 	if h.follow || h.replicas || h.verbose {
 		return exit.Usage.Errorf("-o html does not go with --follow, --replicas or --verbose; `addonctl ui` shows the page live")
 	}
-	defer showProgress(h.cmd, "Reading the history")()
+	defer output.ShowProgress(h.cmd, "Reading the history")()
 	return page.Export(ctx, h.cmd.OutOrStdout(), h.clusters, h.where, query, h.selector.with(nil))
 }

@@ -35,7 +35,7 @@ The operator has no public image to copy: "make image IMAGE=..." pushes one to t
 				return err
 			}
 		}
-		stop := showProgress(cmd, "Rendering the charts")
+		stop := output.ShowProgress(cmd, "Rendering the charts")
 		list, err := images.Find(cmd.Context(), connection, o, output.New(cmd.ErrOrStderr()))
 		stop()
 		if err != nil {

@@ -85,7 +85,7 @@ func (f *installFlags) run(cmd *cobra.Command, connection *cluster.Flags, format
 		return err
 	}
 	f.Author = f.reason.annotations(cmd.Context(), conn)
-	defer showProgress(cmd, "Installing the operator")()
+	defer output.ShowProgress(cmd, "Installing the operator")()
 	return setup.Install(cmd.Context(), conn, f.Options, output.New(out), warn)
 }
 

@@ -32,7 +32,7 @@ outside the Addon, as in a ConfigMap of values, the command names it and exits 1
 		if err != nil {
 			return err
 		}
-		stop := showProgress(cmd, "Turning the edits into values and patches")
+		stop := output.ShowProgress(cmd, "Turning the edits into values and patches")
 		kept, err := keep.Of(cmd.Context(), conn, addon, *showSecrets)
 		stop()
 		if err != nil {

@@ -44,7 +44,7 @@ invalid, encrypted, repeated or ambiguous, exits 2.`,
 			return err
 		}
 		defer renderer.Close()
-		stop := showProgress(cmd, "Downloading and rendering the charts")
+		stop := output.ShowProgress(cmd, "Downloading and rendering the charts")
 		findings := renderer.Lint(cmd.Context(), set, picked)
 		stop()
 		err = printItems(cmd, *format, findings, "Found nothing wrong with "+output.Count(len(picked.Addons), "Addon")+".", func(p *output.Printer) {

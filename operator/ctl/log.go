@@ -82,7 +82,7 @@ temporary copy of the running operator's log. Exits 1 if the log is damaged.`,
 }
 
 func backUpLog(cmd *cobra.Command, connection *cluster.Flags, where *history.Flags, path string) (store.Summary, error) {
-	defer showProgress(cmd, "Copying and verifying the log")()
+	defer output.ShowProgress(cmd, "Copying and verifying the log")()
 	conn, err := connection.Connect()
 	if err != nil {
 		return store.Summary{}, err
@@ -91,7 +91,7 @@ func backUpLog(cmd *cobra.Command, connection *cluster.Flags, where *history.Fla
 }
 
 func verifyLogFile(cmd *cobra.Command, path string) (store.Summary, error) {
-	defer showProgress(cmd, "Verifying the log")()
+	defer output.ShowProgress(cmd, "Verifying the log")()
 	summary, err := eventlog.Verify(cmd.Context(), path)
 	if err != nil {
 		return summary, history.FileError(path, err)

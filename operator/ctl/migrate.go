@@ -78,7 +78,7 @@ func (o migrateOptions) run(cmd *cobra.Command, connection *cluster.Flags, forma
 	if o.undo {
 		return migration.Undo(ctx, o.keepObjects)
 	}
-	stop := showProgress(cmd, "Planning the migration")
+	stop := output.ShowProgress(cmd, "Planning the migration")
 	plan, err := migration.Plan(ctx)
 	stop()
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {

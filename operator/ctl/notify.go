@@ -29,7 +29,7 @@ Exits 1 if a message is not delivered.`,
 		if err != nil {
 			return err
 		}
-		stop := showProgress(cmd, "Waiting for the operator to send the message")
+		stop := output.ShowProgress(cmd, "Waiting for the operator to send the message")
 		results, err := release.Test(cmd.Context(), conn, strings.Join(args, ""), timeout)
 		stop()
 		if err != nil {

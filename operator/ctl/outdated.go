@@ -25,7 +25,7 @@ Exits 0 whether or not anything is newer, and 4 if a repository or a cluster can
 	}
 	inputs, clusters, format := fileFlags(cmd), cluster.AddFleetFlags(cmd, connection), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
-		stop := showProgress(cmd, "Listing the charts' versions")
+		stop := output.ShowProgress(cmd, "Listing the charts' versions")
 		var results []cluster.Answer[[]files.ChartVersions]
 		if fetcher := addons.NewFetcher(); inputs.Given() {
 			results, err = cluster.Offline(clusters, func(context string) ([]files.ChartVersions, error) {

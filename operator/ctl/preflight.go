@@ -63,7 +63,7 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 		output.New(cmd.ErrOrStderr()).Warnf("%s.", warning)
 	}
 	options := preflight.Options{Version: target, Selection: f.selector.with(names), Waivers: f.plan.Waivers}
-	stop := showProgress(cmd, "Checking the addons")
+	stop := output.ShowProgress(cmd, "Checking the addons")
 	results, err := cluster.AskLimited(cmd.Context(), f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]preflight.Item, error) {
 		return preflight.Of(ctx, conn, f.sets[conn.Context], options)
 	})

@@ -40,7 +40,7 @@ func withRevisions(cmd *cobra.Command, connection *cluster.Flags,
 		if err != nil {
 			return err
 		}
-		stop := showProgress(cmd, "Reading the revisions")
+		stop := output.ShowProgress(cmd, "Reading the revisions")
 		stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
 		stop()
 		if err != nil {

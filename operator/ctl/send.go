@@ -57,7 +57,7 @@ func (s *sender) run(cmd *cobra.Command, names []string) error {
 	if s.batch.DryRun {
 		doing = "Computing the diff"
 	}
-	stop := showProgress(cmd, doing)
+	stop := output.ShowProgress(cmd, doing)
 	results, err := cluster.Ask(cmd.Context(), s.clusters, s.batch.Send)
 	stop()
 	if err != nil {

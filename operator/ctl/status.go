@@ -75,7 +75,7 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 		}
 		return status.Watch(cmd.Context(), clusters, f.selector.with(names), f.strict, printer)
 	}
-	stop := showProgress(cmd, "Reading the status")
+	stop := output.ShowProgress(cmd, "Reading the status")
 	results, err := f.read(cmd.Context(), f.selector.with(names))
 	stop()
 	if err != nil {

@@ -41,7 +41,7 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
 			return err
 		}
 		defer renderer.Close()
-		stop := showProgress(cmd, "Downloading and rendering the charts")
+		stop := output.ShowProgress(cmd, "Downloading and rendering the charts")
 		defer stop()
 		var objects []field.Tree
 		for _, addon := range set.Addons {

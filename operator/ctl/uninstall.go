@@ -36,7 +36,7 @@ CRD, does not hang, and does not delete the addon's objects.`,
 		if err := setup.AnnotateSettings(cmd.Context(), conn, reason.annotations(cmd.Context(), conn)); err != nil {
 			return err
 		}
-		defer showProgress(cmd, "Removing the operator")()
+		defer output.ShowProgress(cmd, "Removing the operator")()
 		return setup.Uninstall(cmd.Context(), conn, *timeout, output.New(cmd.OutOrStdout()), output.New(cmd.ErrOrStderr()))
 	}
 	return cmd

@@ -1,4 +1,4 @@
-package ctl
+package output
 
 import (
 	"context"
@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
 const (
@@ -15,11 +13,11 @@ const (
 	progressInterval = 15 * time.Second
 )
 
-// showProgress says on standard error what a command is doing, once that has taken two seconds, and then at intervals.
+// ShowProgress says on standard error what a command is doing, once that has taken two seconds, and then at intervals.
 // Call stop before printing the answer. Calling it again does nothing.
-func showProgress(cmd *cobra.Command, doing string) (stop func()) {
+func ShowProgress(cmd *cobra.Command, doing string) (stop func()) {
 	ctx, cancel := context.WithCancel(cmd.Context())
-	p, started := output.New(cmd.ErrOrStderr()), time.Now()
+	p, started := New(cmd.ErrOrStderr()), time.Now()
 	var printing sync.WaitGroup
 	printing.Go(func() {
 		for delay := progressDelay; ; delay = progressInterval {

@@ -1,4 +1,4 @@
-package ctl
+package output
 
 import (
 	"strings"
@@ -20,7 +20,7 @@ func TestOnlySlowWorkShowsProgress(t *testing.T) {
 			cmd.SetErr(&stderr)
 			cmd.SetContext(t.Context())
 
-			stop := showProgress(cmd, "Rendering")
+			stop := ShowProgress(cmd, "Rendering")
 			time.Sleep(takes)
 			stop()
 			time.Sleep(time.Minute)

@@ -89,38 +89,38 @@ func (f *diffFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	if !f.clusters.Many() && results[0].Err != nil {
+	if !f.Clusters.Many() && results[0].Err != nil {
 		return results[0].Err
 	}
-	printErr := diff.Write(cmd.OutOrStdout(), *f.format, diff.Items(results), f.clusters.Many(), caveat)
+	printErr := diff.Write(cmd.OutOrStdout(), *f.format, diff.Items(results), f.Clusters.Many(), caveat)
 	return cmp.Or(printErr, cluster.FleetCode(results, gate.Code).Silently())
 }
 
 func (f *diffFlags) withClusters(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
-	if err := f.load(); err != nil {
+	if err := f.Load(); err != nil {
 		return nil, err
 	}
-	if err := f.narrow(names); err != nil {
+	if err := f.Narrow(f.selector.with(names)); err != nil {
 		return nil, err
 	}
-	for _, set := range f.sets {
+	for _, set := range f.Sets {
 		if err := set.UseChart(*f.chart); err != nil {
 			return nil, err
 		}
 	}
-	return cluster.AskLimited(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
-		return diff.Of(ctx, conn, f.sets[conn.Context], diff.Options{Prune: f.prune, Waivers: f.plan.Waivers})
+	return cluster.AskLimited(ctx, f.Clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
+		return diff.Of(ctx, conn, f.Sets[conn.Context], diff.Options{Prune: f.prune, Waivers: f.Plan.Waivers})
 	})
 }
 
 func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
-	if !f.files.Given() {
+	if !f.Files.Given() {
 		return nil, errNoFiles
 	}
-	if err := f.parseWaivers(); err != nil {
+	if err := f.ParseWaivers(); err != nil {
 		return nil, err
 	}
-	earlier, err := f.files.Like(f.against)
+	earlier, err := f.Files.Like(f.against)
 	if err != nil {
 		return nil, exit.Usage.Errorf("--against: %w", err)
 	}
@@ -129,13 +129,13 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]clu
 		return nil, err
 	}
 	defer renderer.Close()
-	return cluster.Offline(f.clusters, func(context string) ([]diff.Item, error) {
-		old, oldErr := earlier.ReadFor(f.cmd.InOrStdin(), context)
+	return cluster.Offline(f.Clusters, func(context string) ([]diff.Item, error) {
+		old, oldErr := earlier.ReadFor(f.Command.InOrStdin(), context)
 		if errors.Is(oldErr, fs.ErrNotExist) && context != "" && strings.Contains(strings.Join(f.against, ""), "{context}") {
-			output.New(f.cmd.ErrOrStderr()).Warnf("%s is treated as a new cluster: %s", context, oldErr)
+			output.New(f.Command.ErrOrStderr()).Warnf("%s is treated as a new cluster: %s", context, oldErr)
 			old, oldErr = &files.Set{}, nil
 		}
-		next, err := f.files.ReadFor(f.cmd.InOrStdin(), context)
+		next, err := f.Files.ReadFor(f.Command.InOrStdin(), context)
 		if err = cmp.Or(err, oldErr); err != nil {
 			return nil, err
 		}
@@ -147,7 +147,7 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]clu
 		}
 		items := renderer.Diff(ctx, old, next)
 		for _, item := range items {
-			f.plan.Waivers.Apply(item.Name, item.Findings)
+			f.Plan.Waivers.Apply(item.Name, item.Findings)
 		}
 		return items, nil
 	})
@@ -157,7 +157,7 @@ func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]cluster
 	if len(names) != 1 || len(f.revisions) != 2 {
 		return nil, exit.Usage.Errorf("--revisions takes two numbers, as in 3,5, and the name of one addon")
 	}
-	return cluster.AskLimited(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
+	return cluster.AskLimited(ctx, f.Clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
 		return diff.OfRevisions(ctx, conn, names[0], f.revisions[0], f.revisions[1])
 	})
 }

@@ -51,28 +51,28 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.load(); err != nil {
+	if err := f.Load(); err != nil {
 		return err
 	}
-	for _, set := range f.sets {
-		if f.files.Given() && len(set.Addons)+len(set.Sources) == 0 {
+	for _, set := range f.Sets {
+		if f.Files.Given() && len(set.Addons)+len(set.Sources) == 0 {
 			return exit.Usage.Errorf("%w", files.ErrNoAddon)
 		}
 	}
 	if warning := preflight.VersionWarning(target); warning != "" {
 		output.New(cmd.ErrOrStderr()).Warnf("%s.", warning)
 	}
-	options := preflight.Options{Version: target, Selection: f.selector.with(names), Waivers: f.plan.Waivers}
+	options := preflight.Options{Version: target, Selection: f.selector.with(names), Waivers: f.Plan.Waivers}
 	stop := output.ShowProgress(cmd, "Checking the addons")
-	results, err := cluster.AskLimited(cmd.Context(), f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]preflight.Item, error) {
-		return preflight.Of(ctx, conn, f.sets[conn.Context], options)
+	results, err := cluster.AskLimited(cmd.Context(), f.Clusters, func(ctx context.Context, conn *cluster.Conn) ([]preflight.Item, error) {
+		return preflight.Of(ctx, conn, f.Sets[conn.Context], options)
 	})
 	stop()
 	if err != nil {
 		return err
 	}
-	report := preflight.Report(preflight.Items(results), f.clusters.Many())
-	if err = results[0].Err; f.clusters.Many() || err == nil {
+	report := preflight.Report(preflight.Items(results), f.Clusters.Many())
+	if err = results[0].Err; f.Clusters.Many() || err == nil {
 		err = f.format.Print(cmd.OutOrStdout(), report.Items(), report.Print)
 	}
 	if f.junit != "" {

@@ -21,8 +21,8 @@ import (
 
 type rolloutFlags struct {
 	*targets
-	waves.Rollout
 
+	rollout                 waves.Rollout
 	format                  *output.Format
 	reason                  *reason
 	soak                    time.Duration
@@ -30,7 +30,7 @@ type rolloutFlags struct {
 }
 
 func rolloutCommand(connection *cluster.Flags) *cobra.Command {
-	f := &rolloutFlags{Rollout: waves.Rollout{Limit: rolloutTimeout, Connect: connection.ConnectTo, History: &history.Flags{}}}
+	f := &rolloutFlags{rollout: waves.Rollout{Limit: rolloutTimeout, Connect: connection.ConnectTo, History: &history.Flags{}}}
 	cmd := &cobra.Command{
 		Use:   "rollout [NAME...] (--plan FILE | -f FILE | -k FOLDER)",
 		Short: "Apply Addons to a fleet, one wave of clusters after another",
@@ -51,14 +51,14 @@ It keeps no state. After an interruption, run the same command again to continue
 		RunE: f.run,
 	}
 	f.targets, f.format, f.reason = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd, output.Markdown), reasonFlag(cmd)
-	timeoutFlag(cmd, &f.Limit, "How long each wave may take to become Ready, in addition to --soak")
+	timeoutFlag(cmd, &f.rollout.Limit, "How long each wave may take to become Ready, in addition to --soak")
 	flags := cmd.Flags()
 	flags.DurationVar(&f.soak, "soak", 0, "How long each wave must stay Ready before it passes")
-	flags.IntVar(&f.Parallel, "parallel", cluster.Parallel, "How many clusters to send requests to at once; a whole wave soaks together")
-	flags.BoolVar(&f.DryRun, "dry-run", false, "Only print the waves, and what would change in each cluster")
-	flags.BoolVar(&f.Undo, "undo", false, "After a failure, roll back every addon that this rollout has changed")
-	flags.BoolVar(&f.AllowUnverified, "allow-unverified", false, allowUnverifiedUsage)
-	flags.BoolVar(&f.NoReview, "no-review", false, "Skip the diff and the preflight, which need permission to read and write every object")
+	flags.IntVar(&f.rollout.Parallel, "parallel", cluster.Parallel, "How many clusters to send requests to at once; a whole wave soaks together")
+	flags.BoolVar(&f.rollout.DryRun, "dry-run", false, "Only print the waves, and what would change in each cluster")
+	flags.BoolVar(&f.rollout.Undo, "undo", false, "After a failure, roll back every addon that this rollout has changed")
+	flags.BoolVar(&f.rollout.AllowUnverified, "allow-unverified", false, allowUnverifiedUsage)
+	flags.BoolVar(&f.rollout.NoReview, "no-review", false, "Skip the diff and the preflight, which need permission to read and write every object")
 	cmd.MarkFlagsMutuallyExclusive("no-review", "dry-run")
 	flags.StringVar(&f.version, "kube-version", "", "The `version` of Kubernetes for the preflight (default: each cluster's own)")
 	flags.StringVar(&f.junit, "junit", "", "Also write a JUnit report to this `file`")
@@ -68,26 +68,28 @@ It keeps no state. After an interruption, run the same command again to continue
 
 func (f *rolloutFlags) prepare(names []string) (err error) {
 	if f.version != "" {
-		if f.KubeVersion, err = apiversions.ParseFlag(f.version); err != nil {
+		if f.rollout.KubeVersion, err = apiversions.ParseFlag(f.version); err != nil {
 			return err
 		}
 	}
-	if err := f.load(); err != nil {
+	if err := f.Load(); err != nil {
 		return err
 	}
-	if err := cmp.Or(f.narrow(names), f.setTimes(f.soak, &f.Limit)); err != nil {
+	if err := cmp.Or(f.Narrow(f.selector.with(names)), f.SetTimes(f.soak, &f.rollout.Limit)); err != nil {
 		return err
 	}
-	if f.Parallel < 1 || f.Limit == 0 {
+	if f.rollout.Parallel < 1 || f.rollout.Limit == 0 {
 		return exit.Usage.Errorf("--parallel and --timeout must be more than 0")
 	}
-	f.Plan, f.Sets, f.Reason = f.plan, f.sets, f.reason.String()
+	f.rollout.Plan = f.Plan
+	f.rollout.Sets = f.Sets
+	f.rollout.Reason = f.reason.String()
 	var others []string
-	for _, set := range f.sets {
+	for _, set := range f.Sets {
 		others = append(others, set.Others...)
 	}
 	if others = slices.Compact(slices.Sorted(slices.Values(others))); others != nil {
-		output.New(f.cmd.ErrOrStderr()).Warnf("only Addons and their Secrets and ConfigMaps are applied; skipping %s", strings.Join(others, ", "))
+		output.New(f.Command.ErrOrStderr()).Warnf("only Addons and their Secrets and ConfigMaps are applied; skipping %s", strings.Join(others, ", "))
 	}
 	return nil
 }
@@ -96,8 +98,8 @@ func (f *rolloutFlags) run(cmd *cobra.Command, names []string) error {
 	if err := f.prepare(names); err != nil {
 		return err
 	}
-	f.Progress = &waves.Progress{Printer: output.New(cmd.ErrOrStderr())}
-	report := f.Run(cmd.Context())
+	f.rollout.Progress = &waves.Progress{Printer: output.New(cmd.ErrOrStderr())}
+	report := f.rollout.Run(cmd.Context())
 	var summary bytes.Buffer
 	err := report.Markdown(&summary)
 	if f.summary != "" {

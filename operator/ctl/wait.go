@@ -68,26 +68,26 @@ it exits 4 if the API server or the operator is still down, and otherwise 3.`,
 }
 
 func (f *waitFlags) prepare(names []string) error {
-	if err := f.load(); err != nil {
+	if err := f.Load(); err != nil {
 		return err
 	}
 	picked := len(names) > 0 || f.selector.labels != nil
-	if f.all && (picked || f.files.Given()) || !f.all && !picked && !f.files.Given() {
+	if f.all && (picked || f.Files.Given()) || !f.all && !picked && !f.Files.Given() {
 		return exit.Usage.Errorf("give either the names of addons or --all; -l or -f can replace the names")
 	}
-	if f.options.Selection = f.selector.with(names); f.files.Given() {
-		if err := f.narrow(names); err != nil {
+	if f.options.Selection = f.selector.with(names); f.Files.Given() {
+		if err := f.Narrow(f.selector.with(names)); err != nil {
 			return err
 		}
 	}
-	return f.setTimes(f.options.Soak, &f.options.Timeout)
+	return f.SetTimes(f.options.Soak, &f.options.Timeout)
 }
 
 func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	if err := f.prepare(names); err != nil {
 		return err
 	}
-	results, err := cluster.Ask(cmd.Context(), f.clusters, func(ctx context.Context, conn *cluster.Conn) ([]release.WaitItem, error) {
+	results, err := cluster.Ask(cmd.Context(), f.Clusters, func(ctx context.Context, conn *cluster.Conn) ([]release.WaitItem, error) {
 		return f.waitOn(ctx, cmd, conn)
 	})
 	if err != nil {
@@ -95,7 +95,7 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	}
 	items := release.Gather(results)
 	items.Warn(output.New(cmd.ErrOrStderr()))
-	report := items.Report(f.clusters.Many())
+	report := items.Report(f.Clusters.Many())
 	// One cluster with no addon to show gets an error in place of a table.
 	empty := !report.Fleet && items[0].Name == ""
 	if !empty || f.format.Structured() {
@@ -118,10 +118,10 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 
 func (f *waitFlags) waitOn(ctx context.Context, cmd *cobra.Command, conn *cluster.Conn) ([]release.WaitItem, error) {
 	options, prefix := f.options, ""
-	if options.Soak = f.plan.SoakOf(conn.Context); f.files.Given() {
-		options.Files = f.sets[conn.Context]
+	if options.Soak = f.Plan.SoakOf(conn.Context); f.Files.Given() {
+		options.Files = f.Sets[conn.Context]
 	}
-	if f.clusters.Many() {
+	if f.Clusters.Many() {
 		prefix = "[" + conn.Context + "] "
 	}
 	items, err := release.Wait(ctx, conn, options, release.NewProgress(func(line string) {

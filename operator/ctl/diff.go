@@ -3,14 +3,10 @@ package ctl
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
-	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
@@ -120,44 +116,13 @@ func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]clu
 	if err := f.ParseWaivers(); err != nil {
 		return nil, err
 	}
-	earlier, err := f.Files.Like(f.against)
-	if err != nil {
-		return nil, exit.Usage.Errorf("--against: %w", err)
+	against := offline.Against{
+		Files: f.Files, Earlier: f.against, Selection: f.selector.with(names), Chart: *f.chart, Waivers: f.Plan.Waivers, Assumed: f.assumed,
+		Stdin: f.Command.InOrStdin(), Warnings: output.New(f.Command.ErrOrStderr()),
 	}
-	renderer, err := f.assumed.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer renderer.Close()
-	return cluster.Offline(f.Clusters, func(context string) ([]diff.Item, error) {
-		old, oldErr := earlier.ReadFor(f.Command.InOrStdin(), context)
-		if errors.Is(oldErr, fs.ErrNotExist) && context != "" && strings.Contains(strings.Join(f.against, ""), "{context}") {
-			output.New(f.Command.ErrOrStderr()).Warnf("%s is treated as a new cluster: %s", context, oldErr)
-			old, oldErr = &files.Set{}, nil
-		}
-		next, err := f.Files.ReadFor(f.Command.InOrStdin(), context)
-		if err = cmp.Or(err, oldErr); err != nil {
-			return nil, err
-		}
-		if old, next = old.Only(f.selector.with(names)), next.Only(f.selector.with(names)); len(old.Addons)+len(next.Addons) == 0 {
-			return nil, exit.Usage.Errorf("%w to compare", files.ErrNoAddon)
-		}
-		if err := cmp.Or(next.CheckSources(), next.UseChart(*f.chart)); err != nil {
-			return nil, err
-		}
-		items := renderer.Diff(ctx, old, next)
-		for _, item := range items {
-			f.Plan.Waivers.Apply(item.Name, item.Findings)
-		}
-		return items, nil
-	})
+	return against.Diff(ctx, f.Clusters)
 }
 
 func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
-	if len(names) != 1 || len(f.revisions) != 2 {
-		return nil, exit.Usage.Errorf("--revisions takes two numbers, as in 3,5, and the name of one addon")
-	}
-	return cluster.AskLimited(ctx, f.Clusters, func(ctx context.Context, conn *cluster.Conn) ([]diff.Item, error) {
-		return diff.OfRevisions(ctx, conn, names[0], f.revisions[0], f.revisions[1])
-	})
+	return diff.OfRevisions(ctx, f.Clusters, names, f.revisions)
 }

@@ -21,11 +21,7 @@ type historyRun struct {
 	clusters         *cluster.FleetFlags
 	selector         *selector
 	format           *output.Format
-	since, until     history.Time
-	types            []string
-	object           string
-	limit            int
-	verbose          bool
+	filter           history.Filter
 	follow, replicas bool
 }
 
@@ -57,7 +53,7 @@ A time is 2026-03-01T14:30:00Z, "2026-03-01 14:30", 14:30, or an age such as 90m
   # Stream events as lines of JSON
   addonctl history --follow -o json`,
 		ValidArgsFunction: connection.CompleteAddon,
-		RunE:              func(cmd *cobra.Command, args []string) error { return h.run(cmd.Context(), args) },
+		RunE:              h.run,
 	}
 	h.addFlags()
 	return h.cmd
@@ -69,12 +65,12 @@ func (h *historyRun) addFlags() {
 	h.cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), h.selector.namesOrLabels(nil))
 	h.cmd.MarkFlagsMutuallyExclusive("history-url", "log-file", "contexts", "all-contexts")
 	flags := h.cmd.Flags()
-	flags.Var(&h.since, "since", "Only events from this time on")
-	flags.Var(&h.until, "until", "Only events up to this time")
-	flags.StringSliceVar(&h.types, "type", nil, "Only events of these types, such as Repaired,Scaled")
-	flags.StringVar(&h.object, "object", "", "Only events about this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME")
-	flags.IntVar(&h.limit, "limit", 100, "Only this many of the newest events; 0 means all, and is the default with --since")
-	verboseFlag(h.cmd, &h.verbose, "Include internal events, and reconciles that changed nothing")
+	flags.Var(&h.filter.Since, "since", "Only events from this time on")
+	flags.Var(&h.filter.Until, "until", "Only events up to this time")
+	flags.StringSliceVar(&h.filter.Types, "type", nil, "Only events of these types, such as Repaired,Scaled")
+	flags.StringVar(&h.filter.Object, "object", "", "Only events about this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME")
+	flags.IntVar(&h.filter.Limit, "limit", 100, "Only this many of the newest events; 0 means all, and is the default with --since")
+	verboseFlag(h.cmd, &h.filter.Verbose, "Include internal events, and reconciles that changed nothing")
 	flags.BoolVarP(&h.follow, "follow", "f", false, "Keep printing events as they happen, like kubectl logs -f")
 	flags.BoolVar(&h.replicas, "replicas", false, "Draw each workload's replica count over time, and who changed it")
 	for _, pair := range [][]string{
@@ -85,56 +81,26 @@ func (h *historyRun) addFlags() {
 	_ = h.cmd.RegisterFlagCompletionFunc("type", cobra.FixedCompletions(history.TypeNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (h *historyRun) query(args []string) (query store.Query, err error) {
-	query = store.Query{Since: h.since.Time, Until: h.until.Time, Limit: h.limit, Bookkeeping: h.verbose}
-	if len(args) > 0 {
-		query.Addon = args[0]
-	}
-	switch {
-	case h.limit < 0:
-		return query, exit.Usage.Errorf("--limit cannot be negative; 0 means all")
-	case !h.until.IsZero() && h.until.Before(query.Since):
-		return query, exit.Usage.Errorf("--until (%s) is before --since (%s)", &h.until, &h.since)
-	case !h.cmd.Flags().Changed("limit") && (h.replicas || *h.format == output.HTML || !h.since.IsZero()):
-		query.Limit = 0
-	}
-	if query.Types, err = history.ParseTypes(h.types); err != nil {
-		return query, err
-	}
-	query.Object, err = history.ParseObject(h.object)
-	return query, err
-}
-
-func (h *historyRun) run(ctx context.Context, args []string) error {
-	query, err := h.query(args)
+func (h *historyRun) run(cmd *cobra.Command, args []string) error {
+	html := *h.format == output.HTML
+	wholeRange := h.replicas || html || !h.filter.Since.IsZero()
+	query, err := h.filter.Query(args, wholeRange && !cmd.Flags().Changed("limit"))
 	if err != nil {
 		return err
 	}
+	if html {
+		return h.writePage(cmd.Context(), query)
+	}
 	listing := &history.Listing{
-		Where: h.where, Selection: h.selector.with(nil), Follow: h.follow, Replicas: h.replicas, Verbose: h.verbose,
-		Format: *h.format, Out: h.cmd.OutOrStdout(), Warnings: output.New(h.cmd.ErrOrStderr()),
+		Where: h.where, Selection: h.selector.with(nil), Follow: h.follow, Replicas: h.replicas, Verbose: h.filter.Verbose,
+		Format: *h.format, Out: cmd.OutOrStdout(), Warnings: output.New(cmd.ErrOrStderr()),
 	}
-	var conn *cluster.Conn
-	switch {
-	case *h.format == output.HTML:
-		return h.writePage(ctx, query)
-	case h.clusters.Many():
-		stop := output.ShowProgress(h.cmd, "Reading the history")
-		defer stop()
-		return listing.PrintFleet(ctx, h.clusters, query, stop)
-	case !h.where.Offline():
-		if conn, err = h.conn.Connect(); err != nil {
-			return err
-		}
-	}
-	stop := output.ShowProgress(h.cmd, "Opening the event log")
-	defer stop()
-	return listing.Print(ctx, conn, query, stop)
+	return listing.Run(cmd, h.conn, h.clusters, query)
 }
 
 // writePage writes what can be read of each cluster, and exits 4 if that is not all.
 func (h *historyRun) writePage(ctx context.Context, query store.Query) error {
-	if h.follow || h.replicas || h.verbose {
+	if h.follow || h.replicas || h.filter.Verbose {
 		return exit.Usage.Errorf("-o html does not go with --follow, --replicas or --verbose; `addonctl ui` shows the page live")
 	}
 	defer output.ShowProgress(h.cmd, "Reading the history")()

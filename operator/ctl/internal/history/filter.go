@@ -8,6 +8,36 @@ import (
 	"ballast.sh/ballast/store"
 )
 
+// Filter holds the values of the flags that choose events.
+type Filter struct {
+	Since, Until Time
+	Types        []string
+	Object       string
+	Limit        int
+	Verbose      bool
+}
+
+// Query checks the filter, and returns its query for the addon that args name, if any. With unlimited, it ignores Limit.
+func (f *Filter) Query(args []string, unlimited bool) (query store.Query, err error) {
+	query = store.Query{Since: f.Since.Time, Until: f.Until.Time, Limit: f.Limit, Bookkeeping: f.Verbose}
+	if len(args) > 0 {
+		query.Addon = args[0]
+	}
+	switch {
+	case f.Limit < 0:
+		return query, exit.Usage.Errorf("--limit cannot be negative; 0 means all")
+	case !f.Until.IsZero() && f.Until.Before(query.Since):
+		return query, exit.Usage.Errorf("--until (%s) is before --since (%s)", &f.Until, &f.Since)
+	case unlimited:
+		query.Limit = 0
+	}
+	if query.Types, err = ParseTypes(f.Types); err != nil {
+		return query, err
+	}
+	query.Object, err = ParseObject(f.Object)
+	return query, err
+}
+
 // TypeNames lists what --type takes.
 func TypeNames() []string {
 	var names []string

@@ -5,6 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
 	"ballast.sh/ballast/operator/ctl/internal/output"
@@ -27,8 +29,26 @@ type Listing struct {
 	coverage Coverage
 }
 
-// Print shows one cluster's history or, with a nil conn, a log file's. It calls opened before it prints anything.
-func (l *Listing) Print(ctx context.Context, conn *cluster.Conn, query store.Query, opened func()) (err error) {
+// Run shows the history of a fleet, of one cluster or of a log file, whichever the flags name.
+func (l *Listing) Run(cmd *cobra.Command, connection *cluster.Flags, clusters *cluster.FleetFlags, query store.Query) (err error) {
+	var conn *cluster.Conn
+	switch {
+	case clusters.Many():
+		stop := output.ShowProgress(cmd, "Reading the history")
+		defer stop()
+		return l.printFleet(cmd.Context(), clusters, query, stop)
+	case !l.Where.Offline():
+		if conn, err = connection.Connect(); err != nil {
+			return err
+		}
+	}
+	stop := output.ShowProgress(cmd, "Opening the event log")
+	defer stop()
+	return l.print(cmd.Context(), conn, query, stop)
+}
+
+// print shows one cluster's history or, with a nil conn, a log file's. It calls opened before it prints anything.
+func (l *Listing) print(ctx context.Context, conn *cluster.Conn, query store.Query, opened func()) (err error) {
 	l.cluster = conn
 	l.pages.Warnings = l.Warnings
 	if query.Addons, err = l.Selection.NamesIn(ctx, l.cluster); err != nil {

@@ -48,8 +48,8 @@ func (l *Listing) readCluster(ctx context.Context, conn *cluster.Conn, query sto
 	return answer, err
 }
 
-// PrintFleet prints each cluster's history in turn. It calls opened before it prints anything.
-func (l *Listing) PrintFleet(ctx context.Context, clusters *cluster.FleetFlags, query store.Query, opened func()) error {
+// printFleet prints each cluster's history in turn. It calls opened before it prints anything.
+func (l *Listing) printFleet(ctx context.Context, clusters *cluster.FleetFlags, query store.Query, opened func()) error {
 	if l.Follow || l.Replicas {
 		return exit.Usage.Errorf("--follow and --replicas take one cluster; `addonctl ui` follows several")
 	}

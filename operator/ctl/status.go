@@ -1,14 +1,10 @@
 package ctl
 
 import (
-	"context"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/status"
-	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
@@ -76,35 +72,10 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 		return status.Watch(cmd.Context(), clusters, f.selector.with(names), f.strict, printer)
 	}
 	stop := output.ShowProgress(cmd, "Reading the status")
-	results, err := f.read(cmd.Context(), f.selector.with(names))
+	results, err := status.Read(cmd.Context(), f.clusters, f.log, f.at.Time, f.selector.with(names))
 	stop()
 	if err != nil {
 		return err
 	}
-	if !printer.Fleet && results[0].Err != nil {
-		return results[0].Err
-	}
-	for _, result := range results {
-		if warning := result.Value.Warning; warning != "" {
-			output.New(printer.Err).Paragraph(0, output.Faint, strings.TrimPrefix(result.Context+": "+warning, ": "))
-		}
-	}
-	items := status.Items(results, f.strict)
-	if err := printer.Print(items); err != nil {
-		return err
-	}
-	return status.Report(items, printer.Fleet).Code().Silently()
-}
-
-func (f *statusFlags) read(ctx context.Context, selection cluster.Selection) ([]cluster.Answer[view.Snapshot], error) {
-	if f.log.Offline() {
-		snapshot, err := status.ReadAt(ctx, f.log, nil, f.at.Time, selection)
-		return []cluster.Answer[view.Snapshot]{{Value: snapshot}}, err
-	}
-	return cluster.Ask(ctx, f.clusters, func(ctx context.Context, conn *cluster.Conn) (view.Snapshot, error) {
-		if f.at.IsZero() {
-			return view.Read(ctx, conn, selection)
-		}
-		return status.ReadAt(ctx, f.log, conn, f.at.Time, selection)
-	})
+	return printer.Write(results, f.strict)
 }

@@ -1,10 +1,6 @@
 package ctl
 
 import (
-	"context"
-	"errors"
-	"sync"
-
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
@@ -24,8 +20,6 @@ type waitFlags struct {
 	options release.WaitOptions
 	all     bool
 	junit   string
-	// stderrMu keeps the lines of a fleet's clusters apart.
-	stderrMu sync.Mutex
 }
 
 func waitCommand(connection *cluster.Flags) *cobra.Command {
@@ -87,48 +81,18 @@ func (f *waitFlags) run(cmd *cobra.Command, names []string) error {
 	if err := f.prepare(names); err != nil {
 		return err
 	}
-	results, err := cluster.Ask(cmd.Context(), f.Clusters, func(ctx context.Context, conn *cluster.Conn) ([]release.WaitItem, error) {
-		return f.waitOn(ctx, cmd, conn)
-	})
+	items, err := release.WaitFleet(cmd.Context(), f.Clusters, f.optionsFor, f.log, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	items := release.Gather(results)
-	items.Warn(output.New(cmd.ErrOrStderr()))
-	report := items.Report(f.Clusters.Many())
-	// One cluster with no addon to show gets an error in place of a table.
-	empty := !report.Fleet && items[0].Name == ""
-	if !empty || f.format.Structured() {
-		err = f.format.Print(cmd.OutOrStdout(), report.Items(), func(p *output.Printer) {
-			report.Print(p)
-			items.Explain(p)
-		})
-	}
-	if f.junit != "" {
-		err = errors.Join(err, report.WriteJUnit(f.junit))
-	}
-	if err != nil {
-		return err
-	}
-	if empty {
-		return report.Code().Errorf("%s", items[0].Message)
-	}
-	return report.Code().Silently()
+	return items.Write(cmd.OutOrStdout(), cmd.ErrOrStderr(), *f.format, f.Clusters.Many(), f.junit)
 }
 
-func (f *waitFlags) waitOn(ctx context.Context, cmd *cobra.Command, conn *cluster.Conn) ([]release.WaitItem, error) {
-	options, prefix := f.options, ""
-	if options.Soak = f.Plan.SoakOf(conn.Context); f.Files.Given() {
-		options.Files = f.Sets[conn.Context]
+func (f *waitFlags) optionsFor(context string) release.WaitOptions {
+	options := f.options
+	options.Soak = f.Plan.SoakOf(context)
+	if f.Files.Given() {
+		options.Files = f.Sets[context]
 	}
-	if f.Clusters.Many() {
-		prefix = "[" + conn.Context + "] "
-	}
-	items, err := release.Wait(ctx, conn, options, release.NewProgress(func(line string) {
-		f.stderrMu.Lock()
-		defer f.stderrMu.Unlock()
-		output.New(cmd.ErrOrStderr()).Linef("%s%s", prefix, line)
-	}))
-	release.AddEvents(ctx, f.log, conn, items)
-	return items, err
+	return options
 }

@@ -12,8 +12,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/history"
 )
 
-// ReadAt is view.Read for a past moment, from the log. With a log file, cluster may be nil.
-func ReadAt(ctx context.Context, where *history.Flags, conn *cluster.Conn, at time.Time, selection cluster.Selection) (view.Snapshot, error) {
+// readAt is view.Read for a past moment, from the log. With a log file, cluster may be nil.
+func readAt(ctx context.Context, where *history.Flags, conn *cluster.Conn, at time.Time, selection cluster.Selection) (view.Snapshot, error) {
 	names, err := selection.NamesIn(ctx, conn)
 	if err != nil {
 		return view.Snapshot{}, err

@@ -2,7 +2,10 @@ package status
 
 import (
 	"io"
+	"strings"
 
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 )
 
@@ -14,6 +17,23 @@ type Printer struct {
 	Fleet bool
 	// Single encodes the only row by itself, not in a list.
 	Single bool
+}
+
+// Write prints the answers of the clusters, and their warnings. Its error has the exit code of the status.
+func (p Printer) Write(results []cluster.Answer[view.Snapshot], strict bool) error {
+	if !p.Fleet && results[0].Err != nil {
+		return results[0].Err
+	}
+	for _, result := range results {
+		if warning := result.Value.Warning; warning != "" {
+			output.New(p.Err).Paragraph(0, output.Faint, strings.TrimPrefix(result.Context+": "+warning, ": "))
+		}
+	}
+	items := Items(results, strict)
+	if err := p.Print(items); err != nil {
+		return err
+	}
+	return Report(items, p.Fleet).Code().Silently()
 }
 
 // Print shows the rows, and warns of each cluster whose statuses may be stale.

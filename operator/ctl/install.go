@@ -1,28 +1,21 @@
 package ctl
 
 import (
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
-	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/setup"
 )
 
 type installFlags struct {
 	setup.Options
-	image       string
-	files, sets []string
-	showValues  bool
-	reason      *reason
+	image      string
+	given      setup.Given
+	showValues bool
+	reason     *reason
 }
 
 func installCommand(connection *cluster.Flags) *cobra.Command {
@@ -47,8 +40,8 @@ Ballast has no public image: "make image" builds one.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.image, "image", "", "The operator's image, as REPOSITORY[:TAG][@DIGEST]")
-	flags.StringArrayVarP(&f.files, "values", "f", nil, "A values `file`, as for helm install -f, or - for standard input; may be repeated")
-	flags.StringArrayVar(&f.sets, "set", nil, "One setting, as KEY=VALUE; KEY=null restores its default; may be repeated")
+	flags.StringArrayVarP(&f.given.Files, "values", "f", nil, "A values `file`, as for helm install -f, or - for standard input; may be repeated")
+	flags.StringArrayVar(&f.given.Sets, "set", nil, "One setting, as KEY=VALUE; KEY=null restores its default; may be repeated")
 	flags.BoolVar(&f.Reset, "reset-values", false, "Discard the settings of the last install")
 	flags.BoolVar(&f.showValues, "show-values", false, "Print every setting with its default, and do nothing else")
 	flags.BoolVar(&f.Adopt, "adopt", false, "Take over an operator that Helm or another tool installed")
@@ -64,13 +57,12 @@ Ballast has no public image: "make image" builds one.`,
 func (f *installFlags) run(cmd *cobra.Command, connection *cluster.Flags, format output.Format) error {
 	out, warn := cmd.OutOrStdout(), output.New(cmd.ErrOrStderr())
 	if f.showValues {
-		values, err := fs.ReadFile(charts.Ballast(), "values.yaml")
-		if err == nil {
-			_, err = out.Write(values)
-		}
-		return err
+		return setup.PrintDefaults(out)
 	}
-	if err := f.parse(cmd, connection.OperatorNamespace); err != nil {
+	if cmd.Flags().Changed("image") {
+		f.given.Image = &f.image
+	}
+	if err := f.Parse(f.given, cmd.InOrStdin(), connection.OperatorNamespace); err != nil {
 		return err
 	}
 	if format.Structured() {
@@ -87,48 +79,4 @@ func (f *installFlags) run(cmd *cobra.Command, connection *cluster.Flags, format
 	f.Author = f.reason.annotations(cmd.Context(), conn)
 	defer output.ShowProgress(cmd, "Installing the operator")()
 	return setup.Install(cmd.Context(), conn, f.Options, output.New(out), warn)
-}
-
-// parse fills in the changes: the files, then each --set, then --image.
-func (f *installFlags) parse(cmd *cobra.Command, namespace string) error {
-	if problems := validation.IsDNS1123Label(namespace); len(problems) > 0 {
-		return exit.Usage.Errorf("--operator-namespace %q: %s", namespace, problems[0])
-	}
-	if f.Timeout <= 0 {
-		return exit.Usage.Errorf("--timeout must be more than 0; --wait=false does not wait")
-	}
-	add := func(flag, text string, parse func(string) (setup.Settings, error)) error {
-		change, err := parse(text)
-		if err != nil {
-			return exit.Usage.Errorf("%s %s: %w", flag, text, err)
-		}
-		if err := change.RefuseProxyPassword(); err != nil {
-			return exit.Usage.Errorf("%w", err)
-		}
-		f.Changes = append(f.Changes, change)
-		return nil
-	}
-	var errs []error
-	for _, path := range f.files {
-		errs = append(errs, add("--values", path, func(path string) (setup.Settings, error) { return readSettings(cmd.InOrStdin(), path) }))
-	}
-	for _, set := range f.sets {
-		errs = append(errs, add("--set", set, setup.ParseSet))
-	}
-	if cmd.Flags().Changed("image") {
-		errs = append(errs, add("--image", f.image, setup.ParseImage))
-	}
-	return errors.Join(errs...)
-}
-
-func readSettings(stdin io.Reader, path string) (setup.Settings, error) {
-	read := os.ReadFile
-	if path == "-" {
-		read = func(string) ([]byte, error) { return io.ReadAll(stdin) }
-	}
-	data, err := read(path)
-	if err != nil {
-		return nil, err
-	}
-	return setup.ParseValues(data)
 }

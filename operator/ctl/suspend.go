@@ -10,7 +10,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
 	"ballast.sh/ballast/operator/ctl/internal/release"
 	"ballast.sh/ballast/store"
 )
@@ -78,40 +77,22 @@ change the spec instead.`,
 	}
 	var only objects
 	cmd.Flags().Var(&only, "object", "Only this object, which was suspended with --object; may be repeated")
-	resume := func(addon *v1.Addon) (release.Request, error) {
-		if only != nil {
-			return release.ResumeObjects(addon, only)
-		}
-		return release.Resume(addon)
-	}
 	var s *sender
 	s = newSender(cmd, connection, acknowledgeTimeout, func(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (release.Request, error) {
-		r, err := resume(addon)
-		if err == nil && s.batch.Single() && (addon.Suspended() || addon.Status.SuspendedObjects != nil) {
-			announceResume(ctx, cmd, conn, r.Apply(addon))
+		r, err := release.ResumeOnly(addon, only)
+		if err == nil && s.batch.Single() {
+			out := cmd.OutOrStdout()
+			if cmd.Flags().Changed("output") {
+				out = cmd.ErrOrStderr()
+			}
+			release.AnnounceResume(ctx, conn, addon, r, output.New(out), output.New(cmd.ErrOrStderr()))
 		}
 		return r, err
 	})
 	s.addDryRunFlag("Only print the edits that resuming would undo", func(
 		ctx context.Context, conn *cluster.Conn, addon *v1.Addon, p *output.Printer,
 	) error {
-		addon.Spec.Suspend = false
-		r, err := resume(addon)
-		if err != nil {
-			return err
-		}
-		return diff.PrintResume(ctx, conn, r.Apply(addon), p)
+		return release.PreviewResume(ctx, conn, addon, only, p)
 	})
 	return cmd
-}
-
-// announceResume is best effort: a repository that is down must not keep an addon suspended.
-func announceResume(ctx context.Context, cmd *cobra.Command, conn *cluster.Conn, resumed *v1.Addon) {
-	out := cmd.OutOrStdout()
-	if cmd.Flags().Changed("output") {
-		out = cmd.ErrOrStderr()
-	}
-	if err := diff.PrintResume(ctx, conn, resumed, output.New(out)); err != nil {
-		output.New(cmd.ErrOrStderr()).Warnf("%v", err)
-	}
 }

@@ -2,7 +2,6 @@ package ctl
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -71,15 +70,5 @@ func (f *preflightFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	report := preflight.Report(preflight.Items(results), f.Clusters.Many())
-	if err = results[0].Err; f.Clusters.Many() || err == nil {
-		err = f.format.Print(cmd.OutOrStdout(), report.Items(), report.Print)
-	}
-	if f.junit != "" {
-		err = errors.Join(err, report.WriteJUnit(f.junit))
-	}
-	if err != nil {
-		return err
-	}
-	return cluster.FleetCode(results, preflight.Code).Silently()
+	return preflight.Write(cmd.OutOrStdout(), *f.format, results, f.Clusters.Many(), f.junit)
 }

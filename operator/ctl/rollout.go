@@ -1,12 +1,7 @@
 package ctl
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,13 +79,7 @@ func (f *rolloutFlags) prepare(names []string) (err error) {
 	f.rollout.Plan = f.Plan
 	f.rollout.Sets = f.Sets
 	f.rollout.Reason = f.reason.String()
-	var others []string
-	for _, set := range f.Sets {
-		others = append(others, set.Others...)
-	}
-	if others = slices.Compact(slices.Sorted(slices.Values(others))); others != nil {
-		output.New(f.Command.ErrOrStderr()).Warnf("only Addons and their Secrets and ConfigMaps are applied; skipping %s", strings.Join(others, ", "))
-	}
+	f.WarnOfOthers()
 	return nil
 }
 
@@ -99,17 +88,5 @@ func (f *rolloutFlags) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	f.rollout.Progress = &waves.Progress{Printer: output.New(cmd.ErrOrStderr())}
-	report := f.rollout.Run(cmd.Context())
-	var summary bytes.Buffer
-	err := report.Markdown(&summary)
-	if f.summary != "" {
-		err = errors.Join(err, os.WriteFile(f.summary, summary.Bytes(), 0o644))
-	}
-	if f.junit != "" {
-		err = errors.Join(err, report.WriteJUnit(f.junit))
-	}
-	if *f.format == output.Markdown {
-		return cmp.Or(errors.Join(err, report.Markdown(cmd.OutOrStdout())), report.Code.Silently())
-	}
-	return cmp.Or(errors.Join(err, f.format.Print(cmd.OutOrStdout(), report, report.Print)), report.Code.Silently())
+	return f.rollout.Run(cmd.Context()).Write(cmd.OutOrStdout(), *f.format, f.summary, f.junit)
 }

@@ -130,3 +130,14 @@ func (t *Targets) SetTimes(soak time.Duration, timeout *time.Duration) error {
 	}
 	return nil
 }
+
+// WarnOfOthers names the objects in the files that a rollout does not apply.
+func (t *Targets) WarnOfOthers() {
+	var others []string
+	for _, set := range t.Sets {
+		others = append(others, set.Others...)
+	}
+	if others = slices.Compact(slices.Sorted(slices.Values(others))); others != nil {
+		output.New(t.Command.ErrOrStderr()).Warnf("only Addons and their Secrets and ConfigMaps are applied; skipping %s", strings.Join(others, ", "))
+	}
+}

@@ -84,6 +84,7 @@ func installersOf(live *unstructured.Unstructured) sets.Set[string] {
 	return managers
 }
 
+// apply does not use the operator's kube.Client, which finds each kind by discovery and always writes as the operator's field manager.
 func apply(ctx context.Context, conn *cluster.Conn, object *unstructured.Unstructured, dryRun ...string) error {
 	k, err := kindOf(object)
 	if err != nil {

@@ -1,8 +1,6 @@
 package ctl
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/files"
@@ -39,20 +37,5 @@ func (f addonFiles) read(context string, names []string) (*files.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.pick(set, names)
-}
-
-// pick fails if nothing is left, or if a name is unknown.
-func (f addonFiles) pick(set *files.Set, names []string) (*files.Set, error) {
-	for _, skipped := range set.Skipped {
-		output.New(f.cmd.ErrOrStderr()).Warnf("%s", skipped)
-	}
-	picked := set.Only(f.selector.with(names))
-	if i := slices.IndexFunc(names, func(name string) bool { return !set.Has(name) }); i >= 0 && set.Faults == nil {
-		return nil, exit.Usage.Errorf("%w named %q", files.ErrNoAddon, names[i])
-	}
-	if len(picked.Addons)+len(set.Faults) == 0 {
-		return nil, exit.Usage.Errorf("%w", files.ErrNoAddon)
-	}
-	return picked, nil
+	return set.Pick(f.selector.with(names), output.New(f.cmd.ErrOrStderr()))
 }

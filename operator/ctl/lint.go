@@ -32,7 +32,7 @@ invalid, encrypted, repeated or ambiguous, exits 2.`,
 		if err != nil {
 			return err
 		}
-		picked, err := files.pick(set, names)
+		picked, err := set.Pick(files.selector.with(names), output.New(cmd.ErrOrStderr()))
 		if err == nil && len(picked.Addons) > 0 {
 			err = cmp.Or(picked.CheckSources(), picked.UseChart(*chart))
 		}

@@ -8,9 +8,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
-	"ballast.sh/ballast/operator/ctl/internal/output/exit"
-	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/internal/core/field"
 )
 
 func templateCommand(connection *cluster.Flags) *cobra.Command {
@@ -42,25 +39,11 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
 		}
 		defer renderer.Close()
 		stop := output.ShowProgress(cmd, "Downloading and rendering the charts")
-		defer stop()
-		var objects []field.Tree
-		for _, addon := range set.Addons {
-			rendered, err := renderer.Render(cmd.Context(), set, addon, nil)
-			if err != nil {
-				code := exit.No
-				if preview.ProblemOf(err).Unknown {
-					code = exit.Unknown
-				}
-				return code.Errorf("%s: Addon %s: %w", addon.Place, addon.Name, err)
-			}
-			if rendered.Caveat != "" {
-				output.New(cmd.ErrOrStderr()).Warnf("Addon %s: %s", addon.Name, rendered.Caveat)
-			}
-			for _, manifest := range rendered.All() {
-				objects = append(objects, manifest.Tree())
-			}
-		}
+		objects, err := renderer.Template(cmd.Context(), set, output.New(cmd.ErrOrStderr()))
 		stop()
+		if err != nil {
+			return err
+		}
 		return output.Objects(cmd.OutOrStdout(), *format, objects)
 	}
 	return cmd

@@ -13,6 +13,8 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
+	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
@@ -39,6 +41,22 @@ func (s *Set) Only(selection cluster.Selection) *Set {
 	only.Addons = slices.DeleteFunc(slices.Clone(s.Addons), func(a Addon) bool { return !selection.Matches(a.Addon) })
 	only.selection = selection
 	return &only
+}
+
+// Pick is Only, and warns of what was skipped. It fails if nothing is left, or if a name is unknown.
+func (s *Set) Pick(selection cluster.Selection, warn *output.Printer) (*Set, error) {
+	for _, skipped := range s.Skipped {
+		warn.Warnf("%s", skipped)
+	}
+	picked := s.Only(selection)
+	names := selection.Names
+	if i := slices.IndexFunc(names, func(name string) bool { return !s.Has(name) }); i >= 0 && s.Faults == nil {
+		return nil, exit.Usage.Errorf("%w named %q", ErrNoAddon, names[i])
+	}
+	if len(picked.Addons)+len(s.Faults) == 0 {
+		return nil, exit.Usage.Errorf("%w", ErrNoAddon)
+	}
+	return picked, nil
 }
 
 // Content is the same for two sets that have the same specs and sources.

@@ -76,3 +76,30 @@ func TestThePodsOfAHalfAppliedInstallStayWatchedUnderTheNextRevision(t *testing.
 		web.rest()
 	})
 }
+
+func TestAnAddonIsAvailableAgainWhileItsFixIsHeldUp(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.editValues(func(v *values) { v.Checks = true })
+		web.wait(20 * time.Second)
+		web.fallIll(wrong)
+		web.rest()
+		web.switchWebhook()
+		web.setValues(values{Image: good + "-3", Colour: "blue", Checks: true})
+		web.wait(timeout - 10*time.Second)
+		web.wantImage(good + "-3")
+		web.wantReason("Progressing")
+		web.checkAvailable()
+	})
+}
+
+func TestAHalfAppliedInstallMayStartToServeUnderTheNextRevision(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.switchWebhook()
+		web.setValues(values{Image: broken, Colour: "red"})
+		web.rest()
+		web.editValues(func(v *values) { v.Hook = hangs })
+		web.wait(20 * time.Second)
+		web.setImageAs("migration", good)
+		web.settle()
+	})
+}

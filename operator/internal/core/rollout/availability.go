@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
@@ -12,6 +13,9 @@ import (
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
+
+// recoveryDelay is how long a revision may take to reach its checks before they are asked ahead of it, only to see whether the addon serves.
+const recoveryDelay = 10 * time.Second
 
 var isServing = progress.Availability{Reason: v1.ReasonServing, Message: "no workload is down, and no check is failing"}
 
@@ -63,8 +67,8 @@ func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
 		return workloadsOf(f, *f.Head.Base)
 	case s.Phase == progress.Applying && hasWorkloads:
 		return workloadsOf(f, s.Revision) // They may serve while another object cannot be written, as after a restore.
-	case s.Availability != progress.Availability{}:
-		return workloadsOf(f, s.Revision) // What serves is of a revision that was only half applied.
+	case s.Availability != progress.Availability{}, s.Revision > 1 && hasWorkloads:
+		return workloadsOf(f, s.Revision) // What serves may be of a revision that was only half applied.
 	}
 	return nil, waitFor(ForApply)
 }
@@ -133,11 +137,12 @@ func watchLiveChecks(f Facts) Step {
 	if f.Head == nil {
 		return Step{}
 	}
-	// A hook may take minutes, in which an addon that has never served may start to.
-	mayStartToServe := f.State.Phase == progress.PreHooks && f.State.NeverServed()
-	stopped := f.State.Suspended || f.State.Failure != nil || waitsOnlyForEdits(f) || mayStartToServe
+	stopped := f.State.Suspended || f.State.Failure != nil || waitsOnlyForEdits(f)
+	if !stopped {
+		return watchRecovery(f)
+	}
 	beingJudged := f.State.Phase.Judges() && !f.State.Suspended
-	if !stopped || beingJudged || f.State.Phase == progress.Baseline {
+	if beingJudged || f.State.Phase == progress.Baseline {
 		return Step{}
 	}
 	return forEach(liveProbes(f), func(p check.Probe) Step {
@@ -147,5 +152,31 @@ func watchLiveChecks(f Facts) Step {
 			return Step{}
 		}
 		return watchCheck(f, p)
+	}).aside()
+}
+
+// mayRecoverEarly reports whether it takes a verdict to show that the addon serves, and the revision has yet to come to its checks.
+func mayRecoverEarly(s progress.State) bool {
+	return awaitsVerdicts(s.Availability) && progress.Baseline.Before(s.Phase) && s.Phase.Before(progress.Checking)
+}
+
+// watchRecovery notices that an addon serves while its revision is held up, as by a hook or by one object, which may take minutes.
+// Only right answers count, since the pods may be those that the revision is to replace.
+func watchRecovery(f Facts) Step {
+	if !f.Timers.recovery.running() {
+		return Step{}
+	}
+	if due := f.Timers.recovery.reaches(recoveryDelay, f.Now); f.Now.Before(due) {
+		return wakeAt(due)
+	}
+	return forEach(liveProbes(f), func(p check.Probe) Step {
+		if p.Optional || p.StatusIn(f.State.Checks).Verdict == v1.VerdictPassed {
+			return Step{}
+		}
+		answer, step := latestAnswer(f, Ask{Probe: p, IfRight: askAgain, IfNot: askAgain}, Timeout(f.Addon))
+		if step.Acts() || answer.Outcome != check.Right {
+			return step
+		}
+		return judge(f, p, answer, check.Terms{})
 	}).aside()
 }

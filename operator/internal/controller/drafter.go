@@ -157,10 +157,7 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdopti
 	}
 	next.Recheck = checked.Recheck
 	for _, step := range checked.Steps {
-		// After a restore of etcd, the log may have an object down as this addon's that still has another's label.
-		moves := step.Live != nil && step.Live.Addon != "" && step.Live.Addon != d.addon.Name && step.Action.Writes()
-		adopts := step.Claim.Adopt || moves
-		if adopts && !firstAdoption {
+		if !firstAdoption && d.takesOver(ctx, step) {
 			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
 		}
 	}
@@ -169,6 +166,21 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdopti
 	}
 	next.SkipBlockedTrials(d.head, d.state)
 	return nil
+}
+
+// takesOver reports whether a step of a dry run may be about an object that is there already, and is not yet the addon's.
+func (d drafter) takesOver(ctx context.Context, step plan.Step) bool {
+	if step.Action == plan.Wait {
+		// The revision starts without this object's dry run, so the step has no claim.
+		live, err := d.session.Find(ctx, step.Manifest.ID, true)
+		if err != nil {
+			return d.addon.Spec.Adopt
+		}
+		return live != nil && live.Addon != d.addon.Name
+	}
+	// After a restore of etcd, the log may have an object down as this addon's that still has another's label.
+	moves := step.Live != nil && step.Live.Addon != "" && step.Live.Addon != d.addon.Name && step.Action.Writes()
+	return step.Claim.Adopt || moves
 }
 
 // rollBack makes no dry run, since nothing may block the way back.

@@ -3,6 +3,8 @@ package simulation
 import (
 	"testing"
 	"time"
+
+	"ballast.sh/ballast/operator/internal/core/field"
 )
 
 func (w *world) wantSharedObjectWith(holder *addon, uid string) {
@@ -138,4 +140,22 @@ func TestARestartChangesNothingAboutADependencyThatAwaitsAHandOver(t *testing.T)
 	}); failure != "" {
 		t.Fatal(failure)
 	}
+}
+
+func TestARollbackKeepsAnObjectThatWasAdoptedWithNoDryRun(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.put(sharedID, field.Tree{})
+		uid := uidOf(web.get(sharedID))
+		web.switchWebhook()
+		web.editValues(func(v *values) { v.Image = broken })
+		web.adoptSharedObject()
+		web.wait(40 * time.Second)
+		web.wantImage(broken)
+		web.switchWebhook()
+		web.rest()
+		web.wantReason("RolledBack")
+		if uidOf(web.get(sharedID)) != uid {
+			web.failf("%s was deleted", sharedID)
+		}
+	})
 }

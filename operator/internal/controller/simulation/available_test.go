@@ -103,3 +103,32 @@ func TestAHalfAppliedInstallMayStartToServeUnderTheNextRevision(t *testing.T) {
 		web.settle()
 	})
 }
+
+func TestTheRevisionAfterARollbackToNoWorkloadIsLikeAFirstInstall(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.put(sharedID, field.Tree{})
+		web.adoptSharedObject()
+		web.setValues(values{Image: privileged, Colour: "red", Shared: true})
+		web.rest()
+		web.setValues(values{Image: huge, Colour: "red", Shared: true})
+		web.wait(20 * time.Second)
+		web.checkAvailable()
+		web.settle()
+	})
+}
+
+func TestALuckyAnswerDoesNotMakeTheFixForAnOutageWaitForItsTrial(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.editValues(func(v *values) { v.Checks = true })
+		web.wait(20 * time.Second)
+		web.fallIll(erratic)
+		web.rest()
+		web.shortage = noQuota
+		web.setValues(values{Image: good + "-3", Colour: "red", Checks: true, Trial: true})
+		web.wait(1900 * time.Millisecond) // The revision starts after 2 seconds.
+		for address := range web.asked {
+			web.asked[address] = 3 // Each fourth answer is right.
+		}
+		web.checkFix()
+	})
+}

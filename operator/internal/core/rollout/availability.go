@@ -42,11 +42,26 @@ func watchAvailability(f Facts) Step {
 	return emit(newEntry(store.Progressed, e, "The condition Available has the reason %s.", now.Reason).because(now.Message))
 }
 
-// servingWorkloads returns the health of the workloads that the addon's users rely on. Until all of the newest revision's objects have
-// been healthy, those are an earlier revision's: a workload that an upgrade adds, or renames, is not down while it starts.
+// servingWorkloads returns the health of the workloads that the addon's users rely on. An addon that has not been seen to serve does not
+// start to just because an earlier revision has no workload. As in a first install, it waits for the newest revision's.
 func servingWorkloads(f Facts) ([]ObjectHealth, Step) {
-	s := f.State
 	hasWorkloads := slices.ContainsFunc(f.Head.Objects, object.Manifest.IsWorkload)
+	workloads, step := establishedWorkloads(f, hasWorkloads)
+	hasNone := step.Done() && len(workloads) == 0
+	if !hasNone || !hasWorkloads || f.State.Availability != (progress.Availability{}) {
+		return workloads, step
+	}
+	workloads, step = workloadsOf(f, f.State.Revision)
+	if slices.ContainsFunc(workloads, func(o ObjectHealth) bool { return o.Down }) {
+		return nil, waitFor(ForApply)
+	}
+	return workloads, step
+}
+
+// establishedWorkloads are an earlier revision's until all of the newest revision's objects have been healthy: a workload that an upgrade
+// adds, or renames, is not down while it starts.
+func establishedWorkloads(f Facts, hasWorkloads bool) ([]ObjectHealth, Step) {
+	s := f.State
 	switch {
 	case s.Availability == progress.Availability{} && f.Head.Restores != nil && !hasWorkloads:
 		return nil, waitFor(ForApply) // It is back to what an adoption found, which had no workload.

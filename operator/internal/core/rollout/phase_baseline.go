@@ -34,12 +34,13 @@ func askBaseline(f Facts) Step {
 }
 
 // confirmFailedBaseline asks once more a probe whose failure was carried over, since what runs may have recovered a moment ago.
+// As in any recovery, that takes several right answers. The first that is not right ends the wait.
 func confirmFailedBaseline(f Facts, p check.Probe) Step {
 	status := p.StatusIn(f.State.Checks)
 	if status.Baseline != v1.VerdictFailed {
 		return Step{}
 	}
-	answer, step := latestAnswer(f, Ask{Probe: p}, min(Timeout(f.Addon), baselineLimit))
+	answer, step := latestAnswer(f, Ask{Probe: p, IfRight: askAgain}, min(Timeout(f.Addon), baselineLimit))
 	switch {
 	case step.Acts():
 		return step
@@ -47,6 +48,8 @@ func confirmFailedBaseline(f Facts, p check.Probe) Step {
 		return step.and(waitForCheck(status))
 	case answer.Outcome != check.Right || answer.InDoubt():
 		return Step{}
+	case p.Judge(answer, check.Terms{Recovering: true}) == "":
+		return waitForCheck(status)
 	}
 	status.Baseline = v1.VerdictPassed
 	return emit(checkNoted(status))

@@ -130,7 +130,7 @@ func TestAFailureThatHasJustEndedExcusesNothing(t *testing.T) {
 	}
 	failed := []func(*scene){repeated, after(time.Second), answering(wrong, progress.Complete), after(time.Minute)}
 	stories{
-		"it has ended": {at(progress.Complete, append(failed, next, answering(wrong, progress.Checking))...), "5s Checking RollBack Failed"},
+		"it has ended": {at(progress.Complete, append(failed, next, answering(wrong, progress.Checking))...), "9s Checking RollBack Failed"},
 		"it goes on":   {at(progress.Complete, append(failed, next, answering(wrong, progress.Baseline), answering(check.Right, progress.Complete))...), "0s Complete =Ready Passed"},
 		"it was during a suspension": {
 			at(progress.Waiting, repeated, withSoak, after(time.Second), suspended, answering(wrong, progress.Complete), after(time.Minute), func(s *scene) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -123,7 +124,15 @@ func TestThePageOfAFleetSaysWhatIsWrongAndWhere(t *testing.T) {
 	h.startOperator("--leader-elect")
 	var fleet madeUpFleet
 	kubeconfig := fleet.kubeconfig(h)
-	page := h.run(h.historyUnaided("history", "-o", "html", "--kubeconfig", kubeconfig, "--all-contexts")).wantCode(4).Stdout
+	// A Lease that is not read within seconds is unknown, and one busy machine stands in for all 30 clusters.
+	var page string
+	h.eventually("an export that has read every Lease", func() error {
+		page = h.run(h.historyUnaided("history", "-o", "html", "--kubeconfig", kubeconfig, "--all-contexts")).wantCode(4).Stdout
+		if strings.Contains(page, `"operator":"unknown"`) {
+			return errors.New("an operator's state is unknown")
+		}
+		return nil
+	})
 	url := "file://" + filepath.Join(h.writeFiles(map[string]string{"fleet.html": page}), "fleet.html")
 	b := h.startBrowser()
 

@@ -149,7 +149,7 @@ func TestAChangeThatFailsInTheCanaryNeverTouchesTheOtherClusters(t *testing.T) {
 	f.operator.kill()
 	f.wantExit(start(good, "--soak=6s", "--timeout=4s"), 4, "no operator is running")
 	f.operator.start()
-	p = soaking(good, "--soak=12s", "--timeout=2s")
+	p = soaking(good, "--soak=30s", "--timeout=2s")
 	f.stopAPIServer()
 	f.wantExit(p, 4, "Stopped in wave 1")
 	f.wantExit(start(good), 4, "wrote nothing")

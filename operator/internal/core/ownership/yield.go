@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
@@ -50,9 +51,13 @@ func (e Evidence) Yields() []Yield {
 }
 
 func (e Evidence) ignored() (yields []Yield) {
+	rendered := sync.OnceValue(e.Manifest.Tree)
+	live := sync.OnceValue(func() field.Tree { return e.Live.Tree() })
 	for _, rule := range e.Rules {
-		if rule.Target.Matches(e.Manifest.ObjectRef) &&
-			(field.Has(e.Manifest.Tree(), rule.Path) || e.Live != nil && field.Has(e.Live.Tree(), rule.Path)) {
+		if !rule.Target.Matches(e.Manifest.ObjectRef) {
+			continue
+		}
+		if field.Has(rendered(), rule.Path) || e.Live != nil && field.Has(live(), rule.Path) {
 			yields = append(yields, Yield{rule.Path, "anyone", Ignored})
 		}
 	}

@@ -22,6 +22,9 @@ type planner struct {
 	key      store.Object
 	seen     *Observed
 
+	// rendered and live parse the manifest and the live object once, for questions about many fields. What they return must not be changed.
+	rendered, live func() field.Tree
+
 	// wasShared is set for a CRD that has been left to others until now.
 	wasShared bool
 	yields    []ownership.Yield

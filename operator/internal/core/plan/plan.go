@@ -6,6 +6,7 @@ package plan
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -171,6 +172,8 @@ func For(desired Desired, cluster Cluster, state store.State, now time.Time) []S
 			desired: &desired, cluster: &cluster, state: state, now: now,
 			manifest: manifest, key: store.Object(manifest.ObjectRef), seen: cluster.Objects[manifest.ObjectRef],
 		}
+		p.rendered = sync.OnceValue(manifest.Tree)
+		p.live = sync.OnceValue(func() field.Tree { return p.seen.Object.Tree() })
 		steps[i] = p.plan()
 	}
 	return steps

@@ -91,11 +91,11 @@ func (p *planner) noteYields() {
 func (p *planner) value(path field.Path) (value any) {
 	switch live := p.seen.Object; {
 	case live == nil:
-		value, _ = field.Get(p.manifest.Tree(), path)
+		value, _ = field.Get(p.rendered(), path)
 	case live.Scale != nil && live.Scale.Path.Equals(path):
 		value = live.Scale.Count
 	default:
-		value, _ = field.Get(live.Tree(), path)
+		value, _ = field.Get(p.live(), path)
 	}
 	return value
 }
@@ -160,9 +160,13 @@ func (p *planner) rules() (paths []field.Path) {
 
 // refuseRules refuses a path inside a field that can only be owned whole.
 func (p *planner) refuseRules(live *object.Live) *problem.Problem {
-	for _, path := range p.rules() {
-		owned := field.OwnersOf(live.Tree()).Fields(func(field.Owner) bool { return true })
-		if atom, inside := field.Atom(owned, p.manifest.Tree(), path); inside {
+	rules := p.rules()
+	if len(rules) == 0 {
+		return nil
+	}
+	owned := field.OwnersOf(live.Tree()).Fields(func(field.Owner) bool { return true })
+	for _, path := range rules {
+		if atom, inside := field.Atom(owned, p.rendered(), path); inside {
 			return problem.New(problem.Terminal, problem.InvalidSpec,
 				"spec.ignore: %s lies inside %s of %s, which is owned only as a whole: ignore that instead",
 				field.Format(path), field.Format(atom), p.manifest)

@@ -36,15 +36,15 @@ func (r Report) WriteJUnit(path string) error {
 	return nil
 }
 
-func (c Entry) element(class string) caseXML {
-	element := caseXML{Name: Text(cmp.Or(c.Name, "cluster")), Class: class, Time: fmt.Sprintf("%.3f", c.Time.Seconds())}
-	problem := &problemXML{Type: Text(c.Reason), Message: Lines(c.Message), Body: Lines(c.Details)}
+func (e Entry) element(class string) caseXML {
+	element := caseXML{Name: Text(cmp.Or(e.Name, "cluster")), Class: class, Time: fmt.Sprintf("%.3f", e.Time.Seconds())}
+	problem := &problemXML{Type: Text(e.Reason), Message: Lines(e.Message), Body: Lines(e.Details)}
 	switch {
-	case c.Skipped:
+	case e.Skipped:
 		element.Skipped = problem
-	case c.Code == exit.Yes:
+	case e.Code == exit.Yes:
 		element.Output = problem.Body
-	case c.Code == exit.No, c.Code == exit.TimedOut:
+	case e.Code == exit.No, e.Code == exit.TimedOut:
 		element.Failure = problem
 	default:
 		element.Error = problem

@@ -65,10 +65,11 @@ corpus: ## Compare with Helm, install, upgrade and roll back each chart in the f
 	@go run ./test/cmd/corpus -charts '$(CHARTS)' $(ARGS)
 
 # TypeScript's compiler only checks the scripts, which ship as they are.
+# golangci-lint's cache holds absolute paths. If two checkouts shared one, each would get findings that the other's nolint comments excuse.
 lint: ## Check the types of the page's scripts, and run go vet and golangci-lint
 	"$(call tool,tsc)" --project $(PAGE)
 	go vet -tags realnode ./...
-	"$(call tool,golangci-lint)" run ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/cache/golangci-lint' "$(call tool,golangci-lint)" run ./...
 
 compat: ## Compare the CRDs and the documented Go API with the last release
 	@go run ./test/cmd/compat

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -44,6 +45,31 @@ func (h *harness) setNodes(n int) {
 		h.t.Fatal("a shared test may not change the nodes")
 	}
 	h.check(h.cluster.Nodes.Resize(h.ctx, n))
+}
+
+// standIns lets a test that is not shared drain, kill and remove nodes. The next test gets new ones.
+func (h *harness) standIns() *node.Pool {
+	h.t.Helper()
+	if h.sharing {
+		h.t.Fatal("a shared test may not change the nodes")
+	}
+	pool := h.cluster.Nodes.(*node.Pool)
+	if h.reused {
+		h.t.Cleanup(func() { h.check(pool.Resize(context.Background(), 0)) })
+	}
+	return pool
+}
+
+// useScheduler has the real kube-scheduler place the pods until the test ends, so that selectors, taints, requests and host ports count.
+func (h *harness) useScheduler() {
+	h.t.Helper()
+	pool := h.standIns()
+	pool.LeaveScheduling(true)
+	h.t.Cleanup(func() {
+		h.cluster.StopScheduler()
+		pool.LeaveScheduling(false)
+	})
+	h.check(h.cluster.StartScheduler(h.ctx))
 }
 
 // rulePods has a rule decide what becomes of the namespace's pods, present and future, in place of the last rule.

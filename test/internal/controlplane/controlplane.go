@@ -1,4 +1,4 @@
-// Package controlplane runs a real etcd, kube-apiserver and kube-controller-manager, and for real nodes a kube-scheduler.
+// Package controlplane runs a real etcd, kube-apiserver and kube-controller-manager, and a kube-scheduler for real nodes or on request.
 package controlplane
 
 import (
@@ -48,6 +48,8 @@ type ControlPlane struct {
 	client               kubernetes.Interface
 
 	etcd, apiServer, controllers, scheduler *process.Process
+	// schedules says that the scheduler is to come back after an outage.
+	schedules bool
 }
 
 // Start returns once pods can be created. The context bounds only the start.
@@ -58,6 +60,7 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	}
 	options.KubeVersion = cmp.Or(options.KubeVersion, tools.KubeVersion())
 	c := &ControlPlane{Dir: dir, Audit: audit.Open(filepath.Join(dir, auditFile)), owner: owner, options: options}
+	c.schedules = c.hasRealNodes()
 	for _, step := range []func(context.Context) error{c.prepare, c.startEtcd, c.StartAPIServer} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, c.Stop())
@@ -87,10 +90,10 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
 	if err := c.startAPIServer(ctx); err != nil {
 		return err
 	}
-	if err := c.startControllers(ctx); err != nil || !c.hasRealNodes() {
+	if err := c.startControllers(ctx); err != nil || !c.schedules {
 		return err
 	}
-	return c.startScheduler(ctx)
+	return c.StartScheduler(ctx)
 }
 
 func (c *ControlPlane) hasRealNodes() bool {

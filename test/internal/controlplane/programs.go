@@ -121,7 +121,8 @@ func (c *ControlPlane) startControllers(ctx context.Context) error {
 	}
 	controllers := "*"
 	if !c.hasRealNodes() {
-		// These would evict the pods of nodes that send no heartbeat. Their old names work in every release.
+		// The stand-in nodes do the work of these, when a test says so and not after a delay.
+		// Their old names work in every release.
 		controllers += ",-nodelifecycle,-podgc"
 		if release.AtLeast(version.MajorMinor(1, 29)) {
 			controllers += ",-taint-eviction-controller"
@@ -148,7 +149,15 @@ func (c *ControlPlane) startControllers(ctx context.Context) error {
 	})
 }
 
-func (c *ControlPlane) startScheduler(ctx context.Context) (err error) {
+// StopScheduler undoes StartScheduler.
+func (c *ControlPlane) StopScheduler() {
+	c.schedules = false
+	c.scheduler.Kill()
+}
+
+// StartScheduler runs a kube-scheduler, which a control plane for real nodes has from its start.
+func (c *ControlPlane) StartScheduler(ctx context.Context) (err error) {
+	c.schedules = true
 	c.scheduler, err = c.launch(ctx, "kube-scheduler", []string{"--kubeconfig=" + c.system.Kubeconfig, "--leader-elect=false", "--secure-port=0"})
 	return err
 }

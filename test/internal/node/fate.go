@@ -1,6 +1,7 @@
 package node
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,6 +27,12 @@ const (
 	StayUnscheduled
 	// KeepCrashing is Break some time later, when a server has restarted three times.
 	KeepCrashing
+	// GetNoNetwork leaves the pod Pending, with a FailedCreatePodSandBox Event.
+	GetNoNetwork
+	// ResolveNoName holds a container named dns, as Ballast's probe pod has. The others work.
+	ResolveNoName
+	// ReachNoService holds the probe pod's containers, network and dns. The others work.
+	ReachNoService
 )
 
 // Rule decides a pod's fate. It is called again whenever the pod changes, from several goroutines.
@@ -34,6 +41,12 @@ type Rule func(*corev1.Pod) Fate
 
 func (f Fate) of(container corev1.Container) Fate {
 	switch {
+	case f == ResolveNoName && container.Name == "dns":
+		return Hold
+	case f == ReachNoService && slices.Contains([]string{"network", "dns"}, container.Name):
+		return Hold
+	case f == ResolveNoName, f == ReachNoService:
+		return Work
 	case f != ByImage:
 		return f
 	case strings.Contains(container.Image, "broken"):

@@ -44,6 +44,11 @@ func SetStatus(pod *corev1.Pod, fate Fate, now metav1.Time) {
 	case slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready }):
 		notReady = "ContainersNotReady"
 	}
+	if fate == GetNoNetwork {
+		set(corev1.PodReadyToStartContainers, "PodSandboxNotReady")
+	} else if condition(status, corev1.PodReadyToStartContainers) != nil {
+		set(corev1.PodReadyToStartContainers, "")
+	}
 	set(corev1.PodScheduled, "")
 	set(corev1.PodInitialized, notInitialized)
 	set(corev1.ContainersReady, notReady)
@@ -87,6 +92,8 @@ func setState(c *corev1.ContainerStatus, fate Fate, finishes, restarts bool, sta
 	case fate == KeepCrashing:
 		setState(c, Break, finishes, restarts, started)
 		c.RestartCount *= 3
+	case fate == GetNoNetwork:
+		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
 	case fate == FailToPull:
 		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", c.Image)}
 	case fate == Break && restarts:

@@ -75,6 +75,10 @@ func (chart) Fetch(context.Context, v1.Chart, map[string][]byte) (addons.Archive
 	return addons.Archive{Name: "app", Version: "1.0.0", Digest: "sha256:1"}, nil
 }
 
+func (c chart) Refetch(ctx context.Context, spec v1.Chart, credentials map[string][]byte) (addons.Archive, error) {
+	return c.Fetch(ctx, spec, credentials)
+}
+
 // Verify knows one signer, the maker.
 func (chart) Verify(_ context.Context, in addons.VerifyInput) (string, error) {
 	if in.Chart.Verify.MatchOIDCIdentity[0].Subject != "maker" {

@@ -34,6 +34,13 @@ func TestByDefaultEachFailureIsSentOnceWithItsRecovery(t *testing.T) {
 			{Type: store.Stalled}, status(stalled + serving), {Type: store.Unavailable}, {Type: store.Unhealthy}, status(stalled + lost),
 			{Type: store.Healthy}, status(stalled + serving), status(stalled + serving), {Type: store.Unavailable},
 		},
+		"failure Unhealthy, failure Unavailable": {
+			{Type: store.Unhealthy}, status(serving[1:]), {Type: store.Unavailable},
+		},
+		"failure Unhealthy, recovery Healthy, failure CheckFailed": {
+			{Type: store.Unhealthy}, {Type: store.Unavailable}, status(lost[1:]), {Type: store.Healthy}, status(ready + serving),
+			{Type: store.CheckFailed, Memo: store.Memo{Troubled: true}}, {Type: store.Unavailable}, status(lost[1:]),
+		},
 		"failure Unavailable, recovery Healthy": {
 			{Type: store.Unavailable}, {Type: store.Unhealthy}, status(lost[1:]), {Type: store.Healthy}, status(ready + serving),
 		},

@@ -53,6 +53,8 @@ type outage string
 const (
 	down  outage = "down"
 	ended outage = "ended"
+	// announced lasts from a failure of the pods or of a check until the next status. An Unavailable event in that time is the same news.
+	announced outage = "announced"
 )
 
 var defaultTypes = []store.Type{
@@ -113,8 +115,13 @@ func isFailure(e store.Event) bool {
 func (p *position) noteFailure(e store.Event) kind {
 	revision, failing := p.Failing[e.Addon]
 	switch {
+	case e.Type == store.Unavailable && p.Outages[e.Addon] == announced:
+		p.Outages[e.Addon] = down
+		return ""
 	case e.Type == store.Unavailable && p.Outages[e.Addon] != down:
 		p.Outages[e.Addon] = down
+	case !failing && e.Type == store.Unhealthy, !failing && e.Type == store.CheckFailed:
+		p.Outages[e.Addon] = announced
 	case !failing:
 	case e.Revision == revision:
 		return ""
@@ -133,6 +140,9 @@ func (p *position) noteFailure(e store.Event) kind {
 func (p *position) noteProgress(e store.Event) (kind, store.Event) {
 	if _, failing := p.Failing[e.Addon]; !failing {
 		return "", e
+	}
+	if p.Outages[e.Addon] == announced {
+		delete(p.Outages, e.Addon)
 	}
 	if e.Type == store.Deleted {
 		p.forget(e.Addon)

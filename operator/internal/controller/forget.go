@@ -71,5 +71,11 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 func (c *Controller) finished(name string, log store.State, sawDeletion bool) bool {
 	state := log.Progress
 	head, err := c.revisions.Get(name, state.Revision)
-	return state.Phase == progress.Deleting || sawDeletion && state.Phase == progress.Complete && (err != nil || head.Restores == nil)
+	switch {
+	case state.Phase == progress.Deleting:
+		return err != nil || len(head.Leftovers) == 0 // An uninstall that was given up may not have come to them.
+	case !sawDeletion, state.Phase != progress.Complete, state.Pending.Prune:
+		return false
+	}
+	return err != nil || head.Restores == nil
 }

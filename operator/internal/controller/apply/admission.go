@@ -17,7 +17,8 @@ import (
 // run of the workload itself does not show that it could make none.
 func (s *Session) checkPods(ctx context.Context, rev *rollout.Revision, c *Checked, hooksToRun bool) {
 	for _, step := range c.Steps {
-		if !step.Manifest.IsWorkload() || step.Live == nil || !step.Action.Writes() {
+		willBeWritten := step.Action.Writes() || step.Suspended
+		if !step.Manifest.IsWorkload() || step.Live == nil || !willBeWritten {
 			continue
 		}
 		workload := s.beforeAndAfter(ctx, step)

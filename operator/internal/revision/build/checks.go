@@ -24,7 +24,7 @@ func validateChecks(spec *v1.AddonSpec) error {
 	return nil
 }
 
-// addChecks makes sure that a draft can be checked, and gives it the checks of the last healthy revision.
+// addChecks makes sure that a draft can be checked, and gives it the checks of the last healthy revision, which may be what an adoption finds.
 func (b *Builder) addChecks(r Request, d *Draft) error {
 	if _, err := check.FromChart(d.Objects); err != nil {
 		if fault, ok := errors.AsType[*check.AnnotationError](err); ok && d.Secret {
@@ -35,6 +35,10 @@ func (b *Builder) addChecks(r Request, d *Draft) error {
 	d.Index()
 	if p := d.Checks(&r.Spec.addon.Spec).Invalid; p != nil {
 		return p
+	}
+	if d.Found != nil {
+		d.EarlierChecks = checksOf(d.Found)
+		return nil
 	}
 	if r.State.Healthy == nil {
 		return nil

@@ -42,6 +42,9 @@ type Entered struct {
 }
 
 func (e Entered) apply(s State) State {
+	if s.Phase == Waiting {
+		s.Checks = withoutVerdicts(s.Checks) // A rollback skips Checking.
+	}
 	s.Phase = e.Phase
 	switch e.Phase {
 	case Applying:

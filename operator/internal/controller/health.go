@@ -28,9 +28,15 @@ type healthReader struct {
 type healthCache struct {
 	judged     map[object.ID]judgement
 	exceptions map[object.ID]healthException
-	// workloads are those of one revision. The store keeps only one revision of an addon decoded, and that is to stay the newest.
-	workloads   []object.Manifest
-	workloadsOf *int64
+	// workloads are by revision, and last as long as head is the newest. The store keeps only one revision of an addon decoded, and
+	// that is to stay the newest.
+	workloads map[int64]revisionWorkloads
+	head      int64
+}
+
+type revisionWorkloads struct {
+	manifests []object.Manifest
+	found     bool
 }
 
 func newHealthCache() healthCache {
@@ -57,22 +63,28 @@ func (h healthReader) read(ctx context.Context, manifests []object.Manifest) []r
 
 // readWorkloads judges a revision's workloads. Once the newest revision is being applied, its manifests say which of them want pods.
 func (h healthReader) readWorkloads(ctx context.Context, number int64) rollout.WorkloadList {
-	if h.known.workloadsOf == nil || *h.known.workloadsOf != number {
+	if h.known.head != h.head.Number {
+		h.known.head = h.head.Number
+		h.known.workloads = map[int64]revisionWorkloads{}
+	}
+	listed, known := h.known.workloads[number]
+	if !known {
 		rev := h.revision(number)
 		if rev == nil {
 			return rollout.WorkloadList{Obstacle: rollout.Obstacle{Wait: rollout.Wait{Reason: rollout.ForRead, Detail: "an earlier revision"}}}
 		}
-		h.known.workloads = slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool { return !m.IsWorkload() })
-		h.known.workloadsOf = &number
+		listed.manifests = slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool { return !m.IsWorkload() })
+		listed.found = rev.IsFound()
+		h.known.workloads[number] = listed
 	}
-	workloads := slices.Clone(h.known.workloads)
+	workloads := slices.Clone(listed.manifests)
 	for i, earlier := range workloads {
 		newer := slices.IndexFunc(h.head.Objects, func(m object.Manifest) bool { return m.ObjectRef == earlier.ObjectRef })
 		if newer >= 0 && !h.state.Phase.Before(progress.Applying) {
 			workloads[i] = h.head.Objects[newer]
 		}
 	}
-	return rollout.WorkloadList{Workloads: h.read(ctx, workloads)}
+	return rollout.WorkloadList{Workloads: h.read(ctx, workloads), Found: listed.found}
 }
 
 func (h healthReader) healthOf(ctx context.Context, manifest object.Manifest) (o rollout.ObjectHealth, err error) {
@@ -84,7 +96,9 @@ func (h healthReader) healthOf(ctx context.Context, manifest object.Manifest) (o
 	}
 	var live *object.Live
 	if h.session.Look(ctx, manifest.ID).Presence != object.KindNotServed {
-		live, err = h.session.Find(ctx, manifest.ID, true)
+		// The server is not asked again and again for what has been pruned.
+		mayLackLabel := h.state.Phase != progress.Complete || !manifest.IsWorkload() || h.head.Has(manifest.ObjectRef)
+		live, err = h.session.Find(ctx, manifest.ID, mayLackLabel)
 	}
 	if live == nil {
 		o.Result = health.Result{Problem: "is missing", Down: manifest.IsWorkload()}

@@ -25,6 +25,7 @@ type addon struct {
 	id, password, pod, stuckPod, hpa object.ID
 	// ailment is what is wrong with its pods, through no fault of a revision.
 	ailment ailment
+	seen    sighting
 	// asked counts the questions to each address, and blips has the addresses whose next answer is wrong.
 	asked map[string]int
 	blips map[string]bool

@@ -132,3 +132,78 @@ func TestALuckyAnswerDoesNotMakeTheFixForAnOutageWaitForItsTrial(t *testing.T) {
 		web.checkFix()
 	})
 }
+
+func TestAnAddonThatHasServedIsNotAvailableOnceRolledBackToNoWorkload(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.put(sharedID, field.Tree{})
+		web.adoptSharedObject()
+		web.setValues(values{Image: good, Colour: "red", Shared: true})
+		web.rest()
+		web.askForRollback(0)
+		web.settle()
+		web.wantReason("RolledBack")
+	})
+}
+
+func TestTheChecksOfWhatAnAdoptionFindsCountAtOnce(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.setValues(values{Image: good, Colour: "red", Checks: true})
+		web.rest()
+		web.deleteAddon()
+		web.fallIll(wrong)
+		web.wait(time.Minute)
+		web.setValues(values{Image: good, Colour: "red", Checks: true, Hook: hangs})
+		web.wait(30 * time.Second)
+		web.wantAvailable(false)
+	})
+}
+
+func TestARecoveryIsSeenInASuspensionThatBeganInTheBaseline(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.editValues(func(v *values) { v.Checks = true })
+		web.wait(20 * time.Second)
+		web.fallIll(wrong)
+		web.rest()
+		web.cure()
+		web.editValues(func(v *values) { v.Colour = "blue" })
+		web.wait(2500 * time.Millisecond)
+		web.switchSuspension()
+		web.rest()
+	})
+}
+
+func TestWrongAnswersAreSeenWhileAHookRuns(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.editValues(func(v *values) { v.Checks = true })
+		web.wait(20 * time.Second)
+		web.editValues(func(v *values) { v.Hook = hangs })
+		web.wait(5 * time.Second)
+		web.fallIll(wrong)
+		web.wait(30 * time.Second)
+		web.wantAvailable(false)
+	})
+}
+
+func TestARecoveryIsSeenWhileAPruneIsHeldUp(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.editValues(func(v *values) {
+			v.Checks = true
+			v.Extra = "extra-a"
+		})
+		web.wait(20 * time.Second)
+		web.fallIll(wrong)
+		web.rest()
+		web.editValues(func(v *values) { v.Extra = "" })
+		web.wait(10 * time.Second)
+		web.annotate(v1.SuspendObjectsAnnotation, `[{"name": "web-extra-a"}]`)
+		web.rest()
+		web.cure()
+		web.rest()
+	})
+}
+
+func (a *addon) wantAvailable(want bool) {
+	if a.says(v1.ConditionAvailable) != want {
+		a.failf("its condition Available is %+v", a.condition(v1.ConditionAvailable))
+	}
+}

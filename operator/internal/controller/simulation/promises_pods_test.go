@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -74,30 +75,38 @@ func (a *addon) checkRollbackTarget(r *revision) {
 	}
 }
 
-// checkRolledBack wants no such revision to stay live under onFailure: Rollback. Call it when nothing has happened for a while.
+// checkRolledBack wants no such revision to stay live under onFailure: Rollback.
 func (a *addon) checkRolledBack() {
-	mayRollBack := a.isManaged() && a.spec.OnFailure != v1.FailureHold && !a.webhookDown
-	if mayRollBack && a.passing && answersBadly(a.liveImage()) {
-		a.failf("the image %s stays live, and fails a check that passed before", a.liveImage())
-	}
+	a.wantWithin(noticeFailure, func() string {
+		mayRollBack := a.isManaged() && a.spec.OnFailure != v1.FailureHold && !a.webhookDown
+		if mayRollBack && a.passing && answersBadly(a.liveImage()) {
+			return fmt.Sprintf("the image %s stays live, and fails a check that passed before", a.liveImage())
+		}
+		return ""
+	})
 }
 
 func (a *addon) isManaged() bool { return a.installed() && !a.resource().Suspended() }
 
 // checkAvailable wants the condition Available to be true to the pods, whatever has become of the spec.
-// Call it when they have been the same for longer than a check takes to fail.
 func (a *addon) checkAvailable() {
 	if !a.installed() || len(a.revisions) == 0 || a.flaky {
 		return
 	}
-	available := a.condition(v1.ConditionAvailable)
-	behaviour := a.behaviour(a.liveImage())
-	switch {
-	case available.Status == metav1.ConditionTrue && a.liveImage() == "" && !a.mayWantNoPods():
+	if a.says(v1.ConditionAvailable) && a.liveImage() == "" && !a.mayWantNoPods() {
 		a.failf("it is Available with no pods")
-	case available.Status != metav1.ConditionTrue && is(behaviour, good) && !a.podsUnreachable:
-		a.failf("its pods answer rightly, and it is not Available: %s: %s", available.Reason, available.Message)
 	}
+	delay := noticeRecovery
+	if a.clock.Since(a.seen.erraticAt) < forgetWrongAnswers+noticeRecovery {
+		delay += forgetWrongAnswers
+	}
+	a.wantWithin(delay, func() string {
+		available := a.condition(v1.ConditionAvailable)
+		if available.Status != metav1.ConditionTrue && is(a.behaviour(a.liveImage()), good) && !a.podsUnreachable {
+			return fmt.Sprintf("its pods answer rightly, and it is not Available: %s: %s", available.Reason, available.Message)
+		}
+		return ""
+	})
 }
 
 // mayWantNoPods reports whether the Deployment is scaled to 0, as an adoption may have found it.
@@ -106,13 +115,16 @@ func (a *addon) mayWantNoPods() bool {
 	return a.isScaledToZero() && slices.ContainsFunc(slices.Collect(maps.Values(a.revisions)), wasFound)
 }
 
-// checkFailingIsShown wants wrong answers to cost the addon that condition. Call it when its checks have had time to repeat.
+// checkFailingIsShown wants wrong answers to cost the addon that condition.
 func (a *addon) checkFailingIsShown() {
-	behaviour := a.behaviour(a.liveImage())
-	answersWrongly := is(behaviour, wrong) || is(behaviour, erratic)
-	if answersWrongly && a.installed() && a.isAsked() && a.says(v1.ConditionAvailable) {
-		a.failf("it is Available, and its pods give wrong answers")
-	}
+	a.wantWithin(noticeFailure, func() string {
+		behaviour := a.behaviour(a.liveImage())
+		answersWrongly := is(behaviour, wrong) || is(behaviour, erratic)
+		if answersWrongly && a.installed() && a.isAsked() && a.says(v1.ConditionAvailable) {
+			return "it is Available, and its pods give wrong answers"
+		}
+		return ""
+	})
 }
 
 // isAsked reports whether the addon has checks that reach its pods, whichever of its recent revisions they come from.
@@ -143,7 +155,8 @@ func (a *addon) isScaledToZero() bool {
 	return a.image() != "" && field.At[int64](a.get(a.deployment), "spec", "replicas") == 0
 }
 
-// isDown reports whether the addon has no ready pod, or says that it does not serve.
+// isDown reports whether the addon has no ready pod, is about to have none, or says that it does not serve.
 func (a *addon) isDown() bool {
-	return a.liveImage() == "" || a.condition(v1.ConditionAvailable).Status == metav1.ConditionFalse
+	losesPods := a.image() == "" || a.isScaledToZero()
+	return losesPods || a.liveImage() == "" || a.condition(v1.ConditionAvailable).Status == metav1.ConditionFalse
 }

@@ -130,6 +130,9 @@ func (w *world) wait(d time.Duration) {
 		w.drain()
 		next, version := end, w.version
 		w.runWorkloads()
+		for _, a := range w.addons {
+			a.lookAtPods()
+		}
 		if w.version != version {
 			next = w.clock.Now().Add(200 * time.Millisecond)
 		}

@@ -3,7 +3,6 @@ package rollout
 import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/suspension"
-	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
 
@@ -48,9 +47,9 @@ func advance(f Facts) Step {
 		return step
 	}
 	if f.State.Failure != nil {
-		step = afterFailure(f, step)
+		return afterFailure(f, step)
 	}
-	return step.and(watchLiveChecks(f))
+	return step
 }
 
 func runPhase(f Facts) Step {
@@ -65,7 +64,7 @@ func runPhase(f Facts) Step {
 		step = step.and(awaitOwnObjects(f))
 	}
 	if step.Done() && f.State.Phase != progress.Complete {
-		return emit(enter(f, nextPhase(f)))
+		return emit(entered(f, nextPhase(f)))
 	}
 	return step
 }
@@ -86,23 +85,6 @@ func awaitOwnObjects(f Facts) Step {
 		}
 	}
 	return Step{}
-}
-
-// enter calls a revision healthy only if it passes its checks, and has no more to come.
-func enter(f Facts, phase progress.Phase) entry {
-	s := f.State
-	switch phase {
-	case progress.Pruning:
-		if hasRecheck(f) || !passesChecks(f) {
-			return newEntry(store.Progressed, progress.Entered{Phase: phase, Unproven: true}, "Revision %d is in phase %s.", s.Revision, phase)
-		}
-	case progress.Complete:
-		if failure := failedCheck(f); failure != nil {
-			failing := newEntry(store.Stalled, progress.Entered{Phase: phase}, "Revision %d is live, but fails a check.", s.Revision)
-			return failing.because(failure.Message)
-		}
-	}
-	return entered(s, phase)
 }
 
 // nextPhase passes over the phases in which the revision has nothing to do.

@@ -7,6 +7,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/store/progress"
 )
 
@@ -35,6 +36,7 @@ func TestAvailableFollowsThePodsAndTheChecks(t *testing.T) {
 		"lost after a failed trial":     {at(progress.Trial, failedItsTrial, down), v1.ReasonNoReadyPods},
 		"lost during a hook":            {at(progress.PreHooks, withHooks("pre-upgrade"), hookRuns, down), v1.ReasonNoReadyPods},
 		"a first install that starts":   {at(progress.Waiting, firstInstall, neverServed, down), ""},
+		"a DaemonSet with no status":    {at(progress.Waiting, firstInstall, neverServed, webIs(health.Result{Problem: "is not ready"})), ""},
 		"one that fails its check":      {at(progress.Waiting, checked, firstInstall, neverServed, failing), ""},
 		"a failing check":               {at(progress.Complete, repeated, failing), v1.ReasonCheckFailing},
 		"an optional one":               {at(progress.Complete, optional, failing), v1.ReasonServing},

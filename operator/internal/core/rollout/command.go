@@ -180,6 +180,8 @@ type WorkloadList struct {
 	Obstacle
 
 	Workloads []ObjectHealth
+	// Found is set if the revision has what an adoption found, and not a chart's objects.
+	Found bool
 }
 
 // Confirmation is the result of Confirm.

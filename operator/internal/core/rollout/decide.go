@@ -48,7 +48,7 @@ func Decide(f Facts) Decision {
 		return Decision{Events: step.Events, Command: step.Command}
 	}
 	o.adoption = draftToAdopt(f)
-	step = step.and(o.adoption).and(endDeferral(f, o)).and(cleanTrials(f, o.current.Obstacle)).and(watchAvailability(f))
+	step = step.and(o.adoption).and(endDeferral(f, o)).and(cleanTrials(f, o.current.Obstacle)).and(watchAvailability(f, o.current.Obstacle))
 	if step.Acts() {
 		return Decision{Events: step.Events, Command: step.Command}
 	}

@@ -61,13 +61,22 @@ func started(r *Revision, e progress.Started) entry {
 	return start.because(r.Cause).by(r.Author)
 }
 
-func entered(s progress.State, phase progress.Phase) entry {
+// entered calls a revision healthy only if it passes its checks, and has no more to come.
+func entered(f Facts, phase progress.Phase) entry {
+	s := f.State
 	e := progress.Entered{Phase: phase}
 	switch phase {
 	case progress.Trial:
 		return newEntry(store.TrialStarted, e, "Trying revision %d in a pod that gets no traffic.", s.Revision)
 	case progress.Pruning:
-		return becameHealthy(s, e)
+		if passesChecks(f) && !hasRecheck(f) {
+			return becameHealthy(s, e)
+		}
+		e.Unproven = true
+	case progress.Complete:
+		if failure := failedCheck(f); failure != nil {
+			return newEntry(store.Stalled, e, "Revision %d is live, but fails a check.", s.Revision).because(failure.Message)
+		}
 	}
 	return newEntry(store.Progressed, e, "Revision %d is in phase %s.", s.Revision, phase)
 }

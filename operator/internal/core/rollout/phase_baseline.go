@@ -20,7 +20,7 @@ func askBaseline(f Facts) Step {
 		if p.RunsPods() {
 			return Step{}
 		}
-		if slices.ContainsFunc(f.State.Checks, p.Is) {
+		if hasBaseline(f, p) {
 			return confirmFailedBaseline(f, p)
 		}
 		status := p.StatusIn(nil)
@@ -31,6 +31,13 @@ func askBaseline(f Facts) Step {
 		}
 		return emit(checkNoted(status))
 	})
+}
+
+// hasBaseline is false of a probe that has only been asked during a suspension, when the pods may have been edited by hand.
+func hasBaseline(f Facts, p check.Probe) bool {
+	status := p.StatusIn(f.State.Checks)
+	onlyVerdict := status.Baseline == "" && status.Verdict != ""
+	return slices.ContainsFunc(f.State.Checks, p.Is) && !onlyVerdict
 }
 
 // confirmFailedBaseline asks once more a probe whose failure was carried over, since what runs may have recovered a moment ago.

@@ -42,8 +42,8 @@ func TestOnlyAFailedCheckThatStallsACompletedAddonIsMarkedForNotifiers(t *testin
 		verdictChanged(complete, failing).Memo.Troubled,
 		verdictChanged(complete, optional).Memo.Troubled,
 		verdictChanged(progress.State{Phase: progress.Checking}, failing).Memo.Troubled,
-		entered(progress.State{Checks: []v1.CheckStatus{failing}}, progress.Pruning).Memo.Troubled,
-		entered(progress.State{Checks: []v1.CheckStatus{optional}}, progress.Pruning).Memo.Troubled,
+		becameHealthy(progress.State{Checks: []v1.CheckStatus{failing}}, progress.Proven{}).Memo.Troubled,
+		becameHealthy(progress.State{Checks: []v1.CheckStatus{optional}}, progress.Proven{}).Memo.Troubled,
 	}
 	if want := []bool{true, false, false, true, false}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -83,7 +83,7 @@ func beginDeleting(f Facts) Step {
 	if step := awaitRunningHook(f); !step.Done() {
 		return step
 	}
-	return emit(entered(f.State, progress.Deleting))
+	return emit(entered(f, progress.Deleting))
 }
 
 func deleteBetweenHooks(f Facts) Step {

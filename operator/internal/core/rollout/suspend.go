@@ -119,7 +119,6 @@ func whileSuspended(f Facts) (o outlook) {
 	default:
 		o.current = watchHealth(f)
 	}
-	o.current = o.current.and(watchLiveChecks(f))
 	return o
 }
 

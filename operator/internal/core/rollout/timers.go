@@ -15,7 +15,7 @@ type Timers struct {
 	// revision is the one that the rest are about.
 	revision int64
 	// Each of these measures how long a condition has lasted. updateTimers has the conditions.
-	podsAwaited, hooksDone, failedRule, outage, unhealthy, repairFailing, adopters, rechecking, recovery stopwatch
+	podsAwaited, hooksDone, failedRule, outage, unhealthy, repairFailing, adopters, rechecking, underWay stopwatch
 	servedAfterHooks                                                                                     bool
 	progress                                                                                             progressMark
 	phase                                                                                                phaseTimer
@@ -57,7 +57,7 @@ func updateTimers(f Facts) Timers {
 	t.repairFailing.runWhile(repairsAreFailing(f), f.Now)
 	t.adopters.runWhile(adoptersAreAwaited(f), f.Now)
 	t.rechecking.runWhile(f.State.Phase == progress.Rechecking, f.Now)
-	t.recovery.runWhile(mayRecoverEarly(f.State), f.Now)
+	t.underWay.runWhile(isUnderWay(f.State), f.Now)
 	if timer := phaseTable[f.State.Phase].timer; timer != nil {
 		t.phase = timer(f)
 	} else {

@@ -11,8 +11,8 @@ import (
 const (
 	// batchDelay is how long the writer collects events before a commit, when no caller is waiting.
 	batchDelay = 20 * time.Millisecond
-	// tick paces the work that no event triggers: retries, logging counts of no-op passes, and retention by age. It is real time,
-	// because a disk recovers whether or not the injected clock moves.
+	// tick paces the work that no event triggers: retries, logging counts of no-op passes, retention by age, and releasing the
+	// file's pages. It is real time, because a disk recovers whether or not the injected clock moves.
 	tick     = time.Second
 	maxRetry = 10 * time.Second
 	// minTailBytes of events, or more if the state is large, lie between snapshots.
@@ -56,6 +56,9 @@ func (w *writer) run(pending *restoration) {
 		case <-w.urgent:
 		case <-ticker.C:
 			w.flushPasses(suppressEvery)
+			if w.file != nil && w.failure == nil {
+				w.file.ReleasePages()
+			}
 		case <-w.closing.Done():
 		}
 		w.step()

@@ -18,7 +18,7 @@ const longestField = 1000
 // Metadata is the part of Chart.yaml that identifies a chart.
 type Metadata struct{ Name, Version, AppVersion string }
 
-// ParseMetadata reads Chart.yaml with no bound on memory. For a chart from outside, call it in a child process.
+// ParseMetadata reads Chart.yaml with no bound on memory. Outside a child process, check its size and its aliases first.
 func ParseMetadata(chartYAML []byte) (Metadata, error) {
 	if err := yamlalias.Check(chartYAML); errors.Is(err, yamlalias.ErrTooLarge) {
 		return Metadata{}, fault.New(fault.LimitExceeded, "reading Chart.yaml: %w", err)

@@ -23,12 +23,17 @@ var ErrTooLarge = fmt.Errorf("its YAML aliases add more than the limit of %d MiB
 // A document that may have aliases and does not parse cannot be measured, and gives the parser's error.
 func Check(document []byte) error { return new(Counter).Add(document) }
 
+// Possible reports whether a document may have aliases, without parsing it.
+func Possible(document []byte) bool {
+	return bytes.Contains(document, []byte("&")) && bytes.Contains(document, []byte("*"))
+}
+
 // Counter holds several documents to one limit.
 type Counter struct{ added int64 }
 
 // Add is Check for one more document.
 func (c *Counter) Add(document []byte) error {
-	if !bytes.Contains(document, []byte("&")) || !bytes.Contains(document, []byte("*")) {
+	if !Possible(document) {
 		return nil
 	}
 	var root yaml.Node

@@ -2,6 +2,7 @@ package addons
 
 import (
 	"context"
+	"runtime"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
@@ -75,6 +76,9 @@ type Renderer struct{ session *sandbox.Session }
 
 // NewRenderer makes a Renderer, which has a child only while there is work.
 func NewRenderer() *Renderer { return &Renderer{session: sandbox.Main.NewSession()} }
+
+// RenderInParallel raises the process's cap, to a child for each of up to four cores. It is for a command that someone waits for.
+func RenderInParallel() { sandbox.Main.Widen(min(runtime.GOMAXPROCS(0), 4)) }
 
 // Render gives what Helm would install, patched and normalised.
 func (r *Renderer) Render(ctx context.Context, in Input) (Output, error) {

@@ -22,25 +22,29 @@ type work struct {
 	what, reason string
 }
 
-// lane runs jobs one at a time, in the order in which they came, in one child that it keeps between them.
+// lane runs jobs in the order in which they came, each in a child that it keeps for the next.
 type lane struct {
 	budget Budget
 	idle   time.Duration
-	turn   chan struct{}
 
-	mu     sync.Mutex
-	warm   *process
+	mu sync.Mutex
+	// turn has room for each job that may run at once.
+	turn   chan struct{}
+	warm   []*process
 	expiry *time.Timer
 }
 
 // run also reports whether a larger budget could help.
 func (l *lane) run(ctx context.Context, w work) (reply toParent, overspent bool, err error) {
+	l.mu.Lock()
+	turn := l.turn
+	l.mu.Unlock()
 	select {
-	case l.turn <- struct{}{}:
+	case turn <- struct{}{}:
 	case <-ctx.Done():
 		return toParent{}, false, w.interrupted(ctx)
 	}
-	defer func() { <-l.turn }()
+	defer func() { <-turn }()
 	ctx, cancel := context.WithTimeout(ctx, giveUp)
 	defer cancel()
 	w.job.Budget = l.budget
@@ -77,27 +81,32 @@ func (w work) interrupted(ctx context.Context) error {
 func (l *lane) take() (child *process, wasWarm bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.warm == nil {
+	if len(l.warm) == 0 {
 		child, err = start()
 		return child, false, err
 	}
 	l.expiry.Stop()
-	child, l.warm = l.warm, nil
+	child = l.warm[0]
+	l.warm = l.warm[1:]
 	return child, true, nil
 }
 
 func (l *lane) keep(child *process) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.warm, l.expiry = child, time.AfterFunc(l.idle, l.retire)
+	if len(l.warm) > 0 {
+		l.expiry.Stop()
+	}
+	l.warm = append(l.warm, child)
+	l.expiry = time.AfterFunc(l.idle, l.retire)
 }
 
 func (l *lane) retire() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.warm != nil {
+	for _, child := range l.warm {
 		l.expiry.Stop()
-		l.warm.stop()
-		l.warm = nil
+		child.stop()
 	}
+	l.warm = nil
 }

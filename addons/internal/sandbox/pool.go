@@ -16,7 +16,7 @@ var (
 	Main = NewPool(10*time.Second,
 		Budget{CPU: limit.QuickTime, Memory: limit.QuickMemory, Lookups: limit.QuickTime},
 		Budget{CPU: limit.RenderTime, Memory: limit.Memory, Lookups: limit.LookupTime})
-	// Metadata parses Chart.yaml. A reconcile waits for that, so it must not queue behind renders.
+	// Metadata parses an unusual Chart.yaml. A reconcile waits for that, so it must not queue behind renders.
 	Metadata = NewPool(time.Second, Budget{CPU: limit.QuickTime, Memory: limit.MetadataMemory})
 )
 
@@ -39,6 +39,18 @@ func NewPool(idle time.Duration, budgets ...Budget) *Pool {
 		p.lanes = append(p.lanes, &lane{budget: budget, idle: idle, turn: make(chan struct{}, 1)})
 	}
 	return p
+}
+
+// Widen lets the first lane run several jobs at once, each with the whole budget. It also starts a child ahead of its job.
+func (p *Pool) Widen(width int) {
+	first := p.lanes[0]
+	first.mu.Lock()
+	first.turn = make(chan struct{}, width)
+	first.mu.Unlock()
+	child, _, err := first.take()
+	if err == nil { // Otherwise the first job reports it.
+		first.keep(child)
+	}
 }
 
 // Render runs the task in a child.

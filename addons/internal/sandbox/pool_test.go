@@ -89,7 +89,10 @@ func (p *Pool) warmChild() *process {
 	first := p.lanes[0]
 	first.mu.Lock()
 	defer first.mu.Unlock()
-	return first.warm
+	if len(first.warm) == 0 {
+		return nil
+	}
+	return first.warm[0]
 }
 
 func TestOneChildServesRenderAfterRenderAndIsSentAChartOnce(t *testing.T) {

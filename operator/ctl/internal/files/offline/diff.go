@@ -22,11 +22,10 @@ const Caveat = "This diff compares two renders, without a cluster. It cannot kno
 	"A value that a chart generates shows as changed whenever any input has."
 
 // Diff compares each Addon of some files with what earlier files had.
-func (r *Renderer) Diff(ctx context.Context, old, next *files.Set) (items []diff.Item) {
-	for _, addon := range next.Addons {
-		d := r.diffOne(ctx, old, next, addon)
-		items = append(items, diff.ItemOf(d, output.Unchanged))
-	}
+func (r *Renderer) Diff(ctx context.Context, old, next *files.Set) []diff.Item {
+	items := sideBySide(next.Addons, func(addon files.Addon) diff.Item {
+		return diff.ItemOf(r.diffOne(ctx, old, next, addon), output.Unchanged)
+	})
 	for _, addon := range old.Addons {
 		if !next.Has(addon.Name) {
 			items = append(items, diff.ItemOf(preview.Deletion(addon.Addon, func() (*rollout.Revision, error) {

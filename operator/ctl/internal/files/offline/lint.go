@@ -76,15 +76,16 @@ func (r *Renderer) Lint(ctx context.Context, inputs, picked *files.Set) (finding
 		}
 		findings = append(findings, l.findings...)
 	}
-	for _, addon := range picked.Addons {
+	perAddon := sideBySide(picked.Addons, func(addon files.Addon) []Finding {
 		l := linter{place: addon.Place, name: addon.Name}
 		if !l.checkSchema(addon.JSON) {
 			l.checkDependencies(inputs, addon)
 			l.checkCredentials(addon.Spec)
 			l.checkRender(ctx, r, inputs, addon)
 		}
-		findings = append(findings, l.findings...)
-	}
+		return l.findings
+	})
+	findings = append(findings, slices.Concat(perAddon...)...)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return findings
 }

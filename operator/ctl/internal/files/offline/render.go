@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -53,11 +54,30 @@ func (f *Flags) Open() (*Renderer, error) {
 	if err != nil {
 		return nil, err
 	}
+	addons.RenderInParallel()
 	renderer := addons.NewRenderer()
 	return &Renderer{
 		builder: build.Builder{Fetcher: addons.NewFetcher(), Renderer: renderer},
 		cluster: addons.OfflineCluster("v"+version.String(), f.apiVersions), Close: renderer.Close,
 	}, nil
+}
+
+// atOnce is how many Addons are worked on together. It is more than render at once, so that downloads overlap with renders.
+const atOnce = 8
+
+// sideBySide returns the result of work for each Addon, in their order.
+func sideBySide[T any](all []files.Addon, work func(files.Addon) T) []T {
+	results := make([]T, len(all))
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for i, addon := range all {
+		group.Go(func() error {
+			results[i] = work(addon)
+			return nil
+		})
+	}
+	_ = group.Wait() // Errors are part of the results.
+	return results
 }
 
 // Rendered is an Addon's objects.

@@ -10,17 +10,25 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
-// Template returns the objects of every Addon in the files. It stops at the first that does not render.
+// Template returns the objects of every Addon in the files. Its error is about the first that does not render.
 func (r *Renderer) Template(ctx context.Context, set *files.Set, warn *output.Printer) ([]field.Tree, error) {
-	var objects []field.Tree
-	for _, addon := range set.Addons {
+	type result struct {
+		Rendered
+		err error
+	}
+	results := sideBySide(set.Addons, func(addon files.Addon) result {
 		rendered, err := r.Render(ctx, set, addon, nil)
-		if err != nil {
+		return result{Rendered: rendered, err: err}
+	})
+	var objects []field.Tree
+	for i, rendered := range results {
+		addon := set.Addons[i]
+		if rendered.err != nil {
 			code := exit.No
-			if preview.ProblemOf(err).Unknown {
+			if preview.ProblemOf(rendered.err).Unknown {
 				code = exit.Unknown
 			}
-			return nil, code.Errorf("%s: Addon %s: %w", addon.Place, addon.Name, err)
+			return nil, code.Errorf("%s: Addon %s: %w", addon.Place, addon.Name, rendered.err)
 		}
 		if rendered.Caveat != "" {
 			warn.Warnf("Addon %s: %s", addon.Name, rendered.Caveat)

@@ -88,13 +88,21 @@ func (d download) findEntry(ctx context.Context) (entry, error) {
 func (d download) index(ctx context.Context, since time.Time) (indexText, error) {
 	address := d.indexAddress()
 	return d.indexes.get(ctx, d.key(address.String()), since, func(ctx context.Context) (indexText, error) {
-		var packed bytes.Buffer
+		var packed pieces
 		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // Neither that level nor writing to memory can fail.
 		digest := sha256.New()
 		err := d.copyTo(ctx, io.MultiWriter(packer, digest), address, http.Header{}, limit.Index)
 		_ = packer.Close()
-		return indexText{data: packed.Bytes(), digest: hex.EncodeToString(digest.Sum(nil))}, err
+		return indexText{data: bytes.Join(packed, nil), digest: hex.EncodeToString(digest.Sum(nil))}, err
 	})
+}
+
+// pieces collects what is written to it. A bytes.Buffer doubles as it grows, and would take up to four times the size of a large index.
+type pieces [][]byte
+
+func (p *pieces) Write(data []byte) (int, error) {
+	*p = append(*p, bytes.Clone(data))
+	return len(data), nil
 }
 
 func (d download) search(ctx context.Context, text indexText) (entry, error) {

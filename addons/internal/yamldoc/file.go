@@ -15,9 +15,9 @@ import (
 )
 
 // UTF8 drops a file's byte order mark, and converts the file if the mark says UTF-16. PowerShell's > writes that.
-func UTF8(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-}
+func UTF8(file io.Reader) io.Reader { return transform.NewReader(file, toUTF8()) }
+
+func toUTF8() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // SplitFile cuts up a file that someone has saved: a series of JSON values, or of YAML documents. As for kubectl, YAML may follow
 // JSON objects with no separator. Blank documents are left out.
@@ -45,7 +45,7 @@ var (
 )
 
 func plainText(file []byte) (string, error) {
-	data, err := io.ReadAll(UTF8(bytes.NewReader(file)))
+	data, _, err := transform.Bytes(toUTF8(), file)
 	if err != nil {
 		return "", fmt.Errorf("reading it as text: %w", err)
 	}

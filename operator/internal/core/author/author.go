@@ -101,10 +101,10 @@ func Claims(tree field.Tree) store.Author {
 // annotation that is unchanged since the earlier change, unless the same manager owns it.
 func withClaims(tree field.Tree, manager string, earlier store.Author) store.Author {
 	a := Claims(tree)
-	if a.Reason == earlier.Reason && owner(tree, annotation(CauseAnnotation)).Manager != manager {
+	if a.Reason != "" && a.Reason == earlier.Reason && owner(tree, annotation(CauseAnnotation)).Manager != manager {
 		a.Reason = ""
 	}
-	if a.Commit == earlier.Commit && owner(tree, annotation(CommitAnnotation)).Manager != manager {
+	if a.Commit != "" && a.Commit == earlier.Commit && owner(tree, annotation(CommitAnnotation)).Manager != manager {
 		a.Commit = ""
 	}
 	a.Actor = bounded(store.Author{Actor: manager}).Actor

@@ -16,7 +16,7 @@ import (
 // measureCrowd repeats the fleet's install and upgrade among many objects that are not Ballast's.
 func measureCrowd(ctx context.Context, s settings, found figures) error {
 	return withRig(ctx, s, func(r *rig) error {
-		others, err := r.newFleet(ctx, "others", s.bystanders)
+		others, err := r.newNamespace(ctx, "others", s.bystanders)
 		if err != nil {
 			return err
 		}
@@ -45,6 +45,7 @@ func bystander(i int, meta metav1.ObjectMeta) client.Object {
 	labels := map[string]string{"app": meta.Name}
 	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Replicas: new(int32(0)),
+		Paused:   true, // It gets no ReplicaSet, which would add to the count.
 		Selector: &metav1.LabelSelector{MatchLabels: labels},
 		Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: labels},

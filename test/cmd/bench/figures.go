@@ -52,6 +52,16 @@ const (
 
 	crowdPeakMemory
 
+	smallTemplate
+	smallLint
+	helmSmallTemplate
+	largeTemplate
+	largeLint
+	helmLargeTemplate
+	manyTemplate
+	manyLint
+	helmManyTemplate
+
 	lastEventsTime
 	hourOfEventsTime
 	smallLogStart

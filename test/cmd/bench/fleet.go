@@ -25,7 +25,7 @@ func (r *rig) installAndUpgrade(ctx context.Context, name string, size int) (l l
 		return l, err
 	}
 	l.peakMemory, err = r.peakMemory(func() (err error) {
-		if l.install, err = r.phase(ctx, name+"-install", l.Install); err == nil {
+		if l.install, err = r.phase(ctx, name+"-install", andCopy(l.Install)); err == nil {
 			l.upgrade, err = r.phase(ctx, name+"-upgrade", l.Upgrade)
 		}
 		for revision := 3; revision <= r.revisions && err == nil; revision++ {

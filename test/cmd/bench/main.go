@@ -32,7 +32,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"fleet", measureFleet}, {"large", measureLarge}, {"crowd", measureCrowd}, {"log", measureLog}, {"helm", measureHelm},
 	{"crds", measureCRDs}, {"index", measureIndex}, {"growth", measureGrowth}, {"samples", measureSamples},
-	{"trial", measureTrial}, {"wave", measureWave},
+	{"trial", measureTrial}, {"wave", measureWave}, {"offline", measureOffline},
 }
 
 func main() {
@@ -80,7 +80,7 @@ func run(ctx context.Context, s settings, only []string) error {
 func measure(ctx context.Context, s settings, chosen []scenario, found figures) error {
 	for _, scenario := range chosen {
 		for run := range s.runs {
-			fmt.Fprintf(os.Stderr, "%s, run %d of %d\n", scenario.name, run+1, s.runs)
+			fmt.Fprintf(os.Stderr, "%s %s, run %d of %d\n", time.Now().Format(time.TimeOnly), scenario.name, run+1, s.runs)
 			if err := scenario.measure(ctx, s, found); err != nil {
 				return fmt.Errorf("%s: %w", scenario.name, err)
 			}

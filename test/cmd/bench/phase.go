@@ -17,7 +17,7 @@ import (
 )
 
 // copyDelay is how long the copy of history may take to follow an event.
-const copyDelay = 6 * time.Second
+const copyDelay = 5 * time.Second
 
 // cost is what one phase took. Requests and processor time include its aftermath, up to the next rest.
 type cost struct {
@@ -33,8 +33,22 @@ func (r *rig) startOperator(ctx context.Context, args ...string) (err error) {
 	return err
 }
 
-// phase measures the operator while something is done, which says how long it took.
-func (r *rig) phase(ctx context.Context, name string, do func(context.Context) (time.Duration, error)) (c cost, err error) {
+// work does something, and says how long that took.
+type work func(context.Context) (time.Duration, error)
+
+// andCopy goes on until the copy of history has followed the work. That adds nothing to its time.
+func andCopy(do work) work {
+	return func(ctx context.Context) (time.Duration, error) {
+		took, err := do(ctx)
+		if err != nil {
+			return 0, err
+		}
+		return took, poll.Sleep(ctx, copyDelay)
+	}
+}
+
+// phase measures the operator while some work is done.
+func (r *rig) phase(ctx context.Context, name string, do work) (c cost, err error) {
 	before, err := usage.CPU(r.operator.PID())
 	if err != nil {
 		return cost{}, err
@@ -42,7 +56,7 @@ func (r *rig) phase(ctx context.Context, name string, do func(context.Context) (
 	saveProfiles := r.profile(ctx, name)
 	c.requests, err = r.requestsDuring(ctx, name, r.operator.User.Name, func() (err error) {
 		c.elapsed, err = do(ctx)
-		return errors.Join(err, poll.Sleep(ctx, copyDelay))
+		return err
 	})
 	after, cpuErr := usage.CPU(r.operator.PID())
 	c.cpu = after - before

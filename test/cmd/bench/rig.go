@@ -50,7 +50,11 @@ func withRig(ctx context.Context, s settings, run func(*rig) error) (err error) 
 		return err
 	}
 	// A cold server would make the floor slow, and so flatter whatever is compared with it.
-	if _, err := r.bareApplies(ctx, "warm-up", min(s.addons, 30)); err != nil {
+	warmUp, err := r.newNamespace(ctx, "warm-up", min(s.addons, 30))
+	if err != nil {
+		return err
+	}
+	if _, err := r.bareApplies(ctx, warmUp); err != nil {
 		return err
 	}
 	return run(r)
@@ -71,24 +75,31 @@ func (r *rig) wantOutput(ctx context.Context, kubeconfig, text string, args ...s
 
 // newFleet makes a namespace for a fleet, and waits for the cluster to rest.
 func (r *rig) newFleet(ctx context.Context, namespace string, size int) (fleet.Fleet, error) {
-	if err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}); err != nil {
-		return fleet.Fleet{}, err
+	f, err := r.newNamespace(ctx, namespace, size)
+	if err != nil {
+		return f, err
 	}
-	return fleet.Fleet{Client: r.Client, Chart: r.chart, Namespace: namespace, Size: size}, r.rest(ctx)
+	return f, r.rest(ctx)
+}
+
+// newNamespace is newFleet for objects whose time is not measured, and so need no rest before them.
+func (r *rig) newNamespace(ctx context.Context, namespace string, size int) (fleet.Fleet, error) {
+	err := r.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	return fleet.Fleet{Client: r.Client, Chart: r.chart, Namespace: namespace, Size: size}, err
 }
 
 // floor is the time that the objects of a fleet take to create, with no addon manager.
 func (r *rig) floor(ctx context.Context) (time.Duration, error) {
-	return r.bareApplies(ctx, "floor", r.addons)
-}
-
-func (r *rig) bareApplies(ctx context.Context, namespace string, addons int) (time.Duration, error) {
-	f, err := r.newFleet(ctx, namespace, addons)
+	f, err := r.newFleet(ctx, "floor", r.addons)
 	if err != nil {
 		return 0, err
 	}
+	return r.bareApplies(ctx, f)
+}
+
+func (r *rig) bareApplies(ctx context.Context, f fleet.Fleet) (took time.Duration, err error) {
 	var objects []*unstructured.Unstructured
-	for i := range addons {
+	for i := range f.Size {
 		parsed, err := cluster.Parse(fleet.Manifest(f.Name(i)))
 		if err != nil {
 			return 0, err
@@ -97,7 +108,7 @@ func (r *rig) bareApplies(ctx context.Context, namespace string, addons int) (ti
 	}
 	resources := make([]dynamic.ResourceInterface, len(objects))
 	for i, object := range objects {
-		if resources[i], err = r.ResourceOf(object, namespace); err != nil {
+		if resources[i], err = r.ResourceOf(object, f.Namespace); err != nil {
 			return 0, err
 		}
 	}
@@ -111,14 +122,21 @@ func (r *rig) bareApplies(ctx context.Context, namespace string, addons int) (ti
 
 // rest waits for a second in which nothing is written, so that one phase's aftermath does not slow the next.
 func (r *rig) rest(ctx context.Context) error {
-	var last string
+	var revision string
+	var written time.Time
 	return poll.Until(ctx, 30*time.Minute, func() error {
-		time.Sleep(time.Second)
 		// A list's resourceVersion is etcd's revision, which every write raises.
 		list, err := r.Clientset.CoreV1().Namespaces().List(ctx, metav1.ListOptions{Limit: 1})
-		if err == nil && list.ResourceVersion != last {
-			last, err = list.ResourceVersion, fmt.Errorf("the cluster is still being written to, at revision %s", list.ResourceVersion)
+		if err != nil {
+			return err
 		}
-		return err
+		if list.ResourceVersion != revision {
+			revision = list.ResourceVersion
+			written = time.Now()
+		}
+		if time.Since(written) < time.Second {
+			return fmt.Errorf("the cluster is still being written to, at revision %s", revision)
+		}
+		return nil
 	})
 }

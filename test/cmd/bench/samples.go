@@ -119,7 +119,7 @@ func (s samples) withBallast(ctx context.Context, r *rig, found figures) error {
 		return err
 	}
 	for i, result := range []figure{samplesInstall, samplesUpgrade} {
-		c, err := r.phase(ctx, "samples-"+sampleVersions[i], func(ctx context.Context) (time.Duration, error) {
+		c, err := r.phase(ctx, "samples-"+sampleVersions[i], andCopy(func(ctx context.Context) (time.Duration, error) {
 			return s.together(ctx, func(ctx context.Context, name string) error {
 				values, err := os.ReadFile(s.values[name])
 				if err != nil {
@@ -128,7 +128,7 @@ func (s samples) withBallast(ctx context.Context, r *rig, found figures) error {
 				chart := v1.Chart{Name: name, Version: sampleVersions[i], Repository: s.url}
 				return r.applyAndWait(ctx, name, v1.AddonSpec{Namespace: samplesNamespace, Chart: chart, ValuesYAML: string(values)})
 			})
-		})
+		}))
 		if err != nil {
 			return err
 		}

@@ -78,7 +78,7 @@ func (r *rig) rollOne(ctx context.Context, chart v1.Chart, values ...string) (to
 		return 0, 0, err
 	}
 	peak, err = r.peakMemory(func() error {
-		c, err := r.phase(ctx, chart.Name, func(ctx context.Context) (time.Duration, error) {
+		c, err := r.phase(ctx, chart.Name, andCopy(func(ctx context.Context) (time.Duration, error) {
 			began := time.Now()
 			for _, text := range values {
 				if err := r.applyAndWait(ctx, chart.Name, v1.AddonSpec{Namespace: chart.Name, Chart: chart, ValuesYAML: text}); err != nil {
@@ -86,7 +86,7 @@ func (r *rig) rollOne(ctx context.Context, chart v1.Chart, values ...string) (to
 				}
 			}
 			return time.Since(began), nil
-		})
+		}))
 		took = c.elapsed
 		return err
 	})

@@ -12,10 +12,16 @@ import (
 // serverSet is metadata that comes along when a chart copies an object, and that only the server may set.
 var serverSet = []string{"creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"}
 
+// controllerSet are the annotations that come along too, in which Kubernetes counts a workload's revisions.
+var controllerSet = []string{"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
+
 func (d Draft) normalise() error {
 	delete(d.Fields, "status")
 	for _, key := range serverSet {
 		delete(child(d.Fields, "metadata"), key)
+	}
+	for _, key := range controllerSet {
+		delete(child(d.Fields, "metadata", "annotations"), key)
 	}
 	for _, holder := range append(d.templates(), d.Fields) {
 		dropEmptyMetadata(child(holder, "metadata"))

@@ -44,6 +44,11 @@ func (f *Fetcher) Fetch(ctx context.Context, chart v1.Chart, secret map[string][
 	return found, nil
 }
 
+// Refetch is Fetch for a chart that may have been pushed again. It shares no download, and takes nothing from a cache.
+func (*Fetcher) Refetch(ctx context.Context, chart v1.Chart, secret map[string][]byte) (Archive, error) {
+	return NewFetcher().Fetch(ctx, chart, secret)
+}
+
 // Releases lists the versions of a built-in chart or of one in a repository, oldest first and without pre-releases.
 func (f *Fetcher) Releases(ctx context.Context, chart v1.Chart, secret map[string][]byte) ([]string, error) {
 	versions, err := f.remote.Releases(ctx, chart, secret)

@@ -3,10 +3,12 @@ package build
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
@@ -27,6 +29,24 @@ func (b *Builder) Archive(ctx context.Context, r Request, inputs rollout.Inputs)
 		}
 	}
 	return archive, err
+}
+
+// pushedAgain asks the repository for an archive's version once more, if someone wants a fresh render and the spec pins no digest.
+// That render needs no repository, so a failure only gives a sentence for the revision's cause.
+func (b *Builder) pushedAgain(ctx context.Context, r Request, known addons.Archive) (archive addons.Archive, note string) {
+	chart := r.Spec.addon.Spec.Chart
+	if r.State.Pending.Retry != v1.RetryRender || r.Spec.Inputs.Repository == "" || chart.Digest != "" {
+		return known, ""
+	}
+	chart.Version = r.Inputs().Version
+	credentials, err := r.Spec.sources.Secret(r.Spec.addon, chart.SecretRef)
+	if err == nil {
+		archive, err = b.Fetcher.Refetch(ctx, chart, credentials)
+	}
+	if err != nil {
+		return known, fmt.Sprintf(" The chart could not be fetched again, so it is the one from before: %s.", problem.Of(err))
+	}
+	return archive, ""
 }
 
 func (r Request) headHas(digest string) bool {

@@ -18,6 +18,8 @@ import (
 // Fetcher gets charts. addons.Fetcher is the real one.
 type Fetcher interface {
 	Fetch(ctx context.Context, chart v1.Chart, credentials map[string][]byte) (addons.Archive, error)
+	// Refetch is Fetch without any cache.
+	Refetch(ctx context.Context, chart v1.Chart, credentials map[string][]byte) (addons.Archive, error)
 	Verify(ctx context.Context, input addons.VerifyInput) (signer string, err error)
 }
 
@@ -123,6 +125,7 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 	if err != nil {
 		return nil, err
 	}
+	archive, note := b.pushedAgain(ctx, r, archive)
 	inputs = inputs.Fetched(archive.Version, archive.Digest)
 	inputs.Repository = r.Spec.Inputs.Repository
 	draft := &Draft{Archive: archive, Revision: rollout.Revision{Inputs: inputs, Operation: rollout.Install, Cause: "The Addon is new."}}
@@ -136,7 +139,7 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 		if keys := r.Spec.changedValues(head, archive); keys != "" && changed != "" {
 			changed += ": " + keys
 		}
-		draft.Cause = cmp.Or(changed, "Someone asked for a fresh render") + "."
+		draft.Cause = cmp.Or(changed, "Someone asked for a fresh render") + "." + note
 		release.Revision = max(release.Revision, head.Release.Revision+1)
 		release.Upgrade = head.Operation != rollout.Install || !r.State.Phase.Before(progress.Waiting)
 		cluster, draft.Selectors = r.View.Client.APIs().Since(rendered.ClusterOf(head)), head.Selectors

@@ -27,7 +27,7 @@ func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliati
 		},
 	}
 	r.session = &apply.Session{
-		View: c.cache.View(addon), Now: c.Clock.Now, Log: r.log, Others: c.othersThan(addon.Name),
+		View: c.cache.View(addon), Now: c.Clock.Now, Log: r.log, Others: c.othersThan(addon.Name), Revisions: c.revisions,
 		LeftAlone: func(ref v1.ObjectRef) bool {
 			return r.facts.Addon.Suspended() || suspension.Of(r.facts.Addon, r.facts.Now).Has(ref)
 		},

@@ -77,7 +77,7 @@ func (c *Cluster) observe(ctx context.Context, p Proposal) (f *forecast, err err
 	}
 	f.append(rollout.Resume(f.log, c.Store.Recall(p.Addon), time.Now()))
 	f.View = c.cache.View(p.Addon)
-	f.session = &apply.Session{View: f.View, Now: time.Now}
+	f.session = &apply.Session{View: f.View, Now: time.Now, Revisions: c.Store}
 	if f.Head, err = c.Head(p.Addon); err != nil {
 		return f, err
 	}

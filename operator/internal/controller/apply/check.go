@@ -70,7 +70,7 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 			holds = append(holds, step.Problem.Holds...)
 		case o.Lenient && step.Problem.Unanswered, premature(step, steps, rev):
 			steps[i].Problem = nil
-		case hooks && s.hookMayRemove(ctx, step):
+		case hooks && s.hookMayRemove(step):
 			steps[i].Problem, c.Recheck = nil, true
 		}
 		c.Problem = problem.Worse(c.Problem, steps[i].Problem)
@@ -124,10 +124,9 @@ func premature(refused plan.Step, steps []plan.Step, rev *rollout.Revision) bool
 
 // hookMayRemove reports whether a refusal rests on something that a hook can change: a webhook's view, a CRD's schema,
 // or the live object, which it may delete. An object that is invalid by itself stays so.
-func (s *Session) hookMayRemove(ctx context.Context, refused plan.Step) bool {
-	immutable := false
-	for _, dryRun := range s.observed(ctx, refused.Manifest.ID).DryRuns {
-		immutable = immutable || dryRun.Immutable
+func (s *Session) hookMayRemove(refused plan.Step) bool {
+	if refused.Problem.Reason != problem.Refused {
+		return false
 	}
-	return refused.Problem.Reason == problem.Refused && (immutable || refused.Problem.Denial != nil || s.Client.APIs().Custom(refused.Manifest.ID))
+	return refused.Immutable || refused.Problem.Denial != nil || s.Client.APIs().Custom(refused.Manifest.ID)
 }

@@ -10,7 +10,9 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/plan"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube/cache"
+	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store"
 )
 
@@ -27,9 +29,10 @@ type Log interface {
 type Session struct {
 	*cache.View
 
-	Ignore []ownership.Rule
-	Now    func() time.Time
-	Others plan.Others
+	Ignore    []ownership.Rule
+	Now       func() time.Time
+	Others    plan.Others
+	Revisions *revision.Store
 	// Log and Suspended are needed only to write. Suspended is asked before each write.
 	Log       Log
 	Suspended func() bool
@@ -39,6 +42,7 @@ type Session struct {
 	Unconfirmed bool
 
 	answers map[*object.Observation]*plan.Observed
+	decoded map[int64]*rollout.Revision
 	// comingCRDs are those that a plan has found it has to write.
 	comingCRDs []object.Manifest
 }

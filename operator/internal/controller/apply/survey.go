@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/object"
@@ -28,7 +29,8 @@ func (s *Session) Survey(ctx context.Context, rev *rollout.Revision, manifests [
 		Addon: s.Addon.Name, Revision: rev.Number, Mode: mode, Mask: rev.Mask(), Ignore: s.Ignore, Spec: &s.Addon.Spec,
 		Rerun: rev.FailedJobs, Install: rev.Number == 1 && mode != plan.Repair, Inherited: rev.UID != string(s.Addon.UID),
 		AfterHooks: len(rev.HooksFor(rev.HookEvent(progress.PreHooks))) > 0, Migration: s.Addon.Labels[names.LegacyLabel] == "true",
-		Suspended: s.LeftAlone,
+		Suspended: s.LeftAlone, Rollback: rev.Restores != nil,
+		Previous: func(ref v1.ObjectRef) field.Tree { return s.previous(rev, state.Record(store.Object(ref))) },
 	}
 	manifests, desired.Finished = s.withholdTTLs(ctx, rev, manifests, state.Progress)
 	desired.Objects = manifests
@@ -77,7 +79,7 @@ func (s *Session) answer(ctx context.Context, masker mask.Masker, step plan.Step
 // dryRun dry-runs a step. Its error is one that says nothing about the object.
 func (s *Session) dryRun(ctx context.Context, masker mask.Masker, step plan.Step) (result plan.DryRunResult, err error) {
 	id, body := step.Manifest.ID, step.Body()
-	if result.Applied, result.Unknown, err = s.sendKnown(ctx, s.Client.DryRunApply, id, body); err != nil {
+	if result.Applied, result.Unknown, err = s.sendKnown(ctx, s.dryRunWithout(step.Claim.Dropped), id, body); err != nil {
 		if result.Refusal = problem.Request(masker, "apply", id.ObjectRef, err); result.Refusal.Grade == problem.Transient {
 			return result, err
 		}

@@ -16,6 +16,9 @@ type Difference struct {
 // looseMaps hold unrelated keys, so each is named even when the whole map comes or goes.
 var looseMaps = []string{"metadata", "labels", "annotations", "data", "binaryData"}
 
+// IsLooseMap reports whether a path leads to a map of unrelated keys, such as the labels.
+func IsLooseMap(path Path) bool { return slices.Contains(looseMaps, Name(path)) }
+
 // Compare lists how two trees differ in the fields of a set. A part that only one of them has is one difference.
 func Compare(from, to Tree, set *fieldpath.Set) []Difference {
 	return compare(nil, from, to, set)
@@ -73,8 +76,7 @@ func compare(path Path, from, to any, set *fieldpath.Set) []Difference {
 		}
 		inner := append(path.Copy(), element)
 		under, parent := set.Children.Get(element)
-		loose := element.FieldName != nil && slices.Contains(looseMaps, *element.FieldName)
-		if parent && (loose || a != nil && b != nil) {
+		if parent && (IsLooseMap(inner) || a != nil && b != nil) {
 			differences = append(differences, compare(inner, a, b, under)...)
 		} else {
 			differences = append(differences, Difference{inner, a, b})
@@ -140,4 +142,24 @@ func reordered(path Path, from, to any, set *fieldpath.Set) []Difference {
 		return []Difference{{path, a, b}}
 	}
 	return nil
+}
+
+// Contains reports whether a live value has all that is wanted, whatever has been added to it. An empty map is wanted empty.
+func Contains(live, wanted any) bool {
+	switch wanted := wanted.(type) {
+	case nil:
+		return true
+	case Tree:
+		tree, ok := live.(Tree)
+		ok = ok && (len(wanted) > 0 || len(tree) == 0)
+		for key, inner := range wanted {
+			ok = ok && Contains(tree[key], inner)
+		}
+		return ok
+	case []any:
+		return !slices.ContainsFunc(wanted, func(inner any) bool {
+			return !slices.ContainsFunc(At[[]any](live), func(item any) bool { return Contains(item, inner) })
+		})
+	}
+	return live == wanted
 }

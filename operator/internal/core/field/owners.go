@@ -3,6 +3,7 @@ package field
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,17 +42,32 @@ func OwnersOf(tree Tree) Owners {
 	return owners
 }
 
-// Applier returns the entry that the server would keep for a manager that applied a set.
-func Applier(manager, apiVersion string, set *fieldpath.Set) (Tree, error) {
-	encoded, err := set.ToJSON()
-	if err != nil {
-		return nil, err
+// Applier returns the entry that the server would keep for a manager that applies, without any fields.
+func Applier(manager, apiVersion string) Owner {
+	operation := string(metav1.ManagedFieldsOperationApply)
+	return Owner{
+		Manager: manager, Operation: operation,
+		Entry: Tree{"manager": manager, "operation": operation, "apiVersion": apiVersion, "fieldsType": "FieldsV1"},
 	}
-	fields, err := Decode(encoded)
-	return Tree{
-		"manager": manager, "operation": string(metav1.ManagedFieldsOperationApply),
-		"apiVersion": apiVersion, "fieldsType": "FieldsV1", "fieldsV1": fields,
-	}, err
+}
+
+// Owning returns the managedFields in which each owner has the set at its index. One whose set is empty is left out.
+func (owners Owners) Owning(sets []*fieldpath.Set) (entries []Tree, err error) {
+	for i, set := range sets {
+		if set.Empty() {
+			continue
+		}
+		encoded, err := set.ToJSON()
+		if err != nil {
+			return nil, err
+		}
+		entry := maps.Clone(owners[i].Entry)
+		if entry["fieldsV1"], err = Decode(encoded); err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
 }
 
 // Ours reports whether the entry is Ballast's.

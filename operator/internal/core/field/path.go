@@ -25,6 +25,14 @@ func Named(names ...string) Path {
 	return path
 }
 
+// Name returns the map key that a path ends in. It is empty for an item of a list.
+func Name(path Path) string {
+	if name := path[len(path)-1].FieldName; name != nil {
+		return *name
+	}
+	return ""
+}
+
 const quotedPattern = `"(?:[^"\\]|\\.)*"`
 
 var (

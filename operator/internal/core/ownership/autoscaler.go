@@ -23,6 +23,7 @@ const (
 	ScaleSubresource       = "ScaleSubresource"
 	Ignored                = "Ignored"
 	Placeholder            = "Placeholder"
+	Grown                  = "Grown"
 	Shared                 = "Shared"
 	Lapsed                 = "Lapsed"
 )

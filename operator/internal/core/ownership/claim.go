@@ -14,6 +14,8 @@ import (
 type Claim struct {
 	// Yielded fields are about to be omitted. One that only Ballast owns would be deleted, so it is handed over.
 	Yielded []field.Path
+	// Dropped fields are about to be omitted too, and are to go. So Ballast becomes their only owner.
+	Dropped []field.Path
 	// Adopt takes the former installers' fields. Migration counts the old operator among those.
 	Adopt, Migration bool
 	// Assumed stands in for the entries of an object that has none.
@@ -36,28 +38,37 @@ func (c Claim) Rewrite(live *object.Live, body field.Tree) ([]field.Tree, error)
 	ours := owners.Fields(taken)
 	held := owners.Fields(func(o field.Owner) bool { return o.Manager == field.Handover })
 
-	given := c.given(tree, body, ours, held)
+	dropped := c.dropped(tree, owners)
+	given := c.given(tree, body, ours, held).Difference(dropped)
 	handover := given.Difference(owners.Fields(stays))
 	merges := owners.Any(func(o field.Owner) bool { return taken(o) && (!o.Ours() || !o.Applied()) })
-	if !merges && handover.Equals(held) {
+	if !merges && handover.Equals(held) && dropped.Empty() {
 		return nil, nil
 	}
-	entries := []field.Tree{}
-	for _, owner := range owners {
-		if stays(owner) {
-			entries = append(entries, owner.Entry)
+	next := slices.DeleteFunc(slices.Clone(owners), func(o field.Owner) bool { return !stays(o) })
+	var sets []*fieldpath.Set
+	for _, owner := range next {
+		sets = append(sets, owner.Fields().Difference(dropped))
+	}
+	next = append(next, field.Applier(field.Manager, live.APIVersion), field.Applier(field.Handover, live.APIVersion))
+	sets = append(sets, ours.Union(held).Union(dropped).Difference(given), handover)
+	return next.Owning(sets)
+}
+
+// dropped returns the fields at or under those of Dropped that the object has.
+func (c Claim) dropped(tree field.Tree, owners field.Owners) *fieldpath.Set {
+	dropped := &fieldpath.Set{}
+	if c.Dropped == nil {
+		return dropped
+	}
+	all := owners.Fields(func(field.Owner) bool { return true })
+	for _, path := range c.Dropped {
+		if field.Has(tree, path) {
+			dropped = dropped.Union(field.Under(all, tree, path))
+			dropped.Insert(path)
 		}
 	}
-	for manager, set := range map[string]*fieldpath.Set{field.Manager: ours.Union(held).Difference(given), field.Handover: handover} {
-		entry, err := field.Applier(manager, live.APIVersion, set)
-		if err != nil {
-			return nil, err
-		}
-		if !set.Empty() {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, nil
+	return dropped
 }
 
 // given returns the fields that Ballast must not own: the yielded ones, and those that were handed over earlier and are not in body.

@@ -1,9 +1,7 @@
 package ownership
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,14 +31,18 @@ type Evidence struct {
 	Incomplete bool
 	// Before is what has been yielded so far.
 	Before []store.Yield
-	// NewRevision is set while a revision is being applied.
-	NewRevision bool
+	// NewRevision is set while a revision is being applied, and Rollback if that restores an earlier one.
+	NewRevision, Rollback bool
+	// Previous returns the manifest that the new revision replaces, or nil.
+	Previous func() field.Tree
+	// Migration is set if the object comes from the old operator.
+	Migration bool
 }
 
 // Yields lists the fields to leave alone. The first evidence for a field names its owner.
 func (e Evidence) Yields() []Yield {
 	var yields []Yield
-	for _, source := range []func() []Yield{e.ignored, e.filled, e.targeted, e.remembered, e.scaled} {
+	for _, source := range []func() []Yield{e.ignored, e.filled, e.enlarged, e.targeted, e.remembered, e.scaled} {
 		for _, yield := range source() {
 			if !slices.ContainsFunc(yields, func(y Yield) bool { return y.Path.Equals(yield.Path) }) {
 				yields = append(yields, yield)
@@ -59,43 +61,6 @@ func (e Evidence) ignored() (yields []Yield) {
 		}
 		if field.Has(rendered(), rule.Path) || e.Live != nil && field.Has(live(), rule.Path) {
 			yields = append(yields, Yield{rule.Path, "anyone", Ignored})
-		}
-	}
-	return yields
-}
-
-// Placeholders lists the keys of a Secret or a ConfigMap that a chart leaves empty, as it does for a controller to fill.
-func Placeholders(manifest object.Manifest) (paths []field.Path) {
-	empty := bytes.Contains(manifest.JSON, []byte(`:""`)) || bytes.Contains(manifest.JSON, []byte(":null"))
-	if !empty || !manifest.Is("Secret") && !manifest.Is("ConfigMap") {
-		return nil
-	}
-	data := field.At[field.Tree](manifest.Tree(), "data")
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		if data[key] == nil || data[key] == "" {
-			paths = append(paths, field.Named("data", key))
-		}
-	}
-	return paths
-}
-
-// filled finds the placeholders that someone has filled. In a ConfigMap, an edit with kubectl is drift like any other.
-func (e Evidence) filled() (yields []Yield) {
-	paths := Placeholders(e.Manifest)
-	if paths == nil || e.Live == nil {
-		return nil
-	}
-	tree := e.Live.Tree()
-	owners := field.OwnersOf(tree)
-	writer, adopted := owners.Writers(tree), owners.Fields(func(o field.Owner) bool { return o.Manager == field.Handover })
-	for _, path := range paths {
-		value, _ := field.Get(tree, path)
-		manager, known := writer(path)
-		if !known && adopted.Has(path) {
-			manager, known = "its former installer", true
-		}
-		if known && value != "" && (e.Manifest.Is("Secret") || !isKubectl(manager)) {
-			yields = append(yields, Yield{path, manager, Placeholder})
 		}
 	}
 	return yields
@@ -132,7 +97,9 @@ func (e Evidence) pathsOf(autoscaler Autoscaler) (paths []field.Path) {
 }
 
 // Evident reports whether a yield for this reason need not be remembered, since the spec or the live object shows it each time.
-func Evident(reason string) bool { return reason == Ignored || reason == Placeholder }
+func Evident(reason string) bool {
+	return reason == Ignored || reason == Placeholder || reason == Grown
+}
 
 // remembered keeps a field whose autoscaler has gone, until a revision that sets it takes it back.
 func (e Evidence) remembered() (yields []Yield) {

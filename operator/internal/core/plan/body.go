@@ -26,7 +26,9 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 	}
 	// Without the UID, an apply makes a deleted object again. Without the version, it races whoever a field is about to be yielded to.
 	field.Set(body, field.Named("metadata", "uid"), live.UID)
-	if len(carried) > 0 || touchesCount(body, live) || ownership.Placeholders(p.manifest) != nil {
+	// A workload's status changes too often to wait for, only so that the platform need not fill a field in again.
+	fillable := !p.manifest.IsWorkload() && ownership.MayBeFilled(p.manifest)
+	if len(carried) > 0 || touchesCount(body, live) || fillable {
 		field.Set(body, object.ResourceVersion, live.ResourceVersion)
 	}
 	return body

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
@@ -47,7 +49,7 @@ func (p *planner) change(difference field.Difference) store.Change {
 func differences(live, after field.Tree, step Step, dryRun DryRunResult) []field.Difference {
 	owners := field.OwnersOf(live)
 	ours := owners.Fields(field.Owner.Ours).Union(field.OwnersOf(after).Fields(field.Owner.Ours))
-	all := field.Compare(live, after, ours)
+	all := field.Compare(live, after, ours.Union(fieldpath.NewSet(step.Claim.Dropped...)))
 	if step.Claim.Adopt && dryRun.Replaced != nil {
 		// A dry run keeps the former installer's fields, which go once they are Ballast's.
 		installed := ownership.Installed(live, step.Claim.Migration)

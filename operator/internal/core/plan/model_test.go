@@ -91,6 +91,29 @@ func (s *server) edit(manager, subresource string, change func(*appsv1.Deploymen
 	s.store(updated)
 }
 
+// restore makes the Deployment again, with one manager as the owner of every field. Without its label, it would be nobody's addon.
+func (s *server) restore(manager string) {
+	if s.stored == nil || s.live.Addon == "" {
+		return
+	}
+	backup := s.stored.DeepCopy()
+	backup.UID, backup.ManagedFields = "", nil
+	created, err := s.manager("").Update(&appsv1.Deployment{TypeMeta: backup.TypeMeta}, backup, manager)
+	s.check(err)
+	s.store(created)
+}
+
+func (s *server) dryRun(step Step) *object.Live {
+	tree := s.read(s.merge(step.Body())).Tree()
+	for _, path := range step.Claim.Dropped {
+		field.Remove(tree, path)
+	}
+	var deployment appsv1.Deployment
+	s.check(json.Unmarshal(field.JSON(tree), &deployment))
+	s.Default(&deployment)
+	return s.read(&deployment)
+}
+
 func (s *server) write(step Step) {
 	body := step.Body()
 	if step.Action == Update {

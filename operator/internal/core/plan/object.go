@@ -22,8 +22,9 @@ type planner struct {
 	key      store.Object
 	seen     *Observed
 
-	// rendered and live parse the manifest and the live object once, for questions about many fields. What they return must not be changed.
-	rendered, live func() field.Tree
+	// These parse the manifest, the one before it and the live object once, for questions about many fields.
+	// What they return must not be changed.
+	rendered, previous, live func() field.Tree
 
 	// wasShared is set for a CRD that has been left to others until now.
 	wasShared bool
@@ -89,6 +90,13 @@ func (p *planner) decide() Step {
 func blocked(cause *problem.Problem) Step { return Step{Action: Wait, Problem: cause} }
 
 func (p *planner) record() store.Record { return p.state.Record(p.key) }
+
+func (p *planner) readPrevious() field.Tree {
+	if p.desired.Mode == Repair || p.desired.Previous == nil || !p.ours() {
+		return nil
+	}
+	return p.desired.Previous(p.manifest.ObjectRef)
+}
 
 // ours goes by more than the label, which others strip, and which spec.namespace lacks when Ballast has made it.
 func (p *planner) ours() bool {

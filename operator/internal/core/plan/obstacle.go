@@ -54,7 +54,7 @@ func obstacles(live *object.Live, body field.Tree, causes []string, omitted []fi
 // merge of the two, which it does not show, so every item of a list is looked at.
 func (r Replacement) follow(route []string) []Replacement {
 	switch {
-	case r.From == nil || r.To == nil || contains(r.From, r.To):
+	case r.From == nil || r.To == nil || field.Contains(r.From, r.To):
 		return nil
 	case len(route) == 0:
 		return []Replacement{r}
@@ -70,7 +70,7 @@ func (r Replacement) follow(route []string) []Replacement {
 		name := field.At[string](wanted, "name")
 		i := slices.IndexFunc(items, func(item any) bool { return field.At[string](item, "name") == name })
 		switch {
-		case i < 0 || slices.ContainsFunc(items, func(item any) bool { return contains(item, wanted) }):
+		case i < 0 || slices.ContainsFunc(items, func(item any) bool { return field.Contains(item, wanted) }):
 		case name == "":
 			return []Replacement{r}
 		default:
@@ -93,24 +93,4 @@ func (r Replacement) covers(live, body field.Tree, path field.Path) bool {
 	from, _ := field.Get(live, path[:len(r.Path)])
 	to, _ := field.Get(body, path[:len(r.Path)])
 	return reflect.DeepEqual(from, r.From) || reflect.DeepEqual(to, r.To)
-}
-
-// contains reports whether a live value has all that is wanted, whatever has been added to it. An empty map is wanted empty.
-func contains(live, wanted any) bool {
-	switch wanted := wanted.(type) {
-	case nil:
-		return true
-	case field.Tree:
-		tree, ok := live.(field.Tree)
-		ok = ok && (len(wanted) > 0 || len(tree) == 0)
-		for key, inner := range wanted {
-			ok = ok && contains(tree[key], inner)
-		}
-		return ok
-	case []any:
-		return !slices.ContainsFunc(wanted, func(inner any) bool {
-			return !slices.ContainsFunc(field.At[[]any](live), func(item any) bool { return contains(item, inner) })
-		})
-	}
-	return live == wanted
 }

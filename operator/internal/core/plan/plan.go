@@ -51,6 +51,10 @@ type Desired struct {
 	AfterHooks bool
 	// Suspended, if set, picks the objects that are not to be written for now. Their edits are only reported, as under spec.drift.
 	Suspended func(v1.ObjectRef) bool
+	// Rollback is set if the revision restores an earlier one.
+	Rollback bool
+	// Previous, if set, returns an object's manifest in the revision that this one replaces, or nil. It is asked only when that matters.
+	Previous func(v1.ObjectRef) field.Tree
 	// Migration is set if the objects come from the old operator.
 	Migration bool
 }
@@ -152,6 +156,8 @@ type Step struct {
 	Schema  string
 	Unblock []Replacement
 	Claim   ownership.Claim
+	// Immutable is set if only a new object could be what is wanted.
+	Immutable bool
 	// KeepsPods is set on a Replace whose new workload can take over the old one's pods.
 	KeepsPods bool
 	// Notes are events to append: at once, or with Outcome when a write succeeds.
@@ -174,6 +180,7 @@ func For(desired Desired, cluster Cluster, state store.State, now time.Time) []S
 		}
 		p.rendered = sync.OnceValue(manifest.Tree)
 		p.live = sync.OnceValue(func() field.Tree { return p.seen.Object.Tree() })
+		p.previous = sync.OnceValue(p.readPrevious)
 		steps[i] = p.plan()
 	}
 	return steps

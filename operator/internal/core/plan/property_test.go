@@ -20,6 +20,8 @@ import (
 
 const resourcesPath = `.spec.template.spec.containers[name="web"].resources`
 
+var ownVariable, _ = field.Parse(`.spec.template.spec.containers[name="web"].env[name="OWN"]`)
+
 // world is an addon of one Deployment, and all that may happen to it.
 type world struct {
 	server
@@ -35,8 +37,12 @@ type world struct {
 func (w *world) upgrade(t *rapid.T) {
 	replicas := rapid.SampledFrom([]string{"", `"replicas":1,`, `"replicas":2,`}).Draw(t, "replicas")
 	resources := rapid.SampledFrom([]string{"", `"resources":{},`, `"resources":{"requests":{"cpu":"1000m"}},`}).Draw(t, "resources")
+	env := rapid.SampledFrom([]string{"", `"env":[{"name":"OWN","value":"a"}],`}).Draw(t, "env")
 	manifest := fmt.Sprintf(`{"metadata":{"name":"web","namespace":"ns"},"spec":{%s"template":{"spec":{"containers":[{%s"name":"web","image":"web:%d"}]}}}}`,
-		replicas, resources, rapid.IntRange(1, 3).Draw(t, "image"))
+		replicas, resources+env, rapid.IntRange(1, 3).Draw(t, "image"))
+	if earlier := w.desired.Objects; earlier != nil {
+		w.desired.Previous = func(v1.ObjectRef) field.Tree { return earlier[0].Tree() }
+	}
 	w.desired.Objects, w.desired.Mode = []object.Manifest{{ID: webID, JSON: []byte(manifest)}}, Roll
 	w.state = w.state.Fold(store.Event{Type: store.RevisionStarted})
 }
@@ -69,6 +75,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 		"add env": func(*rapid.T) {
 			container("injector", func(c *corev1.Container) { c.Env = []corev1.EnvVar{{Name: "A"}} })
 		},
+		"restore":     func(*rapid.T) { w.restore("backup") },
 		"strip label": func(*rapid.T) { w.edit("rival", "", func(d *appsv1.Deployment) { d.Labels = nil }) },
 		"delete":      func(*rapid.T) { w.stored = nil },
 		"":            w.reconcile,
@@ -98,7 +105,7 @@ func (w *world) plan() (step Step, questions int) {
 		if step = For(w.desired, live, w.state, w.now)[0]; step.Action != DryRun {
 			return step, questions
 		}
-		seen.DryRuns[step.Sent] = DryRunResult{Applied: w.read(w.merge(step.Body()))}
+		seen.DryRuns[step.Sent] = DryRunResult{Applied: w.dryRun(step)}
 	}
 }
 
@@ -128,6 +135,9 @@ func (w *world) reconcile(t *rapid.T) {
 		if is, _ := field.Get(w.live.Tree(), path); !reflect.DeepEqual(was, is) || field.Has(step.Body(), path) {
 			t.Fatalf("the ignored resources went from %v to %v, by %s", was, is, field.JSON(step.Body()))
 		}
+	}
+	if !field.Has(w.desired.Objects[0].Tree(), ownVariable) && field.Has(w.live.Tree(), ownVariable) {
+		t.Fatalf("a variable that the chart has dropped is still in %s", w.live.JSON)
 	}
 	if again, questions := w.plan(); again.Action != None || step.Action == Update && questions > 1 {
 		t.Fatalf("after %+v it plans %+v, with %d dry runs", step.Outcome, again.Outcome, questions)

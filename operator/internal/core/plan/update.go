@@ -30,6 +30,9 @@ func (p *planner) update() Step {
 	}
 	step := Step{Sent: sent, Schema: p.seen.Schema}
 	step.Claim = ownership.Claim{Yielded: p.yielded(), Adopt: !p.ours(), Migration: p.desired.Migration}
+	if p.upgrading(sent) {
+		step.Claim.Dropped = p.evidence().Dropped(omitted)
+	}
 	dryRun, answered := p.seen.DryRuns[sent]
 	if !answered {
 		step.Action, step.Body = DryRun, func() field.Tree {
@@ -40,11 +43,15 @@ func (p *planner) update() Step {
 		return step
 	}
 	step.Body, step.Unknown = func() field.Tree { return p.body(p.yielded(), contested) }, dryRun.Unknown
+	if p.upgrading(sent) && p.staysHeadless(dryRun.Applied, omitted) {
+		return p.refused(sent, p.refuseHeadless())
+	}
 	if dryRun.Refusal != nil {
-		if dryRun.Replaced != nil {
-			step.Unblock = obstacles(live, step.Body(), dryRun.Causes, omitted)
+		if dryRun.Replaced == nil {
+			return p.refused(sent, dryRun)
 		}
-		if dryRun.Replaced == nil || step.Unblock == nil && !step.Claim.Adopt {
+		step.Unblock = obstacles(live, step.Body(), dryRun.Causes, omitted)
+		if step.Unblock == nil && step.Claim.Dropped == nil && !step.Claim.Adopt {
 			return p.refused(sent, dryRun)
 		}
 	}
@@ -109,7 +116,9 @@ func (p *planner) refused(sent string, dryRun DryRunResult) Step {
 	if !dryRun.Immutable {
 		return blocked(dryRun.Refusal)
 	}
-	return p.replace(dryRun)
+	step := p.replace(dryRun)
+	step.Immutable = true
+	return step
 }
 
 // refuseStoredVersions says in plain words what the server would only hint at.

@@ -27,6 +27,7 @@ var yieldCauses = map[string]string{
 	ownership.ScaleSubresource:       "That manager scaled it.",
 	ownership.Ignored:                "spec.ignore lists it.",
 	ownership.Placeholder:            "The chart leaves it empty, and that manager has filled it.",
+	ownership.Grown:                  "It has all that the chart asks for, and more.",
 	ownership.Lapsed:                 "That autoscaler has gone. The value stays until the next revision.",
 }
 
@@ -48,18 +49,25 @@ func (p *planner) remembered(yield ownership.Yield) (store.Yield, bool) {
 	return store.Yield{Object: p.key, Path: path}, false
 }
 
-// noteYields settles which fields are left to others, and notes how that has changed.
-func (p *planner) noteYields() {
+func (p *planner) evidence() ownership.Evidence {
 	var before []store.Yield
 	for _, yield := range p.state.Yields {
 		if yield.Object == p.key {
 			before = append(before, yield)
 		}
 	}
-	p.yields = ownership.Evidence{
-		Manifest: p.manifest, Live: p.seen.Object, Rules: p.desired.Ignore, Before: before,
-		Autoscalers: p.cluster.Autoscalers, Incomplete: p.cluster.AutoscalersUnknown, NewRevision: p.desired.Mode != Repair,
-	}.Yields()
+	return ownership.Evidence{
+		Manifest: p.manifest, Previous: p.previous, Live: p.seen.Object, Rules: p.desired.Ignore, Before: before,
+		Autoscalers: p.cluster.Autoscalers, Incomplete: p.cluster.AutoscalersUnknown,
+		NewRevision: p.desired.Mode != Repair, Rollback: p.desired.Rollback, Migration: p.desired.Migration,
+	}
+}
+
+// noteYields settles which fields are left to others, and notes how that has changed.
+func (p *planner) noteYields() {
+	evidence := p.evidence()
+	before := evidence.Before
+	p.yields = evidence.Yields()
 	for _, yield := range p.yields {
 		known, _ := p.remembered(yield)
 		before = slices.DeleteFunc(before, func(y store.Yield) bool { return y.Path == known.Path })

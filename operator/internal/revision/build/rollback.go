@@ -78,30 +78,18 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 			applied = cmp.Or(base, target)
 		}
 	}
-	draft.keepIrreversible(ctx, r.View, applied)
+	draft.keepCRDs(applied)
 	draft.giveUpTakenAddresses(ctx, r.View, head)
 	return draft, nil
 }
 
-var claimSize = field.Named("spec", "resources", "requests", "storage")
-
-// keepIrreversible keeps the CRDs as they were last applied, and volume claims at the size that they have. The server refuses
-// to drop a CRD's stored version or to shrink a claim, and an older schema would drop fields from users' objects.
-func (d *Draft) keepIrreversible(ctx context.Context, view *cache.View, applied *rollout.Revision) {
+// keepCRDs keeps the CRDs as they were last applied. The server refuses to drop a stored version, and an older schema would drop fields
+// from users' objects.
+func (d *Draft) keepCRDs(applied *rollout.Revision) {
 	d.Objects = slices.Clone(d.Objects)
 	for i, manifest := range d.Objects {
-		last := slices.IndexFunc(applied.Objects, func(m object.Manifest) bool { return m.ObjectRef == manifest.ObjectRef })
-		if manifest.IsCRD() && last >= 0 {
+		if last := object.Index(applied.Objects, manifest.ObjectRef); manifest.IsCRD() && last >= 0 {
 			d.Objects[i] = applied.Objects[last]
-		}
-		if !manifest.Is("PersistentVolumeClaim") {
-			continue
-		}
-		if seen := view.Look(ctx, manifest.ID); seen.Object != nil && seen.Presence != object.Absent {
-			size, _ := field.Get(seen.Object.Tree(), claimSize)
-			tree := manifest.Tree()
-			field.Set(tree, claimSize, size)
-			d.Objects[i] = manifest.With(tree)
 		}
 	}
 }
@@ -166,7 +154,7 @@ func (b *Builder) renderHeld(ctx context.Context, r Request) (*Draft, error) {
 	}
 	draft.Inputs, draft.Operation, draft.Restores, draft.Undoes, draft.Hold = inputs, rollout.Upgrade, head.Restores, head.Undoes, head.Hold
 	draft.Cause = "An input that the rollback did not undo has changed."
-	draft.keepIrreversible(ctx, r.View, head)
+	draft.keepCRDs(head)
 	if r.Spec.Policy == "" {
 		draft.keepSignature(r)
 	}

@@ -74,6 +74,8 @@ func defineFlags(inCluster bool) (*settings, *pflag.FlagSet) {
 	f.StringVar(&s.context, "context", "", "`name` of the kubeconfig context (default the current one)")
 	f.StringVar(&s.Namespace, "namespace", names.Namespace, "`name` of the namespace for the lease, the history token and the revisions")
 	f.StringVar(&s.ClusterName, "cluster-name", "", "`name` of the cluster in notifications (default the UID of the namespace kube-system)")
+	f.StringVar(&s.ProbeImage, "probe-image", "", "the operator's own `image`, for the pods that check the cluster's network and DNS")
+	f.StringSliceVar(&s.ProbePullSecrets, "probe-pull-secrets", nil, "`names` of the Secrets with which that image is pulled")
 	f.StringVar(&s.DataDir, "data-dir", dataDir, "`folder` for the event log, events.db; in a pod, /var/lib/ballast")
 	f.StringVar(&s.HistoryAddr, "history-addr", names.HistoryAddress, "loopback `address` that serves history to addonctl")
 	s.copySize.Quantity = *resource.NewQuantity(defaultCopyBytes, resource.BinarySI)

@@ -15,8 +15,10 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"ballast.sh/ballast/addons/egress"
+	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/process/controllers"
 	"ballast.sh/ballast/operator/internal/process/datadir"
+	"ballast.sh/ballast/operator/internal/process/probepod"
 	"ballast.sh/ballast/operator/internal/version"
 )
 
@@ -29,6 +31,9 @@ func Main(args []string) int {
 func command(args []string, stdout, stderr io.Writer) int {
 	if len(args) > 0 && args[0] == datadir.Command {
 		return datadir.Main(args[1:], stderr)
+	}
+	if len(args) > 0 && args[0] == names.ProbeCommand {
+		return probepod.Main(args[1:], stderr)
 	}
 	s, err := parseFlags(args, os.Getenv("KUBERNETES_SERVICE_HOST") != "" && os.Getenv("KUBECONFIG") == "")
 	if err == nil {

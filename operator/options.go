@@ -32,6 +32,9 @@ type Options struct {
 	Namespace string
 	// ClusterName is in each notification. The default is the UID of the namespace kube-system.
 	ClusterName string
+	// ProbeImage is the operator's own image, which probe pods run, and ProbePullSecrets are in Namespace. Without an image there are no probes.
+	ProbeImage       string
+	ProbePullSecrets []string
 	// DataDir holds the event log.
 	DataDir string
 	// HistoryCopyBytes caps the copy of history in the API server. Zero means 16 MiB. A negative number turns the copy off.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"ballast.sh/ballast/operator/internal/controller"
+	"ballast.sh/ballast/operator/internal/core/cluster"
 	bridge "ballast.sh/ballast/operator/internal/legacy/bridge/controller"
 	bootstrap "ballast.sh/ballast/operator/internal/process/bootstrap/controller"
 	"ballast.sh/ballast/operator/internal/process/election"
@@ -70,6 +71,7 @@ func (p *process) manageAddons(ctx context.Context, config *rest.Config, log *ev
 	running.Go(func() error {
 		return controller.Run(ctx, controller.Options{
 			Config: config, Namespace: p.Namespace, Log: log, Clock: p.Clock, Concurrency: p.Concurrency, Logger: p.Logger,
+			Prober:    cluster.Prober{Namespace: p.Namespace, Image: p.ProbeImage, PullSecrets: p.ProbePullSecrets},
 			CountJobs: p.metrics.Jobs.Add,
 		})
 	})

@@ -34,6 +34,8 @@ const (
 	Contested         Type = "Contested"
 	Uncontested       Type = "Uncontested"
 	TrialStarted      Type = "TrialStarted"
+	CanaryStarted     Type = "CanaryStarted"
+	CanaryPassed      Type = "CanaryPassed"
 	CheckPassed       Type = "CheckPassed"
 	CheckFailed       Type = "CheckFailed"
 	Unverified        Type = "Unverified"
@@ -83,7 +85,7 @@ func Types() []Type {
 		RevisionStarted, SpecChanged, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, HookStopped, Yielded, Reclaimed, Scaled,
 		Repaired, RepairFailed, Drifted, Edited, Suppressed, Contested, Uncontested, TrialStarted, CheckPassed, CheckFailed, Unverified,
 		Availability, Available, Unavailable, Healthy, Unhealthy, Stalled, Failed, RolledBack, Retried, Suspended, Resumed, Expiring,
-		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, Gap,
+		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, CanaryStarted, CanaryPassed, Gap,
 		Started, Intended, Confirmed, Verified, Progressed, Reported, Observed,
 	}
 }

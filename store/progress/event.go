@@ -15,7 +15,7 @@ func Events() []Event {
 		Started{}, Entered{}, HookFinished{}, JobFinished{}, Failed{}, Verified{}, SignatureChanged{}, PrunePostponed{}, PruneFinished{},
 		Recovered{}, Checked{}, CheckRemoved{}, HealthChanged{}, RepairChanged{}, RetryAccepted{}, OverrideEnded{}, RollbackDropped{},
 		ChecksAnswered{}, SuspensionChanged{}, ObjectSuspensionChanged{}, SuspensionEnding{}, RepairsResumed{}, FreezeChanged{}, DeferralChanged{},
-		AvailabilityChanged{}, Proven{},
+		AvailabilityChanged{}, Proven{}, CanaryStarted{}, CanaryChanged{},
 	}
 }
 

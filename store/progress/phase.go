@@ -11,6 +11,7 @@ const (
 	Trial      Phase = "Trial"
 	PreHooks   Phase = "PreHooks"
 	Applying   Phase = "Applying"
+	Canary     Phase = "Canary"
 	PostHooks  Phase = "PostHooks"
 	Waiting    Phase = "Waiting"
 	Checking   Phase = "Checking"
@@ -21,10 +22,13 @@ const (
 	Deleting   Phase = "Deleting"
 )
 
-var phases = []Phase{Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking, Pruning, Rechecking, Complete, Deleting}
+var phases = []Phase{Baseline, Trial, PreHooks, Applying, Canary, PostHooks, Waiting, Checking, Soaking, Pruning, Rechecking, Complete, Deleting}
 
 // Before reports whether a phase comes before another. The empty phase, of an addon with no revision, comes before all.
 func (p Phase) Before(other Phase) bool { return slices.Index(phases, p) < slices.Index(phases, other) }
+
+// Applies reports whether only some of a revision's objects may be written in this phase.
+func (p Phase) Applies() bool { return p == Applying || p == Canary }
 
 // Judges reports whether the checks' verdicts in this phase decide what becomes of the revision.
 func (p Phase) Judges() bool { return !p.Before(Checking) && p.Before(Complete) }

@@ -80,7 +80,8 @@ func (Proven) apply(s State) State {
 func withoutVerdicts(checks []v1.CheckStatus) []v1.CheckStatus {
 	checks = slices.Clone(checks)
 	for i, check := range checks {
-		if check.Target != v1.TargetTrial {
+		saysWhyNoBaseline := check.Target == v1.TargetCluster && check.Baseline != v1.VerdictPassed
+		if check.Target != v1.TargetTrial && !saysWhyNoBaseline {
 			checks[i].Verdict = ""
 			checks[i].Message = ""
 		}

@@ -11,14 +11,15 @@ import (
 
 // State is all that a decision about a rollout depends on, and that a restart must not lose. It is a value: Apply never changes one in place.
 type State struct {
-	// Revision is the newest. Phase, HooksDone, Jobs, Checks, Failure and Signature are about it.
-	Revision  int64            `json:"revision,omitempty"`
-	Phase     Phase            `json:"phase,omitempty"`
-	HooksDone []string         `json:"hooksDone,omitempty"`
-	Jobs      []v1.JobStatus   `json:"jobs,omitempty"`
-	Checks    []v1.CheckStatus `json:"checks,omitempty"`
-	Failure   *v1.Failure      `json:"failure,omitempty"`
-	Signature v1.Signature     `json:"signature,omitzero"`
+	// Revision is the newest. Phase, HooksDone, Jobs, Checks, Canaries, Failure and Signature are about it.
+	Revision  int64             `json:"revision,omitempty"`
+	Phase     Phase             `json:"phase,omitempty"`
+	HooksDone []string          `json:"hooksDone,omitempty"`
+	Jobs      []v1.JobStatus    `json:"jobs,omitempty"`
+	Checks    []v1.CheckStatus  `json:"checks,omitempty"`
+	Canaries  []v1.CanaryStatus `json:"canaries,omitempty"`
+	Failure   *v1.Failure       `json:"failure,omitempty"`
+	Signature v1.Signature      `json:"signature,omitzero"`
 	// Healthy is the revision that a failure goes back to.
 	Healthy *int64 `json:"healthy,omitempty"`
 	// Acknowledged has the last requests that were accepted, and Pending what is left to do.
@@ -36,6 +37,8 @@ type State struct {
 	// Availability says whether the addon serves. Served is the last revision before the newest whose objects were all healthy once.
 	Availability Availability `json:"availability,omitzero"`
 	Served       int64        `json:"served,omitempty"`
+	// Neighbours are the UIDs of the pods that were ready on the canary node when it was chosen.
+	Neighbours []string `json:"neighbours,omitempty"`
 	// WarnedOf is the last end of a suspension that was announced.
 	WarnedOf time.Time `json:"warnedOf,omitzero"`
 	// Answered has each check and target that has passed, in any revision. Silence from one of those is a failure.
@@ -68,6 +71,7 @@ func (s State) Status() *v1.AddonStatus {
 	return &v1.AddonStatus{
 		Revision: s.Revision, Phase: string(s.Phase), HooksDone: s.HooksDone, Jobs: s.Jobs, Checks: s.Checks, Failure: s.Failure,
 		HealthyRevision: s.Healthy, Acknowledged: s.Acknowledged, Pending: s.Pending, Deferred: s.Deferred, Signature: s.Signature,
+		Canaries: s.Canaries,
 	}
 }
 
@@ -76,7 +80,7 @@ func FromStatus(status *v1.AddonStatus) State {
 	return State{
 		Revision: status.Revision, Phase: Phase(status.Phase), HooksDone: status.HooksDone, Jobs: status.Jobs, Checks: status.Checks,
 		Failure: status.Failure, Healthy: status.HealthyRevision, Acknowledged: status.Acknowledged, Pending: status.Pending,
-		Deferred: status.Deferred, Signature: status.Signature,
+		Deferred: status.Deferred, Signature: status.Signature, Canaries: status.Canaries,
 	}
 }
 

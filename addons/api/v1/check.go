@@ -12,6 +12,9 @@ const (
 	SoakAnnotation = "ballast.sh/soak"
 )
 
+// ClusterChecks is the name under which spec.checks skips all of the cluster's own checks.
+const ClusterChecks = "cluster"
+
 // Check asks whether the addon works. It has one of dns, http, api, lease, job, helmTests and skip.
 type Check struct {
 	// Name tells the check from others. It replaces a check of that name that the chart or the last healthy revision has.
@@ -30,7 +33,7 @@ type Check struct {
 	Job *JobCheck `json:"job,omitempty"`
 	// HelmTests runs the chart's test hooks. Adding or removing it renders the chart again.
 	HelmTests *HelmTestsCheck `json:"helmTests,omitempty"`
-	// Skip turns off the check of this name.
+	// Skip turns off the check of this name. The name cluster stands for all of the cluster's own checks, with their soak and their turn.
 	Skip bool `json:"skip,omitempty"`
 	// Every repeats a dns or http check after the rollout, at this interval of a second or more.
 	// +kubebuilder:validation:Type=string
@@ -117,7 +120,7 @@ type HealthCheckExpr struct {
 type CheckStatus struct {
 	// Name is the check's, or for a trial the workload's.
 	Name string `json:"name"`
-	// Target is Pods or Service for a dns or http check, and Trial for a trial pod.
+	// Target is Pods or Service for a dns or http check, Trial for a trial pod, and Cluster for one of the cluster's own checks.
 	Target CheckTarget `json:"target,omitempty"`
 	// Digest tells apart checks of one name.
 	Digest string `json:"digest,omitempty"`
@@ -141,6 +144,7 @@ const (
 	TargetPods    CheckTarget = "Pods"
 	TargetService CheckTarget = "Service"
 	TargetTrial   CheckTarget = "Trial"
+	TargetCluster CheckTarget = "Cluster"
 )
 
 // Verdict is the outcome of a check.

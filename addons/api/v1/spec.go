@@ -54,9 +54,11 @@ type AddonSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	HealthCheckExprs []HealthCheckExpr `json:"healthCheckExprs,omitempty"`
 	// Trial lists the workloads of which one new pod must start and pass the checks before an upgrade changes anything live.
-	// It replaces the chart's list, so an empty one turns trials off.
+	// It replaces the chart's list, so an empty one turns trials off. A DaemonSet gets a canary instead.
 	// +optional
 	Trial []Target `json:"trial,omitzero"`
+	// Canary says how the new pod of each DaemonSet is tried on one node first. That is on by default.
+	Canary *Canary `json:"canary,omitempty"`
 	// Soak is how long a healthy revision is watched for failed checks, restarts and lost readiness. It replaces the chart's.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`

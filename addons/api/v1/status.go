@@ -44,7 +44,7 @@ type AddonStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration"`
 	// Revision is the newest revision. A rollback is a new revision too.
 	Revision int64 `json:"revision,omitempty"`
-	// Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking,
+	// Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, Canary, PostHooks, Waiting, Checking, Soaking,
 	// Pruning, Rechecking or Complete; and Deleting while the addon is uninstalled.
 	Phase string `json:"phase,omitempty"`
 	// HooksDone lists that revision's hooks that have finished, and will not run again.
@@ -53,6 +53,8 @@ type AddonStatus struct {
 	Jobs []JobStatus `json:"jobs,omitempty"`
 	// Checks has the verdicts of that revision's checks and trials.
 	Checks []CheckStatus `json:"checks,omitempty"`
+	// Canaries says how far the canaries of that revision's DaemonSets have come.
+	Canaries []CanaryStatus `json:"canaries,omitempty"`
 	// Failure says why that revision failed.
 	Failure *Failure `json:"failure,omitempty"`
 	// HealthyRevision is the last revision that became healthy, and that was not rolled back from.

@@ -69,6 +69,25 @@ spec:
                 description: Adopt takes over existing objects that no other Addon
                   holds.
                 type: boolean
+              canary:
+                description: Canary says how the new pod of each DaemonSet is tried
+                  on one node first. That is on by default.
+                properties:
+                  duration:
+                    description: Duration is how long the new pod must stay ready,
+                      with no harm to its node. It defaults to 30s.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: NodeSelector has the labels of the nodes that may
+                      go first.
+                    type: object
+                  skip:
+                    description: Skip turns canaries off.
+                    type: boolean
+                type: object
               chart:
                 description: Chart says where the chart comes from.
                 properties:
@@ -334,7 +353,9 @@ spec:
                         be asked, and fails it after spec.timeout.
                       type: boolean
                     skip:
-                      description: Skip turns off the check of this name.
+                      description: Skip turns off the check of this name. The name
+                        cluster stands for all of the cluster's own checks, with their
+                        soak and their turn.
                       type: boolean
                   required:
                   - name
@@ -554,7 +575,7 @@ spec:
               trial:
                 description: |-
                   Trial lists the workloads of which one new pod must start and pass the checks before an upgrade changes anything live.
-                  It replaces the chart's list, so an empty one turns trials off.
+                  It replaces the chart's list, so an empty one turns trials off. A DaemonSet gets a canary instead.
                 items:
                   description: Target selects objects. What is left out matches anything.
                   properties:
@@ -716,6 +737,58 @@ spec:
                   - path
                   type: object
                 type: array
+              canaries:
+                description: Canaries says how far the canaries of that revision's
+                  DaemonSets have come.
+                items:
+                  description: CanaryStatus is how far one DaemonSet's canary has
+                    come.
+                  properties:
+                    lostNode:
+                      description: LostNode is one that was chosen before, and was
+                        then drained or deleted.
+                      type: string
+                    message:
+                      description: Message says why it was skipped.
+                      type: string
+                    node:
+                      description: Node is the one that goes first.
+                      type: string
+                    object:
+                      description: Object is the DaemonSet.
+                      properties:
+                        group:
+                          description: Group is the API group, empty for the core
+                            group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    pod:
+                      description: Pod is the name of the new pod on the node, once
+                        there is one.
+                      type: string
+                    templateHash:
+                      description: TemplateHash is that pod's controller-revision-hash.
+                      type: string
+                    verdict:
+                      description: Verdict is Passed, or Unverified if the canary
+                        was skipped. A canary that fails is in failure.
+                      type: string
+                  required:
+                  - object
+                  type: object
+                type: array
               chart:
                 description: Chart is the newest revision's chart.
                 properties:
@@ -770,7 +843,8 @@ spec:
                       type: integer
                     target:
                       description: Target is Pods or Service for a dns or http check,
-                        and Trial for a trial pod.
+                        Trial for a trial pod, and Cluster for one of the cluster's
+                        own checks.
                       type: string
                     verdict:
                       description: Verdict is Passed, Failed, or Unverified if it
@@ -988,7 +1062,7 @@ spec:
                 type: object
               phase:
                 description: |-
-                  Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, PostHooks, Waiting, Checking, Soaking,
+                  Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, Canary, PostHooks, Waiting, Checking, Soaking,
                   Pruning, Rechecking or Complete; and Deleting while the addon is uninstalled.
                 type: string
               previousRevision:

@@ -103,6 +103,10 @@ spec:
             - --history-addr=127.0.0.1:{{ int .Values.ports.history }}
             - --metrics-addr={{ include "ballast.metricsAddress" . }}
             - --health-addr={{ include "ballast.healthHost" . }}:{{ int .Values.ports.health }}
+            - {{ print "--probe-image=" (include "ballast.image" .) | quote }}
+            {{- range .Values.imagePullSecrets }}
+            - {{ print "--probe-pull-secrets=" .name | quote }}
+            {{- end }}
             {{- with toString (dig "history" "copySize" "" .Values.AsMap) }}
             - {{ print "--history-copy-size=" . | quote }}
             {{- end }}

@@ -142,8 +142,11 @@ func (a applier) recheck(ctx context.Context) (o rollout.Obstacle) {
 	return o
 }
 
-func (a applier) apply(ctx context.Context, lenient bool) rollout.Converged {
-	objects, order := a.head.Objects, a.order(lenient)
+func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Converged {
+	objects, order := a.head.Objects, a.order(c.Lenient)
+	if c.HoldBack {
+		objects = slices.DeleteFunc(slices.Clone(objects), a.head.HoldsBack)
+	}
 	if order != apply.Strict {
 		// A webhook that this revision lacks may be what is in the way, so it does not wait for the other leftovers.
 		webhooks := slices.DeleteFunc(slices.Clone(a.head.Leftovers), func(l rollout.Leftover) bool { return !l.IsWebhook() })

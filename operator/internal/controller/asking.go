@@ -86,3 +86,14 @@ func (a *asking) nextTry(c rollout.Ask) (due time.Time, again bool) {
 	}
 	return a.answer.At.Add(interval), interval > 0 && a.coming == nil
 }
+
+// hasEnded reports whether a row that is asked only until its first verdict has that.
+func (a *asking) hasEnded(c rollout.Ask) bool {
+	switch {
+	case c.Until == 0, a.answer.Outcome == check.Pending:
+		return false
+	case a.answer.Outcome == check.Right, a.answer.Outcome == check.CannotAsk:
+		return true
+	}
+	return a.answer.At.Sub(a.answer.Since) >= c.Until
+}

@@ -28,7 +28,8 @@ type checker struct {
 	scope
 
 	askings    *askings
-	pods       *podWatcher
+	watches    *watcher
+	cluster    clusterReader
 	network    probe.Network
 	background func(job func(context.Context)) context.CancelFunc
 }
@@ -42,11 +43,20 @@ func (k checker) ask(ctx context.Context, c rollout.Ask) check.Answer {
 		}
 		return row.answer
 	}
+	if row.hasEnded(c) {
+		return row.answer
+	}
+	if c.Round.ProbePod != "" {
+		k.cluster.probes.keep(k.addon, c.Round)
+	}
 	// This also keeps the pods watched between tries, so that a try costs the API server nothing.
-	try, known := k.prepareTry(ctx, c)
+	try, known := k.prepareTry(ctx, c, row.answer)
 	podsAreBack := row.answer.Outcome == check.NoPods && try != nil
+	// What the watches say of the cluster counts at once, so that no revision passes on an answer that is a second old.
+	hasTurned := c.Probe.Target == v1.TargetCluster && try == nil && known.Outcome != row.answer.Outcome
+	comesEarly := podsAreBack || hasTurned
 	switch due, again := row.nextTry(c); {
-	case !again, k.now.Before(due) && !podsAreBack:
+	case !again, k.now.Before(due) && !comesEarly:
 	case try == nil:
 		k.askings.take(row, known, k.now)
 	default:
@@ -63,13 +73,15 @@ func (k checker) ask(ctx context.Context, c rollout.Ask) check.Answer {
 
 // prepareTry returns what makes one try at a probe, or else the answer that is known without one.
 // While something cannot be read, that answer is Pending.
-func (k checker) prepareTry(ctx context.Context, c rollout.Ask) (try func(context.Context) check.Answer, known check.Answer) {
+func (k checker) prepareTry(ctx context.Context, c rollout.Ask, last check.Answer) (try func(context.Context) check.Answer, known check.Answer) {
 	switch p := c.Probe; {
+	case p.Target == v1.TargetCluster:
+		return k.cluster.prepareTry(ctx, c, last)
 	case p.API != nil:
 		return func(ctx context.Context) check.Answer { return askAPI(ctx, k.session.Client, p.API) }, known
 	case p.Lease != nil:
 		id := object.Named("coordination.k8s.io/v1", "Lease", k.addon.TargetNamespace(), p.Lease.Name)
-		listed := k.pods.ofWorkloads(ctx, k.scope, rollout.ListPods{})
+		listed := k.watches.ofWorkloads(ctx, k.scope, rollout.ListPods{})
 		return func(ctx context.Context) check.Answer {
 			lease, err := k.session.Client.Get(ctx, id)
 			if err != nil || !listed.None() {
@@ -110,7 +122,7 @@ func (k checker) questions(ctx context.Context, c rollout.Ask) ([]check.Question
 	if len(service.Spec.Selector) == 0 {
 		return c.Probe.Questions(service, nil)
 	}
-	pods, current := k.pods.matching(ctx, service.Namespace, labels.Set(service.Spec.Selector).String())
+	pods, current := k.watches.matching(ctx, service.Namespace, labels.Set(service.Spec.Selector).String())
 	if !current {
 		return nil, check.Answer{}
 	}

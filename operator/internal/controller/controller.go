@@ -10,6 +10,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"ballast.sh/ballast/operator/internal/controller/probe"
+	"ballast.sh/ballast/operator/internal/core/cluster"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision"
@@ -35,6 +37,7 @@ type World struct {
 	Fetcher  build.Fetcher
 	Renderer build.Renderer
 	Network  probe.Network
+	Prober   cluster.Prober
 	Clock    clock.WithDelayedExecution
 	Logger   logr.Logger
 	// Wake asks for an addon to be reconciled, and must not block.
@@ -47,11 +50,13 @@ type World struct {
 type Controller struct {
 	World
 
-	addons    *addonCache
-	cache     *cache.Cache
-	revisions *revision.Store
-	builder   *build.Builder
-	board     *draftBoard
+	addons        *addonCache
+	cache         *cache.Cache
+	revisions     *revision.Store
+	builder       *build.Builder
+	board         *draftBoard
+	turns         *turns
+	probeServices *cache.Table[object.Live]
 
 	mu     sync.Mutex
 	memory map[string]*memory
@@ -66,6 +71,8 @@ func New(ctx context.Context, w World, namespace string) (c *Controller, err err
 	c.cache, err = cache.Start(ctx, w.Client, c.addons.kubeVersion(ctx),
 		cache.Options{Source: w.Source, Clock: w.Clock, Wake: w.Wake, WakeAll: c.addons.wakeAll})
 	c.board = &draftBoard{addons: c.addons, cache: c.cache, byAddon: map[string]published{}}
+	c.turns = newTurns(c.addons)
+	c.probeServices = watchProbes(ctx, w)
 	// These may have been deleted while no operator ran.
 	for _, name := range w.Log.Addons() {
 		w.Wake(name)

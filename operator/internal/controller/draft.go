@@ -20,6 +20,8 @@ type draft struct {
 	apis   string
 	cancel context.CancelFunc
 	built  chan struct{}
+	// critical is set once its dry run has shown that it has to wait for its turn.
+	critical bool
 	// refusal is why it led to no revision.
 	refusal *problem.Problem
 }

@@ -2,13 +2,16 @@ package controller
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/controller/apply"
 	"ballast.sh/ballast/operator/internal/controller/hook"
+	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -27,6 +30,7 @@ type drafter struct {
 	apis       string
 	headIsLost bool
 	builder    *build.Builder
+	cluster    clusterReader
 	background func(job func(context.Context)) context.CancelFunc
 }
 
@@ -75,6 +79,7 @@ func (d drafter) await(c rollout.Build) rollout.Built {
 		return rollout.Built{Obstacle: failure(err)}
 	}
 	built := current.Result()
+	built.Critical = current.critical
 	if !built.Unneeded && d.state.Acknowledged.SuspendObjects != "" {
 		built.Changes = d.changedBy(current.Next(d.request(), d.now))
 	}
@@ -134,7 +139,11 @@ func (d drafter) changedBy(next *rollout.Revision) (changed []v1.ObjectRef) {
 func (d drafter) start(ctx context.Context, c rollout.Start) (*rollout.Revision, error) {
 	drafted := d.slot.current.Draft
 	next := drafted.Next(d.request(), d.now)
-	err := d.dryRun(ctx, next, drafted.Found != nil, c.Lenient)
+	err := d.prepare(ctx, next, c)
+	if errors.Is(err, errNeedsTurn) {
+		d.slot.current.critical = true
+		return nil, err
+	}
 	if err == nil && drafted.Found != nil {
 		err = d.revisions.Put(ctx, d.addon, drafted.Found, addons.Archive{})
 	}
@@ -144,20 +153,30 @@ func (d drafter) start(ctx context.Context, c rollout.Start) (*rollout.Revision,
 	return next, d.refuse(err)
 }
 
-// dryRun adds to a revision what its dry run shows.
-func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdoption, lenient bool) error {
-	checked := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true})
-	if checked.Problem != nil {
-		return checked.Problem
+// errNeedsTurn says that a draft is critical, and has not been cleared to start.
+var errNeedsTurn = errors.New("the revision is critical")
+
+// prepare adds to a revision what its dry run shows, and the guards that it has to get through.
+func (d drafter) prepare(ctx context.Context, next *rollout.Revision, c rollout.Start) error {
+	checked, err := d.dryRun(ctx, next, c.Lenient)
+	if err != nil {
+		return err
 	}
-	for _, unjudged := range checked.Unjudged {
-		if unjudged.Unanswered && !lenient {
-			return unjudged
+	reasons, err := d.session.WhyCritical(ctx, next, checked.Steps)
+	isCritical := reasons != nil || next.Critical != nil
+	switch {
+	case err != nil && !isCritical:
+		return err
+	case isCritical && !c.Cleared:
+		return errNeedsTurn
+	case isCritical:
+		if checked, err = d.guard(ctx, next, checked, reasons, c); err != nil {
+			return err
 		}
 	}
 	next.Recheck = checked.Recheck
 	for _, step := range checked.Steps {
-		if !firstAdoption && d.takesOver(ctx, step) {
+		if d.slot.current.Found == nil && d.takesOver(ctx, step) {
 			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
 		}
 	}
@@ -166,6 +185,56 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, firstAdopti
 	}
 	next.SkipBlockedTrials(d.head, d.state)
 	return nil
+}
+
+func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, lenient bool) (apply.Checked, error) {
+	checked := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true})
+	if checked.Problem != nil {
+		return checked, checked.Problem
+	}
+	for _, unjudged := range checked.Unjudged {
+		if unjudged.Unanswered && !lenient {
+			return checked, unjudged
+		}
+	}
+	return checked, nil
+}
+
+// guard gives a critical revision its census and its canaries. If the revision before is in a canary, that is withdrawn first and the dry
+// run is made again, since the new canary must start from the old pods.
+func (d drafter) guard(ctx context.Context, next *rollout.Revision, checked apply.Checked, reasons []string, c rollout.Start) (apply.Checked, error) {
+	if d.head != nil {
+		withdrew, err := d.session.WithdrawCanaries(ctx, d.head)
+		if withdrew && err == nil {
+			checked, err = d.dryRun(ctx, next, c.Lenient)
+		}
+		if err != nil {
+			return checked, err
+		}
+	}
+	// A fix is judged by the cluster as it is. Any other revision keeps the census that it has inherited.
+	if next.Critical == nil || c.Waiver.SkipsCanary() {
+		next.Critical = cmp.Or(next.Critical, &rollout.Critical{})
+		if !check.Skips(&d.addon.Spec, v1.ClusterChecks) {
+			census, err := d.cluster.census(ctx)
+			if err != nil {
+				return checked, err
+			}
+			next.Critical.Before = census
+		}
+	}
+	if reasons != nil {
+		next.Critical.Reasons = reasons
+	}
+	next.Critical.Waiver = c.Waiver
+	if c.Waiver.SkipsCanary() {
+		return checked, nil
+	}
+	err := d.session.PlanCanaries(ctx, next, checked.Steps, d.session.Log.State(), c.Lenient)
+	if err == nil {
+		err = checkNodeSelector(ctx, d.scope, d.cluster.watches, next)
+	}
+	return checked, err
 }
 
 // takesOver reports whether a step of a dry run may be about an object that is there already, and is not yet the addon's.
@@ -192,6 +261,7 @@ func (d drafter) rollBack(ctx context.Context, c rollout.RollBack) (*rollout.Rev
 		return nil, err
 	}
 	next := drafted.Next(request, d.now)
+	_, _ = d.session.WithdrawCanaries(ctx, d.head) // Applying the rollback ends them too, but its hooks come first.
 	// The hook that is running may be older than the last revision. A failed read must not block the rollback either.
 	if live, _ := (hookRunner{d.scope}).running(ctx); live != nil && !slices.Contains(next.EarlierHooks, live.ID) {
 		next.EarlierHooks = append(next.EarlierHooks, live.ID)

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -20,6 +21,8 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.Start:
 		next, err := r.drafter().start(ctx, c)
 		r.noteStored(c, next, err)
+	case rollout.TakeTurn:
+		rollout.SetResult(results, c, r.turns.take(ctx, s))
 	case rollout.RollBack:
 		next, err := r.drafter().rollBack(ctx, c)
 		r.noteStored(c, next, err)
@@ -38,7 +41,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.Recheck:
 		rollout.SetResult(results, c, objects.recheck(ctx))
 	case rollout.ApplyObjects:
-		rollout.SetResult(results, c, objects.apply(ctx, c.Lenient))
+		rollout.SetResult(results, c, objects.apply(ctx, c))
 		r.facts.Health = nil
 	case rollout.Repair:
 		rollout.SetResult(results, c, objects.repair(ctx, c))
@@ -60,13 +63,27 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.Ask:
 		rollout.SetResult(results, c, r.checker().ask(ctx, c))
 	case rollout.ListPods:
-		rollout.SetResult(results, c, r.pods.ofWorkloads(ctx, s, c))
+		rollout.SetResult(results, c, r.watches.ofWorkloads(ctx, s, c))
 	case rollout.RunTrial:
 		rollout.SetResult(results, c, trials.run(ctx, s.head.Trials[c.Index]))
 	case rollout.KeepTrialOutput:
 		rollout.SetResult(results, c, failure(trials.keepOutput(ctx, s.head.Trials[c.Index], c.Container)))
 	case rollout.CleanTrials:
 		rollout.SetResult(results, c, failure(trials.clean(ctx, c)))
+
+	case rollout.ListNodes:
+		rollout.SetResult(results, c, r.watches.nodes(ctx, s))
+	case rollout.ListNeighbours:
+		rollout.SetResult(results, c, r.watches.neighbours(ctx, s, c.Node))
+	case rollout.ReadLease:
+		rollout.SetResult(results, c, r.watches.lease(ctx, s, c.Node))
+	case rollout.HoldDaemonSet:
+		rollout.SetResult(results, c, canaryRunner{s, objects}.hold(ctx, c))
+	case rollout.DeletePod:
+		rollout.SetResult(results, c, failure(canaryRunner{s, objects}.deletePod(ctx, c)))
+	case rollout.WithdrawCanaries:
+		_, err := r.session.WithdrawCanaries(ctx, s.head)
+		rollout.SetResult(results, c, failure(err))
 
 	case rollout.AwaitAdopters:
 		rollout.SetResult(results, c, r.board.awaitAdopters(ctx, s.addon.Name))
@@ -92,6 +109,10 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 
 // noteStored takes in what came of a command that stores a revision. What was found out about the one before no longer holds.
 func (r *reconciliation) noteStored(c rollout.CommandWith[rollout.Obstacle], next *rollout.Revision, err error) {
+	if errors.Is(err, errNeedsTurn) {
+		rollout.SetResult(&r.facts.Results, c, rollout.Obstacle{Wait: rollout.Wait{Reason: rollout.ForTurn}})
+		return
+	}
 	if err == nil {
 		r.facts.Lost = nil
 		r.facts.Results = rollout.Results{}
@@ -106,7 +127,7 @@ func (r *reconciliation) followUnrepaired() {
 	head, state := r.facts.Head, r.facts.State
 	stopped := state.Failure != nil || state.Suspended
 	nothingApplied := head.Base == nil && state.Phase.Before(progress.Applying)
-	unrepaired := nothingApplied || state.Phase == progress.Applying
+	unrepaired := nothingApplied || state.Phase.Applies()
 	if stopped && unrepaired {
 		r.followUnlabelled(head)
 	}
@@ -122,16 +143,22 @@ func (r *reconciliation) scope() scope {
 func (r *reconciliation) drafter() drafter {
 	return drafter{
 		scope: r.scope(), slot: &r.memory.drafts, spec: r.memory.spec, apis: r.facts.Server.APIs, headIsLost: r.facts.Lost != nil,
-		builder: r.builder, background: r.inBackground,
+		builder: r.builder, cluster: r.clusterReader(), background: r.inBackground,
 	}
 }
 
 func (r *reconciliation) healthReader() healthReader {
-	return healthReader{scope: r.scope(), rules: r.memory.spec.rules, known: &r.memory.health, pods: r.pods}
+	return healthReader{scope: r.scope(), rules: r.memory.spec.rules, known: &r.memory.health, watches: r.watches}
 }
 
 func (r *reconciliation) checker() checker {
-	return checker{scope: r.scope(), askings: &r.memory.askings, pods: r.pods, network: r.Network, background: r.inBackground}
+	return checker{
+		scope: r.scope(), askings: &r.memory.askings, watches: r.watches, cluster: r.clusterReader(), network: r.Network, background: r.inBackground,
+	}
+}
+
+func (r *reconciliation) clusterReader() clusterReader {
+	return clusterReader{scope: r.scope(), watches: r.watches, addons: r.addons, probes: r.probes}
 }
 
 // inBackground runs a job off the workers, and reconciles the addon once it has ended, unless it was cancelled.

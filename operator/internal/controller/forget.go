@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/controller/apply"
+	"ballast.sh/ballast/operator/internal/core/canary"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
@@ -37,12 +39,9 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 		}
 		return now.Add(unreadRetry)
 	}
-	// A Deployment owns its trial pod, so that does not go with the Addon.
-	if head, _ := c.revisions.Get(name, c.revisions.Newest(name)); head != nil {
-		view := c.cache.View(&v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: name}})
-		if deleteTemporary(ctx, view, slices.Concat(head.EarlierTrialObjects, head.TrialObjects())) != nil {
-			return now.Add(unreadRetry)
-		}
+	c.turns.forget(name)
+	if c.undoTemporary(ctx, name) != nil {
+		return now.Add(unreadRetry)
 	}
 	m := c.memoryOf(name, "")
 	m.missingSince = cmp.Or(m.missingSince, now)
@@ -55,7 +54,7 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 		c.Log.Append(rollout.Deletion(name, state))
 	}
 	c.cache.Follow(name, nil)
-	c.cache.KeepPods(name, nil)
+	c.cache.Release(name, nil)
 	c.cache.ForgetRemoved(name, func(v1.ObjectRef) bool { return false })
 	if c.revisions.Has(name) {
 		return m.missingSince.Add(keepRevisions)
@@ -64,6 +63,25 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 	defer c.mu.Unlock()
 	delete(c.memory, name)
 	return time.Time{}
+}
+
+// undoTemporary undoes what does not go with the Addon: a trial pod, which its Deployment owns, and the hold on a canary's DaemonSet.
+func (c *Controller) undoTemporary(ctx context.Context, name string) error {
+	head, _ := c.revisions.Get(name, c.revisions.Newest(name))
+	if head == nil {
+		return nil
+	}
+	view := c.cache.View(&v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	for _, planned := range head.Canaries {
+		live, err := view.Find(ctx, planned.DaemonSet, false)
+		if live != nil && live.Addon == name && canary.TemplateOf(live.Tree()) != "" {
+			_, err = apply.WithdrawCanary(ctx, c.Client, planned, live)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return deleteTemporary(ctx, view, slices.Concat(head.EarlierTrialObjects, head.TrialObjects()))
 }
 
 // finished reports whether the log knows that a deleted Addon's revisions hold nothing that is still to do, or to keep to.

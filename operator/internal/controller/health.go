@@ -19,9 +19,9 @@ import (
 type healthReader struct {
 	scope
 
-	rules health.Rules
-	known *healthCache
-	pods  *podWatcher
+	rules   health.Rules
+	known   *healthCache
+	watches *watcher
 }
 
 // healthCache has what was costly to find out about one version of an object.
@@ -157,7 +157,7 @@ func (h healthReader) explain(ctx context.Context, id object.ID) string {
 	if !id.IsWorkload() && !id.IsJob() {
 		return ""
 	}
-	pods, _ := h.pods.matching(ctx, id.Namespace, podSelector(seen.Object)) // Without them, the message only lacks the cause.
+	pods, _ := h.watches.matching(ctx, id.Namespace, podSelector(seen.Object)) // Without them, the message only lacks the cause.
 	return health.Explain(seen.Object.Tree(), pods)
 }
 

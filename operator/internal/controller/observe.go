@@ -16,8 +16,9 @@ import (
 func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliation {
 	r := &reconciliation{
 		Controller: c, memory: c.memoryOf(addon.Name, addon.UID), log: openLog(c.Log, addon),
-		pods: &podWatcher{cache: c.cache, addon: addon.Name},
+		watches: &watcher{cache: c.cache, addon: addon.Name},
 	}
+	r.probes = &probeRunner{Prober: c.Prober, services: c.probeServices, watches: r.watches}
 	apis := c.Client.APIs()
 	r.facts = rollout.Facts{
 		Now: c.Clock.Now(), Addon: addon, Timers: r.memory.timers,

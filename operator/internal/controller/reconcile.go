@@ -24,7 +24,8 @@ type reconciliation struct {
 	memory  *memory
 	log     *addonLog
 	session *apply.Session
-	pods    *podWatcher
+	watches *watcher
+	probes  *probeRunner
 	alarm   alarm
 	// sources is nil if they could not be read.
 	sources build.Sources
@@ -100,7 +101,9 @@ func (r *reconciliation) finish(ctx context.Context, decision rollout.Decision) 
 	}
 	r.printRetry()
 	r.memory.drafts.endReconcile()
-	r.cache.KeepPods(addon.Name, r.pods.selections)
+	r.probes.clean(ctx, r.scope())
+	r.turns.set(addon.Name, decision.HasTurn)
+	r.cache.Release(addon.Name, r.watches.selections)
 	if head != nil && r.facts.State.Phase == progress.Complete {
 		r.cache.ForgetRemoved(addon.Name, head.Has)
 	}

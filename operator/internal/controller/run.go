@@ -16,6 +16,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/internal/controller/probe"
+	"ballast.sh/ballast/operator/internal/core/cluster"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/kube/cache"
@@ -26,6 +27,7 @@ type Options struct {
 	Config *rest.Config
 	// Namespace holds the revisions.
 	Namespace   string
+	Prober      cluster.Prober
 	Log         Log
 	Clock       clock.WithTickerAndDelayedExecution
 	Concurrency int
@@ -93,7 +95,7 @@ func (r *reconciler) startWatches(ctx context.Context, queue addonQueue) error {
 	}
 	c, err := New(ctx, World{
 		Client: client, Source: cache.Watches{Client: client}, Log: r.Log, Fetcher: addons.NewFetcher(), Renderer: r.renderer,
-		Network: probe.NewDirect(), Clock: r.Clock, Logger: r.Logger, Wake: queue.Add,
+		Network: probe.NewDirect(), Prober: r.Prober, Clock: r.Clock, Logger: r.Logger, Wake: queue.Add,
 		Go: func(job func(context.Context)) context.CancelFunc { return r.startJob(ctx, job) },
 	}, r.Namespace)
 	if err != nil {

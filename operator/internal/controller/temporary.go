@@ -28,7 +28,11 @@ func ensureTemporary(ctx context.Context, s scope, manifest object.Manifest, con
 	body := manifest.Body(s.addon.Name)
 	field.Set(body, field.Named("metadata", "ownerReferences"), []any{owner})
 	s.session.Log.Sync(ctx)
-	if live, err = s.session.Put(ctx, s.head.Mask(), manifest.ID, body, nil); live == nil && err == nil {
+	var masker mask.Masker
+	if s.head != nil { // A probe may come before an adoption's first revision.
+		masker = s.head.Mask()
+	}
+	if live, err = s.session.Put(ctx, masker, manifest.ID, body, nil); live == nil && err == nil {
 		return s.session.Find(ctx, manifest.ID, false) // An earlier try has made it.
 	}
 	return live, err

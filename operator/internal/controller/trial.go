@@ -87,6 +87,7 @@ func (t trialRunner) clean(ctx context.Context, c rollout.CleanTrials) error {
 	if !c.Running {
 		ids = append(ids, t.head.TrialObjects()...)
 	}
+	ids = slices.DeleteFunc(ids, func(id object.ID) bool { return c.KeepCopies && slices.Contains(t.head.CanaryCopies(), id) })
 	for _, plan := range t.head.Trials {
 		ids = slices.DeleteFunc(ids, func(id object.ID) bool { return c.KeepOutput && id == plan.Output() })
 	}

@@ -16,9 +16,10 @@ import (
 // Selection is a set of objects to list or watch.
 type Selection struct {
 	// Kind may have a namespace, and a name.
-	Kind         object.ID
-	Labels       string
-	MetadataOnly bool
+	Kind object.ID
+	// Labels and Fields are selectors.
+	Labels, Fields string
+	MetadataOnly   bool
 }
 
 // Page is part of a list, with its items not yet decoded.
@@ -31,8 +32,10 @@ type Page struct {
 // Open starts a list or a watch, as the options say, and returns its body.
 func (c *Client) Open(ctx context.Context, selection Selection, options metav1.ListOptions) (io.ReadCloser, error) {
 	kind := selection.Kind
+	options.FieldSelector = selection.Fields
 	if kind.Name != "" {
-		options.FieldSelector, kind.Name = "metadata.name="+kind.Name, ""
+		options.FieldSelector = "metadata.name=" + kind.Name
+		kind.Name = ""
 	}
 	options.LabelSelector = selection.Labels
 	request, err := c.request(http.MethodGet, kind)

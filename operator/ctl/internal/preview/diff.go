@@ -232,6 +232,13 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, checked
 	if f.next == nil || rev.Operation == rollout.Rollback {
 		return nil
 	}
+	if err := f.addGuards(ctx, rev, checked); err != nil {
+		return err
+	}
+	checks = rev.Checks(&f.View.Addon.Spec)
+	for _, p := range checks.Cluster {
+		f.ClusterChecks = append(f.ClusterChecks, p.Name)
+	}
 	for _, change := range f.session.ChangesToTry(ctx, rev, checked.Steps) {
 		if skip := checked.PlanTrial(change).Skip; skip != "" {
 			f.Notes = append(f.Notes, fmt.Sprintf("%s gets no trial: %s.", change.Workload.ID, skip))
@@ -249,6 +256,27 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, checked
 		f.VerifiedBy = evidenceFor(rev, f.Checks)
 	}
 	return nil
+}
+
+// addGuards says whether an upgrade is critical, and plans its canaries.
+func (f *forecast) addGuards(ctx context.Context, rev *rollout.Revision, checked apply.Checked) error {
+	reasons, err := f.session.WhyCritical(ctx, rev, checked.Steps)
+	switch {
+	case reasons != nil:
+		rev.Critical = &rollout.Critical{Reasons: reasons}
+	case rev.Critical != nil:
+	case err != nil:
+		f.Notes = append(f.Notes, fmt.Sprintf("addonctl %s.", err))
+		return nil
+	default:
+		return nil
+	}
+	f.Critical = rev.Critical.Reasons
+	err = f.session.PlanCanaries(ctx, rev, checked.Steps, f.log, true)
+	for _, planned := range rev.Canaries {
+		f.Canaries = append(f.Canaries, planned.DaemonSet.ObjectRef)
+	}
+	return err
 }
 
 func evidenceFor(rev *rollout.Revision, checks []Check) Evidence {

@@ -23,10 +23,14 @@ type Diff struct {
 	Yielded  []Yield        `json:"yielded,omitempty"`
 	// VerifiedBy is set for an upgrade.
 	VerifiedBy Evidence `json:"verifiedBy,omitempty"`
-	// Trials, Checks and Soak are what the change would have to get through.
-	Trials []v1.ObjectRef `json:"trials,omitempty"`
-	Checks []Check        `json:"checks,omitempty"`
-	Soak   string         `json:"soak,omitempty"`
+	// Critical says why the upgrade can harm more than its own pods, if it can.
+	Critical []string `json:"critical,omitempty"`
+	// Trials, Canaries, Checks, ClusterChecks and Soak are what the change would have to get through.
+	Trials        []v1.ObjectRef `json:"trials,omitempty"`
+	Canaries      []v1.ObjectRef `json:"canaries,omitempty"`
+	ClusterChecks []string       `json:"clusterChecks,omitempty"`
+	Checks        []Check        `json:"checks,omitempty"`
+	Soak          string         `json:"soak,omitempty"`
 	// Notes say what would delay the changes, or leave them undone.
 	Notes []string `json:"notes,omitempty"`
 	// Findings are warnings about the change.

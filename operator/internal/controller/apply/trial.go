@@ -22,7 +22,8 @@ func (s *Session) PlanChecks(ctx context.Context, rev *rollout.Revision, checked
 		}
 		rev.Trials = append(rev.Trials, checked.PlanTrial(change))
 	}
-	rev.HasBaseline = rev.LastHealthy != nil && len(rev.Trials)+len(rev.Checks(&s.Addon.Spec).Probes(progress.State{})) > 0
+	checks := rev.Checks(&s.Addon.Spec)
+	rev.HasBaseline = rev.LastHealthy != nil && len(rev.Trials)+len(checks.Cluster)+len(checks.Probes(progress.State{})) > 0
 	return nil
 }
 
@@ -36,28 +37,45 @@ func (c Checked) PlanTrial(change trial.Change) trial.Plan {
 }
 
 // ChangesToTry lists what an upgrade does to each workload that asks for a trial, that has ready pods, and whose pods it would change.
-func (s *Session) ChangesToTry(ctx context.Context, rev *rollout.Revision, steps []plan.Step) (changes []trial.Change) {
+func (s *Session) ChangesToTry(ctx context.Context, rev *rollout.Revision, steps []plan.Step) []trial.Change {
 	checks := rev.Checks(&s.Addon.Spec)
+	changes := s.changesTo(ctx, rev, steps, func(step plan.Step) bool {
+		return rev.LastHealthy != nil && checks.Tries(step.Manifest.ID) && step.Live != nil && step.Live.Health.Ready > 0
+	})
+	return slices.DeleteFunc(changes, func(c trial.Change) bool { return !c.Matters() })
+}
+
+// changesTo lists what a revision does to some of its workloads and their surroundings.
+func (s *Session) changesTo(ctx context.Context, rev *rollout.Revision, steps []plan.Step, choose func(plan.Step) bool) (changes []trial.Change) {
+	if !slices.ContainsFunc(steps, choose) {
+		return nil
+	}
+	var surroundings []trial.Object
 	for _, step := range steps {
-		if rev.LastHealthy == nil || !checks.Tries(step.Manifest.ID) || step.Live == nil || step.Live.Health.Ready == 0 {
-			continue
+		if trial.Concerns(step.Manifest.ID) {
+			surroundings = append(surroundings, s.beforeAndAfter(ctx, step))
 		}
-		change := trial.Change{Workload: s.beforeAndAfter(ctx, step), Run: fmt.Sprint(rev.UID, " ", rev.Number)}
-		for _, other := range steps {
-			if trial.Concerns(other.Manifest.ID) {
-				change.Objects = append(change.Objects, s.beforeAndAfter(ctx, other))
-			}
-		}
-		for _, leftover := range rev.Leftovers {
-			if seen := s.Look(ctx, leftover.ID); trial.Concerns(leftover.ID) && !leftover.Keep && seen.Presence == object.Present {
-				change.Objects = append(change.Objects, trial.Object{ID: leftover.ID, Live: seen.Object.Tree()})
-			}
-		}
-		if change.Matters() {
-			changes = append(changes, change)
+	}
+	surroundings = slices.Clip(append(surroundings, s.dropped(ctx, rev, trial.Concerns)...))
+	for _, step := range steps {
+		if choose(step) {
+			changes = append(changes, trial.Change{Workload: s.beforeAndAfter(ctx, step), Objects: surroundings, Run: fmt.Sprint(rev.UID, " ", rev.Number)})
 		}
 	}
 	return changes
+}
+
+// dropped lists some of the live objects that a revision will prune.
+func (s *Session) dropped(ctx context.Context, rev *rollout.Revision, choose func(object.ID) bool) (objects []trial.Object) {
+	for _, leftover := range rev.Leftovers {
+		if !choose(leftover.ID) || leftover.Keep {
+			continue
+		}
+		if seen := s.Look(ctx, leftover.ID); seen.Presence == object.Present {
+			objects = append(objects, trial.Object{ID: leftover.ID, Live: seen.Object.Tree()})
+		}
+	}
+	return objects
 }
 
 // beforeAndAfter takes the object after a step from its dry run, which has the fields that others own too.

@@ -4,6 +4,7 @@ package admission
 import (
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,6 +66,17 @@ func LacksRoom(err error) bool {
 
 // ByPodSecurity reports whether the namespace's Pod Security level has refused a pod.
 func ByPodSecurity(err error) bool { return says(err, "violates PodSecurity ") }
+
+// failedCall matches the API server's words for a webhook that gave no answer, for which it has no reason of its own.
+var failedCall = regexp.MustCompile(`failed calling webhook "([^"]*)"`)
+
+// UnreachableWebhook names the webhook that a request has failed for want of, if any.
+func UnreachableWebhook(err error) string {
+	if match := failedCall.FindStringSubmatch(err.Error()); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // says goes by the message, since the API server's own admission plugins all give the reason Forbidden.
 func says(err error, text string) bool { return err != nil && strings.Contains(err.Error(), text) }

@@ -42,8 +42,10 @@ type Answer struct {
 	Detail string
 	// Asked counts the questions of a try that had several, and Missed those that got no right answer.
 	Asked, Missed int
-	// Running is set for a Job or a test that has been seen not to have ended.
+	// Running is set for a Job or a test that has been seen not to have ended, and for a probe pod that has not started.
 	Running bool
+	// For the cluster's checks, OnCanaryNode is set if the answer is about that node, and AfterNodeLoss if a lost node may explain it.
+	OnCanaryNode, AfterNodeLoss bool
 	// Since is when the wait for a verdict began: at the first request, when the answers stopped being right, or at the first wrong
 	// one. At is when this answer came.
 	Since, At time.Time

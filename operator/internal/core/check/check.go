@@ -21,7 +21,7 @@ type Set struct {
 	Soak   time.Duration
 }
 
-// FromChart reads the annotations of a render's objects.
+// FromChart reads the annotations of a render's objects, and adds what a chart for cluster DNS gets without any.
 func FromChart(objects []object.Manifest) (s Set, err error) {
 	for _, manifest := range objects {
 		if !slices.ContainsFunc([]string{v1.ChecksAnnotation, v1.TrialAnnotation, v1.SoakAnnotation}, func(key string) bool {
@@ -33,6 +33,7 @@ func FromChart(objects []object.Manifest) (s Set, err error) {
 			return Set{}, &AnnotationError{Key: key, Object: manifest.ObjectRef, Err: err}
 		}
 	}
+	s.addClusterDNS(objects)
 	return s, nil
 }
 
@@ -76,7 +77,7 @@ func (s *Set) read(manifest object.Manifest) (badKey string, err error) {
 // With returns the chart's set with the spec's checks, trial and soak merged over it. It ignores invalid checks in the spec.
 func (s Set) With(spec *v1.AddonSpec) Set {
 	own := slices.DeleteFunc(slices.Clone(spec.Checks), func(c v1.Check) bool { return validate(c) != nil })
-	s.Checks = slices.DeleteFunc(append(notNamedIn(own, s.Checks), own...), func(c v1.Check) bool { return c.Skip })
+	s.Checks = slices.DeleteFunc(append(notNamedIn(own, s.Checks), own...), func(c v1.Check) bool { return c.Skip || isSkippedWithCluster(spec, c) })
 	if spec.Trial != nil {
 		s.Trial = spec.Trial
 	}
@@ -84,6 +85,15 @@ func (s Set) With(spec *v1.AddonSpec) Set {
 		s.Soak = spec.Soak.Duration
 	}
 	return s
+}
+
+// Skips reports whether a spec turns off the check of a name.
+func Skips(spec *v1.AddonSpec, name string) bool {
+	return slices.ContainsFunc(spec.Checks, func(c v1.Check) bool { return c.Name == name && c.Skip })
+}
+
+func isSkippedWithCluster(spec *v1.AddonSpec, c v1.Check) bool {
+	return c.Name == dnsServerCheck && Skips(spec, v1.ClusterChecks)
 }
 
 func notNamedIn(spec, checks []v1.Check) []v1.Check {
@@ -94,9 +104,9 @@ func named(checks []v1.Check, name string) bool {
 	return slices.ContainsFunc(checks, func(c v1.Check) bool { return c.Name == name })
 }
 
-// Tries reports whether an object gets a trial pod.
+// Tries reports whether an object gets a trial pod. A DaemonSet gets a canary instead.
 func (s Set) Tries(id object.ID) bool {
-	return id.IsWorkload() && slices.ContainsFunc(s.Trial, func(t v1.Target) bool { return t.Matches(id.ObjectRef) })
+	return id.IsWorkload() && !id.IsDaemonSet() && slices.ContainsFunc(s.Trial, func(t v1.Target) bool { return t.Matches(id.ObjectRef) })
 }
 
 // NeedsTests reports whether a spec's checks run the chart's test hooks.

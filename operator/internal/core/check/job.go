@@ -17,27 +17,34 @@ import (
 // keepJob is how long a check's Job stays after it has finished, for its output to be read.
 const keepJob = time.Hour
 
-// JobFor returns the Job of a job check. It meets the restricted Pod Security Standard, and has a deadline and a TTL.
+// JobFor returns the Job of a job check. It has a deadline and a TTL.
 func JobFor(c *v1.JobCheck, id object.ID, timeout time.Duration) object.Manifest {
-	const nobody = 65534
 	job := batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: id.Name, Namespace: id.Namespace}}
 	job.Spec.BackoffLimit, job.Spec.TTLSecondsAfterFinished = new(int32(0)), new(int32(keepJob.Seconds()))
 	job.Spec.ActiveDeadlineSeconds = new(max(1, int64(timeout.Seconds())))
-	job.Spec.Template.Spec = corev1.PodSpec{
-		RestartPolicy:      corev1.RestartPolicyNever,
-		ServiceAccountName: c.ServiceAccountName, AutomountServiceAccountToken: new(c.ServiceAccountName != ""),
+	spec := RestrictedPod(corev1.Container{Name: "check", Image: c.Image, Command: c.Command})
+	spec.RestartPolicy = corev1.RestartPolicyNever
+	spec.ServiceAccountName = c.ServiceAccountName
+	spec.AutomountServiceAccountToken = new(c.ServiceAccountName != "")
+	job.Spec.Template.Spec = spec
+	return object.Manifest{ID: id, JSON: field.JSON(job)}
+}
+
+// RestrictedPod returns a pod that has no token, and meets the restricted Pod Security Standard.
+func RestrictedPod(containers ...corev1.Container) corev1.PodSpec {
+	const nobody = 65534
+	for i := range containers {
+		containers[i].SecurityContext = &corev1.SecurityContext{
+			AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		}
+	}
+	return corev1.PodSpec{
+		Containers: containers, AutomountServiceAccountToken: new(false),
 		SecurityContext: &corev1.PodSecurityContext{
 			RunAsNonRoot: new(true), RunAsUser: new(int64(nobody)),
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
-		Containers: []corev1.Container{{
-			Name: "check", Image: c.Image, Command: c.Command,
-			SecurityContext: &corev1.SecurityContext{
-				AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-			},
-		}},
 	}
-	return object.Manifest{ID: id, JSON: field.JSON(job)}
 }
 
 // JobAnswer reads a check's Job. One that has run out of time has failed.

@@ -50,7 +50,7 @@ func (s Source) Probes() (probes []Probe) {
 		p := s.probe(c)
 		if i, same := digests[p.Digest]; same {
 			probes[i].Inherited = true
-		} else if !named(s.Spec.Checks, c.Name) && c.HelmTests == nil && fits(c, s.Objects, s.Namespace) == nil {
+		} else if !named(s.Spec.Checks, c.Name) && !isSkippedWithCluster(s.Spec, c) && c.HelmTests == nil && fits(c, s.Objects, s.Namespace) == nil {
 			p.Inherited, p.Dropped, p.Revision = true, true, s.Revision
 			digests[p.Digest], probes = len(probes), append(probes, p)
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 )
 
@@ -99,7 +100,7 @@ func validateHTTP(c *v1.HTTPCheck) error {
 	return nil
 }
 
-// Fits fails if the set refers to a Service, an APIService or a workload that the render lacks.
+// Fits fails if the set refers to a Service, an APIService or a workload that the render lacks, or asks for a trial that is not safe.
 func (s Set) Fits(objects []object.Manifest, namespace string) error {
 	for _, c := range s.Checks {
 		if err := fits(c, objects, namespace); err != nil {
@@ -111,7 +112,34 @@ func (s Set) Fits(objects []object.Manifest, namespace string) error {
 			return fmt.Errorf("spec.trial[%d] matches none of the addon's workloads", i)
 		}
 	}
+	for _, manifest := range objects {
+		if !s.Tries(manifest.ID) {
+			continue
+		}
+		if what := sharesNode(manifest); what != "" {
+			return fmt.Errorf("%s cannot have a trial: %s, so the trial pod could harm a live one. Leave it out of spec.trial", manifest.ID, what)
+		}
+	}
 	return nil
+}
+
+// sharesNode says what a workload's pod would have in common with another on its node, if anything.
+func sharesNode(workload object.Manifest) string {
+	spec := field.At[field.Tree](workload.PodTemplate(), "spec")
+	if field.At[bool](spec, "hostNetwork") {
+		return "it is on the host's network"
+	}
+	for _, container := range slices.Concat(field.At[[]any](spec, "initContainers"), field.At[[]any](spec, "containers")) {
+		for _, mount := range field.At[[]any](container, "volumeMounts") {
+			isHostPath := func(volume any) bool {
+				return field.At[string](volume, "name") == field.At[string](mount, "name") && field.At[any](volume, "hostPath") != nil
+			}
+			if !field.At[bool](mount, "readOnly") && slices.ContainsFunc(field.At[[]any](spec, "volumes"), isHostPath) {
+				return "it can write to a hostPath"
+			}
+		}
+	}
+	return ""
 }
 
 func fits(c v1.Check, objects []object.Manifest, namespace string) error {

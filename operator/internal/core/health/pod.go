@@ -4,18 +4,23 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
 // Pod is what is kept of a pod while it is watched.
 type Pod struct {
-	Name, UID, IP string
+	Name, UID, IP, Node string
+	// TemplateHash and TemplateGeneration say which of a DaemonSet's templates the pod was made from.
+	TemplateHash, TemplateGeneration string
 	// Ports has the containers' ports by name.
 	Ports map[string]int32
 	// Ready is not set for a pod that is being deleted.
 	Ready, Deleting, HostNetwork bool
 	Restarts                     int32
 	Started                      time.Time
+	// ContainersReady is the kubelet's own last word. The node controller takes only Ready away, from the pods of a node that is lost.
+	ContainersReady bool
 	// NeverReady is set if it has not been ready since it started.
 	NeverReady bool
 	// Failing is nil for a pod that runs, only needs time, or is being deleted.
@@ -26,6 +31,10 @@ type Pod struct {
 func PodOf(pod *corev1.Pod) *Pod {
 	p := &Pod{Name: pod.Name, UID: string(pod.UID), IP: pod.Status.PodIP, Deleting: pod.DeletionTimestamp != nil, HostNetwork: pod.Spec.HostNetwork}
 	p.Ready, p.Failing = !p.Deleting && PodHas(pod.Status, corev1.PodReady), failing(pod)
+	p.ContainersReady = PodHas(pod.Status, corev1.ContainersReady)
+	p.Node = pod.Spec.NodeName
+	p.TemplateHash = pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
+	p.TemplateGeneration = pod.Labels["pod-template-generation"]
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.UTC()
 	}

@@ -41,6 +41,12 @@ const (
 	Delivered                            = "delivered"
 )
 
+// ProbeLabel marks the Service and the pod of a probe, and ProbeCommand is the operator's hidden subcommand that runs in that pod.
+const (
+	ProbeLabel   = "ballast.sh/probe"
+	ProbeCommand = "probe"
+)
+
 // LegacyLabel lets the old operator's Addons drive an Addon on which it is "true".
 const LegacyLabel = "ballast.sh/legacy"
 

@@ -29,6 +29,7 @@ const (
 	CheckFailed       = "CheckFailed"
 	TrialFailed       = "TrialFailed"
 	TrialBlocked      = "TrialBlocked"
+	CanaryFailed      = "CanaryFailed"
 	CrashLoop         = "CrashLoop"
 	Outage            = "Outage"
 	RepairFailed      = "RepairFailed"

@@ -18,10 +18,11 @@ type phaseRules struct {
 
 // phaseTable has each phase that a revision goes through. Deleting is not one of them: see uninstall.
 var phaseTable = map[progress.Phase]phaseRules{
-	progress.Baseline:   {needs: askBaseline},
+	progress.Baseline:   {needs: askBaselines},
 	progress.Trial:      {needs: runTrials, wanted: hasTrial, timer: timeTrial},
 	progress.PreHooks:   {needs: runPreHooks, wanted: hasPreHooks},
 	progress.Applying:   {needs: applyObjects},
+	progress.Canary:     {needs: runCanaries, wanted: hasCanary, timer: timeCanary},
 	progress.PostHooks:  {needs: runPostHooks, wanted: hasPostHooks},
 	progress.Waiting:    {needs: awaitRollout},
 	progress.Checking:   {needs: awaitVerdicts, wanted: hasChecks},
@@ -60,6 +61,7 @@ func runPhase(f Facts) Step {
 	if rules, known := phaseTable[f.State.Phase]; known {
 		step = step.and(rules.needs(f))
 	}
+	step = step.and(guardCluster(f))
 	if step.Done() {
 		step = step.and(awaitOwnObjects(f))
 	}

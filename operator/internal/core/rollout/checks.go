@@ -26,6 +26,8 @@ type Checks struct {
 
 	// Invalid is set if a check or a trial refers to an object that the revision lacks.
 	Invalid *problem.Problem
+	// Cluster has the cluster's own checks, if the revision is critical.
+	Cluster []check.Probe
 	probes  []check.Probe
 }
 
@@ -37,6 +39,7 @@ func (r *Revision) Checks(spec *v1.AddonSpec) Checks {
 		source.Revision = *r.LastHealthy
 	}
 	c := Checks{Set: r.checks.With(spec), probes: source.Probes()}
+	r.addClusterChecks(&c, spec)
 	// What a rollback has restored may be from before the spec's checks.
 	if err := c.Fits(r.Objects, r.Release.Namespace); err != nil && r.Restores == nil {
 		c.Invalid = problem.New(problem.Terminal, problem.InvalidSpec, "%s", err)
@@ -65,7 +68,7 @@ func gatingProbes(f Facts) []check.Probe {
 
 // forgetRemovedChecks drops the verdicts of checks that the addon no longer has.
 func forgetRemovedChecks(f Facts) Step {
-	current := probes(f)
+	current := slices.Concat(probes(f), f.Checks.Cluster)
 	for _, status := range f.State.Checks {
 		kept := slices.ContainsFunc(current, func(p check.Probe) bool { return p.Is(status) })
 		if !kept && status.Target != v1.TargetTrial {
@@ -121,7 +124,8 @@ func giveUpAfter(f Facts, pending check.Answer, limit time.Duration) (check.Answ
 	answer := check.Answer{Outcome: check.CannotAsk, Detail: fmt.Sprintf("there was no answer in %s", limit), Since: pending.Since, At: f.Now}
 	if pending.Running {
 		answer.Outcome = check.Wrong
-		answer.Detail = fmt.Sprintf("it did not finish within spec.timeout, which is %s", limit)
+		answer.Running = true
+		answer.Detail = cmp.Or(pending.Detail, fmt.Sprintf("it did not finish within spec.timeout, which is %s", limit))
 	}
 	return answer, Step{}
 }
@@ -191,7 +195,7 @@ func checkProblem(f Facts, p check.Probe) *problem.Problem {
 // hint also lists the others that it has dropped or changed, since they usually fail too.
 func skipHint(f Facts, failed check.Probe) string {
 	var skips []string
-	for _, p := range probes(f) {
+	for _, p := range slices.Concat(probes(f), f.Checks.Cluster) {
 		bothDropped := p.Dropped && failed.Dropped
 		if p.Name != failed.Name && !bothDropped {
 			continue

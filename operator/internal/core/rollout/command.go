@@ -49,9 +49,11 @@ type (
 		ToAdopt bool
 	}
 	// Start dry-runs the draft, and stores it as the newest revision. With Lenient, a dry run that cannot be made does not stop it.
+	// A critical draft waits ForTurn instead, unless it is Cleared: it has the turn, or a Waiver.
 	Start struct {
 		returns[Obstacle]
-		Lenient bool
+		Lenient, Cleared bool
+		Waiver           Waiver
 	}
 	// RollBack stores a revision that restores an earlier one, on request or because the newest has failed.
 	RollBack struct {
@@ -67,6 +69,8 @@ type Built struct {
 
 	// Unneeded is set if the draft turns out to be the newest revision again.
 	Unneeded bool
+	// Critical is set once a dry run has shown that the draft has to wait for its turn.
+	Critical bool
 	// Signature is what a build FromPolicy has found.
 	Signature v1.Signature
 	// Changes lists the objects that the draft changes or drops, if any is suspended.
@@ -122,9 +126,10 @@ type (
 	// Recheck dry-runs the newest revision again, now that its pre-hooks have run.
 	Recheck struct{ returns[Obstacle] }
 	// ApplyObjects applies the newest revision. With Lenient, an object that the server cannot be asked about holds up no other.
+	// HoldBack leaves out what waits for the canaries.
 	ApplyObjects struct {
 		returns[Converged]
-		Lenient bool
+		Lenient, HoldBack bool
 	}
 	// Repair undoes drift from a revision that has been applied. SpareEdits leaves the objects that were edited while suspended,
 	// since the deferred spec may have the same edits.
@@ -195,12 +200,12 @@ type Confirmation struct {
 // The commands about checks and trials.
 type (
 	// Ask returns a probe's latest answer in a round. IfRight is the interval before it is asked again after a right answer, and IfNot
-	// after any other. Zero means never.
+	// after any other. Zero means never. If Until is set, the asking ends once the answers have not been right for that long.
 	Ask struct {
 		returns[check.Answer]
-		Probe          check.Probe
-		Round          Round
-		IfRight, IfNot time.Duration
+		Probe                 check.Probe
+		Round                 Round
+		IfRight, IfNot, Until time.Duration
 	}
 	// ListPods starts to watch the pods of the newest revision's workloads, or Only of one, and lists them.
 	ListPods struct {
@@ -219,9 +224,10 @@ type (
 		Container string
 	}
 	// CleanTrials deletes the objects of earlier revisions' trials, and unless they are Running those of the newest's.
+	// It also deletes the copies that canaries have had, unless it is to KeepCopies of the newest's.
 	CleanTrials struct {
 		returns[Obstacle]
-		Running, KeepOutput bool
+		Running, KeepOutput, KeepCopies bool
 	}
 )
 
@@ -232,6 +238,8 @@ type Round struct {
 	// Trial is the index of the trial whose pod is asked, in that phase. Request is the latest request to run the checks.
 	Trial   int
 	Request string
+	// ProbePod names the probe that answers one of the cluster's checks, and Node is where that must run, if it matters.
+	ProbePod, Node string
 }
 
 // PodList is the result of ListPods.

@@ -25,6 +25,8 @@ type Decision struct {
 	Outdated bool
 	// Settled is set if the addon is Ready, and no repair is waiting.
 	Settled bool
+	// HasTurn is set while other addons' critical upgrades are to wait for this one's.
+	HasTurn bool
 	// Wake is when time alone will change the decision.
 	Wake time.Time
 	// Timers are to be given back in the next reconcile.
@@ -136,6 +138,10 @@ func specIsUnknown(f Facts, next Obstacle) bool {
 func conclude(f Facts, o outlook, wake time.Time) Decision {
 	d := Decision{Timers: timersAfter(f, o)}
 	d.Wake = Earliest(wake, d.Timers.nextTry(o))
+	d.HasTurn = hasTurn(f, o)
+	if d.HasTurn {
+		d.Wake = Earliest(d.Wake, d.Timers.turn.at.Add(Timeout(f.Addon)))
+	}
 	if o.unknown {
 		return d
 	}

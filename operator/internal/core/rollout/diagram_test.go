@@ -19,12 +19,12 @@ func TestTheStateDiagramHasTheTransitionsThatDecideMakes(t *testing.T) {
 	phases := progress.Phase("").Later()
 	taken := map[string]bool{}
 	everything := []func(*scene){withHooks("pre-upgrade", "post-upgrade"), withCheck(), withTrial, withSoak}
-	for _, edits := range [][]func(*scene){nil, everything, append(everything, leftover)} {
+	for _, edits := range [][]func(*scene){nil, everything, append(everything, leftover), append(everything, withCanary)} {
 		s := at("", edits...)
 		s.State = progress.State{}.Apply(startOf(s.Facts))
 		from := s.State.Phase
 		taken["[*] --> "+string(from)] = true
-		for range time.Minute / time.Second {
+		for range 2 * time.Minute / time.Second {
 			s.Now = s.Now.Add(time.Second)
 			for _, step := range s.reconcile() {
 				if to := progress.Phase(step[1:]); slices.Contains(phases, to) {

@@ -58,7 +58,11 @@ func started(r *Revision, e progress.Started) entry {
 	default:
 		start = newEntry(store.RevisionStarted, e, "Upgrading to revision %d, with chart %s.", r.Number, r.DescribeChart())
 	}
-	return start.because(r.Cause).by(r.Author)
+	cause := r.Cause
+	if r.Critical != nil && r.Operation != Rollback {
+		cause += " " + r.Critical.describe()
+	}
+	return start.because(cause).by(r.Author)
 }
 
 // entered calls a revision healthy only if it passes its checks, and has no more to come.

@@ -61,6 +61,8 @@ func NeedsHealth(f Facts) bool {
 	switch f.State.Phase {
 	case progress.Applying:
 		return len(f.Head.Serving) > 0 && justApplied(f)
+	case progress.Canary:
+		return true
 	case progress.PostHooks:
 		return len(f.Head.Serving) > 0
 	}

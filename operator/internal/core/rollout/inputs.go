@@ -80,10 +80,14 @@ func (in Inputs) Since(earlier Inputs) string {
 
 // ChecksDigest identifies all that a spec says about how a revision is judged. It is empty if the spec says nothing.
 func ChecksDigest(spec *v1.AddonSpec) string {
-	if spec.Checks == nil && spec.Trial == nil && spec.Soak == nil && spec.HealthCheckExprs == nil {
+	settings := []any{spec.Checks, spec.Trial, spec.Soak, spec.HealthCheckExprs}
+	switch {
+	case spec.Canary != nil:
+		settings = append(settings, spec.Canary) // Stored revisions have digests from before there was this field.
+	case spec.Checks == nil && spec.Trial == nil && spec.Soak == nil && spec.HealthCheckExprs == nil:
 		return ""
 	}
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(field.JSON([]any{spec.Checks, spec.Trial, spec.Soak, spec.HealthCheckExprs})))
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(field.JSON(settings)))
 }
 
 // Digests identifies each input on its own, by name: the chart, the inline values, the patches, and each source of values.

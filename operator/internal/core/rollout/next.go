@@ -54,7 +54,7 @@ func startRevision(f Facts, build Build) Step {
 	if step := inOrder(f, awaitDependencies, awaitOtherChanges, awaitRunningHook); !step.Done() {
 		return step
 	}
-	return run(f, Start{Lenient: f.Timers.next.unanswered()})
+	return startDraft(f, built)
 }
 
 // prepareForSource does what may bring a missing source. It cannot be made before its namespace, and a dependency may make it.
@@ -112,8 +112,10 @@ func sourceOf(f Facts) (source Source, wanted bool) {
 
 // checksChanged reports whether checks have kept the spec from going live, and are no longer the same.
 func checksChanged(f Facts) bool {
-	stoppedByTrial := trialFailed(f.State) && f.Head.Restores == nil
-	if !f.Head.ByCheck && !stoppedByTrial {
+	canaryFailed := f.State.Failure != nil && f.State.Phase == progress.Canary
+	triedInVain := trialFailed(f.State) || canaryFailed
+	stopped := triedInVain && f.Head.Restores == nil
+	if !f.Head.ByCheck && !stopped {
 		return false
 	}
 	return f.Head.ChecksDigest != ChecksDigest(&f.Addon.Spec)

@@ -48,6 +48,8 @@ const (
 	ForDeletion
 	ForCheck
 	ForTrial
+	ForCanary
+	ForTurn
 	ForSoak
 	ForOpening
 	ForSuspended
@@ -95,15 +97,17 @@ func (w Wait) what() string {
 	case ForHook:
 		return fmt.Sprintf("waiting for %s hook %s", w.Detail, w.Object)
 	case ForRetry:
-		return "a hook or a trial has failed"
-	case ForCheck:
+		return "a hook, a trial or a canary has failed"
+	case ForTurn:
+		return "waiting for its turn: a critical upgrade of Addon " + w.Detail + " is under way"
+	case ForCheck, ForCanary:
 		return "waiting for " + w.Detail
 	case ForTrial:
 		return "waiting for the trial of " + w.Detail
 	case ForSoak:
 		return "soaking for " + w.Detail
 	case ForStatus:
-		return "saving the results of finished hooks and Jobs in the status"
+		return "saving in the status how far the revision has come"
 	case ForKind:
 		return fmt.Sprintf("waiting for the server to serve %s %s", w.Object.APIVersion, w.Object.Kind)
 	case ForApply:

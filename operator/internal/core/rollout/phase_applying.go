@@ -17,9 +17,16 @@ func applyObjects(f Facts) Step {
 	return step
 }
 
-func applyCommand(f Facts) ApplyObjects { return ApplyObjects{Lenient: f.Timers.current.unanswered()} }
+func applyCommand(f Facts) ApplyObjects {
+	return ApplyObjects{Lenient: f.Timers.current.unanswered(), HoldBack: holdsBack(f)}
+}
 
 // justApplied reports whether this reconcile has applied the newest revision, or tried to.
 func justApplied(f Facts) bool {
-	return f.Results.has(ApplyObjects{}) || f.Results.has(ApplyObjects{Lenient: true})
+	for command := range f.Results.byCommand {
+		if _, applies := command.(ApplyObjects); applies {
+			return true
+		}
+	}
+	return false
 }

@@ -13,6 +13,8 @@ import (
 // baselineLimit is how long a revision, which may be a fix, waits for its baseline.
 const baselineLimit = 15 * time.Second
 
+func askBaselines(f Facts) Step { return each(f, askBaseline, askClusterBaseline) }
+
 // askBaseline gets each probe's verdict on what runs, before anything is written. That tells a broken revision from a check that was
 // failing already, and a pod that does not answer from a pod network that the operator cannot reach.
 func askBaseline(f Facts) Step {
@@ -112,9 +114,13 @@ func knownBaselines(f Facts) (known []v1.CheckStatus) {
 }
 
 func knownBaseline(f Facts, last v1.CheckStatus) v1.Verdict {
-	healthyRuns := f.Head.followsHealthy() && f.State.Phase != progress.Applying
+	healthyRuns := f.Head.followsHealthy() && !f.State.Phase.Applies()
 	isJob := slices.ContainsFunc(f.Head.EarlierChecks, func(c v1.Check) bool { return c.Name == last.Name && c.Job != nil })
+	isFix := f.Head.Critical != nil && f.Head.Critical.Waiver.SkipsCanary()
+	mayCarryOver := !healthyRuns && !isFix && last.Baseline == v1.VerdictPassed
 	switch {
+	case last.Target == v1.TargetCluster && !mayCarryOver:
+		return ""
 	case !healthyRuns && last.Baseline == v1.VerdictPassed:
 		return v1.VerdictPassed // A revision that has broken the check must not excuse the next one.
 	case last.Verdict == v1.VerdictFailed && !last.Optional:

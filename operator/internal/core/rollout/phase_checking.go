@@ -6,7 +6,9 @@ import (
 	"ballast.sh/ballast/store/progress"
 )
 
-func hasChecks(f Facts) bool { return len(gatingProbes(f)) > 0 }
+func hasChecks(f Facts) bool {
+	return f.Head.Operation != Rollback && len(probes(f))+len(f.Checks.Cluster) > 0
+}
 
 // awaitVerdicts waits for each probe's verdict on the revision, whose objects must stay healthy meanwhile.
 func awaitVerdicts(f Facts) Step { return inOrder(f, awaitRollout, runChecks) }

@@ -13,7 +13,7 @@ func uninstall(f Facts) outlook {
 		return outlook{unknown: true}
 	}
 	// The revisions, which list the trials' objects, are about to go.
-	step := cleanTrials(f, Obstacle{})
+	step := withdrawCanaries(f).and(cleanTrials(f, Obstacle{}))
 	if step.Done() {
 		step = deleteIfAsked(f)
 	}

@@ -81,13 +81,14 @@ func timeSoak(f Facts) phaseTimer {
 }
 
 // podRegression says how a pod has got worse since it was last seen, as in "restarted". It is empty if it has not.
+// A pod that is still starting on a new node does not count, and nor does one whose node is lost.
 func podRegression(last, pod *health.Pod) string {
 	switch {
-	case last == nil || pod.Deleting:
+	case last == nil || last.NeverReady || pod.Deleting:
 		return ""
 	case pod.Restarts > last.Restarts:
 		return "restarted"
-	case last.Ready && !pod.Ready:
+	case !pod.Ready && !pod.ContainersReady:
 		return "stopped being ready"
 	}
 	return ""

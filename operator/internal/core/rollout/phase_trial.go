@@ -240,18 +240,21 @@ func timeTrial(f Facts) phaseTimer {
 
 // cleanTrials deletes the objects of every trial that the revision is not waiting for. In any phase, it tries until it has.
 func cleanTrials(f Facts, current Obstacle) Step {
-	if f.Head == nil || len(f.Head.Trials)+len(f.Head.EarlierTrialObjects) == 0 {
+	if f.Head == nil || len(f.Head.Trials)+len(f.Head.Canaries)+len(f.Head.EarlierTrialObjects) == 0 {
 		return Step{}
 	}
-	step := run(f, CleanTrials{Running: current.Wait.Reason == ForTrial, KeepOutput: f.State.Phase == progress.Trial && !f.deleting()})
+	step := run(f, CleanTrials{
+		Running: current.Wait.Reason == ForTrial, KeepOutput: f.State.Phase == progress.Trial && !f.deleting(), KeepCopies: needsCopies(f),
+	})
 	if step.Obstacle.Problem != nil {
 		step.Wake = f.Now.Add(LongRetry)
 	}
 	return step
 }
 
-// TrialObjects lists the temporary objects of the revision's own trials, with the Secrets for their output.
-func (r *Revision) TrialObjects() (ids []object.ID) {
+// TrialObjects lists the temporary objects of the revision's own trials and canaries, with the Secrets for the trials' output.
+func (r *Revision) TrialObjects() []object.ID {
+	ids := r.CanaryCopies()
 	for _, plan := range r.Trials {
 		for _, manifest := range plan.Objects {
 			ids = append(ids, manifest.ID)

@@ -144,7 +144,7 @@ func isRolledBack(f Facts, o outlook) *Readiness {
 		return nil
 	}
 	stall := problem.New(problem.Terminal, problem.RolledBack,
-		"rolled back to revision %d, until what it undid changes or a retry. %s", *f.Head.Restores, f.Head.Cause)
+		"rolled back to revision %d, until what it undid changes or a retry. %s%s", *f.Head.Restores, f.Head.Cause, doubtAboutCause(f))
 	return loggedStall(withWhatBlocks(f, stall, o.current.Obstacle))
 }
 

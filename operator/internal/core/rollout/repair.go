@@ -50,7 +50,7 @@ func repairCommand(f Facts) (command Repair, wanted bool) {
 func serving(f Facts) *int64 {
 	s := f.State
 	switch {
-	case f.Head == nil, s.Phase == progress.Applying:
+	case f.Head == nil, s.Phase.Applies():
 		return nil
 	case s.Phase.Before(progress.PreHooks) && s.Healthy == nil && f.Head.LastHealthy != nil && s.Failure == nil:
 		return nil // The Addon was restored, and this revision may have been applied already.

@@ -85,6 +85,7 @@ func stateFromCluster(status *v1.AddonStatus, logged progress.State) progress.St
 		s.APIs = logged.APIs
 		s.Mirror = logged.Mirror
 		s.Served = logged.Served
+		s.Neighbours = logged.Neighbours
 	}
 	if drifted := meta.FindStatusCondition(status.Conditions, v1.ConditionDrifted); drifted != nil && drifted.Reason == problem.RepairFailed {
 		s.RepairFailure = drifted.Message

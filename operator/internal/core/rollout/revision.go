@@ -8,6 +8,7 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/canary"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
@@ -100,9 +101,12 @@ type Revision struct {
 	HasBaseline bool `json:"hasBaseline,omitempty"`
 	// EarlierChecks are those of the last healthy revision.
 	EarlierChecks []v1.Check `json:"earlierChecks,omitempty"`
-	// Trials are run in order. EarlierTrialObjects are those that earlier revisions' trials may have left.
+	// Trials are run in order. EarlierTrialObjects are those that earlier revisions' trials and canaries may have left.
 	Trials              []trial.Plan `json:"trials,omitempty"`
 	EarlierTrialObjects []object.ID  `json:"earlierTrialObjects,omitempty"`
+	// Critical is set if the revision can harm more than its own pods. Canaries are run in order.
+	Critical *Critical     `json:"critical,omitempty"`
+	Canaries []canary.Plan `json:"canaries,omitempty"`
 	// ChecksDigest is the spec's, from when the revision was made. ByCheck is set on a rollback that a check has caused.
 	ChecksDigest string `json:"checksDigest,omitempty"`
 	ByCheck      bool   `json:"byCheck,omitempty"`
@@ -209,7 +213,7 @@ func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 		return &next // its leftovers need their UIDs, so the adoption has listed them
 	case phase.Before(progress.Applying):
 		next.Base = earlier.Base
-	case phase != progress.Applying:
+	case !phase.Applies():
 		next.Base = new(earlier.Number) // A pointer into the earlier revision would keep all of it in memory.
 	}
 	next.SucceededJobs = next.unchangedJobs(earlier, state)

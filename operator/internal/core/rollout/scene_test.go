@@ -39,6 +39,9 @@ type scene struct {
 	// outcomes say how checks are answered in each phase, if not rightly. rounds has the last answers.
 	outcomes map[progress.Phase]check.Outcome
 	rounds   map[Ask]check.Answer
+	// play, if set, answers the commands for which it does not return nil. cluster, if set, answers the cluster's checks.
+	play    func(Command) any
+	cluster func(Ask) check.Answer
 	// draw, if set, may change each outcome.
 	draw func(progress.Phase, check.Outcome) check.Outcome
 }
@@ -127,6 +130,11 @@ func (s *scene) execute(c Command) (stored bool) {
 	result, given := s.answers[nameOf(c)]
 	if !given {
 		result = c.(interface{ succeeded() any }).succeeded()
+	}
+	if s.play != nil {
+		if played := s.play(c); played != nil {
+			result = played
+		}
 	}
 	if ask, ok := c.(Ask); ok {
 		result = s.ask(ask)
@@ -234,7 +242,11 @@ func (s *scene) ask(c Ask) check.Answer {
 	if !asked {
 		last.Since = s.Now
 	}
-	s.rounds[c] = check.Answer{Outcome: outcome}.After(last, s.Now)
+	answer := check.Answer{Outcome: outcome}
+	if s.cluster != nil && c.Probe.Target == v1.TargetCluster {
+		answer = s.cluster(c)
+	}
+	s.rounds[c] = answer.After(last, s.Now)
 	return s.rounds[c]
 }
 

@@ -107,7 +107,7 @@ func watchObjectSuspensions(f Facts) (step Step) {
 
 // whileSuspended writes no object. Ready stays true for a suspended addon that is current and healthy.
 func whileSuspended(f Facts) (o outlook) {
-	o.repair = reportEdits(f)
+	o.repair = each(f, withdrawCanaries, reportEdits).aside()
 	switch {
 	case o.repair.Acts():
 	case f.Spec.Problem != nil:

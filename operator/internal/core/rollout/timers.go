@@ -17,7 +17,7 @@ type Timers struct {
 	// Each of these measures how long a condition has lasted. updateTimers has the conditions.
 	podsAwaited, hooksDone, failedRule, outage, unhealthy, repairFailing, adopters, rechecking, underWay stopwatch
 	servedAfterHooks                                                                                     bool
-	progress                                                                                             progressMark
+	progress, turn                                                                                       progressMark
 	phase                                                                                                phaseTimer
 }
 
@@ -80,6 +80,7 @@ func timersAfter(f Facts, o outlook) Timers {
 	t.current = after(t.current, o.current)
 	t.adoption = after(t.adoption, o.adoption)
 	t.progress = lastProgress(f, o.current.Obstacle)
+	t.turn = turnProgress(f, o.current.Obstacle)
 	return t
 }
 

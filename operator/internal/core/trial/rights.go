@@ -39,7 +39,7 @@ func (c Change) changedRole(binding Object) (Object, bool) {
 		id.Namespace = binding.Namespace
 	}
 	role, found := c.find(id)
-	return role, found && role.changes()
+	return role, found && role.Changes()
 }
 
 // ChangesRights reports whether the pods' ServiceAccount is new, or would gain or lose a right.
@@ -49,7 +49,7 @@ func (c Change) ChangesRights() bool {
 	}
 	return slices.ContainsFunc(c.Objects, func(binding Object) bool {
 		_, roleChanges := c.changedRole(binding)
-		return (c.binds(binding.Live) || c.binds(binding.Next)) && (binding.changes() || roleChanges)
+		return (c.binds(binding.Live) || c.binds(binding.Next)) && (binding.Changes() || roleChanges)
 	})
 }
 
@@ -64,7 +64,7 @@ func (c Change) addRights(p *Plan) string {
 			account["metadata"] = field.Tree{"annotations": annotations}
 		}
 	}
-	name := c.addCopy(p, c.account(), account)
+	name := c.addCopy(&p.Objects, purpose, c.account(), account)
 	for _, binding := range c.Objects {
 		role, roleChanges := c.changedRole(binding)
 		if !c.binds(binding.Next) || roleChanges && role.Next == nil {
@@ -72,10 +72,10 @@ func (c Change) addRights(p *Plan) string {
 		}
 		roleRef := content(field.At[field.Tree](binding.Next, "roleRef"))
 		if roleChanges {
-			roleRef["name"] = c.addCopy(p, role.ID, content(role.Next))
+			roleRef["name"] = c.addCopy(&p.Objects, purpose, role.ID, content(role.Next))
 		}
 		subject := field.Tree{"kind": "ServiceAccount", "namespace": c.Workload.Namespace, "name": name}
-		c.addCopy(p, binding.ID, field.Tree{"roleRef": roleRef, "subjects": []any{subject}})
+		c.addCopy(&p.Objects, purpose, binding.ID, field.Tree{"roleRef": roleRef, "subjects": []any{subject}})
 	}
 	return name
 }

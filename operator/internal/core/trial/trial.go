@@ -9,10 +9,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/object"
 )
+
+// purpose is in the name of each of a trial's objects.
+const purpose = "trial"
 
 // Plan is a workload's trial. Revisions store it.
 type Plan struct {
@@ -45,7 +49,8 @@ type Object struct {
 	Live, Next field.Tree
 }
 
-func (o Object) changes() bool { return !reflect.DeepEqual(content(o.Live), content(o.Next)) }
+// Changes reports whether the object would differ in more than its own labels and annotations.
+func (o Object) Changes() bool { return !reflect.DeepEqual(content(o.Live), content(o.Next)) }
 
 func content(tree field.Tree) field.Tree {
 	tree = maps.Clone(tree)
@@ -84,50 +89,61 @@ func (c Change) find(id object.ID) (Object, bool) {
 }
 
 // Matters reports whether the workload's pods would differ: in their template, their configuration or their rights.
-func (c Change) Matters() bool {
-	matters := !reflect.DeepEqual(template(c.Workload.Live), template(c.Workload.Next)) || c.ChangesRights()
-	c.eachChangedConfig(template(c.Workload.Next), func(Object, field.Tree, string) { matters = true })
-	return matters
+func (c Change) Matters() bool { return c.ChangesPods() || c.ChangesRights() }
+
+// ChangesPods reports whether the workload's pods would differ in their template or their configuration.
+func (c Change) ChangesPods() bool {
+	next := template(c.Workload.Next)
+	return !reflect.DeepEqual(template(c.Workload.Live), next) || c.ChangedConfig(next) != nil
 }
 
-// eachChangedConfig visits each reference to a ConfigMap or Secret that the revision changes, with the key that holds its name.
-func (c Change) eachChangedConfig(pod field.Tree, visit func(config Object, reference field.Tree, key string)) {
+// ChangedConfig lists the ConfigMaps and Secrets that a pod names, and that the revision changes.
+func (c Change) ChangedConfig(pod field.Tree) (changed []Object) {
 	for _, reference := range object.ConfigReferences(pod) {
-		config, _ := c.find(reference.In(c.Workload.Namespace))
-		if config.Next != nil && config.changes() {
-			visit(config, reference.Holder, reference.Key)
+		if config, _ := c.find(reference.In(c.Workload.Namespace)); config.Next != nil && config.Changes() {
+			changed = append(changed, config)
 		}
 	}
+	return changed
+}
+
+// CopyConfig makes temporary copies of some of those, as they would be, and has the pod name the copies instead.
+func (c Change) CopyConfig(pod field.Tree, purpose string, choose func(v1.ObjectRef) bool) (copies []object.Manifest) {
+	for _, reference := range object.ConfigReferences(pod) {
+		config, _ := c.find(reference.In(c.Workload.Namespace))
+		if config.Next != nil && config.Changes() && choose(config.ObjectRef) {
+			reference.Holder[reference.Key] = c.addCopy(&copies, purpose, config.ID, content(config.Next))
+		}
+	}
+	return copies
 }
 
 // Plan makes the pod, and copies of all that it needs and that is not live yet.
 func (c Change) Plan() Plan {
 	pod, _ := field.Decode(field.JSON(template(c.Workload.Next))) // It has just been encoded.
 	p := Plan{Workload: c.Workload.ID, Labels: field.Labels(pod, "metadata", "labels")}
-	c.eachChangedConfig(pod, func(config Object, reference field.Tree, key string) {
-		reference[key] = c.addCopy(&p, config.ID, content(config.Next))
-	})
+	p.Objects = c.CopyConfig(pod, purpose, func(v1.ObjectRef) bool { return true })
 	if c.ChangesRights() {
 		spec := field.At[field.Tree](pod, "spec")
 		delete(spec, "serviceAccount") // The server fills this older name in.
 		spec["serviceAccountName"] = c.addRights(&p)
 	}
-	p.Skip = c.makeRoom(field.At[field.Tree](pod, "spec"))
+	c.makeRoom(field.At[field.Tree](pod, "spec"))
 	c.isolate(pod, maps.Clone(p.Labels))
-	c.addCopy(&p, object.Core("Pod", c.Workload.Namespace, c.Workload.Name), pod)
+	c.addCopy(&p.Objects, purpose, object.Core("Pod", c.Workload.Namespace, c.Workload.Name), pod)
 	return p
 }
 
 // addCopy adds a temporary object in place of a lasting one, unless it has been added, and returns its name.
 // A copy has none of the original's labels, by which other programs would load or aggregate it.
-func (c Change) addCopy(p *Plan, id object.ID, tree field.Tree) string {
-	id.Name = names.Temporary(id.Name, "trial", c.Run+" "+c.Workload.String())
-	if !slices.ContainsFunc(p.Objects, func(m object.Manifest) bool { return m.ID == id }) {
+func (c Change) addCopy(copies *[]object.Manifest, purpose string, id object.ID, tree field.Tree) string {
+	id.Name = names.Temporary(id.Name, purpose, c.Run+" "+c.Workload.String())
+	if !slices.ContainsFunc(*copies, func(m object.Manifest) bool { return m.ID == id }) {
 		field.Set(tree, field.Named("metadata", "name"), id.Name)
 		if id.Namespace != "" {
 			field.Set(tree, field.Named("metadata", "namespace"), id.Namespace)
 		}
-		p.Objects = append(p.Objects, object.Manifest{ID: id}.With(tree))
+		*copies = append(*copies, object.Manifest{ID: id}.With(tree))
 	}
 	return id.Name
 }

@@ -126,10 +126,4 @@ func TestThePodCanRunBesideTheLiveOnes(t *testing.T) {
 	if regexp.MustCompile("podAntiAffinity|topologySpread|hostPort").MatchString(pod) || !strings.Contains(pod, "nodeSelector") || plan.Skip != "" {
 		t.Errorf("the pod is %s, and is skipped for %q", pod, plan.Skip)
 	}
-	for kind, skipped := range map[string]bool{"DaemonSet": true, "Deployment": false} {
-		plan := Change{Workload: workload(t, kind, "selector: {}", "hostNetwork: true, "+ports)}.Plan()
-		if (plan.Skip != "") != skipped {
-			t.Errorf("a %s on the host's network is skipped for %q", kind, plan.Skip)
-		}
-	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/kube"
 )
@@ -29,9 +28,9 @@ type Cache struct {
 	Options
 
 	client *kube.Client
-	// start runs watches for as long as the cache lives.
+	// start runs watches for as long as the cache lives, which is until lifetime ends.
 	start       func(object.ID, Spec[object.Live]) *Table[object.Live]
-	startPods   func(Spec[health.Pod]) *Table[health.Pod]
+	lifetime    func() context.Context
 	discoverer  *discoverer
 	namespaces  *Table[string]
 	scalers     scalers
@@ -42,7 +41,7 @@ type Cache struct {
 	mu       sync.Mutex
 	labelled map[object.ID]*Table[object.Live]
 	named    map[object.ID]*followed
-	pods     map[string]map[PodSelection]*Table[health.Pod]
+	shared   map[sharedKey]*sharedWatch
 	follows  map[string][]object.ID
 	removed  map[object.ID]removal
 	// awaitingRecovery holds the addons that met a broken watch.
@@ -56,7 +55,7 @@ func Start(ctx context.Context, client *kube.Client, version string, options Opt
 	c := &Cache{
 		Options: options, client: client, rediscover: make(chan struct{}, 1),
 		labelled: map[object.ID]*Table[object.Live]{}, named: map[object.ID]*followed{}, follows: map[string][]object.ID{},
-		pods:    map[string]map[PodSelection]*Table[health.Pod]{},
+		shared:  map[sharedKey]*sharedWatch{},
 		removed: map[object.ID]removal{}, awaitingRecovery: map[string]bool{},
 	}
 	c.start = func(kind object.ID, spec Spec[object.Live]) *Table[object.Live] {
@@ -64,7 +63,7 @@ func Start(ctx context.Context, client *kube.Client, version string, options Opt
 		spec.Reduce = func(_ Key, data []byte) (*object.Live, error) { return object.Read(kind, data) }
 		return NewTable(ctx, c.Source, spec)
 	}
-	c.startPods = func(spec Spec[health.Pod]) *Table[health.Pod] { return NewTable(ctx, c.Source, spec) }
+	c.lifetime = func() context.Context { return ctx }
 	c.discoverer = &discoverer{cache: c, version: version}
 	if err := c.discoverer.begin(ctx); err != nil {
 		return nil, err

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
 func TestAnEditWakesItsAddonAndLookingCostsNoRequests(t *testing.T) {
@@ -164,23 +166,23 @@ func TestAWatchByNameIsSharedAndEndsWithItsLastFollower(t *testing.T) {
 
 func TestPodsAreWatchedOnlyWhileAnAddonKeepsThem(t *testing.T) {
 	run(t, func(h *harness) {
-		selection := PodSelection{Namespace: "apps", Labels: v1.AddonLabel + "=web"}
+		selection := kube.Selection{Kind: object.Core("Pod", "apps", ""), Labels: v1.AddonLabel + "=web"}
 		h.put(object.Core("Pod", "apps", "web-1"), coloured("web", ""))
 		h.put(object.Core("Pod", "apps", "dns-0"), coloured("dns", ""))
-		h.cache.Pods(h.t.Context(), "web", selection)
+		List(h.t.Context(), h.cache, "web", selection, health.PodOf)
 		h.takeWoken()
 
 		h.put(object.Core("Pod", "apps", "web-1"), coloured("web", "a change that says nothing of its health"))
 		h.wantWoken()
 		h.put(object.Core("Pod", "apps", "web-0"), coloured("web", ""))
 		h.wantWoken("web")
-		if pods, current := h.cache.Pods(h.t.Context(), "web", selection); !current || len(pods) != 2 || pods[0].Name != "web-0" {
+		if pods, current := List(h.t.Context(), h.cache, "web", selection, health.PodOf); !current || len(pods) != 2 || pods[0].Name != "web-0" {
 			h.t.Errorf("got %d pods, current: %t; want web-0 and web-1", len(pods), current)
 		}
 
-		h.cache.KeepPods("web", []PodSelection{selection})
+		h.cache.Release("web", []kube.Selection{selection})
 		h.wantWatches("Pod", 1)
-		h.cache.KeepPods("web", nil)
+		h.cache.Release("web", nil)
 		h.wantWatches("Pod", 0)
 	})
 }

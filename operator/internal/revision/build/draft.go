@@ -56,6 +56,7 @@ func (d *Draft) Next(r Request, now time.Time) *rollout.Revision {
 	next := d.After(head, r.State)
 	next.Addon, next.UID, next.Generation, next.Created = addon.Name, string(addon.UID), addon.Generation, now.UTC()
 	next.Number, next.LastHealthy = r.State.Revision+1, healthy
+	next.InheritCritical(head, r.State)
 	next.Requests, next.ChecksDigest = r.State.Acknowledged, rollout.ChecksDigest(&addon.Spec)
 	next.Cause = strings.TrimSpace(next.Cause + " " + next.WhyMasked())
 	next.Author, next.Claims = d.authorOf(r)

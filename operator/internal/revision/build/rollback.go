@@ -59,7 +59,8 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 	if !c.Requested {
 		draft.Cause = fmt.Sprintf("Revision %d failed: %s.", head.Number, r.State.Failure.Message)
 		reason := r.State.Failure.Reason
-		draft.ByCheck = slices.Contains([]string{problem.CheckFailed, problem.TrialFailed, problem.TrialBlocked}, reason) && head.Restores == nil
+		verdicts := []string{problem.CheckFailed, problem.TrialFailed, problem.TrialBlocked, problem.CanaryFailed}
+		draft.ByCheck = slices.Contains(verdicts, reason) && head.Restores == nil
 	} else if draft.Author = author.OfRequest(r.View.Addon, v1.RollbackAnnotation); r.Spec != nil {
 		draft.Inputs = r.Inputs()
 	}

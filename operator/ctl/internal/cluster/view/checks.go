@@ -18,10 +18,10 @@ type CheckReport struct {
 	Checks   []v1.CheckStatus `json:"checks"`
 }
 
-// NewCheckReport leaves out the trials, which were not run again.
+// NewCheckReport leaves out the trials and the cluster's checks, which were not run again.
 func NewCheckReport(addon *v1.Addon) CheckReport {
-	isTrial := func(c v1.CheckStatus) bool { return c.Target == v1.TargetTrial }
-	return CheckReport{addon.Name, addon.Status.Revision, slices.DeleteFunc(append([]v1.CheckStatus{}, addon.Status.Checks...), isTrial)}
+	ranOnce := func(c v1.CheckStatus) bool { return c.Target == v1.TargetTrial || c.Target == v1.TargetCluster }
+	return CheckReport{addon.Name, addon.Status.Revision, slices.DeleteFunc(append([]v1.CheckStatus{}, addon.Status.Checks...), ranOnce)}
 }
 
 // Code answers "does it work?".

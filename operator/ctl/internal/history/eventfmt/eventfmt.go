@@ -27,7 +27,7 @@ var styles = map[store.Type]output.Style{
 	store.Yielded: output.Cyan, store.Scaled: output.Cyan, store.Reclaimed: output.Cyan,
 	store.Repaired: output.Yellow, store.Drifted: output.Yellow, store.Suspended: output.Yellow, store.Gap: output.Yellow,
 	store.Edited: output.Yellow, store.Availability: output.Yellow,
-	store.CheckPassed: output.Green, store.Unverified: output.Yellow, store.CheckFailed: output.Red,
+	store.CheckPassed: output.Green, store.CanaryPassed: output.Green, store.Unverified: output.Yellow, store.CheckFailed: output.Red,
 	store.RepairFailed: output.Red, store.HookStopped: output.Red,
 	store.Contested: output.Red, store.Unhealthy: output.Red, store.Stalled: output.Red, store.Failed: output.Red,
 	store.RolledBack: output.Red, store.Suppressed: output.Faint,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"ballast.sh/ballast/operator/ctl/internal/history/eventfmt"
 	"ballast.sh/ballast/operator/ctl/internal/output"
@@ -46,8 +47,18 @@ func entries(d preview.Diff) (all []entry) {
 	for _, hook := range d.Hooks {
 		all = append(all, entry{mark: '+', text: fmt.Sprintf("run the %s hook %s", hook.Event, hook.Object)})
 	}
+	if d.Critical != nil {
+		all = append(all, entry{mark: ' ', text: "treat the upgrade as critical, since " + strings.Join(d.Critical, ", and ")})
+	}
+	if d.ClusterChecks != nil {
+		all = append(all, entry{mark: ' ', text: "wait until no other critical upgrade is under way"})
+		all = append(all, entry{mark: ' ', text: "watch the cluster for harm, with " + strings.Join(d.ClusterChecks, ", ")})
+	}
 	for _, workload := range d.Trials {
 		all = append(all, entry{mark: ' ', text: fmt.Sprintf("start a trial pod of %s first, with no traffic", workload)})
+	}
+	for _, daemonSet := range d.Canaries {
+		all = append(all, entry{mark: ' ', text: fmt.Sprintf("try the new pod of %s on one node first (canary)", daemonSet)})
 	}
 	if d.VerifiedBy != "" {
 		all = append(all, entry{mark: ' ', text: verifications[d.VerifiedBy]})

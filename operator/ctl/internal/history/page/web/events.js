@@ -3,7 +3,7 @@
 /** The groups of events that can be filtered by. Any other type is in "Other". */
 const groups = new Map([
   ["Revisions", ["SpecChanged", "RevisionStarted", "RolledBack", "Retried", "Applied", "Adopted", "Pruned", "HookStarted", "HookFinished"]],
-  ["Checks", ["TrialStarted", "CheckPassed", "CheckFailed", "Unverified"]],
+  ["Checks", ["TrialStarted", "CanaryStarted", "CanaryPassed", "CheckPassed", "CheckFailed", "Unverified"]],
   ["Health", ["Healthy", "Unhealthy", "Availability", "Available", "Unavailable", "Stalled", "Failed", "HookStopped"]],
   ["Repairs", ["Repaired", "RepairFailed", "Drifted", "Edited"]],
   ["Fights", ["Contested", "Uncontested"]],

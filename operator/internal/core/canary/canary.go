@@ -1,0 +1,142 @@
+// Package canary gives one node a DaemonSet's new pod before the others, with the stock DaemonSet controller, which cannot be paused.
+//
+// The DaemonSet gets its new template under the strategy OnDelete, and the pod on one node is deleted. Once that has a successor, the old
+// template goes back, still under OnDelete, so that a node which joins gets the old pod. The chart's own manifest ends the canary either way:
+// the new one replaces every other pod, and the old one only the canary's.
+package canary
+
+import (
+	"encoding/json"
+	"slices"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/trial"
+)
+
+// annotation marks a DaemonSet that is under OnDelete for a canary. Its value is the Template that it has.
+const annotation = "ballast.sh/canary"
+
+var (
+	annotationPath = field.Named("metadata", "annotations", annotation)
+	templatePath   = field.Named("spec", "template")
+	strategyPath   = field.Named("spec", "updateStrategy", "type")
+)
+
+// Template says which pod template a DaemonSet has during its canary.
+type Template string
+
+// The templates.
+const (
+	NewTemplate Template = "new-template"
+	OldTemplate Template = "old-template"
+)
+
+// Plan is one DaemonSet's canary. Revisions store it.
+type Plan struct {
+	DaemonSet object.ID `json:"daemonSet"`
+	// Old is the template that was live. New is the revision's, but names the Copies in place of the Held objects.
+	Old json.RawMessage `json:"old"`
+	New json.RawMessage `json:"new"`
+	// Held are the changed ConfigMaps and Secrets that are written only once the canaries have passed.
+	Held   []v1.ObjectRef    `json:"held,omitempty"`
+	Copies []object.Manifest `json:"copies,omitempty"`
+}
+
+// Wanted reports whether a change to a workload gets a canary. Its rights do not count, since they cannot be given to one node.
+func Wanted(c trial.Change) bool {
+	w := c.Workload
+	switch {
+	case !w.IsDaemonSet(), w.Live == nil, w.Next == nil, IsOnDelete(w.Live), IsOnDelete(w.Next):
+		return false
+	case field.At[int64](w.Live, "status", "desiredNumberScheduled") < 2:
+		return false
+	}
+	return c.ChangesPods()
+}
+
+// IsOnDelete reports whether a DaemonSet's pods get a new template only when they are deleted.
+func IsOnDelete(daemonSet field.Tree) bool {
+	strategy, _ := field.Get(daemonSet, strategyPath)
+	return strategy == "OnDelete"
+}
+
+// PlanFor plans the canary of a rendered DaemonSet. usedByOthers says which objects cannot be held back, as another workload names them.
+func PlanFor(c trial.Change, rendered object.Manifest, usedByOthers func(v1.ObjectRef) bool) Plan {
+	old := field.At[field.Tree](c.Workload.Live, "spec", "template")
+	p := Plan{DaemonSet: rendered.ID, Old: field.JSON(old)}
+	template := rendered.PodTemplate()
+	for _, config := range slices.Concat(c.ChangedConfig(old), c.ChangedConfig(template)) {
+		if config.Live != nil && !usedByOthers(config.ObjectRef) && !slices.Contains(p.Held, config.ObjectRef) {
+			p.Held = append(p.Held, config.ObjectRef)
+		}
+	}
+	p.Copies = c.CopyConfig(template, "canary", func(ref v1.ObjectRef) bool { return slices.Contains(p.Held, ref) })
+	p.New = field.JSON(template)
+	return p
+}
+
+// Holds reports whether an object is written only once the canaries have passed.
+func (p Plan) Holds(ref v1.ObjectRef) bool {
+	return ref == p.DaemonSet.ObjectRef || slices.Contains(p.Held, ref)
+}
+
+// With returns the rendered DaemonSet with one of the templates, and under OnDelete.
+func (p Plan) With(rendered object.Manifest, which Template) object.Manifest {
+	template := p.Old
+	if which == NewTemplate {
+		template = p.New
+	}
+	decoded, _ := field.Decode(template) // It was encoded from a tree.
+	tree := rendered.Tree()
+	field.Set(tree, templatePath, decoded)
+	field.Set(tree, strategyPath, "OnDelete")
+	field.Set(tree, annotationPath, string(which))
+	return rendered.With(tree)
+}
+
+// TemplateOf says which template a live DaemonSet has for a canary. It is empty if it has no canary.
+func TemplateOf(daemonSet field.Tree) Template {
+	return Template(field.At[string](daemonSet, "metadata", "annotations", annotation))
+}
+
+// Edit is one operation of a JSON patch.
+type Edit struct {
+	Op, Path string
+	Value    json.RawMessage
+}
+
+// Withdrawal puts a live DaemonSet back as it was before its canary, so that its controller replaces just the canary's pod.
+// An edit to the old template stays.
+func (p Plan) Withdrawal(live *object.Live) []Edit {
+	const pointer = "/metadata/annotations/ballast.sh~1canary"
+	template := TemplateOf(live.Tree())
+	edits := []Edit{
+		{Op: "test", Path: pointer, Value: field.JSON(template)},
+		{Op: "remove", Path: pointer},
+		{Op: "replace", Path: "/spec/updateStrategy/type", Value: field.JSON("RollingUpdate")},
+	}
+	if template == NewTemplate {
+		edits = append(edits, Edit{Op: "replace", Path: "/spec/template", Value: p.Old})
+	}
+	return edits
+}
+
+// Observed is what a DaemonSet's controller has acted on.
+type Observed struct {
+	// Template is empty until the controller has seen the DaemonSet as it is now.
+	Template Template
+	// TemplateGeneration is on each pod that was made from that template.
+	TemplateGeneration string
+}
+
+// Observe reads a live DaemonSet. One that is not under OnDelete has no Template, since deleting its pods would be no canary.
+func Observe(daemonSet *object.Live) (o Observed) {
+	tree := daemonSet.Tree()
+	if field.At[int64](tree, "status", "observedGeneration") >= daemonSet.Generation && IsOnDelete(tree) {
+		o.Template = TemplateOf(tree)
+		o.TemplateGeneration = field.At[string](tree, "metadata", "annotations", "deprecated.daemonset.template.generation")
+	}
+	return o
+}

@@ -1,0 +1,113 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/cluster"
+	"ballast.sh/ballast/store/progress"
+)
+
+// Critical upgrades take turns, so that harm to the cluster has one suspect. The turn is taken just before the revision is stored.
+// It is not stored itself: each decision says whether the addon still has it.
+
+// firstLookLimit is how long an upgrade, which may be a fix, waits for a probe pod to start.
+const firstLookLimit = 30 * time.Second
+
+// TakeTurn waits until no other addon has the turn.
+type TakeTurn struct{ returns[Obstacle] }
+
+// startDraft stores the draft as the newest revision. Only its dry run shows whether it is critical, and so has to wait for its turn.
+func startDraft(f Facts, built Built) Step {
+	start := Start{Lenient: f.Timers.next.unanswered()}
+	if !built.Critical {
+		if step := run(f, start); step.Obstacle.Wait.Reason != ForTurn {
+			return step
+		}
+	}
+	waiver, step := waiverFor(f)
+	if step.Done() && waiver.Why == "" {
+		step = run(f, TakeTurn{})
+	}
+	if !step.Done() {
+		return step
+	}
+	start.Cleared = true
+	start.Waiver = waiver
+	return run(f, start)
+}
+
+// waiverFor keeps a cluster that is broken already from waiting for its fix.
+func waiverFor(f Facts) (Waiver, Step) {
+	fullyApplied := progress.Canary.Before(f.State.Phase)
+	switch {
+	case isOverridden(f):
+		return Waiver{Why: "someone asked for it with retry --now"}, Step{}
+	case f.State.Availability.Lost():
+		return Waiver{Why: "the addon is down"}, Step{}
+	case failedClusterCheck(f.State) != "" && fullyApplied:
+		return Waiver{Why: fmt.Sprintf("revision %d has harmed the cluster, and still runs", f.State.Revision)}, Step{}
+	case check.Skips(&f.Addon.Spec, v1.ClusterChecks):
+		return Waiver{Why: "the cluster's checks are skipped", KeepsCanary: true}, Step{}
+	}
+	listed, done := ResultOf(f.Results, ListNodes{})
+	switch {
+	case !done:
+		return Waiver{}, do(ListNodes{})
+	case !listed.None():
+		return Waiver{}, Step{Obstacle: listed.Obstacle}
+	case !slices.ContainsFunc(listed.Nodes, (*cluster.Node).Healthy):
+		return Waiver{Why: "no node is healthy"}, Step{}
+	}
+	return waiverForNetwork(f)
+}
+
+// waiverForNetwork asks a probe pod, once for each spec. What breaks later is the doing of the addon that has the turn, and must not
+// let all the others loose.
+func waiverForNetwork(f Facts) (waiver Waiver, step Step) {
+	step = forEach(cluster.Probes(&f.Addon.Spec, false), func(p check.Probe) Step {
+		if !cluster.NeedsProbePod(p.Name) {
+			return Step{}
+		}
+		round := Round{Phase: progress.Baseline, Request: fmt.Sprint(f.Spec.Inputs), ProbePod: probeBefore(f.State.Revision + 1)}
+		ask := Ask{Probe: p, IfNot: askAgain, Round: round}
+		verdict, answer, step := judgeBefore(f, ask, firstLookLimit)
+		if verdict != v1.VerdictFailed {
+			return step
+		}
+		// A NetworkPolicy may always keep the probe pod from answering, and that must not turn every canary off.
+		mayBeUsual := answer.Outcome == check.Silent && !f.State.HasAnswered(p.StatusIn(nil))
+		if !waiver.SkipsCanary() {
+			waiver = Waiver{Why: fmt.Sprintf("check %s is failing already: %s", p.Name, answer.Detail), KeepsCanary: mayBeUsual}
+		}
+		return Step{}
+	})
+	return waiver, step
+}
+
+// hasTurn reports whether other critical upgrades are to wait. A rollback keeps the turn, since the harm lasts until it is done.
+func hasTurn(f Facts, o outlook) bool {
+	switch {
+	case f.Head == nil || f.Head.Critical == nil, check.Skips(&f.Addon.Spec, v1.ClusterChecks):
+		return false
+	case f.State.Phase == progress.Complete, f.State.Failure != nil, f.State.Suspended, f.deleting():
+		return false
+	case o.current.Obstacle.Wait.Paused, phaseIsStalled(f, o) != nil:
+		return false
+	}
+	return f.Now.Before(turnProgress(f, o.current.Obstacle).at.Add(Timeout(f.Addon)))
+}
+
+// turnProgress is like lastProgress, but excuses no wait other than a soak: an addon that is stuck through no fault of its own is not failed,
+// but it must not hold the others up.
+func turnProgress(f Facts, o Obstacle) progressMark {
+	mark := f.Timers.turn
+	moved := mark.phase != f.State.Phase || mark.hooksDone != len(f.State.HooksDone)
+	if moved || o.Wait.Reason == ForSoak || o.Wait.Progress.Done > mark.best.Done {
+		return progressMark{phase: f.State.Phase, hooksDone: len(f.State.HooksDone), best: o.Wait.Progress, at: f.Now}
+	}
+	return mark
+}

@@ -27,6 +27,7 @@ func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliati
 			Discovering: c.cache.Discovering() && !r.memory.drafts.hasBegun(),
 		},
 	}
+	r.facts.OtherHasTurn = len(addon.Status.Checks) > 0 && c.turns.heldByAnother(addon.Name)
 	r.session = &apply.Session{
 		View: c.cache.View(addon), Now: c.Clock.Now, Log: r.log, Others: c.othersThan(addon.Name), Revisions: c.revisions,
 		LeftAlone: func(ref v1.ObjectRef) bool {

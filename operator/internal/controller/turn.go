@@ -48,7 +48,24 @@ func (t *turns) take(ctx context.Context, s scope) rollout.Obstacle {
 		return rollout.Obstacle{Wait: rollout.Wait{Reason: rollout.ForTurn, Detail: slices.Min(holders)}}
 	}
 	t.holds[s.addon.Name] = true
+	for _, other := range all {
+		if len(other.Status.Checks) > 0 && other.Name != s.addon.Name {
+			t.addons.wake(other.Name) // It repeats its checks for as long as this upgrade lasts.
+		}
+	}
 	return rollout.Obstacle{}
+}
+
+// heldByAnother reports whether an addon other than this one has the turn.
+func (t *turns) heldByAnother(name string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for other, holds := range t.holds {
+		if holds && other != name {
+			return true
+		}
+	}
+	return false
 }
 
 func mayHaveTurn(addon *v1.Addon) bool {

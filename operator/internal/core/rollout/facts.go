@@ -36,6 +36,8 @@ type Facts struct {
 	Health []ObjectHealth
 	// Dependencies are the Addons in spec.dependsOn.
 	Dependencies []Dependency
+	// OtherHasTurn is set while another addon's critical upgrade is under way.
+	OtherHasTurn bool
 	// Results has what came of the commands so far. It is emptied when Head changes, and after each reconcile.
 	Results Results
 	// Timers are those of the last reconcile's last decision.

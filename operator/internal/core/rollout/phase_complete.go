@@ -1,7 +1,9 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
@@ -9,6 +11,9 @@ import (
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
+
+// askDuringTurn is short enough for several answers within a critical upgrade's soak.
+const askDuringTurn = 3 * time.Second
 
 // watchCompleted follows the health and the checks of a revision that is complete. It never fails the revision.
 func watchCompleted(f Facts) Step {
@@ -94,13 +99,12 @@ func watchChecks(f Facts) Step {
 func watchCheck(f Facts, p check.Probe) Step {
 	status := p.StatusIn(f.State.Checks)
 	mayRecover := p.Fails(status) && !status.Optional && !p.RunsPods()
-	if status.Verdict != "" && p.Every == nil && !mayRecover {
+	every := repeatInterval(f, p)
+	if status.Verdict != "" && every == 0 && !mayRecover {
 		return Step{}
 	}
 	ask := Ask{Probe: p, IfNot: retryInterval(status), Round: Round{Phase: progress.Complete, Request: f.State.Acknowledged.Check}}
-	if p.Every != nil {
-		ask.IfRight = p.Every.Duration
-	}
+	ask.IfRight = every
 	if ask.IfNot == askFailedAgain && !mayRecover {
 		ask.IfNot = ask.IfRight // Nobody is waiting for it.
 	}
@@ -109,6 +113,19 @@ func watchCheck(f Facts, p check.Probe) Step {
 		return step.aside()
 	}
 	return step
+}
+
+// repeatInterval is zero for a probe that is not repeated. One that has passed is repeated during another addon's critical upgrade, which
+// must not break it.
+func repeatInterval(f Facts, p check.Probe) (every time.Duration) {
+	if p.Every != nil {
+		every = p.Every.Duration
+	}
+	showsHarm := p.Direct() && !p.Optional && p.StatusIn(f.State.Checks).Verdict == v1.VerdictPassed
+	if f.OtherHasTurn && showsHarm {
+		return min(cmp.Or(every, askDuringTurn), askDuringTurn)
+	}
+	return every
 }
 
 // judgeAfterRollout counts a missing response as a failure only if the target used to answer, since the operator may have

@@ -60,3 +60,14 @@ func TestTheTurnIsGivenUpByAnUpgradeThatGetsNowhere(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddonRepeatsItsChecksWhileAnotherHasTheTurn(t *testing.T) {
+	for _, otherHasTurn := range []bool{false, true} {
+		s := at(progress.Complete, checked, healthy, after(time.Second), answering(wrong, progress.Complete))
+		s.OtherHasTurn = otherHasTurn
+		after(10 * time.Second)(s)
+		if lost := s.State.Availability.Lost(); lost != otherHasTurn {
+			t.Errorf("another has the turn: %v, and the addon is %v", otherHasTurn, s.State.Availability)
+		}
+	}
+}

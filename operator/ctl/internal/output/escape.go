@@ -6,8 +6,9 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	yamlv3 "go.yaml.in/yaml/v3"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
@@ -44,7 +45,12 @@ func yamlEscape(r rune) string {
 
 // toYAML converts JSON. The library takes direction marks for plain text, so a string that has one is put in double quotes here.
 func toYAML(data []byte) ([]byte, error) {
-	document, err := yaml.JSONToYAML(escape(data, yamlEscape))
+	// sigs.k8s.io/yaml gives the same result, but reads the JSON with the YAML parser, which takes as long again.
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return nil, err
+	}
+	document, err := yamlv2.Marshal(value)
 	if err != nil || problem.Legible(string(document)) == string(document) {
 		return document, err
 	}

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 )
 
 // Format is a value of -o.
@@ -99,15 +101,15 @@ func (f Format) encode(out io.Writer, value any, indent, separator string) error
 	if err := encoder.Encode(value); err != nil {
 		return fmt.Errorf("encoding the answer: %w", err)
 	}
-	data := escape(buffer.Bytes(), jsonEscape)
-	if f == YAML {
-		document, err := toYAML(buffer.Bytes())
-		if err != nil {
-			return fmt.Errorf("encoding the answer: %w", err)
-		}
-		data = append([]byte(separator), document...)
+	if f != YAML {
+		_, err := out.Write(escape(buffer.Bytes(), jsonEscape))
+		return err
 	}
-	_, err := out.Write(data)
+	document, err := toYAML(buffer.Bytes())
+	if err != nil {
+		return fmt.Errorf("encoding the answer: %w", err)
+	}
+	_, err = out.Write(append([]byte(separator), document...))
 	return err
 }
 
@@ -120,8 +122,18 @@ func Objects[T any](out io.Writer, format Format, objects []T) error {
 			List[T]
 		}{"v1", "List", Items(objects)})
 	}
-	for _, object := range objects {
-		if err := YAML.Stream(out, object); err != nil {
+	// Writing YAML is slow enough to be worth every core.
+	documents := make([]bytes.Buffer, len(objects))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, object := range objects {
+		group.Go(func() error { return YAML.Stream(&documents[i], object) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i := range documents {
+		if _, err := documents[i].WriteTo(out); err != nil {
 			return err
 		}
 	}

@@ -29,8 +29,15 @@ func (r Request) lookup(ctx context.Context, apiVersion, kind, namespace, name s
 	return r.View.Client.Lookup(ctx, apiVersion, kind, namespace, name)
 }
 
+// Assumptions stand in for the cluster in an offline render.
+type Assumptions struct {
+	Cluster addons.Cluster
+	// ShowsGenerated saves the second render that finds the values which a chart generates, for a caller that would not mask them.
+	ShowsGenerated bool
+}
+
 // Offline renders a first install, as the revision after an earlier one unless that is nil. It verifies no signature.
-func (b *Builder) Offline(ctx context.Context, spec *ResolvedSpec, cluster addons.Cluster, earlier *rollout.Revision) (*rollout.Revision, error) {
+func (b *Builder) Offline(ctx context.Context, spec *ResolvedSpec, assumed Assumptions, earlier *rollout.Revision) (*rollout.Revision, error) {
 	r, addon := Request{Spec: spec}, spec.addon
 	archive, err := b.Archive(ctx, r, spec.Inputs)
 	if err != nil {
@@ -39,10 +46,13 @@ func (b *Builder) Offline(ctx context.Context, spec *ResolvedSpec, cluster addon
 	draft := &Draft{Revision: rollout.Revision{Addon: addon.Name, Inputs: spec.Inputs, Operation: rollout.Install}, Archive: archive}
 	draft.Inputs = draft.Inputs.Fetched(archive.Version, archive.Digest)
 	release := rollout.Release{Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: 1}
-	if draft.Render, err = b.render(ctx, r, archive, release, cluster); err != nil {
+	if draft.Render, err = b.render(ctx, r, archive, release, assumed.Cluster); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(b.findSecrets(ctx, r, draft, cluster), b.addChecks(r, draft)); err != nil {
+	if assumed.ShowsGenerated {
+		draft.Generates = false
+	}
+	if err := cmp.Or(b.findSecrets(ctx, r, draft, assumed.Cluster), b.addChecks(r, draft)); err != nil {
 		return nil, err
 	}
 	next := draft.After(earlier, progress.State{Phase: progress.Complete})

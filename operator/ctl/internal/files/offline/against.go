@@ -37,7 +37,7 @@ func (a Against) Diff(ctx context.Context, clusters *cluster.FleetFlags) ([]clus
 	if err != nil {
 		return nil, exit.Usage.Errorf("--against: %w", err)
 	}
-	renderer, err := a.Assumed.Open()
+	renderer, err := a.Assumed.openMasked()
 	if err != nil {
 		return nil, err
 	}

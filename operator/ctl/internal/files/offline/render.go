@@ -43,13 +43,23 @@ func AddFlags(cmd *cobra.Command) *Flags {
 // Renderer renders as for a first install in which lookups find nothing.
 type Renderer struct {
 	builder build.Builder
-	cluster addons.Cluster
+	assumed build.Assumptions
 	// Close ends its child processes.
 	Close func()
 }
 
-// Open returns a renderer for the cluster that the flags describe.
+// Open returns a renderer for the cluster that the flags describe. It does not mask the values that a chart generates.
 func (f *Flags) Open() (*Renderer, error) {
+	renderer, err := f.openMasked()
+	if err != nil {
+		return nil, err
+	}
+	renderer.assumed.ShowsGenerated = true
+	return renderer, nil
+}
+
+// openMasked is Open for a diff, which must mask what the operator would.
+func (f *Flags) openMasked() (*Renderer, error) {
 	version, err := apiversions.ParseFlag(f.kubeVersion)
 	if err != nil {
 		return nil, err
@@ -58,7 +68,8 @@ func (f *Flags) Open() (*Renderer, error) {
 	renderer := addons.NewRenderer()
 	return &Renderer{
 		builder: build.Builder{Fetcher: addons.NewFetcher(), Renderer: renderer},
-		cluster: addons.OfflineCluster("v"+version.String(), f.apiVersions), Close: renderer.Close,
+		assumed: build.Assumptions{Cluster: addons.OfflineCluster("v"+version.String(), f.apiVersions)},
+		Close:   renderer.Close,
 	}, nil
 }
 
@@ -103,7 +114,7 @@ func (r *Renderer) Render(ctx context.Context, inputs *files.Set, addon files.Ad
 	}
 	resolved, err := build.ResolveWith(spec, sources, addon.Local)
 	if err == nil {
-		out.Revision, err = r.builder.Offline(ctx, resolved, r.cluster, earlier)
+		out.Revision, err = r.builder.Offline(ctx, resolved, r.assumed, earlier)
 	}
 	if err == nil || missing == nil {
 		return out, err

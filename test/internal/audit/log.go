@@ -103,8 +103,9 @@ func (l *Log) add(line []byte) error {
 	if err := json.Unmarshal(line, &e); err != nil {
 		return err
 	}
-	// A watch is logged when it starts and again when it ends.
-	if (e.Verb == "watch") != (e.Stage == "ResponseStarted") {
+	// A stream is logged when it starts and again when it ends, which can be after its client has exited.
+	isStream := e.Verb == "watch" || e.ObjectRef.Subresource == "portforward"
+	if isStream != (e.Stage == "ResponseStarted") {
 		return nil
 	}
 	uri, err := url.ParseRequestURI(e.RequestURI)

@@ -7,12 +7,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/tools"
 )
+
+// concurrentAddonctl is the name that program knows ballast.ConcurrentAddonctl by.
+const concurrentAddonctl = "concurrent addonctl"
+
+// concurrentArgument marks a run of addonctl that goes under the race detector: it serves the page, follows changes or has a fleet.
+var concurrentArgument = regexp.MustCompile(`^(ui|watch|-w|--watch|--follow|--contexts|--all-contexts|--parallel)(=|$)`)
 
 // commandResult has Stdout, Stderr and Code.
 type commandResult struct {
@@ -51,6 +59,9 @@ func (h *harness) command(program string, args ...string) *exec.Cmd {
 	if program == "kubectl" || program == "helm" {
 		args = append([]string{"--namespace=" + h.namespace}, args...)
 	}
+	if program == "addonctl" && slices.ContainsFunc(args, concurrentArgument.MatchString) {
+		program = concurrentAddonctl
+	}
 	path := h.program(program)
 	ctx, cancel := context.WithTimeout(h.ctx, 5*patience)
 	h.t.Cleanup(cancel)
@@ -71,10 +82,14 @@ func (h *harness) program(name string) string {
 		path = name
 	case name == "addonctl":
 		path, err = ballast.Addonctl()
+	case name == concurrentAddonctl:
+		path, err = ballast.ConcurrentAddonctl()
 	case name == "addon-operator":
 		path, err = ballast.OperatorProgram()
 	case name == "addon-trust":
 		path, err = ballast.TrustProgram()
+	case tools.InstalledByHand(name) && os.Getenv("BALLAST_SELF_CONTAINED") == "1":
+		h.t.Skipf("this needs %s, so it belongs to make test-full", name)
 	default:
 		path, err = tools.Find(h.ctx, name)
 	}

@@ -70,6 +70,14 @@ func shared(t *testing.T) *harness {
 // and resize the nodes. What it and they create is deleted afterwards, apart from namespaces.
 func exclusive(t *testing.T) *harness {
 	t.Helper()
+	takeTurn(t, exclusiveTurns)
+	return alone(t)
+}
+
+// alone is exclusive without being parallel, so no other test runs meanwhile. It is for a test that keeps the operator
+// computing for many seconds. With a tenth of the machine, such a test would run out of patience.
+func alone(t *testing.T) *harness {
+	t.Helper()
 	h := newHarness(t, borrowCluster(t))
 	h.reused = true
 	t.Cleanup(h.sweep)

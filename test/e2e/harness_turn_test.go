@@ -40,7 +40,6 @@ func takeTurn(t *testing.T, turns chan struct{}) {
 
 func borrowCluster(t *testing.T) *cluster.Cluster {
 	t.Helper()
-	takeTurn(t, exclusiveTurns)
 	borrowed := &lazyCluster{}
 	select {
 	case borrowed = <-spareClusters:

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 )
 
 func TestMain(m *testing.M) {
 	// takeTurn limits what runs at once. Under go test's own limit, tests that wait for a cluster would hold up the rest.
 	_ = flag.Set("test.parallel", "1000") // The command line, parsed later, still wins.
+	debug.SetGCPercent(400)               // Polling makes much garbage, and little is kept.
 	code, err := runSuite(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAIL:", err)

@@ -9,7 +9,8 @@ import (
 )
 
 func TestVeryManyYieldedFieldsBlockNothingAndSurviveARestore(t *testing.T) {
-	h := shared(t)
+	h := alone(t)
+	h.startOperator()
 	// With long keys, 800 fields outgrow what an annotation can hold.
 	var keys, paths []string
 	for i := range 40 {

@@ -67,7 +67,7 @@ func TestHPAOfACustomKindYieldsItsOwnCountField(t *testing.T) {
 	pool.wantField(".spec.size", "4")
 }
 
-func TestAutoscalerIsNeverOverwrittenDuringUpgrades(t *testing.T) {
+func TestSoakAutoscalerIsNeverOverwrittenDuringUpgrades(t *testing.T) {
 	h := shared(t)
 	h.apply("admin", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: no-pods}, spec: {hard: {pods: '0'}}}")
 	web := h.object("Deployment", "web")
@@ -77,7 +77,7 @@ func TestAutoscalerIsNeverOverwrittenDuringUpgrades(t *testing.T) {
 
 	// No HPA announces this autoscaler, so the first upgrade races its first write.
 	stop := web.keepScaling("scaler", 20*time.Millisecond, func(count int) int { return count + 1 })
-	for i := range 50 {
+	for i := range soakCount(10, 50) {
 		before := web.field(".spec.replicas")
 		a.update(withValues(fmt.Sprintf("{replicas: 1, colour: c%d, image: 'web:%d'}", i, i%2+2)))
 		web.waitField(firstImage, fmt.Sprintf("web:%d", i%2+2))

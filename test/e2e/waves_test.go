@@ -40,8 +40,11 @@ func startFleet(t *testing.T) testFleet {
 	}
 	f.canary, f.eu, f.us = all[0], all[1].in(f.namespace), all[2].in(f.namespace)
 	merged := clientcmdapi.NewConfig()
+	// Only the canary's Lease has to lapse. A short one can also lapse on a busy machine, which would stop a rollout.
+	f.canary.startOperator(electionFlags...)
+	f.eu.startOperator("--leader-elect")
+	f.us.startOperator("--leader-elect")
 	for i, name := range []string{"canary", "eu-1", "us-1"} {
-		all[i].startOperator(electionFlags...)
 		own, err := clientcmd.LoadFromFile(all[i].Kubeconfig)
 		f.check(err)
 		context := own.Contexts[own.CurrentContext]

@@ -11,28 +11,42 @@ import (
 	"ballast.sh/ballast/test/internal/tools"
 )
 
-// OperatorProgram, Addonctl and TrustProgram build a program on their first call, and return its path. All are in one folder.
+// Each of these builds a program on its first call, and returns its path. All are in one folder.
 var (
-	OperatorProgram = sync.OnceValues(func() (string, error) { return build("addon-operator") })
-	Addonctl        = sync.OnceValues(func() (string, error) { return build("addonctl") })
-	TrustProgram    = sync.OnceValues(func() (string, error) { return build("addon-trust") })
+	// OperatorProgram has the race detector if this process does.
+	OperatorProgram = sync.OnceValues(func() (string, error) { return build("addon-operator", "addon-operator", raceEnabled()) })
+	// Addonctl never has it, since it is run thousands of times and the detector makes each run several times dearer.
+	Addonctl = sync.OnceValues(func() (string, error) { return build("addonctl", "addonctl", false) })
+	// TrustProgram has one goroutine, and its libraries take minutes to build a second way.
+	TrustProgram = sync.OnceValues(func() (string, error) { return build("addon-trust", "addon-trust", false) })
+
+	raceAddonctl = sync.OnceValues(func() (string, error) { return build("addonctl", "addonctl-race", true) })
 )
 
-// build uses the race detector if this process does. The folder lasts, so that an unchanged program is not linked again.
-func build(name string) (string, error) {
+// ConcurrentAddonctl is Addonctl, with the race detector if this process has it.
+func ConcurrentAddonctl() (string, error) {
+	if raceEnabled() {
+		return raceAddonctl()
+	}
+	return Addonctl()
+}
+
+// build writes to a folder that lasts, so that an unchanged program is not linked again.
+func build(program, file string, race bool) (string, error) {
 	root, err := tools.Root()
 	if err != nil {
 		return "", err
 	}
-	folder, race, cgo := "test", "-race=false", "CGO_ENABLED=0"
+	folder := "test"
 	if raceEnabled() {
-		folder, race, cgo = "test-race", "-race", "CGO_ENABLED=1"
+		folder = "test-race"
 	}
-	if name == "addon-trust" { // It has one goroutine, and its libraries take minutes to build a second way.
-		race, cgo = "-race=false", "CGO_ENABLED=0"
+	flag, cgo := "-race=false", "CGO_ENABLED=0"
+	if race {
+		flag, cgo = "-race", "CGO_ENABLED=1"
 	}
-	path := filepath.Join(root, "bin", folder, name)
-	return path, tools.Go(context.Background(), []string{cgo}, "build", race, "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+name)
+	path := filepath.Join(root, "bin", folder, file)
+	return path, tools.Go(context.Background(), []string{cgo}, "build", flag, "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+program)
 }
 
 func raceEnabled() bool {

@@ -18,6 +18,8 @@ type source struct {
 	// conda lists conda-forge packages. The fallback serves where there are none, or nothing to install them with.
 	conda    []string
 	fallback installer
+	// debian is set instead of the rest for a program that has to be installed by hand. It names the package.
+	debian string
 }
 
 // installer puts programs into the folder bin.
@@ -93,9 +95,4 @@ func npmInstall(pkg string) installer {
 		_, err := process.Output(exec.CommandContext(ctx, "npm", "install", "--global", "--ignore-scripts", "--prefix", filepath.Dir(bin), pkg))
 		return err
 	}
-}
-
-// byHand is for a program that cannot be built from a Go module.
-func byHand(where string) installer {
-	return func(context.Context, string) error { return fmt.Errorf("put it on PATH: %s", where) }
 }

@@ -21,6 +21,11 @@ func Names() []string {
 	return slices.Sorted(maps.Keys(programs("")))
 }
 
+// InstalledByHand reports whether Find can only look for the program, and not install it.
+func InstalledByHand(name string) bool {
+	return programs("")[name].source.debian != ""
+}
+
 // NodePrograms returns the paths of the kubelet and kube-proxy, which only a real node runs.
 func NodePrograms(ctx context.Context) ([]string, error) {
 	s := source{
@@ -73,14 +78,14 @@ func programs(kubeVersion string) map[string]program {
 		"cosign": {[]string{"version"}, `GitVersion:\s+v?3\.0\.`, source{
 			folder: "cosign-3.0.4", conda: []string{"cosign=3.0.4"}, fallback: goInstall("github.com/sigstore/cosign/v3/cmd/cosign@v3.0.4"),
 		}},
-		"promtool": {[]string{"--version"}, `promtool, version [23]\.`, source{
-			folder: "prometheus", fallback: byHand("Debian's package prometheus has it"),
-		}},
-		"chromium": {[]string{"--version"}, `Chrom(e|ium) 1[3-9]\d\.`, source{
-			folder: "chromium", fallback: byHand("Debian's package chromium has it"),
-		}},
+		"promtool": {[]string{"--version"}, `promtool, version [23]\.`, source{debian: "prometheus"}},
+		"chromium": {[]string{"--version"}, `Chrom(e|ium) 1[3-9]\d\.`, source{debian: "chromium"}},
 		"tsc": {[]string{"--version"}, `Version 5\.9\.`, source{
 			folder: "typescript-5.9.3", fallback: npmInstall("typescript@5.9.3"),
+		}},
+		"actionlint": {[]string{"--version"}, `^v?1\.7\.`, source{
+			folder: "actionlint-1.7.12", conda: []string{"actionlint=1.7.12"},
+			fallback: goInstall("github.com/rhysd/actionlint/cmd/actionlint@v1.7.12"),
 		}},
 		"golangci-lint": {[]string{"version"}, `version v?2\.12\.`, source{
 			folder: "golangci-lint-2.12.2", conda: []string{"golangci-lint=2.12.2"},

@@ -44,6 +44,9 @@ func (p program) find(ctx context.Context, name string) (string, error) {
 			return candidate, nil
 		}
 	}
+	if p.source.debian != "" {
+		return "", fmt.Errorf("put it on PATH: Debian's package %s has it", p.source.debian)
+	}
 	dir, err := Cached(ctx, p.source.folder, p.source.install)
 	return filepath.Join(dir, "bin", name), err
 }

@@ -1,7 +1,6 @@
 version: "2"
 
 run:
-  timeout: 15m
   build-tags: [realnode]
 
 linters:

@@ -125,9 +125,13 @@ func TestThePageOfAFleetSaysWhatIsWrongAndWhere(t *testing.T) {
 	var fleet madeUpFleet
 	kubeconfig := fleet.kubeconfig(h)
 	// A Lease that is not read within seconds is unknown, and one busy machine stands in for all 30 clusters.
+	// That is too many for the race detector, so it gets an export of two.
+	h.run(h.historyUnaided("history", "-o", "html", "--kubeconfig", kubeconfig, "--contexts=eu-1,eu-2")).wantOutput("pull its image")
 	var page string
 	h.eventually("an export that has read every Lease", func() error {
-		page = h.run(h.historyUnaided("history", "-o", "html", "--kubeconfig", kubeconfig, "--all-contexts")).wantCode(4).Stdout
+		export := h.historyUnaided("history", "-o", "html", "--kubeconfig", kubeconfig, "--all-contexts")
+		export.Path = h.program("addonctl")
+		page = h.run(export).wantCode(4).Stdout
 		if strings.Contains(page, `"operator":"unknown"`) {
 			return errors.New("an operator's state is unknown")
 		}

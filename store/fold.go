@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"time"
@@ -51,7 +50,7 @@ func (s State) Fold(e Event) State {
 	case Recovered:
 		s.Stale, s.Yields, s.Fights = false, e.Memo.Yields, e.Memo.Fights
 	case RevisionStarted, RolledBack, Retried:
-		s.Fights = due(s.Fights)
+		s.Fights = due(s.Fights, e)
 	case Pruned, Released:
 		s = s.without(e.Object)
 	case Yielded, Reclaimed, Verified:
@@ -143,7 +142,7 @@ func foldYields(yields []Yield, e Event) []Yield {
 	return yields
 }
 
-// scaled follows a yielded field, and counts a round whenever one writer reverses another.
+// scaled follows a yielded field.
 func (s State) scaled(e Event) State {
 	s.Yields = slices.Clone(s.Yields)
 	for _, change := range e.Changes {
@@ -152,17 +151,9 @@ func (s State) scaled(e Event) State {
 			continue
 		}
 		yield := &s.Yields[i]
-		if change.reverses(yield.Last) {
-			s.Fights = round(s.Fights, e, change.Path, yield.Last.Manager, change.Manager)
-		}
 		yield.Last, yield.Moved, yield.Generation = change, e.Time, e.Memo.Generation
 	}
 	return s
-}
-
-// reverses reports whether a change puts back what another writer's took away.
-func (c Change) reverses(last Change) bool {
-	return last.Manager != "" && last.Manager != c.Manager && bytes.Equal(last.From, c.To)
 }
 
 // countOverwrites counts each repair, and each try that a new revision makes at a contested field.
@@ -177,11 +168,12 @@ func countOverwrites(fights []Fight, e Event) []Fight {
 }
 
 // round counts one more round of a fight over a field, and drops the uncontested fights that are older than FightWindow.
-func round(fights []Fight, e Event, path string, managers ...string) []Fight {
+func round(fights []Fight, e Event, path, manager string) []Fight {
 	fights = dropped(fights, func(f Fight) bool { return !f.Contested && e.Time.Sub(f.Last) > FightWindow })
 	fights, fight := withFight(fights, e.Object, path)
-	slices.Sort(managers)
-	fight.Managers, fight.Rounds, fight.Last = managers, fight.Rounds+1, e.Time
+	fight.Managers = []string{manager}
+	fight.Rounds++
+	fight.Last = e.Time
 	if fight.Contested {
 		fight.Tries, fight.Waiting = fight.Tries+1, e.Time
 	}
@@ -197,6 +189,7 @@ func contested(fights []Fight, e Event) []Fight {
 		var fight *Fight
 		fights, fight = withFight(slices.Clone(fights), next.Object, next.Path)
 		fight.Managers, fight.Contested, fight.Waiting = next.Managers, true, e.Time
+		fight.Candidates = next.Candidates
 	}
 	return fights
 }
@@ -210,11 +203,13 @@ func withFight(fights []Fight, o Object, path string) ([]Fight, *Fight) {
 	return fights, &fights[i]
 }
 
-// due makes every contested field's next try due now.
-func due(fights []Fight) []Fight {
+// due makes every contested field's next try due now. A new revision does nothing about a fight between others, so only a retry counts there.
+func due(fights []Fight, e Event) []Fight {
 	fights = slices.Clone(fights)
 	for i := range fights {
-		fights[i].Waiting = time.Time{}
+		if e.Type == Retried || !fights[i].BetweenOthers() {
+			fights[i].Waiting = time.Time{}
+		}
 	}
 	return fights
 }

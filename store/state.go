@@ -83,12 +83,14 @@ type Yield struct {
 	Unmeasured bool `json:"unmeasured,omitempty"`
 }
 
-// Fight counts how often one field has been put back, by Ballast or between two other writers.
+// Fight counts how often Ballast has put one field back, or names other writers that keep setting it back and forth.
 type Fight struct {
 	Object   Object   `json:"object"`
 	Path     string   `json:"path"`
 	Managers []string `json:"managers,omitempty"`
-	// Rounds counts the repairs or reversals, of which the latest was at Last.
+	// Candidates are the workloads that may be behind them.
+	Candidates []v1.Candidate `json:"candidates,omitempty"`
+	// Rounds counts the repairs, of which the latest was at Last.
 	Rounds int       `json:"rounds,omitempty"`
 	Last   time.Time `json:"last,omitzero"`
 	// Contested is set while the field is left to the rival. Tries counts the repairs since then.
@@ -97,3 +99,6 @@ type Fight struct {
 	// Waiting is when the wait for the next try began; zero means that it is due.
 	Waiting time.Time `json:"waiting,omitzero"`
 }
+
+// BetweenOthers reports whether Ballast is no side of the fight.
+func (f Fight) BetweenOthers() bool { return len(f.Managers) > 1 }

@@ -87,7 +87,7 @@ func TestARivalThatRewritesThousandsOfKeysIsOneChangeAndOneFight(t *testing.T) {
 		big.waitField(".data.key2999", "ours")
 	}
 	rewrite()
-	a.waitCondition(v1.ConditionContested, "", ".data of ConfigMap", "rival")
+	a.waitCondition(v1.ConditionContested, "", ".data in ConfigMap", "rival")
 	wantSame(h, "the contested fields", len(a.get().Status.Contested), 1)
 	h.wantNoRequests(h.settle())
 }

@@ -106,7 +106,7 @@ func TestFightThatForceCannotWinContestsTheEnclosingItem(t *testing.T) {
 		web.patch("rival", "[{op: replace, path: "+probe+", value: {tcpSocket: {port: 80}}}]")
 		a.waitEvents(store.Repaired, min(i+1, 3))
 	}
-	a.waitCondition(v1.ConditionContested, "", `[name="web"].livenessProbe of`, "rival")
+	a.waitCondition(v1.ConditionContested, "", `[name="web"].livenessProbe in`, "rival")
 
 	web.patch("someone", "spec: {template: {spec: {containers: [{name: web, image: 'web:9'}]}}}")
 	web.waitField(firstImage, "web:1")

@@ -218,7 +218,7 @@ type YieldedField struct {
 	To string `json:"to"`
 	// Reason is the evidence: HorizontalPodAutoscaler, ScaledObject, ProportionalAutoscaler,
 	// ScaleSubresource, VerticalAutoscaler, Ignored, Placeholder for an empty value that someone has filled,
-	// Shared for a CRD that others use, or Lapsed once the autoscaler has gone.
+	// Grown for a volume or a list that someone has enlarged, Shared for a CRD that others use, or Lapsed once the autoscaler has gone.
 	Reason string `json:"reason"`
 }
 
@@ -230,6 +230,16 @@ type ContestedField struct {
 	Path string `json:"path"`
 	// Managers are the field managers, other than Ballast, that keep writing it.
 	Managers []string `json:"managers"`
+	// Candidates are the workloads that may be behind those managers, the likeliest first.
+	Candidates []Candidate `json:"candidates,omitempty"`
+}
+
+// Candidate is a workload that may write an object under a field manager's name.
+type Candidate struct {
+	// Manager is the field manager.
+	Manager string `json:"manager"`
+	// Workload may write the object, or is an autoscaler that targets it.
+	Workload ObjectRef `json:"workload"`
 }
 
 // AddedField is a field that someone has added by hand.

@@ -920,6 +920,43 @@ spec:
                 items:
                   description: ContestedField is a field that is being fought over.
                   properties:
+                    candidates:
+                      description: Candidates are the workloads that may be behind
+                        those managers, the likeliest first.
+                      items:
+                        description: Candidate is a workload that may write an object
+                          under a field manager's name.
+                        properties:
+                          manager:
+                            description: Manager is the field manager.
+                            type: string
+                          workload:
+                            description: Workload may write the object, or is an autoscaler
+                              that targets it.
+                            properties:
+                              group:
+                                description: Group is the API group, empty for the
+                                  core group.
+                                type: string
+                              kind:
+                                description: Kind is the object's kind.
+                                type: string
+                              name:
+                                description: Name is the object's name.
+                                type: string
+                              namespace:
+                                description: Namespace is empty for a cluster-scoped
+                                  object.
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                        required:
+                        - manager
+                        - workload
+                        type: object
+                      type: array
                     managers:
                       description: Managers are the field managers, other than Ballast,
                         that keep writing it.
@@ -1261,7 +1298,7 @@ spec:
                       description: |-
                         Reason is the evidence: HorizontalPodAutoscaler, ScaledObject, ProportionalAutoscaler,
                         ScaleSubresource, VerticalAutoscaler, Ignored, Placeholder for an empty value that someone has filled,
-                        Shared for a CRD that others use, or Lapsed once the autoscaler has gone.
+                        Grown for a volume or a list that someone has enlarged, Shared for a CRD that others use, or Lapsed once the autoscaler has gone.
                       type: string
                     to:
                       description: To names who has the field.

@@ -16,6 +16,8 @@ type addonLog struct {
 	used, unsynced bool
 	// unconfirmed is set if an earlier reconcile left writes whose outcomes are not known.
 	unconfirmed bool
+	// withCandidates adds to a Contested event what no pure decision can know: the workloads behind its managers.
+	withCandidates func(store.Event) store.Event
 }
 
 func openLog(log Log, addon *v1.Addon) *addonLog {
@@ -32,6 +34,9 @@ func (l *addonLog) State() store.State { return l.log.State(l.name) }
 // Append files events under the addon and its newest revision.
 func (l *addonLog) Append(events ...store.Event) {
 	for _, event := range events {
+		if event.Type == store.Contested {
+			event = l.withCandidates(event)
+		}
 		state := l.State()
 		event.Addon = l.name
 		event.Revision = state.Progress.Revision

@@ -40,6 +40,12 @@ func (all observers) logChanges(ctx context.Context, s scope) {
 		}
 		facts.Live = seen.Object
 		facts.Manifest = manifest
+		facts.Ignored = nil
+		for _, rule := range s.session.Ignore {
+			if rule.Target.Matches(manifest.ObjectRef) {
+				facts.Ignored = append(facts.Ignored, rule.Path)
+			}
+		}
 		events, wake := all[manifest.ID].Observe(facts)
 		s.session.Log.Append(events...)
 		s.alarm.set(wake)

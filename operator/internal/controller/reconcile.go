@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -45,6 +46,7 @@ func (c *Controller) Reconcile(ctx context.Context, name string) (wake time.Time
 		return c.forget(ctx, name, err)
 	}
 	r := c.observe(ctx, addon)
+	r.log.withCandidates = candidateFinder(ctx, c.Client)
 	r.logSpecChanges(rollout.Decision{})
 	decision, _ := r.act(ctx)
 	r.logSpecChanges(decision)
@@ -85,9 +87,10 @@ func (r *reconciliation) report(ctx context.Context, decision rollout.Decision) 
 
 // finish keeps the timers, closes the log's account of the writes, and stops what no command asked for.
 func (r *reconciliation) finish(ctx context.Context, decision rollout.Decision) {
-	added := status.Added(r.log.State())
+	before := r.log.State()
 	r.memory.observers.logChanges(ctx, r.scope())
-	if !slices.Equal(added, status.Added(r.log.State())) {
+	after := r.log.State()
+	if !slices.Equal(status.Added(before), status.Added(after)) || !reflect.DeepEqual(before.Fights, after.Fights) {
 		r.report(ctx, decision)
 	}
 	addon, head := r.facts.Addon, r.facts.Head

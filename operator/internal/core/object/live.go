@@ -3,9 +3,12 @@ package object
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/fight"
 	"ballast.sh/ballast/operator/internal/core/health"
 )
 
@@ -39,6 +42,8 @@ type Live struct {
 	Health      health.Result
 	// Scale is set if the object has a count.
 	Scale *Scale
+	// Tally counts the moves of others that led to this version, which can come faster than reconciles do.
+	Tally fight.Tally
 
 	volumeInUse bool
 }
@@ -100,6 +105,28 @@ func (l *Live) Alike(other *Live) bool {
 		return false
 	}
 	return l.Fingerprint == other.Fingerprint && l.Addon == other.Addon
+}
+
+// Tallied returns the object with the tally of the version before, brought up to date. A field that Ballast writes starts again from
+// nothing: the log counts the fights that Ballast is in.
+func (l *Live) Tallied(earlier *Live, now time.Time) *Live {
+	if earlier == nil || earlier.UID != l.UID {
+		return l
+	}
+	next := *l
+	next.Tally = earlier.Tally
+	scaled := l.Scale != nil && earlier.Scale != nil && l.Scale.Count != earlier.Scale.Count
+	if !l.HasRivals && !earlier.HasRivals && !scaled {
+		return &next
+	}
+	moves := fight.Moves(earlier.Tree(), l.Tree())
+	next.Tally = next.Tally.After(moves, now)
+	for _, move := range moves {
+		if move.Manager == field.Manager {
+			next.Tally = slices.DeleteFunc(next.Tally, func(f fight.Field) bool { return f.Path.Equals(move.Path) })
+		}
+	}
+	return &next
 }
 
 // fingerprint is taken from the server's answer, so defaults, canonical forms and webhooks' edits are not drift.

@@ -55,7 +55,7 @@ func (o *Observer) findAdditions(f Facts, logged store.Observation) (event *stor
 		at := allowed[c.Manager]
 		if !at.IsZero() {
 			current = keepLogged(current, logged.Additions, c.Path)
-			due = slices.MinFunc([]time.Time{cmp.Or(due, at), at}, time.Time.Compare)
+			due = earliest(due, at)
 		}
 		return !at.IsZero()
 	})

@@ -1,10 +1,11 @@
-// Package observe logs what happens to an addon's objects that Ballast does nothing about: pods that stop being ready,
-// and fields that others add. Both are coalesced, so that neither a flapping pod nor a busy controller floods the log.
+// Package observe logs what happens to an addon's objects that Ballast does nothing about: pods that stop being ready, fields that
+// others add, and fights between others. The first two are coalesced, so that neither a flapping pod nor a busy controller floods the log.
 package observe
 
 import (
 	"time"
 
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/throttle"
@@ -20,6 +21,7 @@ type Observer struct {
 	lowest  *int64
 	pods    backoff
 	editors map[string]*backoff
+	fights  fightWatcher
 }
 
 // Facts is what is known of the object.
@@ -31,12 +33,31 @@ type Facts struct {
 	Revision int64
 	// Adopted is when that revision took over the objects, if it did.
 	Adopted time.Time
+	// Ignored are the paths that spec.ignore has for the object.
+	Ignored []field.Path
 	Mask    mask.Masker
 	Log     store.State
 }
 
-// Observe returns the events to log, and when to look again if some have been held back.
-func (o *Observer) Observe(f Facts) (events []store.Event, wake time.Time) {
+// Observe returns the events to log, and when to look again if more may be due.
+func (o *Observer) Observe(f Facts) ([]store.Event, time.Time) {
+	changes, heldUntil := o.findChanges(f)
+	fights, over := o.fights.look(f)
+	return append(changes, fights...), earliest(heldUntil, over)
+}
+
+// earliest takes zero for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() {
+		return b
+	}
+	if b.IsZero() || a.Before(b) {
+		return a
+	}
+	return b
+}
+
+func (o *Observer) findChanges(f Facts) (events []store.Event, wake time.Time) {
 	if o.seen == f.Live && o.revision == f.Revision {
 		return nil, time.Time{}
 	}
@@ -47,9 +68,7 @@ func (o *Observer) Observe(f Facts) (events []store.Event, wake time.Time) {
 			event.Object, logged = logged.Object, *event.Memo.Observation
 			events = append(events, *event)
 		}
-		if wake.IsZero() || !due.IsZero() && due.Before(wake) {
-			wake = due
-		}
+		wake = earliest(wake, due)
 	}
 	if wake.IsZero() {
 		o.seen, o.revision = f.Live, f.Revision

@@ -44,6 +44,7 @@ func (s *scene) pass(d time.Duration) {
 	s.Now = s.Now.Add(d)
 	events, _ := s.Observe(s.Facts)
 	for _, e := range events {
+		e.Time = s.Now
 		if s.Log = s.Log.Fold(e); !e.Type.Bookkeeping() {
 			s.told = append(s.told, strings.ReplaceAll(e.Message, "Deployment a/web", "it"))
 		}

@@ -3,9 +3,9 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/fight"
 	"ballast.sh/ballast/operator/internal/core/throttle"
 	"ballast.sh/ballast/store"
 )
@@ -19,10 +19,10 @@ func (p *planner) fight(path string) store.Fight {
 	return store.Fight{Object: p.key, Path: path}
 }
 
-// fights yields the object's fights, with their paths.
+// fights yields Ballast's own fights over the object, with their paths. Package observe follows those between others.
 func (p *planner) fights(yield func(store.Fight, field.Path) bool) {
 	for _, fight := range p.state.Fights {
-		if fight.Object != p.key {
+		if fight.Object != p.key || fight.BetweenOthers() {
 			continue
 		}
 		if path, err := field.Parse(fight.Path); err == nil && !yield(fight, path) {
@@ -31,19 +31,19 @@ func (p *planner) fights(yield func(store.Fight, field.Path) bool) {
 	}
 }
 
-// noteFights names the fights between others over a yielded field, and ends those that are over.
+// noteFights ends the fights that are over.
 func (p *planner) noteFights() {
-	for fight, path := range p.fights {
-		yielded := slices.ContainsFunc(p.yielded(), path.Equals)
+	for logged, path := range p.fights {
 		switch {
-		case yielded && throttle.Flapping(fight, p.now):
-			p.noteContested(fight, fmt.Sprintf("%s keep reversing each other. Ballast stays out of it.", strings.Join(fight.Managers, " and ")))
-			p.before(throttle.Over(fight))
-		case !fight.Contested:
-		case !yielded && !field.Has(p.manifest.Body(p.desired.Addon), path):
-			p.noteUncontested(fight, "The chart no longer sets it.")
-		case (yielded || p.holds(path)) && !p.before(throttle.Over(fight)):
-			p.noteUncontested(fight, "Nobody has undone it for an hour.")
+		case !logged.Contested:
+		case fight.Covered(path, p.rendered(), p.rules()):
+			p.note(fight.Ended(logged, "spec.ignore now lists it."))
+		case fight.Covered(path, p.rendered(), p.yielded()):
+			p.note(fight.Ended(logged, "It is now left to the other writer."))
+		case !field.Has(p.manifest.Body(p.desired.Addon), path):
+			p.note(fight.Ended(logged, "The chart no longer sets it."))
+		case p.holds(path) && !p.before(throttle.Over(logged)):
+			p.note(fight.Ended(logged, fight.Quiet))
 		}
 	}
 }
@@ -51,33 +51,21 @@ func (p *planner) noteFights() {
 // noteLostFights contests the fields that have been undone once too often, and reports whether there are any.
 func (p *planner) noteLostFights(changes []store.Change) (lost bool) {
 	for _, change := range changes {
-		if fight := p.fight(change.Path); throttle.Lost(fight, p.now) {
-			fight.Managers, lost = []string{change.Manager}, true
-			p.noteContested(fight, fmt.Sprintf("%s undid %d repairs. Ballast leaves the field alone, and tries again later.",
-				change.Manager, fight.Rounds))
+		logged := p.fight(change.Path)
+		if throttle.Lost(logged, p.now) {
+			logged.Managers = []string{change.Manager}
+			cause := fmt.Sprintf("%s undid %d repairs. Ballast leaves the field alone, and tries again later.", change.Manager, logged.Rounds)
+			p.note(fight.Began(logged, cause))
+			lost = true
 		}
 	}
 	return lost
 }
 
-func (p *planner) noteContested(fight store.Fight, cause string) {
-	p.note(store.Event{
-		Type: store.Contested, Cause: cause, Memo: store.Memo{Fights: []store.Fight{fight}},
-		Message: fmt.Sprintf("%s of %s is contested by %s.", fight.Path, p.manifest, strings.Join(fight.Managers, " and ")),
-	})
-}
-
-func (p *planner) noteUncontested(fight store.Fight, cause string) {
-	p.note(store.Event{
-		Type: store.Uncontested, Cause: cause, Memo: store.Memo{Fights: []store.Fight{fight}},
-		Message: fmt.Sprintf("%s of %s is no longer contested.", fight.Path, p.manifest),
-	})
-}
-
 // contested lists the fields to leave to a rival for now.
 func (p *planner) contested() (paths []field.Path) {
 	for fight, path := range p.fights {
-		if fight.Contested && !within(path, p.yielded()) && !p.holds(path) && p.before(throttle.NextTry(fight, p.state.Progress.Unhealthy)) {
+		if fight.Contested && !p.holds(path) && p.before(throttle.NextTry(fight, p.state.Progress.Unhealthy)) {
 			paths = append(paths, path)
 		}
 	}

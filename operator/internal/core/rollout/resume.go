@@ -133,6 +133,7 @@ func yields(status *v1.AddonStatus, log store.State) (all []store.Yield) {
 func fights(status *v1.AddonStatus, log store.State, now time.Time) (all []store.Fight) {
 	for _, field := range status.Contested {
 		fight := store.Fight{Object: store.Object(field.Object), Path: field.Path, Managers: field.Managers, Contested: true, Last: now, Waiting: now}
+		fight.Candidates = field.Candidates
 		same := func(f store.Fight) bool { return f.Contested && f.Object == fight.Object && f.Path == fight.Path }
 		if i := slices.IndexFunc(log.Fights, same); i >= 0 {
 			fight = log.Fights[i]

@@ -6,6 +6,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/fight"
 	"ballast.sh/ballast/operator/internal/core/observe"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -36,9 +37,9 @@ func yielded(state store.State) []v1.YieldedField {
 
 func contested(state store.State) []v1.ContestedField {
 	var fields []v1.ContestedField
-	for _, fight := range state.Fights {
-		if fight.Contested {
-			fields = append(fields, v1.ContestedField{Object: v1.ObjectRef(fight.Object), Path: fight.Path, Managers: fight.Managers})
+	for _, logged := range state.Fights {
+		if logged.Contested {
+			fields = append(fields, fight.Status(logged))
 		}
 	}
 	return fitting(sortedBy(fields, func(c v1.ContestedField) string { return c.Object.String() + c.Path }), contestedBytes)

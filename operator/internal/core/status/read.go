@@ -1,12 +1,11 @@
 package status
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
+	"ballast.sh/ballast/operator/internal/core/fight"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
@@ -39,7 +38,7 @@ func Unverified(status v1.AddonStatus) (unverified []string) {
 // Fights describes each contested field.
 func Fights(status v1.AddonStatus) (fights []string) {
 	for _, field := range status.Contested {
-		fights = append(fights, fmt.Sprintf("%s of %s, by %s", field.Path, field.Object, strings.Join(field.Managers, " and ")))
+		fights = append(fights, fight.Describe(field))
 	}
 	return fights
 }

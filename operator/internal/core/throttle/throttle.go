@@ -11,8 +11,6 @@ import (
 const (
 	// repairs is how often a field is put back before it is left to the rival.
 	repairs = 3
-	// reversals is three round trips between two other writers.
-	reversals = 5
 
 	firstTry     = 10 * time.Minute
 	longestWait  = 24 * time.Hour
@@ -35,11 +33,6 @@ const (
 // Lost reports whether a field has been repaired so often that Ballast should now leave it to the other manager.
 func Lost(fight store.Fight, now time.Time) bool {
 	return !fight.Contested && fight.Rounds >= repairs && now.Sub(fight.Last) <= store.FightWindow
-}
-
-// Flapping reports whether two other writers keep reversing a yielded field.
-func Flapping(fight store.Fight, now time.Time) bool {
-	return !fight.Contested && fight.Rounds >= reversals && now.Sub(fight.Last) < store.FightWindow
 }
 
 // NextTry is when a contested field is repaired once more.

@@ -59,7 +59,10 @@ func Start(ctx context.Context, client *kube.Client, version string, options Opt
 		removed: map[object.ID]removal{}, awaitingRecovery: map[string]bool{},
 	}
 	c.start = func(kind object.ID, spec Spec[object.Live]) *Table[object.Live] {
-		spec.Kind, spec.Merge, spec.Recovered, spec.Interrupted = kind, (*object.Live).After, c.recovered, c.wakeIfBroken()
+		spec.Kind, spec.Recovered, spec.Interrupted = kind, c.recovered, c.wakeIfBroken()
+		spec.Merge = func(next, earlier *object.Live) *object.Live {
+			return next.After(earlier).Tallied(earlier, c.Clock.Now())
+		}
 		spec.Reduce = func(_ Key, data []byte) (*object.Live, error) { return object.Read(kind, data) }
 		return NewTable(ctx, c.Source, spec)
 	}

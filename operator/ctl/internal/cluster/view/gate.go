@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/core/status"
 )
 
 // ReasonNoOperator is the reason of a gate's Unknown while the operator is down.
@@ -25,7 +26,7 @@ func (g Gate) Judge(v View) Result {
 	if v.State != output.Ready {
 		return v.Result
 	}
-	if contested := fights(v.addon.Status); g.Strict && contested != nil {
+	if contested := status.Fights(v.addon.Status); g.Strict && contested != nil {
 		return Result{output.Contested, "Contested", strings.Join(contested, "; ")}
 	}
 	if unverified := unverifiedChecks(v.addon.Status.Checks); !g.AllowUnverified && unverified != nil {
@@ -37,7 +38,7 @@ func (g Gate) Judge(v View) Result {
 // Warnings says what a gate lets pass, and someone should know of.
 func (v View) Warnings() (warnings []string) {
 	s := v.addon.Status
-	for _, fight := range fights(s) {
+	for _, fight := range status.Fights(s) {
 		warnings = append(warnings, "a field is contested: "+fight)
 	}
 	for _, cause := range unverifiedChecks(s.Checks) {

@@ -13,6 +13,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/core/status"
 	"ballast.sh/ballast/operator/internal/core/suspension"
 )
 
@@ -64,7 +65,7 @@ func failures(addon *v1.Addon, result Result) (notes []Note) {
 
 // edits are what others have done to the addon's objects, and Ballast has not undone.
 func edits(s v1.AddonStatus, result Result) (notes []Note) {
-	for _, fight := range fights(s) {
+	for _, fight := range status.Fights(s) {
 		notes = append(notes, Note{"Contested", output.SeverityWarning, fight})
 	}
 	drifted := meta.FindStatusCondition(s.Conditions, v1.ConditionDrifted)
@@ -76,19 +77,6 @@ func edits(s v1.AddonStatus, result Result) (notes []Note) {
 		notes = append(notes, Note{"Added", output.SeverityWarning, text})
 	}
 	return notes
-}
-
-// fights names both sides of each contested field.
-func fights(s v1.AddonStatus) (all []string) {
-	for _, field := range s.Contested {
-		who := strings.Join(field.Managers, " and ")
-		if len(field.Managers) > 1 {
-			all = append(all, fmt.Sprintf("%s keep changing %s of %s back and forth", who, field.Path, field.Object))
-		} else {
-			all = append(all, fmt.Sprintf("%s keeps undoing Ballast's repairs of %s in %s", who, field.Path, field.Object))
-		}
-	}
-	return all
 }
 
 // holds are what keeps Ballast from writing.

@@ -73,7 +73,7 @@ func newRoot(stdout, stderr io.Writer) *cobra.Command {
 
 Exit codes:
   0  success
-  1  the answer is no: an addon is not ready, files differ, a blocker was found, or there are no Addons
+  1  the answer is no: an addon is not ready, files differ, a blocker or a fight was found, or there are no Addons
   2  wrong usage, or an unknown name
   3  timed out
   4  the answer is unknown, such as when the cluster cannot be reached`,
@@ -87,7 +87,7 @@ Exit codes:
 	_ = root.RegisterFlagCompletionFunc("context", connection.CompleteContexts) // the flag was just added
 
 	addGroup(root, "See what is happening:",
-		statusCommand(connection), waitCommand(connection), checkCommand(connection),
+		statusCommand(connection), watchCommand(connection), waitCommand(connection), checkCommand(connection),
 		historyCommand(connection), uiCommand(connection), blameCommand(connection),
 		revisionsCommand(connection), getCommand(connection), logCommand(connection))
 	addGroup(root, "Work on Addon files, without a cluster:", templateCommand(connection), lintCommand(connection), outdatedCommand(connection))

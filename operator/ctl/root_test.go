@@ -34,6 +34,8 @@ func TestWrongUsageExits2BeforeAnyRequest(t *testing.T) {
 		"wait":                                "names of addons or --all",
 		"wait dns --all":                      "names of addons or --all",
 		"wait dns --timeout -1s":              "negative",
+		"watch --for -1s":                     "negative",
+		"watch -A -n dns":                     "all-namespaces",
 		"suspend":                             "name of an addon",
 		"rollback dns --to last":              "--to",
 	} {

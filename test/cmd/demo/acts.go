@@ -47,6 +47,9 @@ func (d *demo) underTheOldOperator(ctx context.Context) (score, error) {
 	if err != nil {
 		return score{}, err
 	}
+	if err := d.Apply(ctx, "kubectl", "", oldoperator.Workload); err != nil {
+		return score{}, err
+	}
 	if d.autoscaler, err = dnsautoscaler.Start(ctx, d.Cluster, namespace, "kube-dns-autoscaler"); err != nil {
 		return score{}, err
 	}
@@ -55,7 +58,12 @@ func (d *demo) underTheOldOperator(ctx context.Context) (score, error) {
 
 	d.screen.heading("1. Under the old operator")
 	d.screen.say("It sends the whole Deployment again whenever its resourceVersion has risen.\n")
-	return d.rounds(ctx, oldoperator.User, old.Reconcile)
+	stop, err := d.startWatch(ctx)
+	if err != nil {
+		return score{}, err
+	}
+	counted, err := d.rounds(ctx, oldoperator.User, old.Reconcile)
+	return counted, errors.Join(err, stop())
 }
 
 func (d *demo) underBallast(ctx context.Context) (_ score, err error) {

@@ -24,3 +24,22 @@ func Manifests(ctx context.Context, values string) ([]*unstructured.Unstructured
 		Namespace: metav1.NamespaceSystem, ReleaseName: "coredns", Revision: 1, Cluster: addons.Cluster{Version: "v" + tools.KubeVersion()},
 	})
 }
+
+// Workload is the Deployment that the loop would run in, with its namespace. As in any kubebuilder project, the container is named manager.
+const Workload = `
+apiVersion: v1
+kind: Namespace
+metadata: {name: pf9-addons}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: pf9-addon-operator, namespace: pf9-addons}
+spec:
+  selector:
+    matchLabels: {app: pf9-addon-operator}
+  template:
+    metadata:
+      labels: {app: pf9-addon-operator}
+    spec:
+      containers: [{name: manager, image: "mirror.example/pf9-addon-operator:8.0.0"}]
+`

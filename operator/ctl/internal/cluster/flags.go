@@ -100,3 +100,12 @@ func (f *Flags) forContext(context string) *genericclioptions.ConfigFlags {
 		Timeout: k.Timeout, DisableCompression: k.DisableCompression,
 	}
 }
+
+// Namespace is that of the kubeconfig's context, as kubectl would take it.
+func (f *Flags) Namespace() (string, error) {
+	namespace, _, err := f.kube.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return "", exit.Usage.Errorf("reading the kubeconfig: %w", err)
+	}
+	return namespace, nil
+}

@@ -172,3 +172,12 @@ func block(value json.RawMessage) []string {
 	}
 	return []string{inline(value)}
 }
+
+// Value gives a value on one line. A long text is cut down to where it first differs from another value.
+func Value(value, other json.RawMessage) string {
+	if multiline(value) {
+		value = field.JSON(strings.ReplaceAll(text(value), "\n", "↵"))
+		other = field.JSON(strings.ReplaceAll(text(other), "\n", "↵"))
+	}
+	return inline(shorten(value, other))
+}

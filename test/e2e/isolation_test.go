@@ -119,7 +119,7 @@ func TestRapidEditsUnderDriftReportAreCoalesced(t *testing.T) {
 var heapInUse = regexp.MustCompile(`# HeapAlloc = (\d+)`)
 
 func TestPrunedObjectsAreFreed(t *testing.T) {
-	h := exclusive(t)
+	h := alone(t)
 	operator := h.startOperator("--pprof")
 	wantHeap := func(what string, holds func(mebibytes int) bool) (mebibytes int) {
 		h.eventually(what, func() error {

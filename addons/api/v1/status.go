@@ -44,7 +44,7 @@ type AddonStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration"`
 	// Revision is the newest revision. A rollback is a new revision too.
 	Revision int64 `json:"revision,omitempty"`
-	// Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, Canary, PostHooks, Waiting, Checking, Soaking,
+	// Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, Canary, Starting, PostHooks, Waiting, Checking, Soaking,
 	// Pruning, Rechecking or Complete; and Deleting while the addon is uninstalled.
 	Phase string `json:"phase,omitempty"`
 	// HooksDone lists that revision's hooks that have finished, and will not run again.

@@ -1099,7 +1099,7 @@ spec:
                 type: object
               phase:
                 description: |-
-                  Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, Canary, PostHooks, Waiting, Checking, Soaking,
+                  Phase is how far that revision has come: Baseline, Trial, PreHooks, Applying, Canary, Starting, PostHooks, Waiting, Checking, Soaking,
                   Pruning, Rechecking or Complete; and Deleting while the addon is uninstalled.
                 type: string
               previousRevision:

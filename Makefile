@@ -11,7 +11,7 @@ PAGE := operator/ctl/internal/history/page/web
 # tool prints a program's path, and installs it into bin/tools first if it must.
 tool = $$(go run ./test/cmd/tools $(1))
 
-.PHONY: help build test test-full test-node lint compat generate tools demo dev bench corpus soak fuzz image dist clean
+.PHONY: help build test test-page test-node lint compat generate tools demo dev bench corpus soak fuzz image dist clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -19,7 +19,7 @@ help: ## List these targets
 build: ## Build addon-operator, addonctl and addon-trust into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
-demo: ## Play the CoreDNS incident on a local cluster, with the old operator and then with Ballast, and a bad change
+demo: ## Play the CoreDNS incident on a local cluster, with the old operator and then with Ballast, and two bad upgrades
 	@echo "Building; the first run takes a few minutes."
 	@go run ./test/cmd/demo
 
@@ -33,19 +33,24 @@ dev: build ## Run a local cluster and the operator until Ctrl-C; ARGS go to the 
 GO_TEST := go test -count=1 -vet=off -timeout 40m
 TEST_TOOLS := etcd kube-apiserver helm coredns registry cosign
 
-test: ## Run the tests that need nothing installed by hand; ARGS go to go test
-	@go run ./test/cmd/tools $(TEST_TOOLS) >/dev/null
-	BALLAST_SELF_CONTAINED=1 $(GO_TEST) ./test/e2e ./... $(ARGS)
+# Without this, each program with the race detector sleeps for a second before it exits.
+RACE_TEST := $(if $(RACE),CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO_TEST) -race,$(GO_TEST))
 
 # These packages do their work in one goroutine, so the race detector would only make them up to ten times slower.
 SEQUENTIAL := /(simulation|core/plan|core/rollout|trustcmd|addon-trust|test/trust|test/cmd/[a-z]+)$$
 
+# These tests need Chromium or promtool, which only a system's own packages have.
+PAGE_TESTS := ThePage|AlertsFire
+
 # The sandbox is tested both ways, since a parent watches its child's memory only without the race detector.
-# By default, each program with the detector sleeps for a second before it exits.
-test-full: ## Run those with the race detector, and the tests that need Chromium or promtool
+test: ## Run the tests that need nothing installed by hand; RACE=1 adds the race detector, and ARGS go to go test
+	@go run ./test/cmd/tools $(TEST_TOOLS) >/dev/null
+	$(GO_TEST) $$(go list ./... | grep -E '$(SEQUENTIAL)') $(if $(RACE),./addons/internal/sandbox) $(ARGS)
+	$(RACE_TEST) ./test/e2e $$(go list ./... | grep -vE '$(SEQUENTIAL)|/test/e2e$$') -skip '^Test(Soak)?($(PAGE_TESTS))' $(ARGS)
+
+test-page: ## Run the tests of the history page and of the alerts, which need Chromium and promtool
 	@go run ./test/cmd/tools $(TEST_TOOLS) promtool chromium >/dev/null
-	$(GO_TEST) $$(go list ./... | grep -E '$(SEQUENTIAL)') ./addons/internal/sandbox $(ARGS)
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(GO_TEST) -race ./test/e2e $$(go list ./... | grep -vE '$(SEQUENTIAL)') $(ARGS)
+	$(RACE_TEST) ./test/e2e -run '^Test(Soak)?($(PAGE_TESTS))' $(ARGS)
 
 # Everything is downloaded first, since the tests' network namespace has no way out.
 test-node: ## Run the tests on real nodes, as root; ARGS=-short runs only the first
@@ -77,9 +82,10 @@ corpus: ## Compare with Helm, install, upgrade and roll back each chart in the f
 
 # TypeScript's compiler only checks the scripts, which ship as they are.
 # golangci-lint's cache holds absolute paths. If two checkouts shared one, each would get findings that the other's nolint comments excuse.
-lint: ## Check the workflows and the types of the page's scripts, and run golangci-lint, which includes go vet
+lint: ## Check the workflows and the types of the page's scripts, and run go vet and golangci-lint
 	"$(call tool,actionlint)"
 	"$(call tool,tsc)" --project $(PAGE)
+	go vet -tags realnode ./...
 	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/cache/golangci-lint' "$(call tool,golangci-lint)" run ./...
 
 compat: ## Compare the CRDs and the documented Go API with the last release

@@ -88,8 +88,6 @@ func (h *harness) program(name string) string {
 		path, err = ballast.OperatorProgram()
 	case name == "addon-trust":
 		path, err = ballast.TrustProgram()
-	case tools.InstalledByHand(name) && os.Getenv("BALLAST_SELF_CONTAINED") == "1":
-		h.t.Skipf("this needs %s, so it belongs to make test-full", name)
 	default:
 		path, err = tools.Find(h.ctx, name)
 	}

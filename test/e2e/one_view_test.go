@@ -96,7 +96,7 @@ func (c viewCase) whileDown() viewCase {
 	return c
 }
 
-func TestEveryOutputGivesTheSameViewOfAnAddon(t *testing.T) {
+func TestThePageAndEveryOtherOutputGiveTheSameViewOfAnAddon(t *testing.T) {
 	h := exclusive(t)
 	operator := h.startOperator("--leader-elect")
 	for _, c := range viewCases {

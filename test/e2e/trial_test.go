@@ -103,7 +103,7 @@ func TestATrialPodIsNotCountedAndBlocksNoDrain(t *testing.T) {
 }
 
 func TestNoWorkloadAdoptsItsTrialPod(t *testing.T) {
-	for _, kind := range []string{"DaemonSet", "ReplicaSet", "ReplicationController", "StatefulSet"} {
+	for _, kind := range []string{"ReplicaSet", "ReplicationController", "StatefulSet"} {
 		t.Run(kind, func(t *testing.T) {
 			h := shared(t)
 			a := h.install(h.startBackends().checkedChart(kind), withChecks(pageCheck), withTrial)

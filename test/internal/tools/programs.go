@@ -21,11 +21,6 @@ func Names() []string {
 	return slices.Sorted(maps.Keys(programs("")))
 }
 
-// InstalledByHand reports whether Find can only look for the program, and not install it.
-func InstalledByHand(name string) bool {
-	return programs("")[name].source.debian != ""
-}
-
 // NodePrograms returns the paths of the kubelet and kube-proxy, which only a real node runs.
 func NodePrograms(ctx context.Context) ([]string, error) {
 	s := source{

@@ -15,6 +15,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 )
 
@@ -55,7 +56,7 @@ func (o *Observer) findAdditions(f Facts, logged store.Observation) (event *stor
 		at := allowed[c.Manager]
 		if !at.IsZero() {
 			current = keepLogged(current, logged.Additions, c.Path)
-			due = earliest(due, at)
+			due = rollout.Earliest(due, at)
 		}
 		return !at.IsZero()
 	})

@@ -7,6 +7,7 @@ import (
 
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/fight"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 )
 
@@ -41,7 +42,7 @@ func (w *fightWatcher) look(f Facts) (events []store.Event, wake time.Time) {
 		if cause != "" {
 			events = append(events, fight.Ended(logged, cause))
 		}
-		wake = earliest(wake, over)
+		wake = rollout.Earliest(wake, over)
 	}
 	for _, moving := range f.Live.Tally {
 		// A fight that has been dismissed begins again only with a new reversal.
@@ -53,7 +54,7 @@ func (w *fightWatcher) look(f Facts) (events []store.Event, wake time.Time) {
 			contested = append(contested, begun.Path)
 			cause := fmt.Sprintf("They have undone each other %d times. Ballast stays out of it.", moving.Reversals)
 			events = append(events, fight.Began(begun, cause))
-			wake = earliest(wake, moving.Reversed.Add(store.FightWindow))
+			wake = rollout.Earliest(wake, moving.Reversed.Add(store.FightWindow))
 		}
 	}
 	w.tally = f.Live.Tally

@@ -8,6 +8,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/throttle"
 	"ballast.sh/ballast/store"
 )
@@ -43,18 +44,7 @@ type Facts struct {
 func (o *Observer) Observe(f Facts) ([]store.Event, time.Time) {
 	changes, heldUntil := o.findChanges(f)
 	fights, over := o.fights.look(f)
-	return append(changes, fights...), earliest(heldUntil, over)
-}
-
-// earliest takes zero for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() {
-		return b
-	}
-	if b.IsZero() || a.Before(b) {
-		return a
-	}
-	return b
+	return append(changes, fights...), rollout.Earliest(heldUntil, over)
 }
 
 func (o *Observer) findChanges(f Facts) (events []store.Event, wake time.Time) {
@@ -68,7 +58,7 @@ func (o *Observer) findChanges(f Facts) (events []store.Event, wake time.Time) {
 			event.Object, logged = logged.Object, *event.Memo.Observation
 			events = append(events, *event)
 		}
-		wake = earliest(wake, due)
+		wake = rollout.Earliest(wake, due)
 	}
 	if wake.IsZero() {
 		o.seen, o.revision = f.Live, f.Revision

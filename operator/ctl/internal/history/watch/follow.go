@@ -116,10 +116,11 @@ type Trouble struct {
 }
 
 func (f *follower) trouble() (t Trouble, troubled bool) {
+	listed := f.table.Synced()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err == nil {
-		return t, false
+		return Trouble{Kind: f.kind.Kind, Error: "the server has not finished listing it"}, !listed
 	}
 	return Trouble{Kind: f.kind.Kind, Forbidden: apierrors.IsForbidden(f.err), Error: f.err.Error()}, true
 }

@@ -88,7 +88,7 @@ func (r Report) Print(p *output.Printer) {
 		p.Paragraph(0, output.Green, fmt.Sprintf("Saw no fight in %s.", spell(length)))
 	}
 	if len(r.Fights) == 0 && length < conclusive {
-		p.Paragraph(0, output.Plain, "A fight shows after two round trips, and many controllers act only every 5 minutes. To be surer, use --for 15m.")
+		p.Paragraph(0, output.Plain, "A fight takes two round trips, and some controllers act only every 5 minutes: try --for 15m.")
 	}
 	for _, f := range r.Fights {
 		f.print(p)
@@ -135,7 +135,7 @@ var confidenceWords = map[suspect.Confidence]string{suspect.VeryLikely: "Very li
 // identity says who the writer is, as far as that is known.
 func (w Writer) identity() (lines []string) {
 	if w.Manager == field.Unknown {
-		lines = append(lines, "It left no name. The API server records none for a write that only removes fields, or scales a count that was never set.")
+		lines = append(lines, "The API server records no name for a write that only removes fields, or scales a count that was never set.")
 	}
 	if outside := suspect.Outside(w.Manager); outside != "" {
 		lines = append(lines, "That is "+outside+".")

@@ -71,7 +71,9 @@ func findSigns(ctx context.Context, client *kube.Client, namespace string, all f
 		suspicious := restless || events[v.uid] != nil
 		hasRoom := suspicious && len(signs) < listedSigns
 		if hasRoom || all.isNamed(v.id) {
-			signs = append(signs, Sign{Object: v.id.ObjectRef, Generation: v.generation, Created: v.created, Events: events[v.uid], Owners: v.owners()})
+			signs = append(signs, Sign{
+				Object: v.id.ObjectRef, Generation: v.generation, Created: v.created, Events: events[v.uid], Owners: v.owners(),
+			})
 		}
 	}
 	return signs
@@ -101,11 +103,12 @@ func (v *version) owners() (owners []Owner) {
 		}
 		var paths []string
 		entry.Fields().Leaves().Iterate(func(path field.Path) { paths = append(paths, field.Format(path)) })
-		// The shortest paths of the spec say the most, and .spec.replicas is among them.
+		// The shortest paths say the most, and .spec.replicas is among them.
 		slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
 		written, _ := time.Parse(time.RFC3339, entry.Time) // An entry need not have a time.
 		owners = append(owners, Owner{
-			Manager: entry.Manager, Subresource: entry.Subresource, LastWrite: written, Fields: paths[:min(len(paths), listedFields)], Count: len(paths),
+			Manager: entry.Manager, Subresource: entry.Subresource, LastWrite: written,
+			Fields: paths[:min(len(paths), listedFields)], Count: len(paths),
 		})
 	}
 	return owners

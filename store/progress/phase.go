@@ -12,6 +12,7 @@ const (
 	PreHooks   Phase = "PreHooks"
 	Applying   Phase = "Applying"
 	Canary     Phase = "Canary"
+	Starting   Phase = "Starting"
 	PostHooks  Phase = "PostHooks"
 	Waiting    Phase = "Waiting"
 	Checking   Phase = "Checking"
@@ -22,7 +23,9 @@ const (
 	Deleting   Phase = "Deleting"
 )
 
-var phases = []Phase{Baseline, Trial, PreHooks, Applying, Canary, PostHooks, Waiting, Checking, Soaking, Pruning, Rechecking, Complete, Deleting}
+var phases = []Phase{
+	Baseline, Trial, PreHooks, Applying, Canary, Starting, PostHooks, Waiting, Checking, Soaking, Pruning, Rechecking, Complete, Deleting,
+}
 
 // Before reports whether a phase comes before another. The empty phase, of an addon with no revision, comes before all.
 func (p Phase) Before(other Phase) bool { return slices.Index(phases, p) < slices.Index(phases, other) }

@@ -120,7 +120,8 @@ func TestUninstallLeavesAddonsRunningAndNothingToHang(t *testing.T) {
 	// An operator that still ran, or still had its rights, would put the finalizers back.
 	wantSame(h, "what uninstall wrote to", order, []string{
 		"deployments", "clusterrolebindings", "clusterroles", "clusterroles", "clusterroles", "serviceaccounts",
-		"validatingadmissionpolicybindings", "validatingadmissionpolicybindings", "validatingadmissionpolicies", "validatingadmissionpolicies", "addons", "addons",
+		"validatingadmissionpolicybindings", "validatingadmissionpolicybindings", "validatingadmissionpolicybindings",
+		"validatingadmissionpolicies", "validatingadmissionpolicies", "validatingadmissionpolicies", "addons", "addons",
 	})
 	h.addonctl("install").wantCode(0)
 	operator.becomePod()

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -14,6 +15,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/kube/cache"
 )
@@ -27,6 +29,8 @@ type addonCache struct {
 	dependents map[string]map[string]bool
 	// held has the Addons that are kept from writing an object, which any other's change may free. The same lock guards it.
 	held map[string]bool
+	// unfinalized has the names of the Addons that were deleted with deletionPolicy Delete, before they had the finalizer.
+	unfinalized sync.Map
 }
 
 var addonCRD = kube.CRD("addons." + v1.GroupVersion.Group)
@@ -50,6 +54,11 @@ func watchAddons(ctx context.Context, client *kube.Client, source cache.Source, 
 }
 
 func (c *addonCache) changed(old, next *v1.Addon) {
+	if next != nil {
+		c.unfinalized.Delete(next.Name)
+	} else if rollout.LacksFinalizer(old) {
+		c.unfinalized.Store(old.Name, true)
+	}
 	delete(c.held, cmp.Or(next, old).Name)
 	for name := range c.held {
 		c.wake(name)

@@ -90,7 +90,7 @@ func (a applier) repair(ctx context.Context, c rollout.Repair) rollout.Converged
 		// first. What differs may be an edit from the suspension.
 		a.alarm.set(a.session.Report(ctx, rev))
 	}
-	result := a.converge(ctx, rev, rev.Objects, plan.Repair, apply.BestEffort)
+	result := a.converge(ctx, rev, a.toRepair(ctx, rev, c), plan.Repair, apply.BestEffort)
 	result.Edits = a.edits()
 	if c.SpareEdits {
 		result.Edits = append(result.Edits, a.sparedEdits()...)
@@ -99,6 +99,18 @@ func (a applier) repair(ctx context.Context, c rollout.Repair) rollout.Converged
 		result.Problem = problem.ReadFailed("the watch of %s is not synced, so edits are found only by reading every few seconds", kind)
 	}
 	return result
+}
+
+// toRepair leaves out the objects that someone has deleted to make way for the next revision.
+func (a applier) toRepair(ctx context.Context, rev *rollout.Revision, c rollout.Repair) []object.Manifest {
+	isToBeApplied := rev != a.head && a.state.Failure == nil
+	if !c.SpareDeleted && !isToBeApplied {
+		return rev.Objects
+	}
+	return slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool {
+		spared := c.SpareDeleted || slices.Contains(a.head.Vacated, m.ObjectRef)
+		return spared && a.isGone(ctx, m.ID)
+	})
 }
 
 func (a applier) order(lenient bool) apply.Order {
@@ -146,11 +158,6 @@ func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Conv
 	objects, order := a.head.Objects, a.order(c.Lenient)
 	if c.HoldBack {
 		objects = slices.DeleteFunc(slices.Clone(objects), a.head.HoldsBack)
-	}
-	if order != apply.Strict {
-		// A webhook that this revision lacks may be what is in the way, so it does not wait for the other leftovers.
-		webhooks := slices.DeleteFunc(slices.Clone(a.head.Leftovers), func(l rollout.Leftover) bool { return !l.IsWebhook() })
-		_, _ = a.session.Prune(ctx, webhooks, objects, pruneCause(a.head)) // Pruning tries again, and reports it.
 	}
 	first := slices.IndexFunc(objects, func(m object.Manifest) bool { return !m.IsFoundation() })
 	if first < 0 {

@@ -2,7 +2,9 @@ package controller
 
 import (
 	"context"
+	"time"
 
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision/build"
@@ -24,6 +26,9 @@ type draft struct {
 	critical bool
 	// refusal is why it led to no revision.
 	refusal *problem.Problem
+	// unchangeable are the live objects whose change was refused. firstDeleted is when one of them was found to be gone.
+	unchangeable []object.ID
+	firstDeleted time.Time
 }
 
 // draftKey has what a draft is made from. It is thrown away when that changes.

@@ -44,14 +44,15 @@ func (d drafter) request() build.Request {
 	return request
 }
 
-func (d drafter) build(c rollout.Build) rollout.Built {
-	built := d.await(c)
+func (d drafter) build(ctx context.Context, c rollout.Build) rollout.Built {
+	built := d.await(ctx, c)
+	built.SpareDeleted = d.sparesDeleted()
 	// An early draft that turns out unneeded is kept, or it would be rendered again at each reconcile.
 	d.slot.wanted = d.slot.wanted || !built.Unneeded || c.Early
 	return built
 }
 
-func (d drafter) await(c rollout.Build) rollout.Built {
+func (d drafter) await(ctx context.Context, c rollout.Build) rollout.Built {
 	key := draftKey{
 		source: c.Source, spec: d.spec.version, retry: d.state.Acknowledged.Retry, revision: d.state.Revision,
 		applied: !d.state.Phase.Before(progress.Waiting), early: c.Early,
@@ -63,6 +64,10 @@ func (d drafter) await(c rollout.Build) rollout.Built {
 	case last == nil || last.key != key:
 		d.begin(key)
 	case last.refusal == nil:
+	case d.countDeleted(ctx, last.unchangeable) > 0:
+		if wait := d.awaitOtherDeletions(ctx, last); !wait.None() {
+			return rollout.Built{Obstacle: wait}
+		}
 	case last.apis != d.apis || d.freed(last.refusal):
 		d.begin(key)
 	case !c.Again:
@@ -175,6 +180,8 @@ func (d drafter) prepare(ctx context.Context, next *rollout.Revision, c rollout.
 		}
 	}
 	next.Recheck = checked.Recheck
+	next.DropsDeadWebhook = checked.DropsDeadWebhook
+	next.Vacated = d.vacated(next, checked.Steps)
 	for _, step := range checked.Steps {
 		if d.slot.current.Found == nil && d.takesOver(ctx, step) {
 			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
@@ -189,6 +196,7 @@ func (d drafter) prepare(ctx context.Context, next *rollout.Revision, c rollout.
 
 func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, lenient bool) (apply.Checked, error) {
 	checked := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true})
+	d.slot.current.noteUnchangeable(checked.Steps)
 	if checked.Problem != nil {
 		return checked, checked.Problem
 	}
@@ -276,6 +284,7 @@ func (d drafter) store(ctx context.Context, next *rollout.Revision, archive addo
 		applied = nil
 	}
 	next.PrunedServices = d.session.PrunedServices(ctx, next, d.head)
+	next.PrunedWebhooks = d.session.PrunedWebhooks(ctx, next, d.head)
 	next.EarlierTrialObjects = trialRunner{d.scope}.remains(ctx)
 	for _, manifest := range next.Objects {
 		if !manifest.IsWorkload() && !manifest.IsJob() {

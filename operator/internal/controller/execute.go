@@ -17,7 +17,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.CreateNamespace:
 		rollout.SetResult(results, c, failure(r.session.EnsureNamespace(ctx, s.addon.TargetNamespace())))
 	case rollout.Build:
-		rollout.SetResult(results, c, r.drafter().build(c))
+		rollout.SetResult(results, c, r.drafter().build(ctx, c))
 	case rollout.Start:
 		next, err := r.drafter().start(ctx, c)
 		r.noteStored(c, next, err)
@@ -88,7 +88,9 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.AwaitAdopters:
 		rollout.SetResult(results, c, r.board.awaitAdopters(ctx, s.addon.Name))
 	case rollout.Prune:
-		rollout.SetResult(results, c, failure(prune(ctx, s, c.SpareLeftovers)))
+		rollout.SetResult(results, c, prune(ctx, s, c.SpareLeftovers))
+	case rollout.ClearWay:
+		rollout.SetResult(results, c, failure(clearWay(ctx, s, c.OnlyWebhooks)))
 	case rollout.DeleteObjects:
 		rollout.SetResult(results, c, deleteObjects(ctx, s))
 	case rollout.DeleteRevisions:

@@ -51,6 +51,9 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 		}
 	}
 	if state.UID != "" {
+		if _, unfinalized := c.addons.unfinalized.LoadAndDelete(name); unfinalized && state.Progress.Revision > 0 {
+			c.Log.Append(rollout.Unfinalized(name, state))
+		}
 		c.Log.Append(rollout.Deletion(name, state))
 	}
 	c.cache.Follow(name, nil)

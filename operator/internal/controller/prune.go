@@ -5,26 +5,32 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/removal"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-func pruneCause(head *rollout.Revision) string {
-	return fmt.Sprintf("Revision %d does not have it.", head.Number)
+func clearWay(ctx context.Context, s scope, onlyWebhooks bool) error {
+	ofKind := removal.MayBeInTheWay
+	if onlyWebhooks {
+		ofKind = object.ID.IsWebhook
+	}
+	return s.session.ClearWay(ctx, s.head, ofKind)
 }
 
-// prune deletes the newest revision's leftovers, unless it is to spare them, and the records that are no longer needed.
-func prune(ctx context.Context, s scope, spareLeftovers bool) error {
+// prune deletes the newest revision's leftovers, unless it is to spare them, and then the records that are no longer needed.
+func prune(ctx context.Context, s scope, spareLeftovers bool) rollout.Removal {
 	leftovers := s.head.Leftovers
 	if spareLeftovers {
 		leftovers = nil
 	}
-	remaining, err := s.session.Prune(ctx, leftovers, s.head.Objects, pruneCause(s.head))
-	if i := slices.IndexFunc(remaining, func(live *object.Live) bool { return !live.Deleting }); i >= 0 {
-		err = problem.New(problem.Transient, problem.Retrying, "%s is still there after it was deleted", remaining[i])
+	remaining, err := s.session.Prune(ctx, leftovers, s.head.Objects, fmt.Sprintf("Revision %d does not have it.", s.head.Number))
+	if len(remaining) > 0 {
+		return awaitGone(s, remaining[0])
 	}
 	if err == nil && s.head.RetiresHelm {
 		err = s.session.RetireHelm(ctx)
@@ -32,47 +38,37 @@ func prune(ctx context.Context, s scope, spareLeftovers bool) error {
 	if err == nil {
 		err = s.revisions.Trim(ctx, s.head)
 	}
-	return err
+	return rollout.Removal{Obstacle: failure(err)}
 }
 
-// deleteObjects goes in stages, each of which must be gone before the next: custom resources while
-// their operator still runs, then the webhooks and APIs that would be left without a backend, then the rest.
-func deleteObjects(ctx context.Context, s scope) rollout.Obstacle {
+// deleteObjects deletes all that the addon has, or has left over.
+func deleteObjects(ctx context.Context, s scope) rollout.Removal {
+	const cause = "The Addon is being deleted."
 	all := slices.Clone(s.head.Leftovers)
 	for _, manifest := range s.head.Objects {
-		all = append(all, rollout.Leftover{ID: manifest.ID, Keep: manifest.Kept()})
+		all = append(all, s.head.AsLeftover(manifest))
 	}
-	var stages [3][]rollout.Leftover
-	for _, leftover := range all {
-		stage := 2
-		// Pruning meets the same error, and reports it.
-		if id, _, _ := s.session.Client.APIs().Resolve(leftover.ID); s.session.Client.APIs().Custom(id) {
-			stage = 0
-		} else if leftover.IsWebhook() || leftover.Kind == "APIService" {
-			stage = 1
-		}
-		stages[stage] = append(stages[stage], leftover)
+	remaining, err := s.session.Prune(ctx, all, nil, cause)
+	if len(remaining) > 0 {
+		return awaitGone(s, remaining[0])
 	}
-	for _, stage := range stages {
-		remaining, err := s.session.Prune(ctx, stage, nil, "The Addon is being deleted.")
-		if err != nil {
-			return failure(err)
-		}
-		if len(remaining) > 0 {
-			return s.waitAndPoll(rollout.Wait{Reason: rollout.ForDeletion, Object: remaining[0].ID, Detail: heldBy(remaining[0])}, rollout.LongRetry)
-		}
+	if err != nil && problem.Of(err).Unanswered {
+		// One of the addon's webhooks may be dead, and would fail the deletion for ever.
+		webhooks := slices.DeleteFunc(all, func(l rollout.Leftover) bool { return !l.IsWebhook() })
+		_, _ = s.session.Prune(ctx, webhooks, nil, cause) // The first error is reported, and all is tried again.
 	}
-	return rollout.Obstacle{}
+	return rollout.Removal{Obstacle: failure(err)}
 }
 
-// heldBy completes a sentence about an object that is being deleted.
-func heldBy(live *object.Live) string {
-	var finalizers []string
-	for _, finalizer := range field.At[[]any](live.Tree(), "metadata", "finalizers") {
-		finalizers = append(finalizers, field.At[string](finalizer))
+// awaitGone polls, since no watch tells of an adopted object that has no label.
+func awaitGone(s scope, live *object.Live) rollout.Removal {
+	if !live.Deleting {
+		return rollout.Removal{Obstacle: failure(problem.New(problem.Transient, problem.Retrying, "%s is still there after it was deleted", live))}
 	}
-	if finalizers == nil {
-		return ""
+	wait := rollout.Wait{Reason: rollout.ForDeletion, Object: live.ID}
+	if finalizers := removal.Finalizers(live); finalizers != nil {
+		wait.Detail = ", which is held by finalizer " + strings.Join(finalizers, ", ")
 	}
-	return ", which is held by finalizer " + strings.Join(finalizers, ", ")
+	since, _ := time.Parse(time.RFC3339, field.At[string](live.Tree(), "metadata", "deletionTimestamp")) // The server has written it.
+	return rollout.Removal{Obstacle: s.waitAndPoll(wait, rollout.LongRetry), Since: since}
 }

@@ -6,6 +6,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/controller/apply"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision"
@@ -41,6 +42,12 @@ func (s scope) revision(number int64) *rollout.Revision {
 	}
 	rev, _ := s.revisions.Get(s.addon.Name, number)
 	return rev
+}
+
+// isGone is false if that is not known.
+func (s scope) isGone(ctx context.Context, id object.ID) bool {
+	live, err := s.session.Find(ctx, id, true)
+	return live == nil && err == nil
 }
 
 // saveCheckpoint must have succeeded before a finished Job goes. Otherwise an Addon that is made again would run the Job again.

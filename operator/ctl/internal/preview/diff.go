@@ -203,7 +203,7 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 		rev, phase = f.Head, f.State.Phase
 	}
 	checked := apply.Checked{Steps: f.planRepair(ctx)}
-	if phase.Before(progress.PostHooks) {
+	if phase.Before(progress.Starting) {
 		checked = f.check(ctx, rev, coming)
 	}
 	steps, refusal := checked.Steps, checked.Problem
@@ -292,7 +292,7 @@ func evidenceFor(rev *rollout.Revision, checks []Check) Evidence {
 // planRepair plans a repair of the revision that runs. That also rebuilds the per-object records that the operator
 // keeps in its log. A plan needs them to tell a revision's changes from drift.
 func (f *forecast) planRepair(ctx context.Context) []plan.Step {
-	if f.Head == nil || f.State.Phase.Before(progress.PostHooks) {
+	if f.Head == nil || f.State.Phase.Before(progress.Starting) {
 		return nil
 	}
 	steps := f.session.Survey(ctx, f.Head, f.Head.Objects, plan.Repair, f.log)
@@ -363,7 +363,11 @@ func (f *forecast) addLeftovers(ctx context.Context, rev *rollout.Revision) erro
 		case live == nil:
 			f.Objects = append(f.Objects, orphan(leftover.ObjectRef))
 		case !live.Deleting:
-			f.Objects = append(f.Objects, Object{Action: Prune, Object: leftover.ObjectRef, Restarts: pods(live)})
+			cause, err := f.whyEarly(ctx, rev, live)
+			if err != nil {
+				return err
+			}
+			f.Objects = append(f.Objects, Object{Action: Prune, Object: leftover.ObjectRef, Cause: cause, Restarts: pods(live)})
 			f.pruned = append(f.pruned, object.Manifest{ID: live.ID, JSON: live.JSON})
 		}
 	}

@@ -4,9 +4,19 @@ import (
 	"context"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision/loss"
 )
+
+// whyEarly says why a leftover does not wait for the prune, if it does not.
+func (f *forecast) whyEarly(ctx context.Context, rev *rollout.Revision, leftover *object.Live) (string, error) {
+	why, err := f.session.WhyInTheWay(ctx, rev, leftover)
+	if why == "" {
+		return "", err
+	}
+	return "It goes before the wait for health, since it " + why + ".", nil
+}
 
 // findLosses warns of what a revision's prune takes away. The objects of the coming revisions count as rendered.
 func (c *Cluster) findLosses(ctx context.Context, f *forecast, rev *rollout.Revision, coming []*rollout.Revision) []Finding {

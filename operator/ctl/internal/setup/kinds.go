@@ -60,7 +60,7 @@ func (k kind) names() []string {
 	case k == clusterRoles:
 		return []string{name + "-reader", onCallRole, name + "-deployer"}
 	case k.group == "admissionregistration.k8s.io":
-		return []string{name, name + "-addons"}
+		return []string{name, name + "-addons", name + "-deletion"}
 	}
 	return []string{name}
 }

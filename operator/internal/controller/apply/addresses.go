@@ -34,9 +34,13 @@ func (s *Session) PrunedServices(ctx context.Context, next, head *rollout.Revisi
 	return services[max(len(services)-rememberedServices, 0):]
 }
 
-// create makes an object. A Service that was once pruned gets those of its addresses that it can still have.
+// create makes an object. A Service that was once pruned gets those of its addresses that it can still have, and a webhook that a
+// rollback brings back gets its CA bundle.
 func (s *Session) create(ctx context.Context, rev *rollout.Revision, step *plan.Step) (live *object.Live, err error) {
 	id := step.Manifest.ID
+	if i := object.Index(rev.PrunedWebhooks, id.ObjectRef); i >= 0 && rev.Operation == rollout.Rollback {
+		return s.createWithBundles(ctx, step, rev.PrunedWebhooks[i].Tree())
+	}
 	if i := object.Index(rev.PrunedServices, id.ObjectRef); i >= 0 {
 		live, err = s.createWithAddresses(ctx, rev, step, rev.PrunedServices[i].Tree())
 		refused := err != nil && problem.Request(rev.Mask(), "apply", id.ObjectRef, err).Grade != problem.Transient

@@ -32,6 +32,11 @@ func (s *Session) checkPods(ctx context.Context, rev *rollout.Revision, c *Check
 			continue
 		}
 		step.Problem = problem.Request(rev.Mask(), "create the new pods of", workload.ObjectRef, err)
+		if s.dropsRefuser(ctx, rev, err) {
+			c.AdmittedLater = append(c.AdmittedLater, workload.ID)
+			c.DropsDeadWebhook = c.DropsDeadWebhook || step.Problem.Unanswered
+			continue
+		}
 		// Another policy may go by just what was left out of the pod.
 		inDoubt := altered && !admission.ByPodSecurity(err)
 		if step.Problem.Unanswered || inDoubt {

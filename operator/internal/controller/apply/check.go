@@ -35,6 +35,8 @@ type Checked struct {
 	AdmittedLater []object.ID
 	// Unjudged has the failed dry runs of pods that say nothing about the change.
 	Unjudged []*problem.Problem
+	// DropsDeadWebhook is set if a webhook that the revision drops could not be asked about the new pods.
+	DropsDeadWebhook bool
 }
 
 // Check dry-runs a revision that has not been applied.
@@ -77,6 +79,9 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 	}
 	if c.Steps = steps; c.Problem != nil && c.Problem.Holds != nil {
 		c.Problem = problem.Held(holds...)
+	}
+	if c.Problem == nil {
+		c.Problem = s.checkWay(ctx, rev)
 	}
 	if c.Problem == nil && rev.Operation != rollout.Rollback {
 		s.checkPods(ctx, rev, &c, hooks)

@@ -44,6 +44,19 @@ const (
 	OnlyRepair
 )
 
+// passesOver reports whether an object that is not as wanted yet holds up no other.
+func (o Order) passesOver(step plan.Step) bool {
+	switch o {
+	case BestEffort:
+		// An object that is being deleted may be waiting for a controller that comes after it.
+		terminating := step.Live != nil && step.Live.Deleting
+		return step.Problem != nil || step.Suspended || terminating
+	case Lenient:
+		return step.Problem != nil && step.Problem.Unanswered
+	}
+	return false
+}
+
 // errStale says that an object has changed since it was planned for.
 var errStale = errors.New("stale")
 
@@ -97,9 +110,9 @@ func (s *Session) run(ctx context.Context, rev *rollout.Revision, steps []plan.S
 			wrote = wrote || done
 		}
 		outcome.add(step, done)
-		passed := order == BestEffort && (step.Problem != nil || step.Suspended) ||
-			order == Lenient && step.Problem != nil && step.Problem.Unanswered
-		held = held || !done && !passed && !premature(step, steps, rev)
+		if !done && !order.passesOver(step) && !premature(step, steps, rev) {
+			held = true
+		}
 	}
 	// A refusal counts only if it comes again now that the others are written.
 	for _, id := range outcome.Refused {

@@ -7,6 +7,7 @@ import (
 
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
+	"ballast.sh/ballast/operator/internal/core/removal"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/revision/adoption"
 	"ballast.sh/ballast/store"
@@ -24,7 +25,7 @@ func (s *Session) ShouldPrune(ctx context.Context, leftover rollout.Leftover, sp
 		return nil, err
 	}
 	live, err := s.Find(ctx, id, leftover.UID != "")
-	if live == nil || live.Kept || live.HookRun() != "" {
+	if live == nil || live.Kept || leftover.IsNowHook(live) {
 		return nil, err
 	}
 	found := live.Addon == "" && live.UID == leftover.UID
@@ -41,38 +42,53 @@ func (s *Session) ShouldPrune(ctx context.Context, leftover rollout.Leftover, sp
 	return live, nil
 }
 
-// Prune deletes leftovers, last first, and returns those that are still there.
+// Prune deletes leftovers in the order of removal, as far as that goes now. It returns those that the rest are waiting for.
 func (s *Session) Prune(ctx context.Context, leftovers []rollout.Leftover, spared []object.Manifest, cause string) ([]*object.Live, error) {
 	var pruned []*object.Live
-	var ids []object.ID
-	for _, leftover := range slices.Backward(leftovers) {
+	for _, leftover := range leftovers {
 		live, err := s.ShouldPrune(ctx, leftover, spared)
 		switch {
 		case err != nil:
 			return nil, err
 		case live == nil:
 			s.release(leftover)
-		case !live.Deleting:
-			ids = append(ids, live.ID)
-			fallthrough
 		default:
 			pruned = append(pruned, live)
+		}
+	}
+	return s.remove(ctx, pruned, cause)
+}
+
+// remove deletes one stage after another, until one has objects that are still there. It returns those.
+func (s *Session) remove(ctx context.Context, objects []*object.Live, cause string) (remaining []*object.Live, err error) {
+	for _, stage := range removal.Order(objects, s.Client.APIs().Custom) {
+		s.intendToDelete(ctx, stage)
+		for _, live := range stage {
+			after, err := s.prune(ctx, live, cause)
+			if err != nil {
+				return nil, err
+			}
+			if after != nil {
+				remaining = append(remaining, after)
+			}
+		}
+		if remaining != nil {
+			break
+		}
+	}
+	return remaining, nil
+}
+
+func (s *Session) intendToDelete(ctx context.Context, objects []*object.Live) {
+	var ids []object.ID
+	for _, live := range objects {
+		if !live.Deleting {
+			ids = append(ids, live.ID)
 		}
 	}
 	if ids != nil {
 		s.Intend(ctx, "delete", ids)
 	}
-	var remaining []*object.Live
-	for _, live := range pruned {
-		after, err := s.prune(ctx, live, cause)
-		if err != nil {
-			return nil, err
-		}
-		if after != nil {
-			remaining = append(remaining, after)
-		}
-	}
-	return remaining, nil
 }
 
 // prune reads the object back, since a finalizer may hold it.

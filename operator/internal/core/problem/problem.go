@@ -34,6 +34,7 @@ const (
 	Outage            = "Outage"
 	RepairFailed      = "RepairFailed"
 	TimedOut          = "TimedOut"
+	RemovalStuck      = "RemovalStuck"
 	RolledBack        = "RolledBack"
 	RevisionLost      = "RevisionLost"
 	DependencyMissing = "DependencyMissing"

@@ -23,6 +23,7 @@ var phaseTable = map[progress.Phase]phaseRules{
 	progress.PreHooks:   {needs: runPreHooks, wanted: hasPreHooks},
 	progress.Applying:   {needs: applyObjects},
 	progress.Canary:     {needs: runCanaries, wanted: hasCanary, timer: timeCanary},
+	progress.Starting:   {needs: awaitPods, wanted: hasPodsToStart},
 	progress.PostHooks:  {needs: runPostHooks, wanted: hasPostHooks},
 	progress.Waiting:    {needs: awaitRollout},
 	progress.Checking:   {needs: awaitVerdicts, wanted: hasChecks},
@@ -54,7 +55,7 @@ func advance(f Facts) Step {
 }
 
 func runPhase(f Facts) Step {
-	step := each(f, forgetRemovedChecks, answerCheckRequest)
+	step := each(f, clearWay, forgetRemovedChecks, answerCheckRequest)
 	if step.Acts() {
 		return step
 	}

@@ -67,6 +67,8 @@ type (
 type Built struct {
 	Obstacle
 
+	// SpareDeleted is set for a while once someone has deleted an object that the draft could not change.
+	SpareDeleted bool
 	// Unneeded is set if the draft turns out to be the newest revision again.
 	Unneeded bool
 	// Critical is set once a dry run has shown that the draft has to wait for its turn.
@@ -132,11 +134,12 @@ type (
 		Lenient, HoldBack bool
 	}
 	// Repair undoes drift from a revision that has been applied. SpareEdits leaves the objects that were edited while suspended,
-	// since the deferred spec may have the same edits.
+	// since the deferred spec may have the same edits. SpareDeleted leaves those that are gone.
 	Repair struct {
 		returns[Converged]
-		Revision   int64
-		SpareEdits bool
+		Revision     int64
+		SpareEdits   bool
+		SpareDeleted bool
 	}
 	// EndSuspension removes the annotations of a suspension whose time has come.
 	EndSuspension struct{ returns[Obstacle] }
@@ -167,7 +170,7 @@ type (
 	// Prune deletes what earlier revisions had, and the newest lacks, and the records that are no longer needed. With SpareLeftovers, it
 	// deletes only those records.
 	Prune struct {
-		returns[Obstacle]
+		returns[Removal]
 		SpareLeftovers bool
 	}
 )
@@ -265,7 +268,7 @@ type (
 	// CheckCRD finds out whether the Addon CRD is still in use.
 	CheckCRD struct{ returns[CRDStatus] }
 	// DeleteObjects deletes the addon's objects, and waits for them to go.
-	DeleteObjects struct{ returns[Obstacle] }
+	DeleteObjects struct{ returns[Removal] }
 	// DeleteRevisions deletes all stored revisions.
 	DeleteRevisions struct{ returns[Obstacle] }
 )

@@ -63,7 +63,7 @@ func NeedsHealth(f Facts) bool {
 	switch f.State.Phase {
 	case progress.Applying:
 		return len(f.Head.Serving) > 0 && justApplied(f)
-	case progress.Canary:
+	case progress.Canary, progress.Starting:
 		return true
 	case progress.PostHooks:
 		return len(f.Head.Serving) > 0

@@ -99,5 +99,5 @@ func explainOnceSlow(f Facts, step Step) Step {
 
 // podsAreAwaited reports whether the revision has come to a phase that may wait for pods of its own.
 func podsAreAwaited(s progress.State) bool {
-	return s.Phase == progress.PreHooks || !s.Phase.Before(progress.PostHooks)
+	return s.Phase == progress.PreHooks || !s.Phase.Before(progress.Starting)
 }

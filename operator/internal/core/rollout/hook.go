@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store/progress"
@@ -40,23 +41,40 @@ func (r *Revision) HookEvent(phase progress.Phase) HookEvent {
 
 // HooksFor lists an event's hooks in order.
 func (r *Revision) HooksFor(event HookEvent) []Hook {
-	return slices.DeleteFunc(slices.Clone(r.Hooks), func(h Hook) bool { return !slices.Contains(h.Events, event) })
+	return slices.DeleteFunc(slices.Clone(r.Hooks), func(h Hook) bool { return !h.RunsAt(event) })
 }
 
 // RunsPods reports whether a phase has a hook that runs pods.
 func (r *Revision) RunsPods(phase progress.Phase) bool {
-	return slices.ContainsFunc(r.Hooks, func(h Hook) bool { return h.RunsPods() && slices.Contains(h.Events, r.HookEvent(phase)) })
+	return slices.ContainsFunc(r.Hooks, func(h Hook) bool { return h.RunsPods() && h.RunsAt(r.HookEvent(phase)) })
 }
 
 // BlockingHooks lists the hooks that no other hook may run beside. A test changes nothing, so nothing has to wait for it.
 func (r *Revision) BlockingHooks() (ids []object.ID) {
 	for _, hook := range r.Hooks {
-		if hook.RunsPods() && !slices.Contains(hook.Events, Test) {
+		if hook.RunsPods() && !hook.RunsAt(Test) {
 			ids = append(ids, hook.ID)
 		}
 	}
 	return ids
 }
+
+// Replacement returns the post-hook that has the kind and name of one of the revision's objects, and that stays. The object is then only
+// a placeholder, as for a webhook that must not be called before its server runs.
+func (r *Revision) Replacement(ref v1.ObjectRef) (hook Hook, found bool) {
+	for _, hook := range r.Hooks {
+		if hook.ObjectRef != ref || hook.RunsPods() || slices.Contains(hook.DeletePolicies, "hook-succeeded") {
+			continue
+		}
+		if slices.ContainsFunc([]HookEvent{"post-install", "post-upgrade", "post-rollback"}, hook.RunsAt) {
+			return hook, true
+		}
+	}
+	return Hook{}, false
+}
+
+// RunsAt reports whether the hook is one of an event's.
+func (h Hook) RunsAt(event HookEvent) bool { return slices.Contains(h.Events, event) }
 
 // RunsPods reports whether the hook takes time, and can fail.
 func (h Hook) RunsPods() bool { return h.Is("Pod") || h.IsJob() }

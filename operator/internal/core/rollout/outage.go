@@ -34,12 +34,14 @@ func workloadInOutage(f Facts) (lost ObjectHealth, found bool) {
 	if hooksRunPods && !f.Timers.servedAfterHooks {
 		return lost, false
 	}
-	for _, o := range f.Health {
-		if 2*o.Ready < min(f.Head.readyBefore(o), o.Promised) {
-			return o, true
-		}
+	if i := slices.IndexFunc(f.Health, f.Head.hasLostPods); i >= 0 {
+		return f.Health[i], true
 	}
 	return lost, false
+}
+
+func (r *Revision) hasLostPods(o ObjectHealth) bool {
+	return 2*o.Ready < min(r.readyBefore(o), o.Promised)
 }
 
 // hasServedAfterHooks is true once the workloads have been seen with ready pods after the pre-hooks, until one is scaled to 0.

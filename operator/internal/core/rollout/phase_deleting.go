@@ -93,7 +93,7 @@ func deleteBetweenHooks(f Facts) Step {
 	}
 	step := runHooks(f, PreDelete)
 	if step.Done() {
-		step = run(f, DeleteObjects{})
+		step = remove(f, DeleteObjects{})
 	}
 	if step.Done() {
 		step = runHooks(f, PostDelete)

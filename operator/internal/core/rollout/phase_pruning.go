@@ -2,7 +2,9 @@ package rollout
 
 import (
 	"slices"
+	"time"
 
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
@@ -14,12 +16,9 @@ func prune(f Facts) Step {
 		return waiting(WaitForSuspended(leftover.ID))
 	}
 	if !deletesLeftovers(f) {
-		return run(f, Prune{})
+		return remove(f, Prune{})
 	}
-	if f.Now.Before(f.Spec.settlesAt()) {
-		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForAdopters})
-	}
-	step, overdue := awaitAdopters(f, tolerance)
+	step, overdue := awaitAdoptersOfLeftovers(f)
 	if overdue && !f.State.Pending.Prune {
 		postponed := newEntry(store.Deferred, progress.PrunePostponed{},
 			"Deferred: what revision %d has dropped is not pruned yet.", f.State.Revision)
@@ -28,7 +27,38 @@ func prune(f Facts) Step {
 	if !overdue && !step.Done() {
 		return step
 	}
-	return run(f, Prune{SpareLeftovers: f.State.Pending.Prune})
+	return remove(f, Prune{SpareLeftovers: f.State.Pending.Prune})
+}
+
+func awaitAdoptersOfLeftovers(f Facts) (step Step, overdue bool) {
+	if f.Now.Before(f.Spec.settlesAt()) {
+		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForAdopters}), false
+	}
+	return awaitAdopters(f, tolerance)
+}
+
+// Removal is the result of a command that deletes objects.
+type Removal struct {
+	Obstacle
+
+	// Since is when the object that is waited for was due to go.
+	Since time.Time
+}
+
+// remove stalls the addon over an object that has not gone within the timeout. It fails no revision: a rollback cannot undo a deletion.
+func remove(f Facts, c CommandWith[Removal]) Step {
+	removal, done := ResultOf(f.Results, c)
+	due := removal.Since.Add(Timeout(f.Addon))
+	switch {
+	case !done:
+		return do(c)
+	case removal.Since.IsZero():
+		return Step{Obstacle: removal.Obstacle}
+	case f.Now.Before(due):
+		return waitUntil(due, removal.Wait)
+	}
+	return blockedBy(problem.New(problem.Terminal, problem.RemovalStuck,
+		"still %s: get its controller running, or remove the finalizer to do without its clean-up", removal.Wait))
 }
 
 func deletesLeftovers(f Facts) bool {
@@ -50,7 +80,7 @@ func pruneLate(f Facts) Step {
 	if step := run(f, AwaitAdopters{}); !step.Done() {
 		return step.aside().and(wakeAt(f.Now.Add(LongRetry)))
 	}
-	if step := run(f, Prune{}); !step.Done() {
+	if step := remove(f, Prune{}); !step.Done() {
 		return step
 	}
 	pruned := newEntry(store.Progressed, progress.PruneFinished{}, "Pruned what revision %d has dropped.", f.State.Revision)

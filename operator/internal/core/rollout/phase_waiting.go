@@ -69,17 +69,25 @@ func failedByRule(f Facts) int {
 // watchAnswers fails a revision whose pods give wrong answers, without waiting for all of them to be replaced.
 // Silence does not count yet, since an old pod may lack a new port, and nor do stray answers from pods that come and go.
 func watchAnswers(f Facts) Step {
-	if f.State.Failure != nil {
-		return Step{}
-	}
-	return forEach(gatingProbes(f), func(p check.Probe) Step {
-		if !p.Direct() || p.StatusIn(f.State.Checks).Baseline != v1.VerdictPassed {
-			return Step{}
-		}
-		answer, step := latestAnswer(f, Ask{Probe: p, IfRight: askAgain, IfNot: askAgain}, Timeout(f.Addon))
+	return forEach(rolloutProbes(f), func(p check.Probe) Step {
+		answer, step := askDuringRollout(f, p)
 		if step.Acts() || answer.Outcome != check.Wrong {
 			return step
 		}
 		return judge(f, p, answer.Alone(), check.Terms{Before: v1.VerdictPassed}).and(failOnCheck(f, p)).aside()
 	})
+}
+
+// rolloutProbes are those whose wrong answers count while the pods are being replaced.
+func rolloutProbes(f Facts) []check.Probe {
+	if f.State.Failure != nil {
+		return nil
+	}
+	return slices.DeleteFunc(gatingProbes(f), func(p check.Probe) bool {
+		return !p.Direct() || p.StatusIn(f.State.Checks).Baseline != v1.VerdictPassed
+	})
+}
+
+func askDuringRollout(f Facts, p check.Probe) (check.Answer, Step) {
+	return latestAnswer(f, Ask{Probe: p, IfRight: askAgain, IfNot: askAgain}, Timeout(f.Addon))
 }

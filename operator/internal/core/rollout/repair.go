@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"strings"
+
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
@@ -42,7 +44,20 @@ func repairCommand(f Facts) (command Repair, wanted bool) {
 	if revision == nil {
 		return Repair{}, false
 	}
-	return Repair{Revision: *revision, SpareEdits: f.State.Pending.Resume}, true
+	return Repair{Revision: *revision, SpareEdits: f.State.Pending.Resume, SpareDeleted: deletionMayCure(f)}, true
+}
+
+// deletionMayCure reports whether a change to an immutable field is about to be tried again. Someone may have deleted the object for that,
+// and a repair would put it back as it was.
+func deletionMayCure(f Facts) bool {
+	source, _ := sourceOf(f)
+	built, _ := ResultOf(f.Results, Build{Source: source, Again: f.Timers.next.isDue(f.Now)})
+	if built.Wait.Reason != ForRender {
+		return built.SpareDeleted
+	}
+	// After a restart, only the status knows why the draft was refused.
+	stall := reportedStall(f)
+	return stall != nil && stall.Reason == problem.Refused && strings.Contains(stall.Message, "spec.recreate")
 }
 
 // serving returns the revision whose objects are live. That is the previous one until the pre-hooks end, nil while the newest is being

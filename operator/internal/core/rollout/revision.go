@@ -73,6 +73,12 @@ type Revision struct {
 	Adopted []v1.ObjectRef `json:"adopted,omitempty"`
 	// PrunedServices has the last addresses of the Services that this revision or an earlier one prunes, in case they are made again.
 	PrunedServices []object.Manifest `json:"prunedServices,omitempty"`
+	// PrunedWebhooks has the same for the CA bundles of webhooks, in case a rollback brings them back.
+	PrunedWebhooks []object.Manifest `json:"prunedWebhooks,omitempty"`
+	// DropsDeadWebhook is set if a leftover webhook could not be asked about the new pods.
+	DropsDeadWebhook bool `json:"dropsDeadWebhook,omitempty"`
+	// Vacated lists the objects that this revision changes, and that had been deleted when it was made. Base's repairs leave them absent.
+	Vacated []v1.ObjectRef `json:"vacated,omitempty"`
 	// Selectors are those of adopted workloads, which every later revision keeps.
 	Selectors []Selector `json:"selectors,omitempty"`
 	// RetiresHelm is set until Helm's record of the release has been deleted.
@@ -118,15 +124,6 @@ type Revision struct {
 	expiring   []v1.ObjectRef
 	appVersion string
 	vocabulary *mask.Vocabulary
-}
-
-// Leftover is an object of an earlier revision.
-type Leftover struct {
-	object.ID
-
-	// UID identifies a former installer's object, which has no label.
-	UID  string `json:"uid,omitempty"`
-	Keep bool   `json:"keep,omitempty"`
 }
 
 // Serving is a workload, and how many of its pods were ready.
@@ -227,19 +224,4 @@ func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 	next.noteDropped(earlier)
 	next.Leftovers = slices.DeleteFunc(next.Leftovers, func(l Leftover) bool { return next.Has(l.ObjectRef) })
 	return &next
-}
-
-// noteDropped adds to Leftovers the objects that only the earlier revision has.
-func (r *Revision) noteDropped(earlier *Revision) {
-	r.Adopted = slices.Clone(earlier.Adopted)
-	for _, manifest := range earlier.Objects {
-		if r.Has(manifest.ObjectRef) {
-			continue
-		}
-		if r.Operation != Rollback {
-			r.Adopted = slices.DeleteFunc(r.Adopted, func(ref v1.ObjectRef) bool { return ref == manifest.ObjectRef })
-		}
-		keep := manifest.Kept() || slices.Contains(r.Adopted, manifest.ObjectRef)
-		r.Leftovers = append(r.Leftovers, Leftover{ID: manifest.ID, Keep: keep})
-	}
 }

@@ -48,6 +48,9 @@ func (s State) Fold(e Event) State {
 	case Confirmed:
 		s.Unconfirmed = time.Time{}
 	case Recovered:
+		if s.Stale && s.Progress.Pending.Resume {
+			s.Records = nil // They may not show the edits from the suspension, which must not be undone yet.
+		}
 		s.Stale, s.Yields, s.Fights = false, e.Memo.Yields, e.Memo.Fights
 	case RevisionStarted, RolledBack, Retried:
 		s.Fights = due(s.Fights, e)

@@ -201,6 +201,27 @@ func TestAFixByHandOutlastsARestoreOfEtcdWhileItsSpecIsDeferred(t *testing.T) {
 	})
 }
 
+func TestAFixByHandOutlastsARestoreOfEtcdThoughTheLogHasItRepaired(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.freeze(forEver)
+		web.switchSuspension()
+		web.setImageAs("kubectl", good+"-fix")
+		web.setValues(values{Image: good + "-fix", Colour: "red"})
+		web.wait(5 * time.Second)
+		web.switchSuspension()
+		web.wait(5 * time.Second)
+		restore := web.saveEtcd()
+		web.setValues(values{Image: good + "-2", Colour: "red"})
+		web.wait(timeout)
+		web.wantImage(good + "-2")
+
+		restore()
+		web.wait(5 * time.Second)
+		web.wantImage(good + "-fix")
+		web.wantRepair()
+	})
+}
+
 func TestARevisionDoesNotBecomeHealthyOnPodsThatWereFixedByHand(t *testing.T) {
 	for name, suspend := range map[string]func(*addon){"object": (*addon).suspendDeployment, "addon": (*addon).switchSuspension} {
 		t.Run(name, func(t *testing.T) {

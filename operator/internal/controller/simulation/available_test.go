@@ -202,6 +202,20 @@ func TestARecoveryIsSeenWhileAPruneIsHeldUp(t *testing.T) {
 	})
 }
 
+func TestAnUpgradeDoesNotExcuseAFailingCheckThatTheHealthyRevisionWasMadeWithout(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.editSpec(func(spec *v1.AddonSpec) { spec.Checks = []v1.Check{{Name: "answers", Skip: true}} })
+		web.editValues(func(v *values) { v.Checks = true })
+		web.wait(20 * time.Second)
+		web.editSpec(func(spec *v1.AddonSpec) { spec.Checks = nil })
+		web.fallIll(wrong)
+		web.rest()
+		web.editValues(func(v *values) { v.Hook = hangs })
+		web.wait(30 * time.Second)
+		web.wantAvailable(false)
+	})
+}
+
 func (a *addon) wantAvailable(want bool) {
 	if a.says(v1.ConditionAvailable) != want {
 		a.failf("its condition Available is %+v", a.condition(v1.ConditionAvailable))

@@ -61,7 +61,7 @@ func availabilityOf(f Facts, workloads []ObjectHealth) progress.Availability {
 			continue
 		}
 		if status.Verdict == v1.VerdictFailed {
-			return progress.Availability{Reason: v1.ReasonCheckFailing, Message: check.Title(status) + " is failing"}
+			return lostTo(status)
 		}
 		undecided = undecided || status.Verdict == ""
 	}
@@ -69,6 +69,10 @@ func availabilityOf(f Facts, workloads []ObjectHealth) progress.Availability {
 		return was
 	}
 	return isServing
+}
+
+func lostTo(failing v1.CheckStatus) progress.Availability {
+	return progress.Availability{Reason: v1.ReasonCheckFailing, Message: check.Title(failing) + " is failing"}
 }
 
 // mayBeDown is also true of a workload that cannot be read, and of a new DaemonSet whose status has yet to count its nodes.
@@ -145,8 +149,9 @@ func (r *Revision) IsFound() bool {
 func liveProbes(f Facts) []check.Probe {
 	healthyRuns := f.Head.followsHealthy() && f.State.Phase.Before(progress.Applying)
 	return slices.DeleteFunc(probes(f), func(p check.Probe) bool {
-		isNew := !p.Inherited && p.StatusIn(f.State.Checks).Baseline != v1.VerdictPassed
-		isAhead := isNew && healthyRuns
+		status := p.StatusIn(f.State.Checks)
+		fitsWhatRuns := p.Inherited || status.Baseline == v1.VerdictPassed || f.State.Availability == lostTo(status)
+		isAhead := healthyRuns && !fitsWhatRuns
 		return p.RunsPods() || isAhead
 	})
 }

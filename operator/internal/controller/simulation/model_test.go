@@ -166,8 +166,15 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 		a.adopted = ""
 	}
 	a.revisions[secret.Name] = r
-	for _, m := range r.Objects {
-		a.listed[m.ID] = true
+	// What an adoption has found is the addon's only once revision 1 is stored.
+	for _, stored := range a.revisions {
+		isFirst := stored.Number == 0 && r.Number == 1
+		isNew := stored == r && r.Number > 0
+		if isFirst || isNew {
+			for _, m := range stored.Objects {
+				a.listed[m.ID] = true
+			}
+		}
 	}
 }
 

@@ -145,7 +145,9 @@ func (a *addon) checkFix() {
 		return
 	}
 	a.wait(3 * timeout)
-	if a.liveImage() != a.values().Image && len(a.status().Contested) == 0 {
+	// A rollback in the meantime may have taken away the only check that showed the outage.
+	seemsWell := a.liveImage() != "" && !a.isAsked() && a.says(v1.ConditionAvailable)
+	if a.liveImage() != a.values().Image && len(a.status().Contested) == 0 && !seemsWell {
 		ready := a.condition(v1.ConditionReady)
 		a.failf("it is down, and its fix has not gone live: %s: %s", ready.Reason, ready.Message)
 	}

@@ -76,7 +76,7 @@ func (d *demo) underBallast(ctx context.Context) (_ score, err error) {
 	if err := d.Apply(ctx, "kubectl", "", addon); err != nil {
 		return score{}, err
 	}
-	if err := d.waitReady(ctx); err != nil {
+	if err := d.waitReady(ctx, "coredns"); err != nil {
 		return score{}, err
 	}
 	// Ballast needs no prompting: it watches, and is free to act at any moment.
@@ -91,7 +91,7 @@ func (d *demo) ordinaryDay(ctx context.Context) error {
 		do   func(context.Context) error
 	}{
 		{"The cluster grows to 10 nodes", d.grow},
-		{"The Corefile is upgraded", d.upgrade},
+		{"The Corefile is upgraded, and soaks", d.upgrade},
 		{"A wrong image is set by hand, and repaired", d.meddle},
 	} {
 		if err := step.do(ctx); err != nil {
@@ -124,7 +124,7 @@ func (d *demo) upgrade(ctx context.Context) error {
 	if err := d.Apply(ctx, "kubectl", "", upgraded); err != nil {
 		return err
 	}
-	return d.waitReady(ctx)
+	return d.waitReady(ctx, "coredns")
 }
 
 func (d *demo) meddle(ctx context.Context) error {
@@ -143,10 +143,10 @@ func (d *demo) meddle(ctx context.Context) error {
 	})
 }
 
-func (d *demo) waitReady(ctx context.Context) error {
+func (d *demo) waitReady(ctx context.Context, name string) error {
 	program, err := ballast.Addonctl()
 	if err == nil {
-		_, err = process.Output(d.Command(ctx, d.Kubeconfig, program, "wait", "coredns", "--allow-unverified", "--timeout=1m"))
+		_, err = process.Output(d.Command(ctx, d.Kubeconfig, program, "wait", name, "--allow-unverified", "--timeout=1m"))
 	}
 	return err
 }

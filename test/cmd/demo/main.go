@@ -1,5 +1,6 @@
 // Command demo plays the CoreDNS incident twice on a local cluster: under a loop that behaves like
-// the old operator, and then under Ballast, which also catches a bad Corefile. Every figure that it prints is counted as it runs.
+// the old operator, and then under Ballast, which also catches a bad Corefile and a bad network agent.
+// Every figure that it prints is counted as it runs.
 package main
 
 import (
@@ -70,6 +71,9 @@ func (d *demo) play(ctx context.Context) error {
 		return err
 	}
 	if err := d.badCorefile(ctx); err != nil {
+		return err
+	}
+	if err := d.badAgent(ctx); err != nil {
 		return err
 	}
 	d.screen.scoreboard(before, after)

@@ -42,7 +42,7 @@ func (d *demo) badCorefile(ctx context.Context) error {
 	if err := d.Apply(ctx, "kubectl", "", strings.Replace(upgraded, "replicas: 1", `replicas: 1, extraConfig: "`+typo+`"`, 1)); err != nil {
 		return err
 	}
-	if d.waitReady(ctx) == nil {
+	if d.waitReady(ctx, "coredns") == nil {
 		return errors.New("the typo was not caught")
 	}
 	kept, err := d.Clientset.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: v1.AddonLabel})
@@ -62,7 +62,7 @@ func (d *demo) badCorefile(ctx context.Context) error {
 	if err := d.Apply(ctx, "kubectl", "", upgraded); err != nil {
 		return err
 	}
-	return d.waitReady(ctx)
+	return d.waitReady(ctx, "coredns")
 }
 
 func (d *demo) runCoreDNS(ctx context.Context, pod *corev1.Pod) (output string, err error) {

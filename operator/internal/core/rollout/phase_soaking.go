@@ -88,7 +88,7 @@ func podRegression(last, pod *health.Pod) string {
 		return ""
 	case pod.Restarts > last.Restarts:
 		return "restarted"
-	case !pod.Ready && !pod.ContainersReady:
+	case last.Ready && !pod.Ready && !pod.ContainersReady:
 		return "stopped being ready"
 	}
 	return ""

@@ -60,6 +60,7 @@ type Load struct {
 
 type lookup struct {
 	at     time.Time
+	took   time.Duration
 	done   chan struct{}
 	err    error
 	resent bool
@@ -102,6 +103,7 @@ func Start(ctx context.Context, query Query, sockets Sockets) (*Load, error) {
 				} else {
 					l.err = query.Ask()
 				}
+				l.took = time.Since(l.at)
 			}()
 			<-ticks
 		}
@@ -124,6 +126,9 @@ func (l *Load) Take() Result {
 // Result is what a load saw over some time.
 type Result struct {
 	Asked, Failed, Resent int
+	// Slowest is the longest wait for a right answer. It tells a stall from a loss: if the machine stood still for long enough
+	// to fail a lookup, then the lookups just after that one took nearly the whole timeout.
+	Slowest time.Duration
 	// LongestOutage is the longest time in which every lookup that was sent failed.
 	LongestOutage time.Duration
 	// FirstError says when the first failed lookup was sent, and why it failed.
@@ -138,6 +143,7 @@ func sumUp(sent []*lookup) Result {
 			result.Resent++
 		}
 		if l.err == nil {
+			result.Slowest = max(result.Slowest, l.took)
 			continue
 		}
 		if result.Failed++; result.Failed == 1 {
@@ -155,6 +161,9 @@ func (r Result) String() string {
 	text := fmt.Sprintf("%d of %d lookups failed", r.Failed, r.Asked)
 	if r.Resent > 0 {
 		text += fmt.Sprintf(" (%d resent on the kept socket)", r.Resent)
+	}
+	if r.Failed < r.Asked {
+		text += fmt.Sprintf(", the slowest answer took %v", r.Slowest.Round(time.Millisecond))
 	}
 	if r.Failed > 0 {
 		text += fmt.Sprintf(", and the longest outage was %v; the first was %v", r.LongestOutage.Round(interval), r.FirstError)

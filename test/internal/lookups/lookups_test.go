@@ -16,13 +16,13 @@ import (
 func TestLongestOutageIsTheLongestRunOfFailures(t *testing.T) {
 	var sent []*lookup
 	for i, outcome := range "x..xxx.xx" {
-		l := &lookup{at: time.Time{}.Add(time.Duration(i) * interval)}
+		l := &lookup{at: time.Time{}.Add(time.Duration(i) * interval), took: time.Duration(i) * time.Second / 2}
 		if outcome == 'x' {
 			l.err = errors.New("refused")
 		}
 		sent = append(sent, l)
 	}
-	want := "6 of 9 lookups failed, and the longest outage was 300ms; the first was at 00:00:00.0: refused"
+	want := "6 of 9 lookups failed, the slowest answer took 3s, and the longest outage was 300ms; the first was at 00:00:00.0: refused"
 	if got := sumUp(sent).String(); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

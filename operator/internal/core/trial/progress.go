@@ -123,7 +123,8 @@ const longestEvent = 600
 func StartFailure(events []corev1.Event, masked bool) (progress Progress, failed bool) {
 	var last corev1.Event
 	for _, event := range events {
-		if event.Source.Component == "kubelet" && !event.LastTimestamp.Before(&last.LastTimestamp) {
+		// If a sandbox that failed cannot be removed either, the kubelet goes on reporting only that it has changed.
+		if event.Source.Component == "kubelet" && event.Reason != "SandboxChanged" && !event.LastTimestamp.Before(&last.LastTimestamp) {
 			last = event
 		}
 	}

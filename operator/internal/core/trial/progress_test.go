@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestOnlyWhatCannotPassIsBlamedOnTheRevision(t *testing.T) {
@@ -42,6 +43,23 @@ func TestASandboxOrAVolumeThatIsSlowToComeIsWaitedFor(t *testing.T) {
 		}
 		if got, _ := StartFailure(events, true); strings.Contains(got.Detail, test.message) {
 			t.Errorf("a masked revision shows %q", got.Detail)
+		}
+	}
+}
+
+// A real kubelet gives the first sequence when the CNI's configuration names a missing plugin.
+func TestASandboxHasFailedUntilTheKubeletGetsPastIt(t *testing.T) {
+	for reasons, want := range map[string]bool{
+		"FailedCreatePodSandBox SandboxChanged":         true,
+		"FailedCreatePodSandBox SandboxChanged Pulling": false,
+		"SandboxChanged": false,
+	} {
+		var events []corev1.Event
+		for i, reason := range strings.Fields(reasons) {
+			events = append(events, corev1.Event{Source: corev1.EventSource{Component: "kubelet"}, Reason: reason, LastTimestamp: metav1.Unix(int64(i), 0)})
+		}
+		if _, failed := StartFailure(events, false); failed != want {
+			t.Errorf("after %s: failed is %t, want %t", reasons, failed, want)
 		}
 	}
 }

@@ -25,8 +25,7 @@ func Main(args []string, stderr io.Writer) int {
 	var try func(context.Context) error
 	switch {
 	case len(args) == 3 && args[0] == "network":
-		apiServer := net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
-		try = func(ctx context.Context) error { return errors.Join(connect(ctx, apiServer), connect(ctx, args[2])) }
+		try = func(ctx context.Context) error { return reach(ctx, args[2]) }
 	case len(args) == 2 && args[0] == "dns":
 		try = resolve
 	default:
@@ -52,6 +51,12 @@ func handler(try func(context.Context) error, stderr io.Writer) http.HandlerFunc
 		fmt.Fprintln(stderr, err)
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
+}
+
+// reach connects to the API server's Service, and to the probe's own.
+func reach(ctx context.Context, service string) error {
+	apiServer := net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
+	return errors.Join(connect(ctx, apiServer), connect(ctx, service))
 }
 
 func connect(ctx context.Context, address string) error {

@@ -18,7 +18,7 @@ import (
 func TestTheStateDiagramHasTheTransitionsThatDecideMakes(t *testing.T) {
 	phases := progress.Phase("").Later()
 	taken := map[string]bool{}
-	everything := []func(*scene){withHooks("pre-upgrade", "post-upgrade"), withCheck(), withTrial, withSoak}
+	everything := []func(*scene){withHooks("pre-upgrade", "post-upgrade"), withCheck(), withTrial, withSoak, withWorkload}
 	for _, edits := range [][]func(*scene){nil, everything, append(everything, leftover), append(everything, withCanary)} {
 		s := at("", edits...)
 		s.State = progress.State{}.Apply(startOf(s.Facts))

@@ -55,3 +55,16 @@ func TestAnOverduePreDeleteHookIsNotRunAgainAfterALostLog(t *testing.T) {
 		web.settle()
 	})
 }
+
+func TestAnUninstallDeletesWhatWasAppliedJustBeforeTheLogWasLost(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.setValues(values{Image: good, Colour: "red", Hook: good})
+		web.setDeletionPolicy(v1.DeletionDelete)
+		for web.image() == "" {
+			web.wait(100 * time.Millisecond)
+		}
+		web.loseLog()
+		web.deleteAddon()
+		web.settle()
+	})
+}

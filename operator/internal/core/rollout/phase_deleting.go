@@ -48,11 +48,6 @@ func deleteAll(f Facts) Step {
 			"%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", f.Lost))
 	case f.Head == nil:
 		return run(f, DeleteRevisions{})
-	case neverApplied && f.Head.Operation == Install:
-		if step := awaitRunningHook(f); !step.Done() {
-			return step
-		}
-		return run(f, DeleteRevisions{})
 	}
 	// Whether to delete at all is settled before the delete hooks, which may destroy data.
 	step, overdue := awaitAdopters(f, Timeout(f.Addon))
@@ -62,7 +57,23 @@ func deleteAll(f Facts) Step {
 	if !step.Done() {
 		return step
 	}
+	if neverApplied && f.Head.Operation == Install {
+		return deleteWithoutHooks(f)
+	}
 	return inOrder(f, beginDeleting, deleteBetweenHooks, deleteRevisions)
+}
+
+// deleteWithoutHooks is for an install that has not come to its objects. It still looks for them, since after a lost log the status
+// may be from just before they were written.
+func deleteWithoutHooks(f Facts) Step {
+	step := awaitRunningHook(f)
+	if step.Done() {
+		step = remove(f, DeleteObjects{})
+	}
+	if step.Done() {
+		step = run(f, DeleteRevisions{})
+	}
+	return step
 }
 
 // abandonUninstall lets the Addon go and leaves its objects, since it is not known whether another Addon adopts them.

@@ -12,12 +12,12 @@ import (
 
 func TestUninstalling(t *testing.T) {
 	steps{
-		"deleted before anything was applied": {at(progress.PreHooks, deleted, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD DeleteRevisions SetFinalizer ="},
+		"deleted before anything was applied": {at(progress.PreHooks, deleted, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD AwaitAdopters DeleteObjects DeleteRevisions SetFinalizer ="},
 		"deleted":                             {at(progress.Complete, deleted), "CheckCRD AwaitAdopters +Deleting DeleteObjects (status) DeleteRevisions SetFinalizer ="},
 		"deleted with the CRD":                {at(progress.Complete, deleted, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
 		"deleted, with its revision lost":     {at(progress.Complete, deleted, lost), "CheckCRD =Stalled RevisionLost"},
 		"back after an uninstall had begun":   {at(progress.Deleting, answer(ApplyObjects{}, Converged{Obstacle: trouble(problem.Transient, problem.Retrying)})), "+Started ApplyObjects =Progressing"},
-		"deleted during its first hook":       {at(progress.PreHooks, deleted, withHooks("pre-install"), hookRuns, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD FindRunningHook =Progressing"},
+		"deleted during its first hook":       {at(progress.PreHooks, deleted, withHooks("pre-install"), hookRuns, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD AwaitAdopters FindRunningHook =Progressing"},
 	}.check(t)
 }
 

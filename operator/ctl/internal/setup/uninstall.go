@@ -33,6 +33,9 @@ func Uninstall(ctx context.Context, conn *cluster.Conn, timeout time.Duration, o
 	if err != nil {
 		return err
 	}
+	if err := withdrawCanaries(ctx, conn, warn); err != nil {
+		return fmt.Errorf("%w (run uninstall again)", err)
+	}
 	// Only now, since a running operator would put the finalizers back.
 	addons, err := releaseAddons(ctx, conn, warn)
 	if err != nil {

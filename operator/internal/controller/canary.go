@@ -74,8 +74,9 @@ func checkNodeSelector(ctx context.Context, s scope, watches *watcher, next *rol
 			return labels.SelectorFromValidatedSet(selector).Matches(n.Labels) && slices.ContainsFunc(pods, hasPod)
 		}
 		if !slices.ContainsFunc(nodes.Nodes, matches) {
-			return problem.New(problem.Persistent, problem.InvalidSpec,
-				"spec.canary.nodeSelector is %s, which matches no node that runs %s, so nothing was changed", selector, planned.DaemonSet)
+			// It is not tried again by itself, since each try would run a probe pod.
+			return problem.New(problem.Terminal, problem.InvalidSpec, "spec.canary.nodeSelector is %s, which matches no node that runs %s, "+
+				"so nothing was changed. Change it, or label a node and run addonctl retry %s", selector, planned.DaemonSet, s.addon.Name)
 		}
 	}
 	return nil

@@ -35,7 +35,7 @@ func (s *Session) PlanCanaries(ctx context.Context, rev *rollout.Revision, steps
 		case step.Problem != nil:
 			// The revision may be what ends that. If not, the canary fails before any pod has changed.
 		case !canary.IsOnDelete(s.beforeAndAfter(ctx, step).Next):
-			return problem.New(problem.Persistent, problem.Refused, "a canary needs %s to have the update strategy OnDelete for a while, "+
+			return problem.New(problem.Terminal, problem.Refused, "a canary needs %s to have the update strategy OnDelete for a while, "+
 				"which spec.ignore or admission does not allow. To upgrade every node with no canary, set spec.canary.skip", rendered.ID)
 		}
 		rev.Canaries = append(rev.Canaries, planned)

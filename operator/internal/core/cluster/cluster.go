@@ -61,11 +61,9 @@ const (
 func Patience(name string, a check.Answer, canaryIsReady bool) time.Duration {
 	blamesCanary := a.OnCanaryNode && canaryIsReady
 	switch {
-	case name == Admission, name == DNS:
-		return Briefly
-	case blamesCanary && name == Network:
-		return forNetwork
-	case blamesCanary:
+	case blamesCanary && NeedsProbePod(name):
+		return forNetwork // DNS fails along with the network, and must not be named in its place.
+	case blamesCanary, name == Admission, name == DNS:
 		return Briefly
 	case a.AfterNodeLoss:
 		return afterNodeLoss

@@ -92,9 +92,9 @@ func chooseNode(f Facts, c activeCanary, nodes []*cluster.Node, pods []*health.P
 	}
 	e := newEntry(store.CanaryStarted, started, "Trying the new pod of %s on node %s.", c.Object, started.Canary.Node).about(c.Object)
 	if c.Node != "" {
-		e = e.because(fmt.Sprintf("Node %s was drained or deleted.", c.Node))
+		return emit(e.because(fmt.Sprintf("Node %s was drained or deleted.", c.Node)))
 	}
-	return emit(e)
+	return emit(e.because("So that no other node gets it yet, the DaemonSet goes under OnDelete, and then gets its old template back."))
 }
 
 // canaryTimer measures the waits of the phase Canary.

@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	// probeStartLimit is how long the baseline waits for a probe pod, whose node may have to pull its image.
-	probeStartLimit = 2 * time.Minute
-	// hurriedLimit takes its place for an upgrade that may be a fix.
+	// hurriedLimit is how long an upgrade that may be a fix waits for its baseline. Any other has spec.timeout, since the probe pod's
+	// node may have to pull its image.
 	hurriedLimit = 5 * time.Second
 	// askAdmissionAgain spaces out the one check that costs a request.
 	askAdmissionAgain = 5 * time.Second
@@ -46,7 +45,7 @@ func askClusterBaseline(f Facts) Step {
 			status.Baseline = v1.VerdictPassed
 			return emit(checkNoted(status))
 		}
-		limit := probeStartLimit
+		limit := Timeout(f.Addon)
 		if f.Head.Critical.Waiver.SkipsCanary() {
 			limit = hurriedLimit
 		}
@@ -165,6 +164,9 @@ func followClusterCheck(f Facts, p check.Probe) Step {
 	wasFailing := status.Verdict == v1.VerdictFailed
 	status.Verdict = verdict
 	status.Message = problem.Legible(answer.Detail)
+	if verdict == v1.VerdictPassed && f.Head.Operation == Rollback {
+		status.Message = "the rollback has cured it"
+	}
 	if verdict == v1.VerdictFailed || wasFailing {
 		return emit(verdictChanged(f.State, status))
 	}
@@ -209,9 +211,14 @@ func confirmCure(f Facts) Step {
 // doubtAboutCause is a sentence for a rollback that has not cured the cluster, and otherwise empty.
 func doubtAboutCause(f Facts) string {
 	for _, p := range f.Checks.Cluster {
-		if status := p.StatusIn(f.State.Checks); f.Head.Operation == Rollback && status.Verdict == v1.VerdictFailed {
-			return fmt.Sprintf(" Check %s still failed after the rollback, so that revision may not have been the cause.", p.Name)
+		if f.Head.Operation != Rollback || p.StatusIn(f.State.Checks).Verdict != v1.VerdictFailed {
+			continue
 		}
+		doubt := fmt.Sprintf(" Check %s still failed after the rollback, so that revision may not have been the cause", p.Name)
+		if node, _ := f.Head.CanaryNode(f.State); node != "" {
+			doubt += fmt.Sprintf(", unless node %s could not stop the new pod", node)
+		}
+		return doubt + "."
 	}
 	return ""
 }

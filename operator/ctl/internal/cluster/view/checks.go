@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -66,6 +67,21 @@ func CheckNotes(checks []v1.CheckStatus, said string) (notes []Note) {
 	return notes
 }
 
+// notLookedAt stands in for Unverified where that does not give the addon the condition of that name.
+const notLookedAt = "Skipped"
+
+// canaryNotes has those that have ended well, or were skipped. The result tells of one that is running or has failed.
+func canaryNotes(canaries []v1.CanaryStatus) (notes []Note) {
+	for _, c := range canaries {
+		if c.Verdict == v1.VerdictPassed {
+			notes = append(notes, Note{string(c.Verdict), output.SeverityOK, fmt.Sprintf("the canary of %s, on node %s", c.Object, c.Node)})
+		} else if c.Verdict != "" {
+			notes = append(notes, Note{notLookedAt, output.SeverityNone, fmt.Sprintf("the canary of %s: %s", c.Object, c.Message)})
+		}
+	}
+	return notes
+}
+
 // unverifiedChecks describes the checks that could not be run and are not optional, once for each cause.
 func unverifiedChecks(checks []v1.CheckStatus) (causes []string) {
 	for _, group := range byCause(checks) {
@@ -104,9 +120,21 @@ func titles(checks []v1.CheckStatus) string {
 			named = append(named, c)
 		}
 	}
+	// The cluster's checks are many, and their names matter only if something is wrong.
+	isRoutine := func(c v1.CheckStatus) bool {
+		return c.Target == v1.TargetCluster && c.Verdict == v1.VerdictPassed && c.Message == ""
+	}
 	var all []string
+	routine := 0
 	for _, c := range named {
-		all = append(all, check.Title(c))
+		if isRoutine(c) {
+			routine++
+		} else {
+			all = append(all, check.Title(c))
+		}
+	}
+	if routine > 0 {
+		all = append(all, output.Count(routine, "check")+" of the cluster")
 	}
 	return strings.Join(all, ", ")
 }
@@ -115,7 +143,12 @@ func titles(checks []v1.CheckStatus) string {
 func CheckLine(c v1.CheckStatus) string { return checkVerdict(c) + ": " + check.Describe(c) }
 
 func checkVerdict(c v1.CheckStatus) string {
-	if c.Optional && c.Verdict != v1.VerdictPassed && c.Baseline != v1.VerdictPassed {
+	switch {
+	case c.Target == v1.TargetCluster && c.Verdict == v1.VerdictUnverified:
+		return notLookedAt
+	case c.Target == v1.TargetCluster:
+		return string(c.Verdict)
+	case c.Optional && c.Verdict != v1.VerdictPassed && c.Baseline != v1.VerdictPassed:
 		return string(c.Verdict) + ", but optional"
 	}
 	return string(c.Verdict)

@@ -32,7 +32,8 @@ func (n Note) Printed() output.Note {
 
 func notesOf(addon *v1.Addon, result Result) []Note {
 	s := addon.Status
-	notes := slices.Concat(failures(addon, result), edits(s, result), holds(s, result), CheckNotes(s.Checks, result.Message), yields(s))
+	notes := slices.Concat(failures(addon, result), edits(s, result), holds(s, result),
+		canaryNotes(s.Canaries), CheckNotes(s.Checks, result.Message), yields(s))
 	if s.Chart != nil && s.Chart.NewerVersion != "" {
 		text := fmt.Sprintf("built-in chart %s %s is available; set spec.chart.version to upgrade", s.Chart.Name, s.Chart.NewerVersion)
 		notes = append(notes, Note{"Newer", output.SeverityNone, text})

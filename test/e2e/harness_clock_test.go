@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,7 +41,7 @@ func (c testClock) AfterFunc(delay time.Duration, callback func()) clock.Timer {
 }
 
 // startOperatorWithClock runs an operator in the test's own process, on a clock that the test can move ahead.
-// Of the options, only User and DataDir count. It can be stopped and started again, but not killed.
+// Of the options, only User, DataDir and the argument --probe-image count. It can be stopped and started again, but not killed.
 func (h *harness) startOperatorWithClock(options ...ballast.Options) (*testOperator, testClock) {
 	h.t.Helper()
 	o := h.newOperator(append(options, ballast.Options{})[0])
@@ -66,7 +67,8 @@ func (e *embeddedOperator) start(o *testOperator) {
 		ended <- operator.Run(ctx, operator.Options{
 			Config: rest.CopyConfig(o.User.Config), DataDir: o.DataDir,
 			HistoryAddr: o.HistoryAddr, MetricsAddr: o.MetricsAddr, HealthAddr: o.HealthAddr,
-			Clock: e.clock, Logger: logr.FromSlogHandler(slog.NewTextHandler(log, nil)),
+			ProbeImage: probeImageIn(o.Args),
+			Clock:      e.clock, Logger: logr.FromSlogHandler(slog.NewTextHandler(log, nil)),
 		})
 	}()
 	stop := sync.OnceValue(func() error {
@@ -80,4 +82,13 @@ func (e *embeddedOperator) start(o *testOperator) {
 		}
 	})
 	h.eventually("the operator to be ready", func() error { return o.Probe("/readyz") })
+}
+
+func probeImageIn(args []string) string {
+	for _, arg := range args {
+		if image, found := strings.CutPrefix(arg, "--probe-image="); found {
+			return image
+		}
+	}
+	return ""
 }

@@ -46,11 +46,19 @@ const (
 	keysTimeGrowth
 	keysMemoryGrowth
 
+	smallGuardedTime
+	smallGuardedRequests
+	smallGuardedMemory
+	largeGuardedTime
+	largeGuardedRequests
+	largeGuardedMemory
+
 	trialTime
 	smallWaveTime
 	largeWaveTime
 
 	crowdPeakMemory
+	watchPeakMemory
 
 	smallTemplate
 	smallLint

@@ -17,10 +17,10 @@ import (
 
 // settings is what the command line says.
 type settings struct {
-	addons, revisions, bystanders, events, edits, runs int
-	idle                                               time.Duration
-	profileDir, charts                                 string
-	listRequests                                       bool
+	addons, revisions, bystanders, events, edits, runs, nodes int
+	idle                                                      time.Duration
+	profileDir, charts                                        string
+	listRequests                                              bool
 }
 
 // scenario makes one run, and records its figures.
@@ -33,6 +33,7 @@ var scenarios = []scenario{
 	{"fleet", measureFleet}, {"large", measureLarge}, {"crowd", measureCrowd}, {"log", measureLog}, {"helm", measureHelm},
 	{"crds", measureCRDs}, {"index", measureIndex}, {"growth", measureGrowth}, {"samples", measureSamples},
 	{"trial", measureTrial}, {"wave", measureWave}, {"offline", measureOffline},
+	{"guarded", measureGuarded}, {"guarded-large", measureLargeGuarded}, {"watch", measureWatch},
 }
 
 func main() {
@@ -48,6 +49,7 @@ func main() {
 	flags.IntVar(&s.runs, "runs", 3, "runs of each scenario, of which the median counts")
 	flags.IntVar(&s.addons, "addons", 100, "addons in the fleet; the large one has ten times as many")
 	flags.IntVar(&s.bystanders, "bystanders", 25000, "objects in the crowd: two fifths ConfigMaps, two fifths Secrets, one fifth Deployments")
+	flags.IntVar(&s.nodes, "nodes", 100, "nodes of the scenario guarded; guarded-large has ten times as many")
 	flags.IntVar(&s.events, "events", 1000000, "events in the log")
 	flags.IntVar(&s.edits, "edits", 200, "edits whose repair is timed, each to another addon")
 	flags.DurationVar(&s.idle, "idle", 15*time.Second, "how long to listen for idle requests")
@@ -58,8 +60,8 @@ func main() {
 }
 
 func run(ctx context.Context, s settings, only []string) error {
-	if min(s.runs, s.addons, s.edits, s.revisions-1) < 1 || s.events < minEvents {
-		return fmt.Errorf("-runs, -addons and -edits must be at least 1, -revisions at least 2, and -events at least %d", minEvents)
+	if min(s.runs, s.addons, s.edits, s.revisions-1, s.nodes-1) < 1 || s.events < minEvents {
+		return fmt.Errorf("-runs, -addons and -edits must be at least 1, -revisions and -nodes at least 2, and -events at least %d", minEvents)
 	}
 	var chosen []scenario
 	for _, name := range only {

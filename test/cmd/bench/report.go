@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/prometheus/procfs"
@@ -64,6 +65,7 @@ func rows(s settings, f figures) []row {
 		{"Ten times the objects: memory", "%.1f ×", m(objectsMemoryGrowth), 10, none},
 		{"Ten times the keys: time", "%.1f ×", m(keysTimeGrowth), 10, none},
 		{"Ten times the keys: memory", "%.1f ×", m(keysMemoryGrowth), 10, none},
+		{fmt.Sprintf("addonctl watch -A, %d Deployments", watchedDeployments), "%.0f MiB", m(watchPeakMemory), 150, none},
 		{"Time that a check and a trial add", "%.0f ms", m(trialTime), 2000, none},
 		{fmt.Sprintf("A wave of 1 context, with a soak of %v", waveSoak), "%.0f ms", m(smallWaveTime), none, none},
 		{fmt.Sprintf("A wave of %d contexts", waveContexts), "%.0f ms", m(largeWaveTime), 1.5 * m(smallWaveTime), none},
@@ -75,7 +77,7 @@ func report(w io.Writer, s settings, f figures) error {
 	fmt.Fprintf(w, "\nMedian of %d, on %s, Kubernetes %s, %s\n\n", s.runs, hardware(), tools.KubeVersion(), runtime.Version())
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "FIGURE\tBALLAST\tAT MOST\tMET\tHELM")
-	for _, r := range rows(s, f) {
+	for _, r := range slices.Concat(rows(s, f), smallGuarded.rows(s.nodes, f), largeGuarded.rows(s.nodes*largeFactor, f)) {
 		if !math.IsNaN(r.ballast) || !math.IsNaN(r.helm) {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.what, r.cell(r.ballast), r.cell(r.most), r.verdict(), r.cell(r.helm))
 		}

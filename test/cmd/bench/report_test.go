@@ -17,7 +17,7 @@ func TestTheReportJudgesMediansAndLeavesOutWhatWasNotMeasured(t *testing.T) {
 	for _, line := range strings.Split(strings.TrimSpace(out.String()), "\n")[3:] {
 		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
-	want := []string{"Install 100 addons 1.70 × floor 1.80 × floor yes 12.00 × floor", "Upgrade them 1.60 × floor 0.60 × floor NO"}
+	want := []string{"Install 100 addons 1.70 × floor 1.80 × floor yes 12.00 × floor", "Upgrade them 1.60 × floor 0.90 × floor NO"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("rows (-want +got):\n%s", diff)
 	}

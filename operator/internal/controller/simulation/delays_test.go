@@ -4,6 +4,8 @@ import "time"
 
 // How long the manual lets the operator take to see what pods do.
 const (
+	// writeStatus is how long the status may lag behind a rollout.
+	writeStatus = time.Second
 	// noticeRecovery is the wait before a failing check is asked again, and the right answers that must follow, with some seconds to spare.
 	noticeRecovery = 20 * time.Second
 	// forgetWrongAnswers is how long the answers of a check that is often wrong count against it.

@@ -165,6 +165,7 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 	if !r.isRollback() && !r.lists(sharedID) {
 		a.adopted = ""
 	}
+	r.stored.update(true, a.version)
 	a.revisions[secret.Name] = r
 	// What an adoption has found is the addon's only once revision 1 is stored.
 	for _, stored := range a.revisions {

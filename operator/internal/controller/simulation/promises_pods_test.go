@@ -93,9 +93,12 @@ func (a *addon) checkAvailable() {
 	if !a.installed() || len(a.revisions) == 0 || a.flaky {
 		return
 	}
-	if a.says(v1.ConditionAvailable) && a.liveImage() == "" && !a.mayWantNoPods() {
-		a.failf("it is Available with no pods")
-	}
+	a.wantWithin(writeStatus, func() string {
+		if a.says(v1.ConditionAvailable) && a.liveImage() == "" && !a.mayWantNoPods() {
+			return "it is Available with no pods"
+		}
+		return ""
+	})
 	delay := noticeRecovery
 	if a.clock.Since(a.seen.erraticAt) < forgetWrongAnswers+noticeRecovery {
 		delay += forgetWrongAnswers

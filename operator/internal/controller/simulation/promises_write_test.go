@@ -88,6 +88,7 @@ func (a *addon) checkDeletion(c change) {
 		if c.id != a.widget && a.listed[a.widget] && a.get(a.widget) != nil {
 			a.failf("it deleted %s before its custom resource", c.id)
 		}
+	case a.mayBePrunedByPrevious(c.id):
 	case newest.lists(c.id):
 		a.failf("it deleted %s, which revision %d has", c.id, newest.Number)
 	case newest.isRollback() && a.adopted == uidOf(c.old):
@@ -95,6 +96,21 @@ func (a *addon) checkDeletion(c change) {
 	case image != "" && !a.rolledOut[image]:
 		a.failf("it pruned %s before the image %s had rolled out", c.id, image)
 	}
+}
+
+// mayBePrunedByPrevious reports whether the revision before the newest was free to prune an object. If the answer to storing the newest is
+// lost, the operator goes on with that one until its watch has told it.
+func (a *addon) mayBePrunedByPrevious(id object.ID) bool {
+	newest := a.newest()
+	if a.known(newest.stored) || newest.isRollback() {
+		return false
+	}
+	for _, r := range a.revisions {
+		if r.Number == newest.Number-1 {
+			return r.Number > 0 && !r.lists(id) && a.rolledOut[imageOf(r.object(a.deployment))]
+		}
+	}
+	return false
 }
 
 // isAdopting reports whether the operator knows that an addon asks for the shared ConfigMap. A rollback sets the spec aside.

@@ -26,6 +26,8 @@ type revision struct {
 	Spec    *v1.AddonSpec     `json:"spec"`
 	Objects []manifest        `json:"objects"`
 	Trials  []json.RawMessage `json:"trials"`
+
+	stored spell
 }
 
 type manifest struct {

@@ -28,6 +28,17 @@ var resources = map[string]object.ID{
 	"widgets":                   object.Named("example.com/v1", "Widget", "x", ""),
 }
 
+// nodeResources are those that only a cluster with nodes serves.
+var nodeResources = map[string]object.ID{
+	"daemonsets":                      object.Named("apps/v1", "DaemonSet", "x", ""),
+	"leases":                          object.Named("coordination.k8s.io/v1", "Lease", "x", ""),
+	"mutatingwebhookconfigurations":   object.Named("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "", ""),
+	"nodes":                           object.Core("Node", "", ""),
+	"validatingwebhookconfigurations": object.Named("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", ""),
+}
+
+func init() { maps.Copy(resources, nodeResources) }
+
 // discovery answers a path under /version, /api or /apis that names no resource. Widgets are listed while their CRD is established.
 func (s *server) discovery(path string) []byte {
 	var groups metav1.APIGroupList
@@ -37,10 +48,14 @@ func (s *server) discovery(path string) []byte {
 		if id.Kind == "Widget" && s.get(crdID)["status"] == nil {
 			continue
 		}
+		if _, needsNodes := nodeResources[plural]; needsNodes && !s.hasNodes {
+			continue
+		}
 		if id.APIVersion == list.GroupVersion {
 			list.APIResources = append(list.APIResources, metav1.APIResource{Name: plural, Kind: id.Kind, Namespaced: id.Namespace != ""})
 		}
-		if id.Group != "" {
+		isListed := slices.ContainsFunc(groups.Groups, func(g metav1.APIGroup) bool { return g.Name == id.Group })
+		if id.Group != "" && !isListed {
 			versions := []metav1.GroupVersionForDiscovery{{GroupVersion: id.APIVersion, Version: "v1"}}
 			groups.Groups = append(groups.Groups, metav1.APIGroup{Name: id.Group, Versions: versions})
 		}

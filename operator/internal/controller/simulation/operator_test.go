@@ -52,7 +52,7 @@ func (w *world) startOperator() {
 	w.crashAt = 0
 	w.operator = operator{watches: &watches{server: w.server, heard: w.version}, woken: map[string]bool{}, wakes: map[string]time.Time{}}
 	client := must(kube.NewClient(&rest.Config{Host: "http://simulated", Transport: w, QPS: -1}))
-	w.controller = must(controller.New(context.Background(), controller.World{
+	outside := controller.World{
 		Client: client, Source: w.watches, Log: w.log, Fetcher: chart{}, Renderer: chart{}, Network: w, Clock: w.clock, Logger: logr.Discard(),
 		Wake: func(name string) { w.woken[name] = true },
 		Go: func(run func(context.Context)) context.CancelFunc {
@@ -60,7 +60,11 @@ func (w *world) startOperator() {
 			w.jobs = append(w.jobs, job{addon: w.working, run: func() { run(ctx) }})
 			return cancel
 		},
-	}, operatorNamespace))
+	}
+	if w.equip != nil {
+		w.equip(&outside)
+	}
+	w.controller = must(controller.New(context.Background(), outside, operatorNamespace))
 }
 
 func (w *world) loseLog() {

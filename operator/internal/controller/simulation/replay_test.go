@@ -54,6 +54,12 @@ func TestStoredEventsReplayToTheLiveState(t *testing.T) {
 		web.wait(time.Minute)
 		replay(web.world)
 	})
+	// Those seeds have no nodes.
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.upgradeTo(good + "-2")
+		web.cluster.run(2 * time.Minute)
+		replay(web.world)
+	})
 	for seed := uint64(1); len(unseen) > 0 && seed <= 160 && !t.Failed(); seed++ {
 		w, _ := simulate(seed)
 		replay(w)

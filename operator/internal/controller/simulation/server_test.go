@@ -30,6 +30,8 @@ type server struct {
 	changed func(id object.ID, old, next *stored)
 	// admit may refuse an object, as a webhook does.
 	admit func(id object.ID, next field.Tree) error
+	// hasNodes has discovery list the nodeResources too.
+	hasNodes bool
 }
 
 // stored is one version of an object. It is kept in both forms, since decoding is most of what a seed costs.

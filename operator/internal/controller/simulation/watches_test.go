@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -25,6 +27,7 @@ type feed struct {
 	ctx       context.Context
 	selection kube.Selection
 	labels    labels.Selector
+	fields    fields.Requirements
 	sink      cache.Sink
 	listed    bool
 	pending   []func() error
@@ -32,6 +35,7 @@ type feed struct {
 
 func (w *watches) Feed(ctx context.Context, selection kube.Selection, sink cache.Sink) func(context.Context) {
 	f := &feed{ctx: ctx, selection: selection, labels: must(labels.Parse(selection.Labels)), sink: sink}
+	f.fields = fields.ParseSelectorOrDie(selection.Fields).Requirements()
 	w.feeds = append(w.feeds, f)
 	return func(context.Context) { w.list(f) }
 }
@@ -45,6 +49,11 @@ func (f *feed) selects(id object.ID, o *stored) bool {
 		return false
 	case want.Name != "" && want.Name != id.Name:
 		return false
+	}
+	for _, wanted := range f.fields {
+		if field.At[string](o.tree, strings.Split(wanted.Field, ".")...) != wanted.Value {
+			return false
+		}
 	}
 	return f.labels.Empty() || f.labels.Matches(field.Labels(o.tree, "metadata", "labels"))
 }

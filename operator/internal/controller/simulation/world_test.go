@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clocktesting "k8s.io/utils/clock/testing"
 
+	"ballast.sh/ballast/operator/internal/controller"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/kube"
@@ -38,6 +39,8 @@ type world struct {
 	workloadsRanAt int
 	// writes counts those of every operator that has run.
 	writes int
+	// equip, if set, changes what each operator starts with.
+	equip func(*controller.World)
 }
 
 // newWorld returns a cluster that has no Addons yet, but has a password for each of so many.

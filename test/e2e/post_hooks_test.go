@@ -12,10 +12,10 @@ import (
 func TestAPostHookWaitsForTheNewPodsUnlessTheyWaitForIt(t *testing.T) {
 	h := shared(t)
 	a := h.install(webChart().With(chartFiles{"templates/hook.yaml": chartHookJob("after", "app", "post-upgrade")}))
-	holdNewPods := func() {
-		h.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool { return pod.Labels["app"] == "web" && pod.Status.Phase != corev1.PodRunning }))
+	holdPodsOf := func(image string) {
+		h.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == image }))
 	}
-	holdNewPods()
+	holdPodsOf("web:2")
 	a.update(withValues("image: web:2"))
 	h.object("Deployment", "web").waitField(".status.updatedReplicas", "1")
 	a.waitNotReady("Deployment")
@@ -23,7 +23,7 @@ func TestAPostHookWaitsForTheNewPodsUnlessTheyWaitForIt(t *testing.T) {
 	h.rulePods(nil)
 	a.waitRevision(2)
 
-	holdNewPods()
+	holdPodsOf("web:3")
 	a.update(withSpec("{timeout: 8s, onFailure: Hold, values: {image: 'web:3'}}"))
 	a.waitEvents(store.HookStarted, 2)
 	wantSame(h, "the failures", len(a.history(store.Failed)), 0)

@@ -71,10 +71,11 @@ func TestRealNodeStopsBadChangesAtTheirTrial(t *testing.T) {
 	a.waitTrialGone(0)
 
 	// A new domain goes live once the checks of the old one are skipped, as the message says.
+	// The kubelet still gives pods the old domain to search, so the cluster's own DNS check has to be skipped too.
 	a.update(withValues("clusterDomain: corp.test"))
 	_, skips, _ := strings.Cut(a.waitStalled("TrialFailed").Message, "If that is intended, put ")
 	skips, _, _ = strings.Cut(skips, " in spec.checks")
-	a.upgrade(withChecks(strings.Split(skips, " and ")...))
+	a.upgrade(withChecks(append(strings.Split(skips, " and "), "{name: cluster-dns, skip: true}")...))
 	h.waitClusterDNSAnswers("kubernetes.default.svc.corp.test", controlplane.ServiceAddress)
 }
 

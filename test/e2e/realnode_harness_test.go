@@ -35,9 +35,28 @@ func init() { patience = 5 * time.Minute }
 // Those that make test-node's short form leaves out call it through onRealNodeLong.
 func onRealNode(t *testing.T) *harness {
 	t.Helper()
+	return onRealNodeOf(t, realnode.Networked)
+}
+
+func onRealNodeLong(t *testing.T) *harness {
+	t.Helper()
+	skipIfShort(t)
+	return onRealNode(t)
+}
+
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("not part of the short form")
+	}
+}
+
+func onRealNodeOf(t *testing.T, kind realnode.Kind) *harness {
+	t.Helper()
 	h := newHarness(t, realCluster.startWith(t, func(ctx context.Context) (*cluster.Cluster, error) {
-		return realnode.StartCluster(ctx, testing.Short())
+		return realnode.StartCluster(ctx, testing.Short(), kind)
 	}))
+	h.check(h.cluster.Nodes.(*realnode.Pool).SetKind(h.ctx, kind))
 	// A pod cannot reach the tests' loopback.
 	listener, err := net.Listen("tcp", realnode.Host+":0")
 	h.check(err)
@@ -48,14 +67,6 @@ func onRealNode(t *testing.T) *harness {
 	h.describeNodes = h.describeRealNodes
 	t.Cleanup(h.sweep)
 	return h.in(metav1.NamespaceSystem)
-}
-
-func onRealNodeLong(t *testing.T) *harness {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("not part of the short form")
-	}
-	return onRealNode(t)
 }
 
 // pushedOperators holds the versions that the nodes' registry has.
@@ -79,7 +90,17 @@ func (h *harness) installOperatorPod(version string, flags ...string) {
 // containers lists the IDs of the containers that the matching pods run, which change if one restarts.
 func (h *harness) containers(selector string) []string {
 	h.t.Helper()
-	pods, err := h.Clientset.CoreV1().Pods(h.namespace).List(h.ctx, metav1.ListOptions{LabelSelector: selector})
+	return h.containersOf(metav1.ListOptions{LabelSelector: selector})
+}
+
+func (h *harness) containersOn(node, selector string) []string {
+	h.t.Helper()
+	return h.containersOf(metav1.ListOptions{LabelSelector: selector, FieldSelector: "spec.nodeName=" + node})
+}
+
+func (h *harness) containersOf(options metav1.ListOptions) []string {
+	h.t.Helper()
+	pods, err := h.Clientset.CoreV1().Pods(h.namespace).List(h.ctx, options)
 	h.check(err)
 	var ids []string
 	for _, pod := range pods.Items {
@@ -90,7 +111,7 @@ func (h *harness) containers(selector string) []string {
 		}
 	}
 	if len(ids) == 0 {
-		h.fail("no container runs in the pods with %s", selector)
+		h.fail("no container runs in the pods with %s %s", options.LabelSelector, options.FieldSelector)
 	}
 	return ids
 }
@@ -170,7 +191,8 @@ func (h *harness) describeRealNodes(ctx context.Context) string {
 		return fmt.Sprintf("--- no pods to show: %v\n", err)
 	}
 	for _, pod := range pods.Items {
-		logs, err := h.Clientset.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{TailLines: new(int64(30))}).DoRaw(ctx)
+		options := &corev1.PodLogOptions{Container: pod.Spec.Containers[0].Name, TailLines: new(int64(30))}
+		logs, err := h.Clientset.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
 		fmt.Fprintf(&text, "--- pod %s is %s on %q\n%s", pod.Name, pod.Status.Phase, pod.Spec.NodeName, logs)
 		if err != nil {
 			fmt.Fprintf(&text, "\nit has no output (%v), and its status is %v\n", err, pod.Status.String())

@@ -24,12 +24,12 @@ const cniConfig = `{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
   "type": "bridge", "isDefaultGateway": true, "hairpinMode": true, "ipam": {"type": "host-local", "subnet": %q}}]}`
 
 // boot starts a guest, whose console goes to NAME.log in the control plane's folder. Its disk starts clean every time.
-func boot(ctx context.Context, plane *controlplane.ControlPlane, number int) (*process.Process, error) {
+func boot(ctx context.Context, plane *controlplane.ControlPlane, number int, kind Kind) (*process.Process, error) {
 	dir, err := guestFolder(ctx)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := settingsDisk(plane, number)
+	settings, err := settingsDisk(plane, number, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func accelerators(cpuinfo string) []string {
 }
 
 // settingsDisk is the tar that a guest unpacks as it boots.
-func settingsDisk(plane *controlplane.ControlPlane, number int) ([]byte, error) {
+func settingsDisk(plane *controlplane.ControlPlane, number int, kind Kind) ([]byte, error) {
 	kubelet, err := plane.User("system:node:"+nodeName(number), "system:nodes")
 	if err != nil {
 		return nil, err
@@ -101,6 +101,10 @@ func settingsDisk(plane *controlplane.ControlPlane, number int) ([]byte, error) 
 		if files[name], err = guestFiles.ReadFile("guest/" + name); err != nil {
 			return nil, err
 		}
+	}
+	if kind == Bare {
+		delete(files, "cni/pods.conflist")
+		delete(files, "kube-proxy.kubeconfig")
 	}
 	var entries []archive.File
 	for name, data := range files {

@@ -20,9 +20,19 @@ import (
 
 const maxNodes = 2
 
+// Kind says what a node has when it boots.
+type Kind int
+
+const (
+	// Networked nodes run kube-proxy themselves, and have a CNI configuration.
+	Networked Kind = iota
+	// Bare nodes have neither, as after kubeadm join. They are not Ready until something writes a configuration into /etc/node/cni.
+	Bare
+)
+
 // StartCluster returns a cluster with one real node, which has the images that Prepare built for the same value of short.
 // It takes over the process's network namespace, so a process can call it once.
-func StartCluster(ctx context.Context, short bool) (*cluster.Cluster, error) {
+func StartCluster(ctx context.Context, short bool, kind Kind) (*cluster.Cluster, error) {
 	if err := setUpNetwork(ctx); err != nil {
 		return nil, err
 	}
@@ -35,28 +45,41 @@ func StartCluster(ctx context.Context, short bool) (*cluster.Cluster, error) {
 		if err != nil {
 			return nil, errors.Join(err, resolver.Close())
 		}
-		return &pool{plane: c.ControlPlane, client: c.Clientset, servers: []io.Closer{resolver, registry}}, nil
+		return &Pool{plane: c.ControlPlane, client: c.Clientset, kind: kind, servers: []io.Closer{resolver, registry}}, nil
 	})
 }
 
-// pool is the guests node-1 to node-N, and the servers that they use.
-type pool struct {
+// Pool is the guests node-1 to node-N, and the servers that they use.
+type Pool struct {
 	plane   *controlplane.ControlPlane
 	client  kubernetes.Interface
+	kind    Kind
 	servers []io.Closer
 	guests  []*process.Process
 }
 
 func nodeName(number int) string { return "node-" + strconv.Itoa(number) }
 
-// Resize boots or powers off guests until there are n, and waits until the new ones can run pods.
-func (p *pool) Resize(ctx context.Context, n int) error {
+// SetKind replaces the nodes with one of this kind, unless they are of it already.
+func (p *Pool) SetKind(ctx context.Context, kind Kind) error {
+	if kind == p.kind {
+		return nil
+	}
+	if err := p.Resize(ctx, 0); err != nil {
+		return err
+	}
+	p.kind = kind
+	return p.Resize(ctx, 1)
+}
+
+// Resize boots or powers off guests until there are n. It waits until the new ones can run pods, or if they are bare, have registered.
+func (p *Pool) Resize(ctx context.Context, n int) error {
 	if n > maxNodes {
 		return fmt.Errorf("there can be %d real nodes, not %d", maxNodes, n)
 	}
 	for len(p.guests) < n {
 		number := len(p.guests) + 1
-		guest, err := boot(ctx, p.plane, number)
+		guest, err := boot(ctx, p.plane, number, p.kind)
 		if err != nil {
 			return err
 		}
@@ -75,9 +98,9 @@ func (p *pool) Resize(ctx context.Context, n int) error {
 	return nil
 }
 
-func (p *pool) ready(ctx context.Context, name string) error {
+func (p *Pool) ready(ctx context.Context, name string) error {
 	node, err := p.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
+	if err != nil || p.kind == Bare {
 		return err
 	}
 	isReady := func(c corev1.NodeCondition) bool {
@@ -90,7 +113,7 @@ func (p *pool) ready(ctx context.Context, name string) error {
 }
 
 // remove deletes a Node and its pods, which the controller manager would leave for about a minute.
-func (p *pool) remove(ctx context.Context, name string) error {
+func (p *Pool) remove(ctx context.Context, name string) error {
 	if err := p.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}); err != nil {
 		return err
 	}
@@ -105,7 +128,7 @@ func (p *pool) remove(ctx context.Context, name string) error {
 }
 
 // Stop powers off every guest.
-func (p *pool) Stop() {
+func (p *Pool) Stop() {
 	for _, guest := range p.guests {
 		guest.Kill()
 	}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The guest's first process. It sets up what systemd would, and runs the node's three programs.
+# The guest's first process. It sets up what systemd would, and runs the node's programs.
 set -eu
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin
 cd /etc/node
@@ -30,5 +30,8 @@ containerd --config containerd.toml --log-level warn &
 # The kubelet exits if the socket is missing.
 until [ -S /run/containerd/containerd.sock ]; do sleep 0.2; done
 kubelet --config kubelet.yaml --kubeconfig kubelet.kubeconfig --node-ip "${ADDRESS%/*}" &
-kube-proxy --kubeconfig kube-proxy.kubeconfig --cluster-cidr "$PODS" --conntrack-max-per-core 0 &
+# A bare node has no such file, and waits for a DaemonSet to run kube-proxy.
+if [ -e kube-proxy.kubeconfig ]; then
+	kube-proxy --kubeconfig kube-proxy.kubeconfig --cluster-cidr "$PODS" --conntrack-max-per-core 0 &
+fi
 wait

@@ -55,7 +55,7 @@ func upgradeInAnyWeather(t *testing.T, stream uint64, upgrades int) {
 			excused++
 		default:
 			failures := agent.history(store.Failed)
-			t.Errorf("a false alarm: %s", failures[len(failures)-1].Message)
+			t.Errorf("a false alarm: %s", failures[len(failures)-1].Cause)
 		}
 	}
 	stop()

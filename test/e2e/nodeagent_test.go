@@ -79,7 +79,7 @@ func TestAGoodAgentGoesToOneNodeFirst(t *testing.T) {
 	h := exclusive(t)
 	h.useScheduler()
 	c := startAgentCluster(h, 4, withProbes)
-	c.setBystanders(12)
+	c.setBystanders(20)
 	c.install(agentChart(), withName("agent"))
 
 	old := "first"

@@ -68,7 +68,7 @@ func Weigh(onNode []*cluster.Neighbour, own []*health.Pod) (fitness Fitness, nei
 		return HasOperator, neighbours
 	case len(neighbours) == 0:
 		return Empty, neighbours
-	case len(neighbours) == 1:
+	case len(neighbours) < cluster.EnoughPods:
 		return Sparse, neighbours
 	}
 	return Fit, neighbours

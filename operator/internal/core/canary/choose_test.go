@@ -40,7 +40,7 @@ func TestANodeIsWeighedByItsOtherReadyPods(t *testing.T) {
 	a := &cluster.Neighbour{UID: "a", Ready: true}
 	b := &cluster.Neighbour{UID: "b", Ready: true}
 	for want, pods := range map[Fitness][]*cluster.Neighbour{
-		Empty: {own, {UID: "unready"}}, Sparse: {own, a}, Fit: {own, a, b}, HasOperator: {a, b, {IsOperator: true}},
+		Empty: {own, {UID: "unready"}}, Sparse: {own, a, b}, Fit: {a, b, {Ready: true}}, HasOperator: {a, b, {IsOperator: true}},
 	} {
 		if got, _ := Weigh(pods, []*health.Pod{{UID: "own"}}); got != want {
 			t.Errorf("the fitness is %d, want %d", got, want)

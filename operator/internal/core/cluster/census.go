@@ -77,6 +77,9 @@ func (c Census) CheckNodes(nodes []*Node, canaryNode string) check.Answer {
 	return check.Answer{Outcome: check.Right}
 }
 
+// EnoughPods is how many must fail together on one node before chance is an unlikely cause.
+const EnoughPods = 3
+
 // CheckPods wants the pods that were ready on the canary node to stay so. A few may crash for reasons of their own: it takes all of them,
 // or else a quarter and at least two.
 func CheckPods(node string, wereReady []string, pods []*Neighbour) check.Answer {
@@ -98,7 +101,8 @@ func CheckPods(node string, wereReady []string, pods []*Neighbour) check.Answer 
 		return check.Answer{Outcome: check.Right}
 	}
 	answer := wrong("these pods on node "+node+" are no longer ready", lost)
-	answer.OnCanaryNode = true
+	// Two may be crashing at once by chance. So the new pod is blamed soon only for more, or for all.
+	answer.OnCanaryNode = len(lost) >= min(remaining, EnoughPods)
 	return answer
 }
 

@@ -84,3 +84,15 @@ func TestDNSOnTheCanaryNodeFailsNoSoonerThanItsNetwork(t *testing.T) {
 		t.Errorf("DNS has %v, and the network %v", dns, network)
 	}
 }
+
+func TestTwoPodsThatCrashAmongOthersGetTimeToComeBack(t *testing.T) {
+	pods := []*Neighbour{{UID: "a"}, {UID: "b"}, {UID: "c", Ready: true}, {UID: "d"}}
+	for _, test := range []struct {
+		wereReady []string
+		want      time.Duration
+	}{{[]string{"a", "b", "c"}, forFewPods}, {[]string{"a", "b"}, Briefly}, {[]string{"a", "b", "c", "d"}, Briefly}} {
+		if got := Patience(Pods, CheckPods("node", test.wereReady, pods), true); got != test.want {
+			t.Errorf("of %v: they get %v, want %v", test.wereReady, got, test.want)
+		}
+	}
+}

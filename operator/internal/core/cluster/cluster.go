@@ -52,6 +52,8 @@ const (
 	// forNetwork outlasts a node that is short of addresses for a moment.
 	forNetwork = 30 * time.Second
 	usually    = time.Minute
+	// forFewPods lets pods that have crashed for reasons of their own come back. The canary does not pass meanwhile.
+	forFewPods = 2 * time.Minute
 	// afterNodeLoss outlasts the five minutes for which pods stay on a dead node.
 	afterNodeLoss = 7 * time.Minute
 )
@@ -65,6 +67,8 @@ func Patience(name string, a check.Answer, canaryIsReady bool) time.Duration {
 		return forNetwork // DNS fails along with the network, and must not be named in its place.
 	case blamesCanary, name == Admission, name == DNS:
 		return Briefly
+	case name == Pods && !a.OnCanaryNode:
+		return forFewPods
 	case a.AfterNodeLoss:
 		return afterNodeLoss
 	}

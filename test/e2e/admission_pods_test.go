@@ -30,6 +30,7 @@ func (h *harness) enforceBaseline() {
 }
 
 func TestAnUpgradeWhosePodsWouldBeRefusedWritesNothing(t *testing.T) {
+	t.Parallel()
 	const claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}]"
 	const mount = "volumeMounts: [{name: data, mountPath: /data}]"
 	for name, test := range map[string]struct {
@@ -83,6 +84,7 @@ func TestOnlyAChangedTemplateCostsADryRunOfAPod(t *testing.T) {
 }
 
 func TestOnlyADenialOfTheChangeStopsAnUpgrade(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		before, after string
 		prepare       func(*harness)

@@ -159,6 +159,7 @@ spec: {minAvailable: 1, selector: {matchLabels: {eks.amazonaws.com/component: co
 `
 
 func TestAdoptsAWiderSelectorAndNeverAddsASecondBudget(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		budget   string
 		captured bool

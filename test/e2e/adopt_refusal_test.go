@@ -52,6 +52,7 @@ func TestAdoptRefusesPodsThatTheChartsServiceWouldNotSelect(t *testing.T) {
 }
 
 func TestAnAdoptionWrittenByHandDoesNotCutOffDNS(t *testing.T) {
+	t.Parallel()
 	for name, install := range map[string]func(*harness){
 		"by pruning its Service":  func(h *harness) { h.helmInstall(chartOf(otherDNS)) },
 		"by relabelling its pods": func(h *harness) { h.kubectlApply(otherDNS) },
@@ -86,6 +87,7 @@ func TestAnAdoptionPrunesAServiceThatItReplaces(t *testing.T) {
 }
 
 func TestAdoptPromisesNoRestartOnlyWhenThatIsTrue(t *testing.T) {
+	t.Parallel()
 	const generated = `env: [{name: SEED, value: "{{ randAlphaNum 12 }}"}]`
 	edit := func(pod string) func(*harness) {
 		return func(h *harness) {

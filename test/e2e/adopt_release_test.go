@@ -112,6 +112,7 @@ func TestAdoptedReleaseGoesBackToHelm(t *testing.T) {
 }
 
 func TestAdoptedConfigMapLosesTheKeyThatARevisionDrops(t *testing.T) {
+	t.Parallel()
 	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {kept: '1', dropped: '2'}}"
 	for installer, install := range map[string]func(*harness){
 		"kubectl":             func(h *harness) { h.kubectlApply(manifest) },
@@ -135,6 +136,7 @@ func TestAdoptedConfigMapLosesTheKeyThatARevisionDrops(t *testing.T) {
 }
 
 func TestAdoptionIsRefusedWhileSomeoneElseHoldsTheObject(t *testing.T) {
+	t.Parallel()
 	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web, %s}, data: {owner: %s}}"
 	for name, test := range map[string]struct{ manager, metadata, holder, key string }{
 		"Flux Helm": {"helm-controller", "labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux}", "Flux", "shop"},

@@ -13,6 +13,7 @@ var movingConfigMap = chartConfigMap("moving", "precious: data")
 func withoutAnnotations(a *v1.Addon) { a.Annotations = nil }
 
 func TestAnObjectMovesToAnAddonThatCannotStartYet(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		hold, release addonEdit
 		uninstall     bool

@@ -21,6 +21,7 @@ func (h *harness) wantAllowed(account string, actions ...string) {
 }
 
 func TestClusterAutoscalerInstallsForEachCloudAndGoesQuiet(t *testing.T) {
+	t.Parallel()
 	const gceGroup = "https://compute.example/projects/p/zones/z/instanceGroups/workers"
 	for cloud, test := range map[string]struct {
 		values string

@@ -30,6 +30,7 @@ func TestAHookMayDeleteADeploymentWhoseSelectorChanges(t *testing.T) {
 }
 
 func TestWhatAHookScalesDownStaysDownUntilItEnds(t *testing.T) {
+	t.Parallel()
 	// Undoing a pre-hook's edit is part of the revision. So it is done under Report too, and a fourth time is no fight.
 	for _, test := range []struct {
 		event, spec string

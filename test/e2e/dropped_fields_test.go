@@ -24,6 +24,7 @@ func (o *testObject) restore(manager string) {
 }
 
 func TestAFieldThatTheChartDropsGoesThoughOthersOwnItToo(t *testing.T) {
+	t.Parallel()
 	full := chartOf(chartConfigMap("web", "kept: a, dropped: b, changed: c"), workload{
 		podMetadata: "annotations: {dropped: a}",
 		container:   "env: [{name: KEPT, value: a}, {name: DROPPED, value: b}], livenessProbe: {httpGet: {port: 80}}, resources: {requests: {cpu: 0.5}}",

@@ -33,6 +33,7 @@ func TestKeepAfterARollbackLeavesOutWhatWasRolledBack(t *testing.T) {
 }
 
 func TestKeepNamesARolledBackSourceOnlyIfItWouldComeBack(t *testing.T) {
+	t.Parallel()
 	for name, specChangesToo := range map[string]bool{"alone": false, "with the spec": true} {
 		t.Run(name, func(t *testing.T) {
 			h := shared(t)

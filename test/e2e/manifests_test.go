@@ -70,6 +70,7 @@ func TestManifestsInAConfigMapFollowItsEdits(t *testing.T) {
 }
 
 func TestManifestsManageACRDThatAChartCarriesTooWhicheverComesFirst(t *testing.T) {
+	t.Parallel()
 	for _, order := range []string{"manifests first", "chart first"} {
 		t.Run(order, func(t *testing.T) {
 			h := shared(t)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestDroppingReplicasKeepsTheCountOfASilentHPA(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"Deployment", "ReplicationController", "StatefulSet"} {
 		t.Run(kind, func(t *testing.T) {
 			h := shared(t)

@@ -63,6 +63,7 @@ func TestARenamedWorkloadGetsItsVolume(t *testing.T) {
 }
 
 func TestADroppedWebhookDoesNotKeepTheNewPodsOut(t *testing.T) {
+	t.Parallel()
 	takeDown := func(w *testWebhook) { w.down.Store(new(func() bool { return true })) }
 	for name, test := range map[string]struct {
 		refuse func(*testWebhook)

@@ -77,6 +77,7 @@ func TestARenamedStatefulSetLeavesItsClaimsAndAnUninstallDoesNot(t *testing.T) {
 }
 
 func TestAReplacedWorkloadKeepsThePodsThatItsSelectorPicks(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"Deployment", "DaemonSet"} {
 		t.Run(kind, func(t *testing.T) {
 			h := shared(t)

@@ -43,6 +43,7 @@ func TestARollbackToZeroGivesAPrunedServiceItsAddresses(t *testing.T) {
 }
 
 func TestATakenAddressDoesNotBlockARollback(t *testing.T) {
+	t.Parallel()
 	for name, pinned := range map[string]string{"allocated": "", "set by the chart": "clusterIP: 10.96.0.251"} {
 		t.Run(name, func(t *testing.T) {
 			h := shared(t)

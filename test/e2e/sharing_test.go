@@ -60,6 +60,7 @@ func TestTwoChartsShareACRD(t *testing.T) {
 }
 
 func TestACRDThatAnotherInstallerHasExtendedLosesNothing(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		adopt, installedFirst bool
 	}{"found": {}, "adopted": {adopt: true}, "extended later": {installedFirst: true}} {
@@ -84,6 +85,7 @@ func TestACRDThatAnotherInstallerHasExtendedLosesNothing(t *testing.T) {
 }
 
 func TestObjectsMoveBetweenAddonsWithNoRestart(t *testing.T) {
+	t.Parallel()
 	for _, order := range []string{"dropped first", "adopted first", "adopted by a dependent", "adopted by a new Addon", "uninstalled"} {
 		t.Run(order, func(t *testing.T) {
 			h := shared(t)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestATrialPodThatCannotRunBlocksTheUpgradeUntilRetryNow(t *testing.T) {
+	t.Parallel()
 	for cause, block := range map[string]func(*harness){
 		"Insufficient cpu": func(h *harness) { h.rulePods(podsWhere(node.StayUnscheduled, isTrialPod)) },
 		"ImagePullBackOff": func(h *harness) { h.rulePods(podsWhere(node.FailToPull, isTrialPod)) },

@@ -103,6 +103,7 @@ func TestATrialPodIsNotCountedAndBlocksNoDrain(t *testing.T) {
 }
 
 func TestNoWorkloadAdoptsItsTrialPod(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"ReplicaSet", "ReplicationController", "StatefulSet"} {
 		t.Run(kind, func(t *testing.T) {
 			h := shared(t)

@@ -10,6 +10,7 @@ import (
 
 // The controllers of these load balancers take every pod from a Service's EndpointSlices, whether or not its readiness gates are open.
 func TestATrialPodIsNoEndpointOfALoadBalancer(t *testing.T) {
+	t.Parallel()
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: front, %s}, spec: {selector: {app: web}, ports: [{port: 80}], %s}}"
 	plain := fmt.Sprintf(service, "", "")
 	for name, manifests := range map[string][]string{

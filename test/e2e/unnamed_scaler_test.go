@@ -13,6 +13,7 @@ const optionalCount = "{{ with .Values.replicas }}replicas: {{ . }}{{ end }}"
 func uncountedChart(kind string) chartFiles { return imageChart(kind, optionalCount) }
 
 func TestACountWithNoManagerOutlastsAChartThatStartsToSetOne(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"Deployment", "StatefulSet"} {
 		t.Run(kind, func(t *testing.T) {
 			h := shared(t)

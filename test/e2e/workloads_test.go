@@ -18,6 +18,7 @@ func imageChart(kind, spec string) chartFiles {
 }
 
 func TestAWorkloadThatUpdatesOnDeleteIsReadyWithItsOldPods(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"DaemonSet", "StatefulSet"} {
 		t.Run(kind, func(t *testing.T) {
 			h := shared(t)

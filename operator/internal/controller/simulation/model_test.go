@@ -158,7 +158,9 @@ func (a *addon) witnessRevision(secret object.ID, r *revision) {
 		a.excuseTrial()
 	}
 	a.inadmissible = ""
-	if is(image, privileged) && !r.isRollback() && a.admitsLiveTemplate() {
+	// To undo an edit is a repair, though the image that comes back is one that admission refuses.
+	onlyRepairs := image == imageOf(a.newest().object(a.deployment)) && !a.hasRevisionWith(a.image())
+	if is(image, privileged) && !r.isRollback() && !onlyRepairs && a.admitsLiveTemplate() {
 		a.inadmissible = image
 	}
 	a.witnessVerification(r)

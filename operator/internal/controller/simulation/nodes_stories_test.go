@@ -4,6 +4,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
 // tellsOfAgents plays a story on two agents that run well on four nodes. The promises are checked throughout, as they are in a seed.
@@ -42,5 +46,58 @@ func (w *nodeWorld) install() {
 	w.run(10 * time.Second)
 	for _, a := range w.agents {
 		a.wantReason("Healthy")
+	}
+}
+
+// awaitCanary returns the node that has the new pod, once the old template is back.
+func (a *agent) awaitCanary() *node {
+	a.cluster.runUntil(timeout, "a canary has its pod", func() bool {
+		canaries := a.status().Canaries
+		return len(canaries) > 0 && canaries[0].Pod != ""
+	})
+	return a.canaryNode()
+}
+
+func TestOnlyTheLeaseShowsADeadCanaryNodeWithoutProbes(t *testing.T) {
+	w := newNodeWorld(0, 1, 4, false)
+	if failure := w.play(func() {
+		w.install()
+		w.agents[0].upgradeTo(killsNode)
+		w.run(3 * time.Minute)
+		w.agents[0].wantReason("RolledBack")
+	}); failure != "" {
+		t.Fatalf("%s\n%s", failure, strings.Join(w.trace, "\n"))
+	}
+}
+
+func TestANodeThatJoinsWhileTheOldPodStopsGetsTheOldPodBack(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.upgradeTo(breaksRules)
+		web.cluster.runUntil(timeout, "the DaemonSet has the new template", func() bool { return imageOf(web.get(web.daemonSet)) == breaksRules })
+		web.cluster.addNode()
+		web.cluster.run(3 * time.Minute)
+		web.wantReason("RolledBack")
+	})
+}
+
+func TestTheFixForABrokenClusterWaitsForNoTurnAndNoCanary(t *testing.T) {
+	for _, flaw := range []string{breaksNode, breaksSandbox, breaksRules} {
+		t.Run(flaw, func(t *testing.T) {
+			tellsOfAgents(t, func(web, dns *agent) {
+				dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = &v1.Canary{Duration: &metav1.Duration{Duration: time.Hour}} })
+				dns.editSpec(func(spec *v1.AddonSpec) { spec.Checks = []v1.Check{{Name: "cluster-nodes", Skip: true}} })
+				dns.upgradeTo(good + "-2")
+				dns.awaitCanary()
+				web.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
+				web.upgradeTo(flaw)
+				web.retryNow()
+				web.cluster.run(timeout)
+
+				web.upgradeTo(good + "-fix")
+				web.cluster.runUntil(40*time.Second, "the fix goes to every node", func() bool {
+					return imageOf(web.get(web.daemonSet)) == good+"-fix" && !isOnDelete(web.get(web.daemonSet))
+				})
+			})
+		})
 	}
 }

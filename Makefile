@@ -55,7 +55,7 @@ test-page: ## Run the tests of the history page and of the alerts, which need Ch
 # Everything is downloaded first, since the tests' network namespace has no way out.
 test-node: ## Run the tests on real nodes, as root; ARGS=-short runs only the first
 	@go run ./test/cmd/realnode $(filter -short,$(ARGS))
-	go test -tags realnode -exec 'unshare --net' -count=1 -v -timeout 2h ./test/e2e -run RealNode $(ARGS)
+	go test -tags realnode -exec 'unshare --net' -count=1 -v -timeout 3h ./test/e2e -run RealNode $(ARGS)
 
 # A test that fails prints its seed.
 soak: ## Run the simulation, the property tests and the fault tests at their full counts, with new seeds

@@ -72,3 +72,9 @@ func dependingOn(names ...string) addonEdit {
 		}
 	}
 }
+
+// unguarded turns off the cluster's checks, the turn and the canary, for a test that is about something else.
+func unguarded(a *v1.Addon) {
+	a.Spec.Checks = append(a.Spec.Checks, v1.Check{Name: v1.ClusterChecks, Skip: true})
+	a.Spec.Canary = &v1.Canary{Skip: true}
+}

@@ -55,7 +55,7 @@ func TestARefusedNotificationIsDroppedAndRetryAfterIsObeyed(t *testing.T) {
 	h.rulePods(allPods(node.Hold))
 
 	picky.waitFor(fmt.Sprintf(`"cluster":%q,"dropped":1`, h.object("Namespace", "kube-system").field(".metadata.uid")))
-	picky.waitFor(`"type":"Unavailable"`)
+	picky.waitFor(`"type":"Unhealthy"`) // It has not heard of the stall, so this is the first that it is told of the outage.
 	busy.waitTold(2)
 	wantSame(h, "what the busy receiver got", busy.told(), []string{"failure Stalled 1", "failure Unavailable 1"})
 	if waited := time.Duration(retriedAt.Load() - refusedAt.Load()); waited < 3*time.Second {

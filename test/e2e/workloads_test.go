@@ -93,7 +93,7 @@ func TestADaemonSetRolloutWaitsForAnOldPodOnADeadNode(t *testing.T) {
 	h := exclusive(t)
 	_, clock := h.startOperatorWithClock()
 	h.setNodes(4)
-	a, web := h.install(imageChart("DaemonSet", "")), h.object("DaemonSet", "web")
+	a, web := h.install(imageChart("DaemonSet", ""), unguarded), h.object("DaemonSet", "web")
 	pod := h.object("Pod", h.podNames("app=web")[0])
 	pod.patch("test", "metadata: {finalizers: [example.com/no-kubelet]}")
 	dead := h.object("Node", pod.field(".spec.nodeName"))

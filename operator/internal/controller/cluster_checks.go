@@ -55,8 +55,11 @@ func (r clusterReader) compare(ctx context.Context, name string) (answer check.A
 		answer = before.CheckNodes(nodes.Nodes, node)
 	case cluster.Pods:
 		var listed rollout.NeighbourList
-		if len(neighbours) > 0 {
+		if node != "" {
 			listed = r.watches.neighbours(ctx, r.scope, node)
+		}
+		if len(neighbours) == 0 { // Only the log has them, and it may have been lost.
+			neighbours = cluster.ReadyAt(listed.Pods, r.head.Created)
 		}
 		current = listed.None()
 		answer = cluster.CheckPods(node, neighbours, listed.Pods)

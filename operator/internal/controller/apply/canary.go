@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/canary"
 	"ballast.sh/ballast/operator/internal/core/object"
@@ -77,8 +79,22 @@ func (s *Session) WithdrawCanaries(ctx context.Context, rev *rollout.Revision) (
 			Cause: "Its node gets the old pod back.",
 			Memo:  store.Memo{Record: &store.Record{Object: store.Object(id.ObjectRef), UID: live.UID, Revision: rev.Number}},
 		})
+		s.deleteCanaryPod(ctx, id)
 	}
 	return withdrew, nil
+}
+
+// deleteCanaryPod does not leave a withdrawn pod to the rolling update, which replaces none that is ready while nodes that are down use
+// up maxUnavailable. A request that fails holds nothing up, since the rolling update comes to that pod in the end.
+func (s *Session) deleteCanaryPod(ctx context.Context, daemonSet object.ID) {
+	for _, c := range s.Log.State().Progress.Canaries {
+		if c.Object != daemonSet.ObjectRef || c.Pod == "" {
+			continue
+		}
+		if pod, _ := s.Client.Get(ctx, object.Core("Pod", daemonSet.Namespace, c.Pod)); pod != nil {
+			_ = s.Client.Delete(ctx, pod.ID, pod.UID, metav1.DeletePropagationBackground)
+		}
+	}
 }
 
 // WithdrawCanary puts back a DaemonSet that is held for a canary. It needs no Addon, so it serves once that or the operator has gone.

@@ -101,3 +101,23 @@ func TestTheFixForABrokenClusterWaitsForNoTurnAndNoCanary(t *testing.T) {
 		})
 	}
 }
+
+// A node that is down uses up maxUnavailable, so the rolling update replaces no pod that is ready.
+func TestAFailedCanaryGetsItsOldPodBackThoughAnotherNodeIsDown(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.cluster.kill(web.cluster.nodes[3])
+		web.cluster.run(timeout)
+		web.upgradeTo(breaksPods)
+		web.cluster.run(4 * time.Minute)
+	})
+}
+
+func TestHarmToTheCanaryNodesPodsIsSeenAfterALostLog(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.upgradeTo(breaksPods)
+		web.awaitCanary()
+		web.loseLog()
+		web.cluster.run(3 * time.Minute)
+		web.wantReason("RolledBack")
+	})
+}

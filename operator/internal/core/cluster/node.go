@@ -54,6 +54,8 @@ func Find(nodes []*Node, name string) *Node {
 type Neighbour struct {
 	UID, Name string
 	Ready     bool
+	// ReadinessChanged is when it last became ready, or ceased to be.
+	Created, ReadinessChanged time.Time
 	// IsOperator is set for one of Ballast's own pods.
 	IsOperator bool
 }
@@ -64,8 +66,26 @@ func NeighbourOf(pod *corev1.Pod) *Neighbour {
 	if ended || pod.DeletionTimestamp != nil || pod.Labels[names.ProbeLabel] != "" {
 		return nil
 	}
-	return &Neighbour{
+	neighbour := &Neighbour{
 		UID: string(pod.UID), Name: pod.Namespace + "/" + pod.Name, Ready: health.PodHas(pod.Status, corev1.PodReady),
-		IsOperator: pod.Labels[names.Label] == names.Operator,
+		IsOperator: pod.Labels[names.Label] == names.Operator, Created: pod.CreationTimestamp.UTC(),
 	}
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodReady {
+			neighbour.ReadinessChanged = c.LastTransitionTime.UTC()
+		}
+	}
+	return neighbour
+}
+
+// ReadyAt returns the UIDs of the pods that were there at some time, and are ready or have ceased to be only since.
+func ReadyAt(pods []*Neighbour, then time.Time) (uids []string) {
+	then = then.Truncate(time.Second) // The API server keeps whole seconds.
+	for _, pod := range pods {
+		wasReady := pod.Ready || !pod.ReadinessChanged.Before(then)
+		if wasReady && pod.Created.Before(then) {
+			uids = append(uids, pod.UID)
+		}
+	}
+	return uids
 }

@@ -98,6 +98,9 @@ func (owners Owners) Fields(choose func(Owner) bool) *fieldpath.Set {
 	return set
 }
 
+// All is the union of what every entry owns.
+func (owners Owners) All() *fieldpath.Set { return owners.Fields(func(Owner) bool { return true }) }
+
 // Writers returns a function that names the other manager that most recently wrote anything at or under a path.
 func (owners Owners) Writers(tree Tree) func(Path) (manager string, known bool) {
 	rivals := slices.DeleteFunc(slices.Clone(owners), func(o Owner) bool { return !o.Rival() })

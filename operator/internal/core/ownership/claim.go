@@ -61,7 +61,7 @@ func (c Claim) dropped(tree field.Tree, owners field.Owners) *fieldpath.Set {
 	if c.Dropped == nil {
 		return dropped
 	}
-	all := owners.Fields(func(field.Owner) bool { return true })
+	all := owners.All()
 	for _, path := range c.Dropped {
 		if field.Has(tree, path) {
 			dropped = dropped.Union(field.Under(all, tree, path))

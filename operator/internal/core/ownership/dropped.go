@@ -20,7 +20,7 @@ func (e Evidence) sharedAndDropped(spared []field.Path) (paths []field.Path) {
 	}
 	c := chartChange{previous: e.Previous(), next: e.Manifest.Tree(), live: e.Live.Tree(), spared: &fieldpath.Set{}}
 	owners := field.OwnersOf(c.live)
-	all := owners.Fields(func(field.Owner) bool { return true })
+	all := owners.All()
 	for _, path := range spared {
 		c.spared = c.spared.Union(field.Under(all, c.live, path))
 	}

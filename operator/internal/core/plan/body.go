@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
@@ -24,6 +26,10 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 			}
 		}
 	}
+	keepAdmitted(body, live, field.Named("metadata", "annotations"))
+	if p.manifest.IsWorkload() {
+		keepAdmitted(body, live, field.Named("spec", "template", "metadata", "annotations"))
+	}
 	// Without the UID, an apply makes a deleted object again. Without the version, it races whoever a field is about to be yielded to.
 	field.Set(body, field.Named("metadata", "uid"), live.UID)
 	// A workload's status changes too often to wait for, only so that the platform need not fill a field in again.
@@ -32,6 +38,29 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 		field.Set(body, object.ResourceVersion, live.ResourceVersion)
 	}
 	return body
+}
+
+// keepAdmitted sends a map empty once the chart has dropped its last key, if admission has added another. Such a key has no owner,
+// and the server would remove it with the map.
+func keepAdmitted(body field.Tree, live *object.Live, path field.Path) {
+	if field.Has(body, path) {
+		return
+	}
+	tree := live.Tree()
+	entries, found := field.Get(tree, path)
+	if !found {
+		return
+	}
+	owners := field.OwnersOf(tree)
+	if field.Under(owners.Fields(field.Owner.Ours), tree, path).Empty() {
+		return
+	}
+	owned := owners.All()
+	for key := range field.At[field.Tree](entries) {
+		if !owned.Has(slices.Concat(path, field.Named(key))) {
+			field.Set(body, path, field.Tree{})
+		}
+	}
 }
 
 // touchesCount reports whether applying a body would set a count, or let go of one.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -101,6 +102,14 @@ func (s *server) restore(manager string) {
 	created, err := s.manager("").Update(&appsv1.Deployment{TypeMeta: backup.TypeMeta}, backup, manager)
 	s.check(err)
 	s.store(created)
+}
+
+// annotateAtAdmission adds an annotation that has no owner.
+func (s *server) annotateAtAdmission(key string) {
+	if s.stored != nil {
+		metav1.SetMetaDataAnnotation(&s.stored.ObjectMeta, key, "yes")
+		s.store(s.stored)
+	}
 }
 
 func (s *server) dryRun(step Step) *object.Live {

@@ -38,8 +38,9 @@ func (w *world) upgrade(t *rapid.T) {
 	replicas := rapid.SampledFrom([]string{"", `"replicas":1,`, `"replicas":2,`}).Draw(t, "replicas")
 	resources := rapid.SampledFrom([]string{"", `"resources":{},`, `"resources":{"requests":{"cpu":"1000m"}},`}).Draw(t, "resources")
 	env := rapid.SampledFrom([]string{"", `"env":[{"name":"OWN","value":"a"}],`}).Draw(t, "env")
-	manifest := fmt.Sprintf(`{"metadata":{"name":"web","namespace":"ns"},"spec":{%s"template":{"spec":{"containers":[{%s"name":"web","image":"web:%d"}]}}}}`,
-		replicas, resources+env, rapid.IntRange(1, 3).Draw(t, "image"))
+	annotations := rapid.SampledFrom([]string{"", `"annotations":{"own":"a"},`}).Draw(t, "annotations")
+	manifest := fmt.Sprintf(`{"metadata":{%s"name":"web","namespace":"ns"},"spec":{%s"template":{"spec":{"containers":[{%s"name":"web","image":"web:%d"}]}}}}`,
+		annotations, replicas, resources+env, rapid.IntRange(1, 3).Draw(t, "image"))
 	if earlier := w.desired.Objects; earlier != nil {
 		w.desired.Previous = func(v1.ObjectRef) field.Tree { return earlier[0].Tree() }
 	}
@@ -76,6 +77,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 			container("injector", func(c *corev1.Container) { c.Env = []corev1.EnvVar{{Name: "A"}} })
 		},
 		"restore":     func(*rapid.T) { w.restore("backup") },
+		"admit":       func(*rapid.T) { w.annotateAtAdmission("admitted") },
 		"strip label": func(*rapid.T) { w.edit("rival", "", func(d *appsv1.Deployment) { d.Labels = nil }) },
 		"delete":      func(*rapid.T) { w.stored = nil },
 		"":            w.reconcile,
@@ -138,6 +140,11 @@ func (w *world) reconcile(t *rapid.T) {
 	}
 	if !field.Has(w.desired.Objects[0].Tree(), ownVariable) && field.Has(w.live.Tree(), ownVariable) {
 		t.Fatalf("a variable that the chart has dropped is still in %s", w.live.JSON)
+	}
+	if admitted := field.Named("metadata", "annotations", "admitted"); step.Action == Update && field.Has(before.Tree(), admitted) {
+		if !field.Has(w.live.Tree(), admitted) {
+			t.Fatalf("an annotation that admission added was removed by %s", field.JSON(step.Body()))
+		}
 	}
 	if again, questions := w.plan(); again.Action != None || step.Action == Update && questions > 1 {
 		t.Fatalf("after %+v it plans %+v, with %d dry runs", step.Outcome, again.Outcome, questions)

@@ -172,7 +172,7 @@ func (p *planner) refuseRules(live *object.Live) *problem.Problem {
 	if len(rules) == 0 {
 		return nil
 	}
-	owned := field.OwnersOf(live.Tree()).Fields(func(field.Owner) bool { return true })
+	owned := field.OwnersOf(live.Tree()).All()
 	for _, path := range rules {
 		if atom, inside := field.Atom(owned, p.rendered(), path); inside {
 			return problem.New(problem.Terminal, problem.InvalidSpec,

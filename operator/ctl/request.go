@@ -37,7 +37,7 @@ The command returns when the operator has accepted the request. Use "addonctl wa
   # Start an urgent fix outside the maintenance window, or during a freeze
   addonctl retry coredns --now --reason "lookups fail"`,
 	}
-	render := cmd.Flags().Bool("render", false, "Render the chart again, which also regenerates its random passwords and certificates")
+	render := cmd.Flags().Bool("render", false, "Fetch and render the chart again, which also regenerates its random passwords and certificates")
 	now := cmd.Flags().Bool("now", false, "Start a change despite maintenance windows, a freeze or a blocked trial; needs --reason")
 	var s *sender
 	s = newSender(cmd, connection, acknowledgeTimeout, func(_ context.Context, _ *cluster.Conn, addon *v1.Addon) (release.Request, error) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -90,10 +91,5 @@ func TestAFieldThatTheChartDropsGoesThoughTheServerWouldCarryItOver(t *testing.T
 }
 
 func addonHasEnded(addon *v1.Addon) bool {
-	for _, condition := range addon.Status.Conditions {
-		if condition.Type == v1.ConditionStalled && condition.Status == metav1.ConditionTrue {
-			return true
-		}
-	}
-	return addonIsReady(addon)
+	return addonIsReady(addon) || meta.IsStatusConditionTrue(addon.Status.Conditions, v1.ConditionStalled)
 }

@@ -16,11 +16,13 @@ import (
 
 const (
 	marksRow    = "Labels and annotations"
+	platformRow = "What the platform fills in or grows"
 	refusalsRow = "An object that is there already"
 )
 
-// helmRefusal matches how Helm refuses an object that an earlier hook, crds/ or the keep policy has left.
-var helmRefusal = regexp.MustCompile(`already exists|exists and cannot be imported into the current release|no \w+ with the name "\S+" found`)
+// helmRefusal matches how Helm refuses an object that an earlier hook, crds/ or the keep policy has left, and a claim that has grown.
+var helmRefusal = regexp.MustCompile(`already exists|exists and cannot be imported into the current release|no \w+ with the name "\S+" found|` +
+	`PersistentVolumeClaim "data" is invalid: spec: Forbidden`)
 
 func dropInstallersMarks(tree objectTree) {
 	for section, keys := range map[string][]string{
@@ -82,16 +84,15 @@ var knownDifferences = []struct {
 		want: func(s objectStep) objectTree { return s.got },
 	},
 	{
-		// A rollback then updates what Helm has to create. Under either, an update cannot drop a pod's account:
-		// the server fills it in again from the deprecated serviceAccount.
-		row: "An object that becomes a pre-hook",
+		row: "A pod's `serviceAccountName` that the chart drops",
 		applies: func(s objectStep) bool {
-			return s.from.place == inHooks && s.to.managed() && mapAt(s.before, "spec", "template", "spec")["serviceAccount"] != nil
+			return s.id.pairKind == deploymentKind && s.to.managed() && !strings.Contains(s.to.body, "serviceAccountName")
 		},
 		want: func(s objectStep) objectTree {
-			pod := mapAt(s.want, "spec", "template", "spec")
-			pod["serviceAccount"], pod["serviceAccountName"] = "default", "default"
-			return s.want
+			want := runtime.DeepCopyJSON(s.want)
+			delete(mapAt(want, "spec", "template", "spec"), "serviceAccount")
+			delete(mapAt(want, "spec", "template", "spec"), "serviceAccountName")
+			return want
 		},
 	},
 	{
@@ -184,7 +185,7 @@ func TestEachKnownDifferenceFromHelmIsDocumented(t *testing.T) {
 	}
 	_, list, _ := strings.Cut(string(page), "## Differences from Helm\n")
 	list, _, _ = strings.Cut(list, "\n## ")
-	rows := []string{marksRow, refusalsRow}
+	rows := []string{marksRow, platformRow, refusalsRow}
 	for _, difference := range knownDifferences {
 		rows = append(rows, difference.row)
 	}

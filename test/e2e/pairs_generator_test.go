@@ -16,9 +16,10 @@ type pairStep struct {
 
 // chartPair is two versions of a chart, and what is done with them.
 type chartPair struct {
-	ids      []pairID
-	old, new pairChart
-	steps    []pairStep
+	ids        []pairID
+	old, new   pairChart
+	steps      []pairStep
+	neighbours neighbours
 }
 
 // pairGenerator draws the objects of a pair.
@@ -31,9 +32,21 @@ type pairGenerator struct {
 func generatePair(seed uint64) chartPair {
 	g := pairGenerator{dice: dice{rand.New(rand.NewPCG(seed, 0))}}
 	g.old, g.new = g.chart("1.0.0"), g.chart("2.0.0")
+	g.chartPair.neighbours = g.dice.neighbours()
 	g.addCommonObjects()
+	if g.chance(25) {
+		g.addAgents()
+	}
+	if g.chance(25) {
+		g.addWhatKubernetesFills()
+	}
 	if g.chance(40) {
 		g.addCustomResources()
+		if g.chance(50) {
+			g.addOperator(widgetKind)
+		}
+	} else if g.chance(15) {
+		g.addOperator(configMapKind)
 	}
 	if g.chance(30) {
 		g.addMoving(pairID{gadgetCRDKind, "gadgets." + pairGroup}, nowhere, inTemplates, inTemplates, inCRDs, inCRDs, inHooks)
@@ -95,6 +108,9 @@ func (g *pairGenerator) addCommonObjects() {
 	if g.chance(20) {
 		g.addTwins()
 	}
+	if g.chance(10) {
+		g.addPlaceholder()
+	}
 	if g.chance(15) {
 		g.addMoving(pairID{claimKind, "data"}, nowhere, inTemplates)
 	}
@@ -113,6 +129,18 @@ func (g *pairGenerator) addTwins() {
 	g.old.objects, g.new.objects = append(g.old.objects, hook), append(g.new.objects, hook)
 }
 
+// addPlaceholder adds a template whose object a post-hook replaces with the real one.
+func (g *pairGenerator) addPlaceholder() {
+	id := pairID{configMapKind, "placeholder"}
+	template := g.plain(id, inTemplates, "")
+	g.add(template, template)
+	for _, chart := range []*pairChart{&g.old, &g.new} {
+		hook := g.plain(id, inHooks, configMapBody(g.dice))
+		hook.events = []string{"post-install", "post-upgrade", "post-rollback"}
+		chart.objects = append(chart.objects, hook)
+	}
+}
+
 // addCustomResources puts their CRD in the crds/ of the old chart, since Helm can install them with no other.
 func (g *pairGenerator) addCustomResources() {
 	id := pairID{widgetCRDKind, "widgets." + pairGroup}
@@ -122,6 +150,56 @@ func (g *pairGenerator) addCustomResources() {
 	for _, name := range []string{"a", "b"} {
 		g.addMoving(pairID{widgetKind, name}, nowhere, inTemplates, inTemplates, inTemplates, inHooks)
 	}
+}
+
+// The chart's own operator puts its finalizer on the object that has operatedName.
+const (
+	operatorName = "operator"
+	operatedName = "operated"
+)
+
+// addOperator adds an operator and an object that cannot go without it. Each chart has both or neither.
+func (g *pairGenerator) addOperator(kind *pairKind) {
+	places := [][2]pairPlace{{inTemplates, nowhere}, {nowhere, inTemplates}, {inTemplates, inTemplates}}[g.IntN(3)]
+	for _, id := range []pairID{{deploymentKind, operatorName}, {kind, operatedName}} {
+		g.add(g.plain(id, places[0], id.body(g.dice)), g.plain(id, places[1], id.body(g.dice)))
+	}
+}
+
+// addAgents adds a workload with a host port, whose name or kind may change. Its successor cannot start beside it.
+func (g *pairGenerator) addAgents() {
+	agent := func() pairObject {
+		name := g.oneOf("agent", "renamed")
+		if g.chance(70) {
+			return g.plain(pairID{daemonSetKind, name}, inTemplates, agentBody(g.dice, name, ""))
+		}
+		return g.plain(pairID{deploymentKind, name}, inTemplates, agentBody(g.dice, name+"-deployed", "strategy: {type: Recreate}"))
+	}
+	old, next := agent(), agent()
+	if g.add(old, next); next.pairID != old.pairID {
+		g.ids = append(g.ids, next.pairID)
+	}
+}
+
+// addWhatKubernetesFills adds objects with fields that Kubernetes's own controllers write.
+func (g *pairGenerator) addWhatKubernetesFills() {
+	add := func(id pairID, annotations string, body func() string) {
+		old, next := g.plain(id, inTemplates, body()), g.plain(id, inTemplates, body())
+		old.annotations, next.annotations = annotations, annotations
+		g.add(old, next)
+	}
+	add(pairID{clusterRoleKind, "aggregated-" + sideName}, "", func() string {
+		return "rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-admin: 'true'}}]}"
+	})
+	add(pairID{secretKind, "token"}, "kubernetes.io/service-account.name: default", func() string {
+		return joinMembers("type: kubernetes.io/service-account-token", g.someOf("data: {token: ''}"))
+	})
+	add(pairID{deploymentKind, "exported"}, "deployment.kubernetes.io/revision: '1'", func() string { return deploymentBody(g.dice) })
+}
+
+// plain is an object that is neither kept nor in the subchart.
+func (g *pairGenerator) plain(id pairID, place pairPlace, body string) pairObject {
+	return pairObject{pairID: id, place: place, labels: g.entries("tier"), body: body}
 }
 
 func (g *pairGenerator) addFailingHook() {

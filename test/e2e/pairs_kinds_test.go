@@ -47,6 +47,9 @@ type pairKind struct {
 // sideName stands for the name of a release and its namespace. It keeps Helm's objects and Ballast's apart in one cluster.
 const sideName = "SIDE"
 
+// sidePort stands for a host port in the same way.
+const sidePort = "HOSTPORT"
+
 const pairGroup = sideName + ".example.com"
 
 var (
@@ -57,6 +60,7 @@ var (
 	claimKind       = &pairKind{"v1", "PersistentVolumeClaim", "persistentvolumeclaims", false, claimBody}
 	namespaceKind   = &pairKind{"v1", "Namespace", "namespaces", true, func(dice) string { return "" }}
 	deploymentKind  = &pairKind{"apps/v1", "Deployment", "deployments", false, deploymentBody}
+	daemonSetKind   = &pairKind{"apps/v1", "DaemonSet", "daemonsets", false, func(d dice) string { return agentBody(d, "agent", "") }}
 	jobKind         = &pairKind{"batch/v1", "Job", "jobs", false, jobBody}
 	clusterRoleKind = &pairKind{"rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles", true, roleBody}
 	widgetKind      = &pairKind{pairGroup + "/v1", "Widget", "widgets", false, widgetBody}
@@ -106,7 +110,7 @@ func deploymentBody(d dice) string {
 	pod := joinMembers("containers: ["+joinMembers("{"+container+"}", d.someOf("{name: sidecar, image: 'sidecar:1'}"))+"]", d.someOf(
 		"volumes: ["+d.someOf("{name: a, "+d.oneOf("emptyDir: {}", "configMap: {name: a}")+"}", "{name: b, secret: {secretName: b}}")+"]",
 		"tolerations: ["+d.someOf("{key: a, operator: Exists}", "{key: b, value: b}")+"]",
-		"nodeSelector: {"+d.entries("a", "b")+"}",
+		"nodeSelector: {"+d.someOf("kubernetes.io/os: linux", "kubernetes.io/hostname: node-1")+"}",
 		"securityContext: "+d.oneOf("{}", "{runAsUser: 1}"),
 		"serviceAccountName: default",
 		"hostNetwork: false",
@@ -114,6 +118,12 @@ func deploymentBody(d dice) string {
 	template := "{metadata: {labels: {app: web}, annotations: {" + d.entries("a", "b") + "}}, spec: {" + pod + "}}"
 	return "spec: {" + joinMembers("selector: {matchLabels: {app: web}}, template: "+template, d.oneOf("replicas: 0", "replicas: 0", "replicas: 1", ""),
 		d.someOf("revisionHistoryLimit: 1", "strategy: "+d.oneOf("{type: Recreate}", "{type: RollingUpdate}", "{rollingUpdate: {maxSurge: 2}}"))) + "}"
+}
+
+// agentBody is that of a workload whose pod takes the side's host port.
+func agentBody(d dice, app, spec string) string {
+	container := fmt.Sprintf("{name: agent, image: 'agent:%s', ports: [{containerPort: 80, hostPort: %s}]}", d.oneOf("1", "2"), sidePort)
+	return fmt.Sprintf("spec: {selector: {matchLabels: {app: %s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [%s]}}, %s}", app, container, spec)
 }
 
 func jobBody(d dice) string {

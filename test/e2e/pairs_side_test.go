@@ -2,13 +2,17 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/dynamic"
 
 	"ballast.sh/ballast/test/internal/audit"
 )
@@ -18,8 +22,40 @@ type objectTree = map[string]any
 
 // pairSide is the namespace of Helm's release or of the Addon. Its cluster-scoped objects have that in their names.
 type pairSide struct {
-	h   *harness
-	ids []pairID
+	h    *harness
+	pair *chartPair
+	// hostPort is the side's own, since both share a node.
+	hostPort string
+	// needsOperator is set if the finalizer of the chart's operator is removed only while that runs. Helm deletes both at once.
+	needsOperator bool
+}
+
+var hostPortsGiven atomic.Int32
+
+func newPairSide(h *harness, pair *chartPair) pairSide {
+	h.createNamespace(h.namespace)
+	s := pairSide{h: h, pair: pair, hostPort: fmt.Sprint(20000 + hostPortsGiven.Add(1))}
+	if slices.ContainsFunc(pair.ids, func(id pairID) bool { return id.pairKind == claimKind }) {
+		s.addStorageClass()
+	}
+	return s
+}
+
+func (s pairSide) files(chart pairChart) chartFiles {
+	files := chart.files(s.h.namespace)
+	for name, text := range files {
+		files[name] = strings.ReplaceAll(text, sidePort, s.hostPort)
+	}
+	return files
+}
+
+// client signs in as the cluster's administrator, since what the test's own user writes counts as Helm's.
+func (s pairSide) client(id pairID) dynamic.ResourceInterface {
+	resource := s.h.cluster.Dynamic.Resource(id.resourceOn(s.h.namespace))
+	if id.clusterScoped {
+		return resource
+	}
+	return resource.Namespace(s.h.namespace)
 }
 
 func (s pairSide) nameOf(id pairID) string {
@@ -35,7 +71,7 @@ func (s pairSide) addStorageClass() {
 // targets lists the objects that some requests were for, in their order.
 func (s pairSide) targets(requests audit.Requests) (ids []pairID) {
 	for _, r := range requests {
-		for _, id := range s.ids {
+		for _, id := range s.pair.ids {
 			if r.Resource == id.resource && r.Name == s.nameOf(id) && (id.clusterScoped || r.Namespace == s.h.namespace) {
 				ids = append(ids, id)
 			}
@@ -45,15 +81,11 @@ func (s pairSide) targets(requests audit.Requests) (ids []pairID) {
 }
 
 // read waits for an object that is being deleted to go. A Namespace counts as gone at once,
-// since any test's broken APIService would hold it up.
-func (s pairSide) read(id pairID) (tree objectTree) {
+// since any test's broken APIService would hold it up. It returns the neighbours' marks apart from the rest.
+func (s pairSide) read(id pairID) (tree objectTree, marks []string) {
 	s.h.t.Helper()
-	namespace := s.h.namespace
-	if id.clusterScoped {
-		namespace = ""
-	}
 	s.h.eventually(id.String()+" to be read", func() error {
-		live, err := s.h.Dynamic.Resource(id.resourceOn(s.h.namespace)).Namespace(namespace).Get(s.h.ctx, s.nameOf(id), metav1.GetOptions{})
+		live, err := s.client(id).Get(s.h.ctx, s.nameOf(id), metav1.GetOptions{})
 		switch {
 		case apierrors.IsNotFound(err):
 			return nil
@@ -66,11 +98,11 @@ func (s pairSide) read(id pairID) (tree objectTree) {
 		}
 		return err
 	})
-	return tree
+	return tree, takeMarks(tree, "")
 }
 
-// allocated matches the addresses and ports that the server picks for a Service.
-var allocated = regexp.MustCompile(`("clusterIPs?":\[?|"nodePort":)("[\d.]+"|\d+)`)
+// allocated matches the addresses and ports that differ between the sides.
+var allocated = regexp.MustCompile(`("clusterIPs?":\[?|"nodePort":|"hostPort":)("[\d.]+"|\d+)`)
 
 // comparable leaves out what the server and its controllers write, and the two installers' own marks.
 func (s pairSide) comparable(live *unstructured.Unstructured) (tree objectTree, err error) {
@@ -79,7 +111,15 @@ func (s pairSide) comparable(live *unstructured.Unstructured) (tree objectTree, 
 	for _, key := range []string{"uid", "namespace", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		unstructured.RemoveNestedField(live.Object, "metadata", key)
 	}
-	unstructured.RemoveNestedField(live.Object, "metadata", "annotations", "deployment.kubernetes.io/revision")
+	for _, key := range []string{"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation", "kubernetes.io/service-account.uid"} {
+		unstructured.RemoveNestedField(live.Object, "metadata", "annotations", key)
+	}
+	if live.Object["aggregationRule"] != nil {
+		delete(live.Object, "rules")
+	}
+	if live.Object["type"] == "kubernetes.io/service-account-token" {
+		delete(live.Object, "data")
+	}
 	dropInstallersMarks(live.Object)
 	data, err := json.Marshal(live.Object)
 	if err != nil {

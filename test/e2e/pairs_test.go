@@ -13,16 +13,19 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/api/meta"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/audit"
 )
 
 // Each pair takes its steps with the real Helm and with Ballast, side by side in one cluster.
 // After each step the two must have the same objects, and must have run the same hooks in the same order.
+// Ballast must also have kept whatever Helm has kept of the neighbours' writes, and have had nothing to repair.
 func TestSoakChartPairsEndAsUnderHelm(t *testing.T) {
-	t.Parallel()
+	host := exclusive(t)
+	host.useScheduler()
+	host.startOperator()
+	webhook := host.startPairWebhook()
 	first := soakCount(1, rand.Uint64N(1e9))
 	if text := os.Getenv("BALLAST_SEED"); text != "" {
 		var err error
@@ -30,10 +33,26 @@ func TestSoakChartPairsEndAsUnderHelm(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	turns := make(chan struct{}, 4)
 	for i := range soakCount[uint64](4, 300) {
-		t.Run(fmt.Sprint(first+i), func(t *testing.T) { comparePair(shared(t), first+i) })
+		t.Run(fmt.Sprint(first+i), func(t *testing.T) {
+			takeTurn(t, turns)
+			comparePair(host.guest(t), webhook, first+i)
+		})
 	}
 }
+
+// guest is shared, for a subtest that uses this test's cluster and operator.
+func (h *harness) guest(t *testing.T) *harness {
+	guest := newHarness(t, h.cluster)
+	guest.sharing, guest.reused, guest.operator = true, true, &testOperator{Operator: h.operator.Operator, h: guest}
+	guest.operators = []*testOperator{guest.operator}
+	t.Cleanup(guest.sweep)
+	return guest
+}
+
+// pairSpec turns off what Helm has no match for, and what would have the pairs wait for each other.
+const pairSpec = "{deletionPolicy: Delete, onFailure: Hold, checks: [{name: cluster, skip: true}], canary: {skip: true}}"
 
 // pairTrial is a pair on its way through its steps.
 type pairTrial struct {
@@ -43,20 +62,29 @@ type pairTrial struct {
 	objects map[pairID]objectTree
 }
 
-func comparePair(h *harness, seed uint64) {
+func comparePair(h *harness, webhook *pairWebhook, seed uint64) {
 	pair := generatePair(seed)
 	h.t.Cleanup(func() {
 		if h.t.Failed() {
 			h.t.Logf("%s\nTo replay: BALLAST_SEED=%d go test ./test/e2e -count=1 -run 'ChartPairs/^%[2]d$'", pair.describe(), seed)
 		}
 	})
-	p := pairTrial{h: h, helm: pairSide{h.in(h.name + "-helm"), pair.ids}, ballast: pairSide{h, pair.ids}}
-	h.createNamespace(p.helm.h.namespace)
-	p.helm.addStorageClass()
-	p.ballast.addStorageClass()
-	for _, step := range pair.steps {
+	p := pairTrial{h: h, helm: newPairSide(h.in(h.name+"-helm"), &pair), ballast: newPairSide(h, &pair)}
+	p.ballast.needsOperator = true
+	for _, side := range []pairSide{p.helm, p.ballast} {
+		webhook.sides.Store(side.h.namespace, side)
+		defer webhook.sides.Delete(side.h.namespace)
+	}
+	for i, step := range pair.steps {
+		if i > 0 {
+			p.helm.letNeighboursWrite(seed<<2 + uint64(i))
+			p.ballast.letNeighboursWrite(seed<<2 + uint64(i))
+		}
 		mark := h.mark()
 		p.takeWithBallast(step)
+		if repairs := h.addon(h.name).history(store.Repaired, store.Contested); len(repairs) > 0 {
+			h.fail("by the end of the %s, Ballast has undone a neighbour's write: %s %+v", step.operation, repairs[0].Message, repairs[0].Changes)
+		}
 		result := p.takeWithHelm(step)
 		switch {
 		case step.fails && strings.Contains(result.Stderr, "BackoffLimitExceeded"):
@@ -79,7 +107,7 @@ func (p *pairTrial) takeWithHelm(step pairStep) commandResult {
 	args := []string{"uninstall", h.namespace}
 	switch step.operation {
 	case "install", "upgrade":
-		folder := h.writeFiles(step.to.files(h.namespace).With(chartFiles{"given.yaml": step.to.values}))
+		folder := h.writeFiles(p.helm.files(step.to).With(chartFiles{"given.yaml": step.to.values}))
 		args = []string{step.operation, h.namespace, folder, "--values", filepath.Join(folder, "given.yaml"), "--disable-openapi-validation"}
 	case "rollback":
 		args = []string{"rollback", h.namespace, "1"}
@@ -92,9 +120,9 @@ func (p *pairTrial) takeWithBallast(step pairStep) {
 	addon := h.addon(h.name)
 	switch step.operation {
 	case "install":
-		h.createAddon(step.to.files(h.name), withValues(step.to.values), withSpec("{deletionPolicy: Delete, onFailure: Hold}"))
+		h.createAddon(p.ballast.files(step.to), withValues(step.to.values), withSpec(pairSpec))
 	case "upgrade":
-		addon.setChart(step.to.files(h.name), withValues(step.to.values))
+		addon.setChart(p.ballast.files(step.to), withValues(step.to.values))
 	case "rollback":
 		h.addonctl("rollback", h.name, "--timeout="+patience.String()).wantCode(0)
 		return
@@ -103,9 +131,7 @@ func (p *pairTrial) takeWithBallast(step pairStep) {
 		addon.waitGone()
 		return
 	}
-	ended := addon.waitFor("Ready or Stalled", func(a *v1.Addon) bool {
-		return addonIsReady(a) || meta.IsStatusConditionTrue(a.Status.Conditions, v1.ConditionStalled)
-	})
+	ended := addon.waitFor("Ready or Stalled", addonHasEnded)
 	wantSame(h, "Ready after the "+step.operation, addonIsReady(ended), !step.fails)
 }
 
@@ -117,10 +143,17 @@ func (p *pairTrial) compare(step pairStep, since audit.Mark) error {
 		fmt.Fprintf(&report, "hooks that ran, and objects that were made again (-Helm +Ballast):\n%s", diff)
 	}
 	objects, written := map[pairID]objectTree{}, p.helm.targets(helmWrites)
-	for _, id := range p.ballast.ids {
+	for _, id := range p.ballast.pair.ids {
+		got, kept := p.ballast.read(id)
+		want, marks := p.helm.read(id)
+		if lost := slices.DeleteFunc(marks, func(mark string) bool { return slices.Contains(kept, mark) }); got != nil && len(lost) > 0 {
+			fmt.Fprintf(&report, "%s has lost what it keeps under Helm: %s\n", id, lost)
+		}
+		if made := p.ballast.timesMade(id, ballastWrites); made > max(1, p.helm.timesMade(id, helmWrites)) {
+			fmt.Fprintf(&report, "%s was made %d times\n", id, made)
+		}
 		s := objectStep{
-			id: id, operation: step.operation, from: step.from.rendered(id), to: step.to.rendered(id),
-			before: p.objects[id], got: p.ballast.read(id), want: p.helm.read(id),
+			id: id, operation: step.operation, from: step.from.rendered(id), to: step.to.rendered(id), before: p.objects[id], got: got, want: want,
 		}
 		if !slices.Contains(written, id) {
 			s.want = s.before // A known difference lasts for as long as Helm leaves the object alone.
@@ -152,8 +185,13 @@ func (s pairSide) creations(step pairStep, writes audit.Requests) (names []strin
 	return names
 }
 
+func (s pairSide) timesMade(id pairID, writes audit.Requests) int {
+	return len(slices.DeleteFunc(s.targets(writes.Where(created)), func(other pairID) bool { return other != id }))
+}
+
 func (p chartPair) describe() string {
 	var text strings.Builder
+	fmt.Fprintf(&text, "=== neighbours %+v\n", p.neighbours)
 	for _, chart := range []pairChart{p.old, p.new} {
 		fmt.Fprintf(&text, "=== version %s, with the values %s\n", chart.version, chart.values)
 		files := chart.files(sideName)

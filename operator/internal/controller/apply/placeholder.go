@@ -13,7 +13,14 @@ import (
 
 // replacePlaceholders puts a post-hook's manifest in place of the template of the same name, once the hook has replaced that object.
 // If the hook is about to replace it again, the object is left out.
-func (s *Session) replacePlaceholders(ctx context.Context, rev *rollout.Revision, manifests []object.Manifest, mode plan.Mode) []object.Manifest {
+func (s *Session) replacePlaceholders(ctx context.Context, rev *rollout.Revision, manifests []object.Manifest, mode plan.Mode,
+	state progress.State,
+) []object.Manifest {
+	// A revision is repaired from the end of its apply, which is before its post-hooks.
+	beforePostHooks := mode != plan.Repair
+	if state.Revision == rev.Number && state.Phase.Before(progress.PostHooks) {
+		beforePostHooks = true
+	}
 	planned := make([]object.Manifest, 0, len(manifests))
 	for _, manifest := range manifests {
 		hook, isPlaceholder := rev.Replacement(manifest.ObjectRef)
@@ -25,7 +32,7 @@ func (s *Session) replacePlaceholders(ctx context.Context, rev *rollout.Revision
 		if err != nil {
 			s.observed(ctx, manifest.ID).Problem = problem.Of(err)
 		}
-		hookIsToCome := mode != plan.Repair && hook.RunsAt(rev.HookEvent(progress.PostHooks))
+		hookIsToCome := beforePostHooks && hook.RunsAt(rev.HookEvent(progress.PostHooks))
 		bringsBack := mode == plan.Repair || rev.Operation == rollout.Rollback
 		switch {
 		case live == nil && bringsBack && !hookIsToCome:

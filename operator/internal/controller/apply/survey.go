@@ -33,7 +33,7 @@ func (s *Session) Survey(ctx context.Context, rev *rollout.Revision, manifests [
 		Previous: func(ref v1.ObjectRef) field.Tree { return s.previous(rev, state.Record(store.Object(ref))) },
 	}
 	manifests, desired.Finished = s.withholdTTLs(ctx, rev, manifests, state.Progress)
-	manifests = s.replacePlaceholders(ctx, rev, manifests, mode)
+	manifests = s.replacePlaceholders(ctx, rev, manifests, mode, state.Progress)
 	desired.Objects = manifests
 	steps := plan.For(desired, s.observe(ctx, rev, manifests), state, s.Now())
 	for i := range steps {

@@ -21,7 +21,9 @@ const (
 	callers
 	// finalized objects wait for a controller, which may be among the rest.
 	finalized
-	// finalizedRights do too, but that controller may need them for the stage before.
+	// finalizedWorkloads do too, but may be the controller for the stage before.
+	finalizedWorkloads
+	// finalizedRights are what such a controller may need.
 	finalizedRights
 	rest
 )
@@ -46,6 +48,8 @@ func stageOfBuiltIn(live *object.Live) stage {
 		return callers
 	case !slices.ContainsFunc(Finalizers(live), needsController):
 		return rest
+	case live.IsWorkload():
+		return finalizedWorkloads
 	case live.Is("ServiceAccount"), live.Group == "rbac.authorization.k8s.io":
 		return finalizedRights
 	}

@@ -33,6 +33,7 @@ func TestAnObjectGoesBeforeWhatItNeedsInOrderToGo(t *testing.T) {
 		live(t, "rbac.authorization.k8s.io/v1", "Role", "held-role", held, ""),
 		live(t, "v1", "Service", "balancer", held, ""),
 		live(t, "apps/v1", "Deployment", "operator", "", ""),
+		live(t, "apps/v1", "Deployment", "held-operator", held, ""),
 		live(t, "apiregistration.k8s.io/v1", "APIService", "v1.served.io", "", ""),
 		live(t, "served.io/v1", "Thing", "aggregated", "", ""),
 		live(t, "example.com/v1", "Gadget", "custom", "", ""),
@@ -46,7 +47,7 @@ func TestAnObjectGoesBeforeWhatItNeedsInOrderToGo(t *testing.T) {
 		}
 		got = append(got, strings.Join(names, " "))
 	}
-	want := []string{"custom aggregated", "webhook v1.served.io", "balancer", "held-role", "operator collected account"}
+	want := []string{"custom aggregated", "webhook v1.served.io", "balancer", "held-operator", "held-role", "operator collected account"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the stages (-want +got):\n%s", diff)
 	}

@@ -89,6 +89,7 @@ func (s *Session) Put(ctx context.Context, masker mask.Masker, id object.ID, bod
 	field.Set(body, object.ResourceVersion, plan.OnlyIfAbsent)
 	if seen != nil {
 		field.Set(body, object.ResourceVersion, seen.ResourceVersion)
+		plan.KeepAdmitted(body, seen)
 	}
 	live, _, err := s.sendKnown(ctx, s.Client.Apply, id, body)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {

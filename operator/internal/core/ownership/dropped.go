@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
 )
 
 // Dropped lists the fields that the previous revision set and this one does not, and that an apply would leave standing. The server keeps
@@ -15,17 +16,21 @@ func (e Evidence) Dropped(spared []field.Path) []field.Path {
 }
 
 func (e Evidence) sharedAndDropped(spared []field.Path) (paths []field.Path) {
-	if !e.Live.HasRivals || e.Previous() == nil {
+	if !e.Live.HasRivals {
 		return nil
 	}
-	c := chartChange{previous: e.Previous(), next: e.Manifest.Tree(), live: e.Live.Tree(), spared: &fieldpath.Set{}}
+	c := chartChange{previous: e.Previous(), next: e.Manifest.Body(e.Live.Addon), live: e.Live.Tree(), spared: &fieldpath.Set{}}
 	owners := field.OwnersOf(c.live)
 	all := owners.All()
+	c.leaves, c.ours = all.Leaves(), owners.Fields(field.Owner.Ours)
+	// If that revision is lost, or a hook has replaced the object, what Ballast owns shows what it last wrote.
+	if c.previous == nil || field.Has(c.live, object.HookRun) {
+		c.previous = field.Extract(c.live, c.ours.Intersection(c.leaves))
+	}
 	for _, path := range spared {
 		c.spared = c.spared.Union(field.Under(all, c.live, path))
 	}
 	theirs := owners.Fields(func(o field.Owner) bool { return o.Rival() && o.Subresource == "" })
-	c.leaves, c.ours = all.Leaves(), owners.Fields(field.Owner.Ours)
 	theirs.Difference(c.spared).Iterate(func(owned field.Path) {
 		if path := c.droppedAround(owned); path != nil && !slices.ContainsFunc(paths, path.Equals) {
 			paths = append(paths, path.Copy())

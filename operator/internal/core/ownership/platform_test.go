@@ -96,9 +96,12 @@ func TestADroppedFieldIsTakenFromOthersUnlessItIsTheirOwn(t *testing.T) {
 		"items go one by one": {
 			scene{kind, "env: [{name: a}]", "", "env: [{name: a}, {name: b}]", "backup .env .env[name=a].name .env[name=b].name"}, "", `.env[name="a"]`,
 		},
-		"an edited value stays":      {scene{kind, "probe: {port: 80}", "", "probe: {port: 81}", "tuner .probe.port"}, "", ""},
-		"a filled value stays":       {scene{kind, "probe: {}", "", "probe: {port: 81}", "tuner .probe.port"}, "", ""},
-		"a yielded value stays":      {scene{kind, "size: {a: 1, b: 2}", "", "size: {a: 1, b: 2}", "backup .size.a .size.b"}, ".size.a", ".size.b"},
+		"an edited value stays": {scene{kind, "probe: {port: 80}", "", "probe: {port: 81}", "tuner .probe.port"}, "", ""},
+		"a filled value stays":  {scene{kind, "probe: {}", "", "probe: {port: 81}", "tuner .probe.port"}, "", ""},
+		"a yielded value stays": {scene{kind, "size: {a: 1, b: 2}", "", "size: {a: 1, b: 2}", "backup .size.a .size.b"}, ".size.a", ".size.b"},
+		"a hook's field goes": {
+			scene{kind, "", "", "size: 1, metadata: {annotations: {ballast.sh/hook-run: a}}", "ballast .size\nbackup .size"}, "", ".size",
+		},
 		"the apply removes its own":  {scene{kind, "size: 1", "", "size: 1, note: a", "ballast .size\ntuner .note"}, "", ""},
 		"what the chart still wants": {scene{kind, "size: 1", "size: 2", "size: 1", "backup .size"}, "", ""},
 	} {

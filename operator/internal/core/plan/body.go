@@ -26,10 +26,7 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 			}
 		}
 	}
-	keepAdmitted(body, live, field.Named("metadata", "annotations"))
-	if p.manifest.IsWorkload() {
-		keepAdmitted(body, live, field.Named("spec", "template", "metadata", "annotations"))
-	}
+	KeepAdmitted(body, live)
 	// Without the UID, an apply makes a deleted object again. Without the version, it races whoever a field is about to be yielded to.
 	field.Set(body, field.Named("metadata", "uid"), live.UID)
 	// A workload's status changes too often to wait for, only so that the platform need not fill a field in again.
@@ -40,9 +37,16 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 	return body
 }
 
-// keepAdmitted sends a map empty once the chart has dropped its last key, if admission has added another. Such a key has no owner,
-// and the server would remove it with the map.
-func keepAdmitted(body field.Tree, live *object.Live, path field.Path) {
+// KeepAdmitted gives a body empty annotations once the chart has dropped its last, if admission has added another. That one has no
+// owner, and the server would remove it with the map.
+func KeepAdmitted(body field.Tree, live *object.Live) {
+	keepUnowned(body, live, field.Named("metadata", "annotations"))
+	if live.IsWorkload() {
+		keepUnowned(body, live, field.Named("spec", "template", "metadata", "annotations"))
+	}
+}
+
+func keepUnowned(body field.Tree, live *object.Live, path field.Path) {
 	if field.Has(body, path) {
 		return
 	}

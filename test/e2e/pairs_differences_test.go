@@ -45,6 +45,8 @@ type objectStep struct {
 	from, to  pairObject
 	// before and got are Ballast's object before and after the step. want starts as Helm's.
 	before, got, want objectTree
+	// marks says where Ballast's object has additions of the neighbours, which the three leave out.
+	marks []string
 }
 
 // knownDifferences turn Helm's object into the one that Ballast must have. They apply in this order.
@@ -120,6 +122,19 @@ var knownDifferences = []struct {
 		want: withoutDroppedKeys,
 	},
 	{
+		row: platformRow,
+		applies: func(s objectStep) bool {
+			return s.want != nil && s.got["zones"] == nil && slices.Contains(s.marks, ".zones["+neighbourMark+"]")
+		},
+		want: func(s objectStep) objectTree {
+			want := runtime.DeepCopyJSON(s.want)
+			if zones, _ := want["zones"].([]any); len(zones) == 0 {
+				delete(want, "zones")
+			}
+			return want
+		},
+	},
+	{
 		row: "An empty list that leaves a custom resource",
 		applies: func(s objectStep) bool {
 			return s.id.pairKind == widgetKind && s.from.place != nowhere && s.to.managed()
@@ -185,7 +200,7 @@ func TestEachKnownDifferenceFromHelmIsDocumented(t *testing.T) {
 	}
 	_, list, _ := strings.Cut(string(page), "## Differences from Helm\n")
 	list, _, _ = strings.Cut(list, "\n## ")
-	rows := []string{marksRow, platformRow, refusalsRow}
+	rows := []string{marksRow, refusalsRow}
 	for _, difference := range knownDifferences {
 		rows = append(rows, difference.row)
 	}

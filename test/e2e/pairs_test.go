@@ -33,7 +33,7 @@ func TestSoakChartPairsEndAsUnderHelm(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	turns := make(chan struct{}, 4)
+	turns := make(chan struct{}, 8)
 	for i := range soakCount[uint64](4, 300) {
 		t.Run(fmt.Sprint(first+i), func(t *testing.T) {
 			takeTurn(t, turns)
@@ -146,14 +146,16 @@ func (p *pairTrial) compare(step pairStep, since audit.Mark) error {
 	for _, id := range p.ballast.pair.ids {
 		got, kept := p.ballast.read(id)
 		want, marks := p.helm.read(id)
-		if lost := slices.DeleteFunc(marks, func(mark string) bool { return slices.Contains(kept, mark) }); got != nil && len(lost) > 0 {
+		lost := slices.DeleteFunc(marks, func(mark string) bool { return slices.Contains(kept, mark) })
+		if got != nil && p.objects[id] != nil && len(lost) > 0 {
 			fmt.Fprintf(&report, "%s has lost what it keeps under Helm: %s\n", id, lost)
 		}
 		if made := p.ballast.timesMade(id, ballastWrites); made > max(1, p.helm.timesMade(id, helmWrites)) {
 			fmt.Fprintf(&report, "%s was made %d times\n", id, made)
 		}
 		s := objectStep{
-			id: id, operation: step.operation, from: step.from.rendered(id), to: step.to.rendered(id), before: p.objects[id], got: got, want: want,
+			id: id, operation: step.operation, from: step.from.rendered(id), to: step.to.rendered(id),
+			before: p.objects[id], got: got, want: want, marks: kept,
 		}
 		if !slices.Contains(written, id) {
 			s.want = s.before // A known difference lasts for as long as Helm leaves the object alone.

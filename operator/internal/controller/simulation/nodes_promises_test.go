@@ -119,7 +119,7 @@ func (a *agent) waiver() string {
 		return "retry --now"
 	case a.troubled:
 		return "the cluster is broken already"
-	case a.condition(v1.ConditionAvailable).Status == metav1.ConditionFalse:
+	case a.condition(v1.ConditionAvailable).Status == metav1.ConditionFalse, field.At[int64](a.get(a.daemonSet), "status", "numberReady") == 0:
 		return "the addon is down"
 	case len(a.flawsForAllNodes()) > 0, status.Failure != nil && status.Failure.Reason == "CheckFailed":
 		return "the last revision has harmed the cluster"
@@ -161,7 +161,7 @@ func (a *agent) checkSpread() {
 		}
 	}
 	allowed := 0
-	if isOnDelete(a.get(a.daemonSet)) {
+	if isOnDelete(a.get(a.daemonSet)) && !a.endangersNewNodes() {
 		allowed = 1
 	}
 	switch {
@@ -170,8 +170,17 @@ func (a *agent) checkSpread() {
 	case a.straySince.IsZero():
 		a.straySince = a.clock.Now()
 	case a.clock.Since(a.straySince) > promptly:
-		a.failf("these nodes keep a bad pod, though only %d may have one: %v", allowed, harmed)
+		a.failf("%v keep a bad pod, and the DaemonSet has the image %s under %s", harmed, imageOf(a.get(a.daemonSet)), strategyOf(a.get(a.daemonSet)))
 	}
+}
+
+// endangersNewNodes reports whether a node that joins would get a bad image, though no old pod is still being waited for.
+func (a *agent) endangersNewNodes() bool {
+	neverStops := func(n *node) bool {
+		_, pod := a.podOn(n)
+		return !n.isAlive() && isDeleting(pod)
+	}
+	return a.unexcused(flawsAmong(imageOf(a.get(a.daemonSet)))) != nil && !slices.ContainsFunc(a.cluster.nodes, neverStops)
 }
 
 // settle ends the faults, mends the nodes, and wants each agent to come to rest.

@@ -90,6 +90,23 @@ func TestACanaryFollowsItsAddon(t *testing.T) {
 	})
 }
 
+func TestACanaryLeavesThePodsThatItDidNotMake(t *testing.T) {
+	c := startAgentCluster(exclusive(t), 3)
+	// The ConfigMap cannot be held back, and the DaemonSet's template stays the same.
+	const mount = "volumes: [{name: conf, configMap: {name: shared}}]"
+	agent := c.install(chartOf(
+		chartConfigMap("shared", "version: '{{ .Values.version }}'"),
+		workload{kind: "DaemonSet", name: "agent", pod: mount}.yaml(),
+		workload{name: "controller", pod: mount}.yaml(),
+	), withName("agent"), agentValues("first"))
+	before := c.podNames("app=agent")
+
+	agent.update(agentValues("second"))
+	c.wantUpgraded("agent")
+	c.object("ConfigMap", "shared").wantField(".data.version", "second")
+	wantSame(c.harness, "the pods", c.podNames("app=agent"), before)
+}
+
 func TestACanaryOutlivesOneNode(t *testing.T) {
 	c := startAgentCluster(exclusive(t), 8, withProbes)
 	c.install(agentChart(), withName("agent"))

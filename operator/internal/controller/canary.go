@@ -60,7 +60,7 @@ func (r canaryRunner) deletePod(ctx context.Context, c rollout.DeletePod) error 
 // checkNodeSelector refuses a revision whose canary no node could ever take, before anything is written.
 func checkNodeSelector(ctx context.Context, s scope, watches *watcher, next *rollout.Revision) error {
 	selector := rollout.CanaryNodeSelector(s.addon)
-	if len(selector) == 0 {
+	if len(selector) == 0 || s.addon.Spec.Canary.Skip {
 		return nil
 	}
 	for _, planned := range next.Canaries {

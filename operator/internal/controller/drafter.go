@@ -211,6 +211,12 @@ func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, lenient boo
 // guard gives a critical revision its census and its canaries. If the revision before is in a canary, that is withdrawn first and the dry
 // run is made again, since the new canary must start from the old pods.
 func (d drafter) guard(ctx context.Context, next *rollout.Revision, checked apply.Checked, reasons []string, c rollout.Start) (apply.Checked, error) {
+	if d.state.Phase == progress.Canary && d.head != nil {
+		// A revision that will be refused must not disturb the canary that runs.
+		if err := checkNodeSelector(ctx, d.scope, d.cluster.watches, d.head); err != nil && !c.Waiver.SkipsCanary() {
+			return checked, err
+		}
+	}
 	if d.head != nil {
 		withdrew, err := d.session.WithdrawCanaries(ctx, d.head)
 		if withdrew && err == nil {

@@ -73,7 +73,9 @@ func (p *probeRunner) answer(ctx context.Context, s scope, c rollout.Ask, last c
 	if !hasLasted && s.session.Look(ctx, second.ID).Presence != object.Present {
 		return answer
 	}
-	if other, _ := p.run(ctx, s, c, second, cluster.Placement{Avoid: node}); other.Outcome == check.Right {
+	// While the second is starting, it is too soon to say.
+	other, _ := p.run(ctx, s, c, second, cluster.Placement{Avoid: node})
+	if other.Outcome == check.Right || other.Outcome == check.Pending {
 		return other
 	}
 	return answer

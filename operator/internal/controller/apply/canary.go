@@ -31,12 +31,14 @@ func (s *Session) PlanCanaries(ctx context.Context, rev *rollout.Revision, steps
 		rendered := rev.Objects[object.Index(rev.Objects, change.Workload.ObjectRef)]
 		planned := canary.PlanFor(change, rendered, func(config v1.ObjectRef) bool { return usedByOthers(rev, changes, config) })
 		step := s.Survey(ctx, rev, []object.Manifest{planned.With(rendered, canary.NewTemplate)}, plan.Check, state)[0]
-		switch {
+		switch held := s.beforeAndAfter(ctx, step); {
 		case step.Problem != nil && step.Problem.Unanswered && !lenient:
 			return step.Problem
 		case step.Problem != nil:
 			// The revision may be what ends that. If not, the canary fails before any pod has changed.
-		case !canary.IsOnDelete(s.beforeAndAfter(ctx, step).Next):
+		case !canary.ReplacesPod(held):
+			continue
+		case !canary.IsOnDelete(held.Next):
 			return problem.New(problem.Terminal, problem.Refused, "a canary needs %s to have the update strategy OnDelete for a while, "+
 				"which spec.ignore or admission does not allow. To upgrade every node with no canary, set spec.canary.skip", rendered.ID)
 		}

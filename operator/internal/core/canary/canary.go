@@ -7,10 +7,15 @@ package canary
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/trial"
 )
@@ -39,6 +44,8 @@ type Plan struct {
 	// Old is the template that was live. New is the revision's, but names the Copies in place of the Held objects.
 	Old json.RawMessage `json:"old"`
 	New json.RawMessage `json:"new"`
+	// Generation is the live template's. No pod from that or an earlier one is the canary's doing.
+	Generation int64 `json:"generation"`
 	// Held are the changed ConfigMaps and Secrets that are written only once the canaries have passed.
 	Held   []v1.ObjectRef    `json:"held,omitempty"`
 	Copies []object.Manifest `json:"copies,omitempty"`
@@ -48,7 +55,9 @@ type Plan struct {
 func Wanted(c trial.Change) bool {
 	w := c.Workload
 	switch {
-	case !w.IsDaemonSet(), w.Live == nil, w.Next == nil, IsOnDelete(w.Live), IsOnDelete(w.Next):
+	case !w.IsDaemonSet(), w.Live == nil, w.Next == nil, IsOnDelete(w.Next):
+		return false
+	case IsOnDelete(w.Live) && TemplateOf(w.Live) == "":
 		return false
 	case field.At[int64](w.Live, "status", "desiredNumberScheduled") < 2:
 		return false
@@ -65,7 +74,7 @@ func IsOnDelete(daemonSet field.Tree) bool {
 // PlanFor plans the canary of a rendered DaemonSet. usedByOthers says which objects cannot be held back, as another workload names them.
 func PlanFor(c trial.Change, rendered object.Manifest, usedByOthers func(v1.ObjectRef) bool) Plan {
 	old := field.At[field.Tree](c.Workload.Live, "spec", "template")
-	p := Plan{DaemonSet: rendered.ID, Old: field.JSON(old)}
+	p := Plan{DaemonSet: rendered.ID, Old: field.JSON(old), Generation: templateGeneration(c.Workload.Live)}
 	template := rendered.PodTemplate()
 	for _, config := range slices.Concat(c.ChangedConfig(old), c.ChangedConfig(template)) {
 		if config.Live != nil && !usedByOthers(config.ObjectRef) && !slices.Contains(p.Held, config.ObjectRef) {
@@ -128,7 +137,7 @@ type Observed struct {
 	// Template is empty until the controller has seen the DaemonSet as it is now.
 	Template Template
 	// TemplateGeneration is on each pod that was made from that template.
-	TemplateGeneration string
+	TemplateGeneration int64
 }
 
 // Observe reads a live DaemonSet. One that is not under OnDelete has no Template, since deleting its pods would be no canary.
@@ -136,7 +145,25 @@ func Observe(daemonSet *object.Live) (o Observed) {
 	tree := daemonSet.Tree()
 	if field.At[int64](tree, "status", "observedGeneration") >= daemonSet.Generation && IsOnDelete(tree) {
 		o.Template = TemplateOf(tree)
-		o.TemplateGeneration = field.At[string](tree, "metadata", "annotations", "deprecated.daemonset.template.generation")
+		o.TemplateGeneration = templateGeneration(tree)
 	}
 	return o
+}
+
+// templateGeneration rises with each change of a DaemonSet's template. The API server keeps it.
+func templateGeneration(daemonSet field.Tree) int64 {
+	generation, _ := strconv.ParseInt(field.At[string](daemonSet, "metadata", "annotations", appsv1.DeprecatedTemplateGeneration), 10, 64)
+	return generation
+}
+
+// IsStray reports whether a pod away from the canary node was made from the new template, whose hash is given. The hash alone does not
+// show that: a revision may go back to a template that most nodes still have.
+func (p Plan) IsStray(pod *health.Pod, hash string) bool {
+	return pod.TemplateHash == hash && pod.TemplateGeneration > p.Generation && !pod.Deleting
+}
+
+// ReplacesPod reports whether a DaemonSet that was dry-run with the new template would make another pod than it does now. It would not
+// if only a ConfigMap has changed that cannot be held back.
+func ReplacesPod(daemonSet trial.Object) bool {
+	return !reflect.DeepEqual(field.At[any](daemonSet.Live, "spec", "template"), field.At[any](daemonSet.Next, "spec", "template"))
 }

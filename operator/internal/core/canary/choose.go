@@ -46,8 +46,10 @@ func Candidates(nodes []*cluster.Node, pods []*health.Pod, selector labels.Set, 
 type Fitness int
 
 const (
-	// HasOperator is the worst: harm to that node could keep the operator from undoing it.
-	HasOperator Fitness = iota
+	// Full is the worst, since it has no room for a probe pod.
+	Full Fitness = iota
+	// HasOperator is next: harm to that node could keep the operator from undoing it.
+	HasOperator
 	// Empty has no other pod that could show harm, and Sparse too few to tell harm from a crash.
 	Empty
 	Sparse
@@ -56,7 +58,7 @@ const (
 )
 
 // Weigh returns a node's fitness, and the UIDs of its ready pods that are not the DaemonSet's.
-func Weigh(onNode []*cluster.Neighbour, own []*health.Pod) (fitness Fitness, neighbours []string) {
+func Weigh(node *cluster.Node, onNode []*cluster.Neighbour, own []*health.Pod) (fitness Fitness, neighbours []string) {
 	for _, pod := range onNode {
 		isOwn := slices.ContainsFunc(own, func(p *health.Pod) bool { return p.UID == pod.UID })
 		if pod.Ready && !isOwn {
@@ -64,6 +66,8 @@ func Weigh(onNode []*cluster.Neighbour, own []*health.Pod) (fitness Fitness, nei
 		}
 	}
 	switch {
+	case node.MostPods > 0 && len(onNode) >= node.MostPods:
+		return Full, neighbours
 	case slices.ContainsFunc(onNode, func(pod *cluster.Neighbour) bool { return pod.IsOperator }):
 		return HasOperator, neighbours
 	case len(neighbours) == 0:

@@ -41,8 +41,9 @@ func TestANodeIsWeighedByItsOtherReadyPods(t *testing.T) {
 	b := &cluster.Neighbour{UID: "b", Ready: true}
 	for want, pods := range map[Fitness][]*cluster.Neighbour{
 		Empty: {own, {UID: "unready"}}, Sparse: {own, a, b}, Fit: {a, b, {Ready: true}}, HasOperator: {a, b, {IsOperator: true}},
+		Full: {own, a, b, {Ready: true}},
 	} {
-		if got, _ := Weigh(pods, []*health.Pod{{UID: "own"}}); got != want {
+		if got, _ := Weigh(&cluster.Node{MostPods: 4}, pods, []*health.Pod{{UID: "own"}}); got != want {
 			t.Errorf("the fitness is %d, want %d", got, want)
 		}
 	}

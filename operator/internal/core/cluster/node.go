@@ -17,6 +17,8 @@ type Node struct {
 	Labels  labels.Set
 	Created time.Time
 	Ready   bool
+	// MostPods is how many its kubelet admits.
+	MostPods int
 	// Leaving is set for a node that is being drained or deleted.
 	Leaving bool
 }
@@ -33,7 +35,7 @@ func NodeOf(node *corev1.Node) *Node {
 	}
 	isLeaving := func(t corev1.Taint) bool { return slices.Contains(leavingTaints, t.Key) }
 	return &Node{
-		Name: node.Name, Labels: node.Labels, Created: node.CreationTimestamp.UTC(),
+		Name: node.Name, Labels: node.Labels, Created: node.CreationTimestamp.UTC(), MostPods: int(node.Status.Allocatable.Pods().Value()),
 		Ready:   slices.ContainsFunc(node.Status.Conditions, isReady),
 		Leaving: node.Spec.Unschedulable || node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, isLeaving),
 	}

@@ -124,6 +124,9 @@ func ProbeAnswer(checkName string, pod *corev1.Pod) check.Answer {
 	i := slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == containerOf(checkName) })
 	isUnschedulable := func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }
 	switch {
+	case strings.HasPrefix(pod.Status.Reason, "OutOf"):
+		// A canary must not pass unprobed because its node is full.
+		return check.Answer{Running: true, Detail: who + " " + progress.Detail}
 	case progress.Stage == trial.Stopped, slices.ContainsFunc(pod.Status.Conditions, isUnschedulable):
 		return check.Answer{Outcome: check.CannotAsk, Detail: "the probe pod " + progress.Detail}
 	case i < 0, !hasStarted(pod.Status.ContainerStatuses[i]), pod.DeletionTimestamp != nil:

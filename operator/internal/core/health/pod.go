@@ -2,6 +2,7 @@ package health
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,7 +13,8 @@ import (
 type Pod struct {
 	Name, UID, IP, Node string
 	// TemplateHash and TemplateGeneration say which of a DaemonSet's templates the pod was made from.
-	TemplateHash, TemplateGeneration string
+	TemplateHash       string
+	TemplateGeneration int64
 	// Ports has the containers' ports by name.
 	Ports map[string]int32
 	// Ready is not set for a pod that is being deleted.
@@ -34,7 +36,7 @@ func PodOf(pod *corev1.Pod) *Pod {
 	p.ContainersReady = PodHas(pod.Status, corev1.ContainersReady)
 	p.Node = pod.Spec.NodeName
 	p.TemplateHash = pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
-	p.TemplateGeneration = pod.Labels["pod-template-generation"]
+	p.TemplateGeneration, _ = strconv.ParseInt(pod.Labels["pod-template-generation"], 10, 64) // Other pods have none.
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.UTC()
 	}

@@ -81,7 +81,7 @@ func chooseNode(f Facts, c activeCanary, nodes []*cluster.Node, pods []*health.P
 		if !listed.None() {
 			return Step{Obstacle: listed.Obstacle}
 		}
-		if fitness, neighbours := canary.Weigh(listed.Pods, pods); i == 0 || fitness > best {
+		if fitness, neighbours := canary.Weigh(cluster.Find(nodes, node), listed.Pods, pods); i == 0 || fitness > best {
 			best = fitness
 			started.Canary.Node = node
 			started.Neighbours = neighbours

@@ -107,7 +107,7 @@ func (w Wait) what() string {
 	case ForSoak:
 		return "soaking for " + w.Detail
 	case ForStatus:
-		return "saving in the status how far the revision has come"
+		return "saving its progress in the status"
 	case ForKind:
 		return fmt.Sprintf("waiting for the server to serve %s %s", w.Object.APIVersion, w.Object.Kind)
 	case ForApply:

@@ -117,7 +117,7 @@ func runCanaries(f Facts) Step {
 	return others.and(limitCanary(f, c, runCanary(f, c)))
 }
 
-// withdrawCanaries also runs while the addon is suspended or deleted. OnDelete is Ballast's own doing, and would block a fix by hand.
+// withdrawCanaries also runs while the addon is suspended, invalid or deleted. OnDelete is Ballast's own doing, and would block a fix by hand.
 func withdrawCanaries(f Facts) Step {
 	if f.Head == nil || f.State.Phase != progress.Canary {
 		return Step{}
@@ -216,7 +216,7 @@ func spareOtherNodes(f Facts, c activeCanary, pods []*health.Pod) Step {
 		return step
 	}
 	return forEach(pods, func(pod *health.Pod) Step {
-		if pod.TemplateHash != c.TemplateHash || pod.Node == c.Node || pod.Deleting {
+		if pod.Node == c.Node || !f.Head.Canaries[c.index].IsStray(pod, c.TemplateHash) {
 			return Step{}
 		}
 		return run(f, DeletePod{Index: c.index, Name: pod.Name, UID: pod.UID, Why: "It has the new template, and its node is not the canary."})

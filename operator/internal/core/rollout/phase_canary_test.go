@@ -12,10 +12,13 @@ import (
 	"ballast.sh/ballast/operator/internal/core/cluster"
 	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store/progress"
 )
 
 var agent = object.Named("apps/v1", "DaemonSet", "ns", "agent")
+
+var generations = map[canary.Template]int64{"": 1, canary.NewTemplate: 2, canary.OldTemplate: 3}
 
 // fleet plays the DaemonSet's controller and three nodes. A pod that is deleted is replaced by the next reconcile.
 type fleet struct {
@@ -37,7 +40,7 @@ func withFleet(edits ...func(*fleet)) (*fleet, func(*scene)) {
 		edit(w)
 	}
 	return w, func(s *scene) {
-		s.Head.Canaries = []canary.Plan{{DaemonSet: agent}}
+		s.Head.Canaries = []canary.Plan{{DaemonSet: agent, Generation: 1}}
 		s.play = func(c Command) any { return w.play(s, c) }
 	}
 }
@@ -59,7 +62,7 @@ func (w *fleet) makePod(node string) {
 		w.newPod(pod)
 		w.got = append(w.got, node)
 	}
-	pod.TemplateGeneration = pod.TemplateHash
+	pod.TemplateGeneration = generations[w.template]
 	pod.Name = pod.TemplateHash + "-" + node
 	pod.UID = pod.Name
 	w.pods[node] = pod
@@ -77,7 +80,7 @@ func (w *fleet) play(s *scene, command Command) any {
 		return listed
 	case HoldDaemonSet:
 		w.template = c.Template
-		return HeldDaemonSet{Observed: canary.Observed{Template: c.Template, TemplateGeneration: string(c.Template[:3])}}
+		return HeldDaemonSet{Observed: canary.Observed{Template: c.Template, TemplateGeneration: generations[c.Template]}}
 	case DeletePod:
 		w.makePod(c.Name[len("old-"):])
 	case ReadLease:
@@ -153,6 +156,16 @@ func TestANodeThatJoinsWhileTheNewTemplateIsLiveGetsTheOldPodBack(t *testing.T) 
 	}
 }
 
+func TestARevisionThatGoesBackSparesTheNodesThatNeverLeft(t *testing.T) {
+	w, withFleet := withFleet()
+	untouched := w.pods["b"]
+	untouched.TemplateHash = "new"
+	at(progress.Canary, withFleet, after(5*time.Second))
+	if w.pods["b"] != untouched || !slices.Equal(w.got, []string{"a"}) {
+		t.Errorf("node b has %v, and the canary's pod reached %v", w.pods["b"], w.got)
+	}
+}
+
 func TestACanaryMovesOnlyOnce(t *testing.T) {
 	w, withFleet := withFleet()
 	s := at(progress.Canary, withFleet, holdOnFailure, after(5*time.Second))
@@ -172,10 +185,11 @@ func TestACanaryIsWithdrawnOrSkipped(t *testing.T) {
 		edit func(*scene)
 		want string
 	}{
-		"a suspension": {func(s *scene) { s.Addon.Spec.Suspend = true }, "WithdrawCanaries"},
-		"a deletion":   {deleted, "WithdrawCanaries"},
-		"retry --now":  {annotated(v1.RetryAnnotation, "1/now"), "+Complete"},
-		"canary.skip":  {func(s *scene) { s.Addon.Spec.Canary = &v1.Canary{Skip: true} }, "+Complete"},
+		"a suspension":    {func(s *scene) { s.Addon.Spec.Suspend = true }, "WithdrawCanaries"},
+		"an invalid spec": {func(s *scene) { s.Spec.Invalid = trouble(problem.Terminal, problem.InvalidSpec).Problem }, "WithdrawCanaries"},
+		"a deletion":      {deleted, "WithdrawCanaries"},
+		"retry --now":     {annotated(v1.RetryAnnotation, "1/now"), "+Complete"},
+		"canary.skip":     {func(s *scene) { s.Addon.Spec.Canary = &v1.Canary{Skip: true} }, "+Complete"},
 	} {
 		if steps := at(progress.Canary, withCanary, after(5*time.Second), test.edit).reconcile(); !slices.Contains(steps, test.want) {
 			t.Errorf("%s: %v lacks %s", name, steps, test.want)

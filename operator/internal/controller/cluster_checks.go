@@ -34,7 +34,8 @@ func (r clusterReader) census(ctx context.Context) (cluster.Census, error) {
 }
 
 // prepareTry returns what makes one try at a check, or else the answer that is known without one.
-func (r clusterReader) prepareTry(ctx context.Context, c rollout.Ask, last check.Answer) (try func(context.Context) check.Answer, known check.Answer) {
+func (r clusterReader) prepareTry(ctx context.Context, c rollout.Ask, last check.Answer,
+) (try func(context.Context) check.Answer, known check.Answer) {
 	switch name := c.Probe.Name; {
 	case name == cluster.Admission:
 		return r.askAdmission, known

@@ -57,9 +57,10 @@ func (s *Session) changesTo(ctx context.Context, rev *rollout.Revision, steps []
 		}
 	}
 	surroundings = slices.Clip(append(surroundings, s.dropped(ctx, rev, trial.Concerns)...))
+	run := fmt.Sprint(rev.UID, " ", rev.Number)
 	for _, step := range steps {
 		if choose(step) {
-			changes = append(changes, trial.Change{Workload: s.beforeAndAfter(ctx, step), Objects: surroundings, Run: fmt.Sprint(rev.UID, " ", rev.Number)})
+			changes = append(changes, trial.Change{Workload: s.beforeAndAfter(ctx, step), Objects: surroundings, Run: run})
 		}
 	}
 	return changes

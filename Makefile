@@ -59,7 +59,7 @@ test-node: ## Run the tests on real nodes, as root; ARGS=-short runs only the fi
 
 # A test that fails prints its seed.
 soak: ## Run the simulation, the property tests and the fault tests at their full counts, with new seeds
-	go test -count=1 -v -timeout 3h $(SIMULATION) -seed=0 -seeds=10000
+	go test -count=1 -v -timeout 3h $(SIMULATION) -seed=0 -seeds=10000 -node-seeds=500 -good-upgrades=200
 	go test -count=1 -timeout 3h $$(go list -f '{{range .TestImports}}{{if eq . "pgregory.net/rapid"}}{{$$.ImportPath}}{{end}}{{end}}' ./...) \
 		-rapid.seed=0 -rapid.checks=1000 -rapid.nofailfile
 	BALLAST_SOAK=1 go test -count=1 -v -timeout 3h ./test/e2e -run Soak $(ARGS)

@@ -136,6 +136,7 @@ func TestOneObjectIsLeftAloneForAWhileAndItsEditsAreKept(t *testing.T) {
 		h.fail("it printed:\n%s", kept.Stdout)
 	}
 	wantSame(h, "the warnings so far", len(a.history(store.Expiring)), 0)
+	h.settle() // A jump between the end of a reconcile and the queueing of its delay would put the wake time off.
 	clock.Step(110 * time.Minute)
 	receiver.waitFor("will then be undone")
 	wantSame(h, "the notifications", receiver.told(), []string{"warning Expiring 2"})

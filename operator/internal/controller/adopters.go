@@ -41,6 +41,14 @@ func (p published) rendered() *rollout.Revision {
 	return p.earlier
 }
 
+// isRendering is also true of an addon that has not been reconciled yet.
+func (p published) isRendering() bool {
+	if p.draft == nil {
+		return p.uid == ""
+	}
+	return !p.draft.isBuilt()
+}
+
 // complete reports whether the draft and the newest revision, between them, have every object that the spec asks for.
 func (p published) complete() bool {
 	switch {
@@ -70,7 +78,9 @@ func (b *draftBoard) of(name string) published {
 // publish also wakes the addons that may have left an object to a draft that is now gone. No watch tells them of that.
 func (b *draftBoard) publish(addon *v1.Addon, next published) {
 	last := b.swap(addon, next)
-	if last.draft == nil || next.draft != nil {
+	isFirst := last.uid == ""
+	draftHasGone := last.draft != nil && next.draft == nil
+	if !isFirst && !draftHasGone {
 		return
 	}
 	for _, other := range b.addons.table.Values() {
@@ -102,7 +112,8 @@ func (b *draftBoard) withdraw(name string) {
 func (c *Controller) othersThan(name string) revision.Others {
 	return revision.Others{
 		Store: c.revisions, Self: name, Get: c.addons.peek, List: c.addons.table.Values,
-		Draft: func(name string) *rollout.Revision { return c.board.of(name).rendered() },
+		Draft:     func(name string) *rollout.Revision { return c.board.of(name).rendered() },
+		Rendering: func(name string) bool { return c.board.of(name).isRendering() },
 	}
 }
 

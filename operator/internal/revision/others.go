@@ -21,6 +21,13 @@ type Others struct {
 	List func() []*v1.Addon
 	// Draft returns what an Addon has rendered and not stored yet, or nil.
 	Draft func(name string) *rollout.Revision
+	// Rendering, if set, reports whether that may be still to come.
+	Rendering func(name string) bool
+}
+
+// IsRendering implements plan.Others.
+func (o Others) IsRendering(addon string) bool {
+	return o.Rendering != nil && o.Get(addon) != nil && o.Rendering(addon)
 }
 
 // Head returns an Addon's newest revision, or nil if it has none yet.

@@ -24,6 +24,8 @@ import (
 
 const (
 	namespace = "corpus"
+	// nodes is enough for a DaemonSet to get a canary.
+	nodes = 3
 	// calm is how long the operator must be silent to count as settled.
 	calm = 3 * time.Second
 )
@@ -66,6 +68,9 @@ func (t *trial) run(ctx context.Context, next sample, steps ...step) (err error)
 		return err
 	}
 	defer func() { err = errors.Join(err, t.cluster.Stop()) }()
+	if err := t.cluster.Nodes.Resize(ctx, nodes); err != nil {
+		return err
+	}
 	if err := t.publish(ctx, next); err != nil {
 		return err
 	}

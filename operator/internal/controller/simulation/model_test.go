@@ -129,6 +129,12 @@ func (a *addon) witnessAddon(c change) {
 	a.unready.update(!a.saysReadyAtItsSpec(), a.version)
 	a.adopting.update(a.installed() && a.spec.Adopt && a.values().Shared, a.version)
 	if c.deletes() {
+		// A revision whose uninstall had begun starts again if its Addon comes back, since objects may be missing.
+		if field.At[string](c.old, "status", "phase") == "Deleting" && len(a.revisions) > 0 {
+			for run := range a.hookRuns {
+				a.hookRuns[run] = false
+			}
+		}
 		// Requests and restraints are annotations, so they go with the Addon.
 		a.restraints = restraints{}
 		a.onlyImage = ""

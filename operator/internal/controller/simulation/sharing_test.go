@@ -121,6 +121,25 @@ func TestACRDIsTakenBackOnceAnothersDraftIsGone(t *testing.T) {
 	})
 }
 
+func TestARestartTakesBackNoCRDThatAnothersDraftNeeds(t *testing.T) {
+	tellsOfTwo(t, func(web, dns *addon) {
+		dns.setValues(values{Image: good, Colour: "red", CRDVersions: 2})
+		web.setValues(values{Image: good, Colour: "red"})
+		web.wait(timeout)
+		web.freeze(forEver)
+		web.editValues(func(v *values) { v.CRDVersions = 2 })
+		web.wait(timeout)
+		dns.editValues(func(v *values) { v.CRDVersions = 1 })
+		dns.wait(timeout)
+
+		dns.startOperator()
+		dns.wait(timeout)
+		if versions := crdVersions(dns.get(crdID)); versions != 2 {
+			dns.failf("the CRD has %d versions", versions)
+		}
+	})
+}
+
 func TestARestartChangesNothingAboutADependencyThatAwaitsAHandOver(t *testing.T) {
 	w := newWorld(0, 3)
 	web, dns, net := w.named("web"), w.named("dns"), w.named("net")

@@ -76,6 +76,8 @@ type Others interface {
 	Holding(addon string, ref v1.ObjectRef) Holding
 	// Copies has, by the Addon's name, the manifests of an object in those that have it too, or are about to.
 	Copies(id object.ID) map[string]object.Manifest
+	// IsRendering reports whether an Addon has yet to show what it is about to have, as just after a restart.
+	IsRendering(addon string) bool
 }
 
 // Cluster is what is known of the cluster.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -26,6 +27,8 @@ func (p *planner) leftTo() string {
 	switch {
 	case p.wasShared && repair && !ours:
 		return known.To // Only a new revision takes a CRD over.
+	case p.wasShared && repair && p.cluster.Others.IsRendering(strings.TrimPrefix(known.To, "Addon ")):
+		return known.To
 	case !ours && p.takesCRD():
 	case !ours && !p.manifest.Early, !p.wasShared && record.Seen == p.fingerprint() && (repair || record.Sent == p.digest(nil)):
 		return ""

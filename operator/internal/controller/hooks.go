@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"ballast.sh/ballast/operator/internal/controller/hook"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/store/progress"
 )
 
 // hookRunner runs the newest revision's hooks.
@@ -42,7 +44,8 @@ func (h hookRunner) findRunning(ctx context.Context, onlyEarlier bool) (result r
 	if live == nil {
 		return rollout.RunningHook{Obstacle: failure(err)}
 	}
-	if onlyEarlier && hook.StartedBy(live, h.head) {
+	isLeftByUninstall := h.state.Phase != progress.Deleting && strings.Contains(live.HookRun(), "-delete/")
+	if onlyEarlier && hook.StartedBy(live, h.head) && !isLeftByUninstall {
 		return result
 	}
 	meta := field.At[field.Tree](live.Tree(), "metadata")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -79,8 +78,7 @@ func (a *addon) checkRollbackTarget(r *revision) {
 // checkRolledBack wants no such revision to stay live under onFailure: Rollback.
 func (a *addon) checkRolledBack() {
 	a.wantWithin(noticeFailure, func() string {
-		mayWrite := a.isManaged() && !a.webhookDown && a.clock.Since(a.deploymentSuspendedUntil) > 10*time.Second
-		mayRollBack := mayWrite && a.spec.OnFailure != v1.FailureHold
+		mayRollBack := a.isManaged() && a.spec.OnFailure != v1.FailureHold && !a.webhookDown
 		if mayRollBack && a.passing && answersBadly(a.liveImage()) {
 			return fmt.Sprintf("the image %s stays live, and fails a check that passed before", a.liveImage())
 		}

@@ -123,6 +123,8 @@ func knownBaseline(f Facts, last v1.CheckStatus) v1.Verdict {
 		return ""
 	case !healthyRuns && last.Baseline == v1.VerdictPassed:
 		return v1.VerdictPassed // A revision that has broken the check must not excuse the next one.
+	case f.State.Phase.Applies() && last.Baseline == "" && f.State.HasAnswered(last):
+		return v1.VerdictPassed // Nor must one that still runs because its rollback is held up. A rollback has no baseline of its own.
 	case last.Verdict == v1.VerdictFailed && !last.Optional:
 		return v1.VerdictFailed // The fix does not wait for it to fail again.
 	case !healthyRuns, isJob:

@@ -47,7 +47,9 @@ func runHooks(f Facts, event HookEvent) Step {
 }
 
 func runHook(f Facts, command RunHook, hook Hook) Step {
-	if len(f.Head.EarlierHooks) > 0 && hook.RunsPods() {
+	// An earlier Addon of this name may have left a delete hook running.
+	mayMeetAnother := len(f.Head.EarlierHooks) > 0 || f.Head.UID != string(f.Addon.UID)
+	if mayMeetAnother && hook.RunsPods() {
 		if step := awaitOrStopHook(f, FindRunningHook{OnlyEarlier: true}); !step.Done() {
 			return step
 		}

@@ -88,15 +88,16 @@ func (g guardedFigures) measure(ctx context.Context, s settings, nodes int, foun
 		return err
 	}
 	defer r.operator.Kill()
-	if err := r.runAgent(ctx, 1, nodes); err != nil {
-		return err
-	}
 	return g.measureUpgrade(ctx, r, nodes, found)
 }
 
+// measureUpgrade counts memory from before the install, since what that has left behind would hide the upgrade's own.
 func (g guardedFigures) measureUpgrade(ctx context.Context, r *rig, nodes int, found figures) error {
-	settled, err := r.peakMemory(func() error { return poll.Sleep(ctx, copyDelay) })
+	idle, err := r.peakMemory(func() error { return poll.Sleep(ctx, copyDelay) })
 	if err != nil {
+		return err
+	}
+	if err := r.runAgent(ctx, 1, nodes); err != nil {
 		return err
 	}
 	var peak float64
@@ -110,7 +111,7 @@ func (g guardedFigures) measureUpgrade(ctx context.Context, r *rig, nodes int, f
 	}
 	found.add(g.time, milliseconds(time.Since(began)))
 	found.add(g.requests, float64(len(requests)))
-	found.add(g.memory, max(0, peak-settled))
+	found.add(g.memory, peak-idle)
 	if r.listRequests {
 		listRequests("guarded upgrade", requests)
 	}

@@ -83,9 +83,10 @@ const (
 func Types() []Type {
 	return []Type{
 		RevisionStarted, SpecChanged, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, HookStopped, Yielded, Reclaimed, Scaled,
-		Repaired, RepairFailed, Drifted, Edited, Suppressed, Contested, Uncontested, TrialStarted, CheckPassed, CheckFailed, Unverified,
+		Repaired, RepairFailed, Drifted, Edited, Suppressed, Contested, Uncontested, TrialStarted, CanaryStarted, CanaryPassed,
+		CheckPassed, CheckFailed, Unverified,
 		Availability, Available, Unavailable, Healthy, Unhealthy, Stalled, Failed, RolledBack, Retried, Suspended, Resumed, Expiring,
-		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, CanaryStarted, CanaryPassed, Gap,
+		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, Gap,
 		Started, Intended, Confirmed, Verified, Progressed, Reported, Observed,
 	}
 }

@@ -91,9 +91,17 @@ func (g guardedFigures) measure(ctx context.Context, s settings, nodes int, foun
 	return g.measureUpgrade(ctx, r, nodes, found)
 }
 
-// measureUpgrade counts memory from before the install, since what that has left behind would hide the upgrade's own.
+// measureUpgrade counts memory from the install of one ConfigMap, which pays for what any render needs. It does not count from the
+// agent's install, since what that has left behind would hide the upgrade's own.
 func (g guardedFigures) measureUpgrade(ctx context.Context, r *rig, nodes int, found figures) error {
-	idle, err := r.peakMemory(func() error { return poll.Sleep(ctx, copyDelay) })
+	chart, err := r.repo.Publish("plain", chartrepo.Files{"templates/all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}"})
+	if err != nil {
+		return err
+	}
+	plain, err := r.peakMemory(func() error {
+		err := r.applyAndWait(ctx, "plain", v1.AddonSpec{Namespace: "plain", Chart: chart})
+		return errors.Join(err, poll.Sleep(ctx, copyDelay))
+	})
 	if err != nil {
 		return err
 	}
@@ -111,7 +119,7 @@ func (g guardedFigures) measureUpgrade(ctx context.Context, r *rig, nodes int, f
 	}
 	found.add(g.time, milliseconds(time.Since(began)))
 	found.add(g.requests, float64(len(requests)))
-	found.add(g.memory, peak-idle)
+	found.add(g.memory, peak-plain)
 	if r.listRequests {
 		listRequests("guarded upgrade", requests)
 	}

@@ -6,6 +6,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // healthException says whether one version of an unhealthy object is so through no fault of the addon's.
@@ -71,8 +72,11 @@ func (h healthReader) onDeadNodes(ctx context.Context, daemonSet *object.Live) (
 
 // podsOnDeadNodes counts a DaemonSet's pods that are not healthy, if each of them matches and is on a node that is not ready.
 func (h healthReader) podsOnDeadNodes(ctx context.Context, daemonSet *object.Live, match func(pod *object.Live) bool) (count int64, err error) {
-	pods, err := h.session.Client.List(ctx, object.Core("Pod", daemonSet.Namespace, ""), podSelector(daemonSet))
-	for _, pod := range pods {
+	selection := kube.Selection{Kind: object.Core("Pod", daemonSet.Namespace, ""), Labels: podSelector(daemonSet)}
+	for pod, err := range h.session.Client.Each(ctx, selection) {
+		if err != nil {
+			return 0, err
+		}
 		if pod.Health.Healthy() {
 			continue
 		}
@@ -86,5 +90,5 @@ func (h healthReader) podsOnDeadNodes(ctx context.Context, daemonSet *object.Liv
 		}
 		count++
 	}
-	return count, err
+	return count, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"iter"
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,4 +55,45 @@ func acceptMetadata(request *rest.Request, watch bool) {
 		as = "PartialObjectMetadata"
 	}
 	request.SetHeader("Accept", "application/json;as="+as+";g=meta.k8s.io;v=v1,application/json")
+}
+
+// Each lists objects one at a time, so that a long list is never held in memory. An error ends it.
+func (c *Client) Each(ctx context.Context, selection Selection) iter.Seq2[*object.Live, error] {
+	return func(yield func(*object.Live, error) bool) {
+		body, err := c.Open(ctx, selection, metav1.ListOptions{})
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer func() { _ = body.Close() }()
+		decoder := json.NewDecoder(body)
+		if err := skipToItems(decoder); err != nil {
+			yield(nil, err)
+			return
+		}
+		for decoder.More() {
+			var item json.RawMessage
+			if err := decoder.Decode(&item); err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(object.Read(selection.Kind, item)) {
+				return
+			}
+		}
+	}
+}
+
+// skipToItems reads a list up to its first item. None of the fields before those can have the value "items".
+func skipToItems(decoder *json.Decoder) error {
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		if token == "items" {
+			_, err = decoder.Token()
+			return err
+		}
+	}
 }

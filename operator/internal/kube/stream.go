@@ -81,6 +81,10 @@ func (c *Client) Each(ctx context.Context, selection Selection) iter.Seq2[*objec
 				return
 			}
 		}
+		// More is also false for a list that has broken off.
+		if _, err := decoder.Token(); err != nil {
+			yield(nil, err)
+		}
 	}
 }
 

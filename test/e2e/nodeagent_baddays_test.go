@@ -197,14 +197,19 @@ func TestCriticalUpgradesTakeTurns(t *testing.T) {
 	})
 
 	c.step("it is stuck on a dead node", func(c *agentCluster) {
-		c.nodes.Lose("node-3")
-		c.object("Node", "node-3").waitField(readyStatus, "Unknown")
+		// If the controller lost its pod, it would be down, and so wait for no turn.
+		dead := "node-3"
+		if c.object("Pod", c.podNames("app=controller")[0]).field(".spec.nodeName") == dead {
+			dead = "node-2"
+		}
+		c.nodes.Lose(dead)
+		c.object("Node", dead).waitField(readyStatus, "Unknown")
 		c.addon("agent").update(agentValues("stuck", `rolling: "maxUnavailable: 1"`), withSpec("timeout: 1m"))
 		c.waitCanary("stuck")
 		queue(c, "third")
 		c.wantUpgraded("controller")
 		wantSame(c.harness, "the phase of the one that is stuck", c.addon("agent").get().Status.Phase, "Waiting")
-		c.check(c.nodes.Remove(c.ctx, "node-3"))
+		c.check(c.nodes.Remove(c.ctx, dead))
 		c.wantUpgraded("agent")
 	})
 

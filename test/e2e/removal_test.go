@@ -76,7 +76,7 @@ func TestADroppedWebhookDoesNotKeepTheNewPodsOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := shared(t)
 			webhook := h.webhook("pods")
-			a := h.install(chartOf(workload{}.yaml(), webhook.manifest), withTrial)
+			a := h.install(chartOf(workload{}.yaml(), webhook.manifest), withTrial, unguarded)
 			webhook.waitInEffect(h.object("Pod", h.podNames("app=web")[0]))
 			test.refuse(webhook)
 			a.setChart(chartOf(workload{image: "web:2"}.yaml(), test.hook))

@@ -22,7 +22,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-// The stored format, which docs/reference/formats.md describes.
+// The stored format, which docs/contributing/formats.md describes.
 const (
 	format     = "1"
 	secretType = "ballast.sh/stored"

@@ -6,7 +6,7 @@ import (
 )
 
 // promised is the Go API that the manual shows: the Addon types, and store.Client with what it sends and returns. Each entry
-// also covers its fields and methods. Of an event's memo, only the fields that docs/reference/formats.md names are held.
+// also covers its fields and methods. Of an event's memo, only the fields that docs/contributing/formats.md names are held.
 var promised = []string{
 	"./addons/api/v1",
 	"./store.Client", "./store.Query", "./store.Cursor", "./store.Page", "./store.Moment", "./store.Summary",

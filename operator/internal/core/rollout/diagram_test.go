@@ -43,7 +43,7 @@ func TestTheStateDiagramHasTheTransitionsThatDecideMakes(t *testing.T) {
 	}
 	taken["Complete --> Deleting"] = true
 
-	docs, err := os.ReadFile("../../../../docs/concepts/architecture.md")
+	docs, err := os.ReadFile("../../../../docs/contributing/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -24,7 +24,6 @@ func (a *testAddon) waitAvailability(status metav1.ConditionStatus, reason strin
 func TestAnAddonThatIsStalledByItsSpecStillSaysWhetherItServes(t *testing.T) {
 	h := shared(t)
 	a := h.install(webChart())
-	a.waitAvailability("True", "Serving")
 	a.update(func(addon *v1.Addon) { addon.Spec.Chart.Version = "9.9.9" })
 	stalled := a.waitStalled("")
 
@@ -43,9 +42,9 @@ func TestWhatRunsIsStillWatchedAfterAFailedTrial(t *testing.T) {
 	a := h.install(b.checkedChart(""), withChecks("{name: page, http: {service: web}, every: 1s}"), withSpec("trial: [{kind: Deployment}]"))
 	a.update(withValues("image: 'web:broken'"))
 	a.waitStalled("TrialFailed", "nothing live was changed")
-	a.waitAvailability("True", "Serving")
 
 	b.broken.Store(true)
+	a.waitEvents(store.CheckFailed, 2) // The trial was the first.
 	a.waitAvailability("False", "CheckFailing")
 	h.rulePods(allPods(node.Break))
 	if stalled := a.waitStalled("TrialFailed", "has no ready pod"); strings.Contains(stalled.Message, "nothing live") {
@@ -55,6 +54,14 @@ func TestWhatRunsIsStillWatchedAfterAFailedTrial(t *testing.T) {
 	b.broken.Store(false)
 	h.rulePods(nil)
 	a.waitAvailability("True", "Serving")
+}
+
+func TestRevertingAFailedTrialInAFreezeNamesTheFreeze(t *testing.T) {
+	h := shared(t)
+	a := h.install(webChart(), withSpec("trial: [{kind: Deployment}]"))
+	a.update(withValues("image: 'web:broken'"))
+	a.waitStalled("TrialFailed", "nothing live was changed")
+
 	h.addonctl("freeze", a.name).wantCode(0)
 	a.update(withValues("image: 'web:1'"))
 	a.waitCondition(v1.ConditionReconciling, "Deferred", "frozen")

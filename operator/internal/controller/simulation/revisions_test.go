@@ -13,7 +13,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 )
 
-// revision is what the promises need of a revision's Secret. It is read as docs/reference/formats.md describes it, without the
+// revision is what the promises need of a revision's Secret. It is read as docs/contributing/formats.md describes it, without the
 // operator's code.
 type revision struct {
 	UID        string    `json:"uid"`

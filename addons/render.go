@@ -89,6 +89,7 @@ func (r *Renderer) Render(ctx context.Context, in Input) (Output, error) {
 		Values:  in.Values,
 		Patches: in.Patches,
 		Cluster: in.Cluster,
+		Version: in.Archive.Version,
 		Secret:  in.Secret,
 		Tests:   in.Tests,
 		Release: chartutil.ReleaseOptions{

@@ -4,6 +4,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,8 @@ type Request struct {
 	Patches []v1.Patch
 	Release chartutil.ReleaseOptions
 	Cluster Cluster
+	// Version, if set, is .Chart.Version in place of the one in Chart.yaml.
+	Version string
 	// Secret is set when some of the values are.
 	Secret bool
 	// Tests asks for the test hooks.
@@ -50,9 +53,15 @@ type job struct {
 	lookups *lookups
 }
 
+func (c *Chart) newJob(request Request, lookup Lookup) *job {
+	j := &job{Request: request, loaded: c, chart: clone(c.root), lookups: &lookups{ask: lookup, answers: map[Query]Answer{}}}
+	j.chart.Metadata.Version = cmp.Or(request.Version, j.chart.Metadata.Version)
+	return j
+}
+
 // Render makes the chart's objects. It is not safe for concurrent use.
 func (c *Chart) Render(request Request, lookup Lookup) (Result, *fault.Error) {
-	j := job{Request: request, loaded: c, chart: clone(c.root), lookups: &lookups{ask: lookup, answers: map[Query]Answer{}}}
+	j := c.newJob(request, lookup)
 	result, err := j.run()
 	if err != nil {
 		failure := fault.From(fault.RenderFailed, err)

@@ -50,6 +50,7 @@ func (h healthReader) read(ctx context.Context, manifests []object.Manifest) []r
 		o.ID = manifest.ID
 		if err != nil {
 			o.Unknown = true
+			o.Down = false
 			h.pollIn(rollout.LongRetry)
 		}
 		mayBeSecret := h.head.Masked || manifest.Is("Secret")

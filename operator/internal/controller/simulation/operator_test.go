@@ -38,6 +38,8 @@ type faults struct {
 	webhookDown, flaky bool
 	podsUnreachable    bool
 	shortage           shortage
+	// unanswered, if set, picks requests that time out with no effect.
+	unanswered func(request) bool
 	// loseAnswerAt is the number of a write that takes effect, though the operator is told that it timed out.
 	loseAnswerAt int
 	// crashAt is the number of the write at which the operator dies, after it takes effect if crashAfter is set.
@@ -158,7 +160,7 @@ func (w *world) RoundTrip(httpRequest *http.Request) (*http.Response, error) {
 // fate says what the faults do to a request. At a planned crash, it marks the operator as dead.
 func (w *world) fate(r request) (takesEffect, answered bool) {
 	switch {
-	case w.log.dead:
+	case w.log.dead, w.unanswered != nil && w.unanswered(r):
 		return false, false
 	case r.writes() && w.writes == w.crashAt:
 		w.log.dead = true

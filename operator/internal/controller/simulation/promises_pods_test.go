@@ -150,7 +150,9 @@ func (a *addon) checkFix() {
 	a.wait(3 * timeout)
 	// A rollback in the meantime may have taken away the only check that showed the outage.
 	seemsWell := a.liveImage() != "" && !a.isAsked() && a.says(v1.ConditionAvailable)
-	if a.liveImage() != a.values().Image && len(a.status().Contested) == 0 && !seemsWell {
+	// Pods that cannot be reached look like pods that hang, so a check that used to pass may roll the fix back.
+	seemsBad := a.podsUnreachable && a.rolledOut[a.values().Image]
+	if a.liveImage() != a.values().Image && len(a.status().Contested) == 0 && !seemsWell && !seemsBad {
 		ready := a.condition(v1.ConditionReady)
 		a.failf("it is down, and its fix has not gone live: %s: %s", ready.Reason, ready.Message)
 	}

@@ -1,7 +1,7 @@
-# No public image exists: `make image` builds one.
 image:
+  # Empty means the release's image. A build from source has none: `make image` builds one.
   repository: ""
-  # Helm needs a tag or a digest. Given neither, addonctl uses its own version as the tag.
+  # With neither of these, the tag is the version of addonctl, or of the released chart.
   tag: ""
   digest: ""
   pullPolicy: IfNotPresent

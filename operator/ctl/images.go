@@ -18,8 +18,7 @@ func imagesCommand(connection *cluster.Flags) *cobra.Command {
 cluster's addons and of the operator. With -f or -k, list only those of the Addons in the files. The
 files must then include the Secrets and ConfigMaps that those Addons refer to.
 
-Some tags depend on the version of Kubernetes. With --kube-version, no cluster is needed.
-The operator has no public image to copy: "make image IMAGE=..." pushes one to the mirror.`,
+Some tags depend on the version of Kubernetes. With --kube-version, no cluster is needed.`,
 		Example: `  # For this cluster
   addonctl images
 

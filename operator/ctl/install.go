@@ -25,21 +25,26 @@ func installCommand(connection *cluster.Flags) *cobra.Command {
 		Short: "Install or upgrade Ballast's operator",
 		Long: `Install or upgrade Ballast's operator, from the chart that is built into addonctl.
 
-The settings of the last install are kept, and those given now are merged over them. An image
-without a tag gets addonctl's version as its tag, so running a newer addonctl upgrades it.
-Ballast has no public image: "make image" builds one.`,
-		Example: `  # The first install
+The settings of the last install are kept, and those given now are merged over them.
+
+An addonctl from a release knows the operator's image. One that was built from source needs --image
+the first time, and "make image" builds that. An image without a tag gets addonctl's version as its
+tag. Either way, running a newer addonctl upgrades the operator.`,
+		Example: `  # Install or upgrade, with an addonctl from a release
+  addonctl install
+
+  # Use an image of your own
   addonctl install --image registry.example.com/ballast
 
   # Change one setting, and keep the rest
   addonctl install --set storage.pvc.enabled=true
 
   # Print the manifests instead
-  addonctl install --image registry.example.com/ballast -o yaml`,
+  addonctl install -o yaml`,
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.image, "image", "", "The operator's image, as REPOSITORY[:TAG][@DIGEST]")
+	flags.StringVar(&f.image, "image", "", "The operator's image, as REPOSITORY[:TAG][@DIGEST], instead of the release's")
 	flags.StringArrayVarP(&f.given.Files, "values", "f", nil, "A values `file`, as for helm install -f, or - for standard input; may be repeated")
 	flags.StringArrayVar(&f.given.Sets, "set", nil, "One setting, as KEY=VALUE; KEY=null restores its default; may be repeated")
 	flags.BoolVar(&f.Reset, "reset-values", false, "Discard the settings of the last install")

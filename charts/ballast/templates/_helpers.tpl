@@ -3,12 +3,23 @@
 app.kubernetes.io/name: ballast
 {{- end }}
 
+{{/*
+A released chart names its image in Chart.yaml. As default values, the digest would outrank a user's tag,
+and `helm upgrade --reuse-values` would keep the old image.
+*/}}
 {{- define "ballast.image" -}}
-{{- $image := .Values.image }}
-{{- if not (and $image.repository (or $image.tag $image.digest)) }}
-{{- fail "no public image exists: build one with `make image`, then set image.repository, and image.tag or image.digest" }}
+{{- $released := index .Chart.Annotations "ballast.sh/image-repository" }}
+{{- $repository := .Values.image.repository | default $released }}
+{{- $tag := .Values.image.tag }}
+{{- $digest := .Values.image.digest }}
+{{- if not (or $tag $digest) }}
+  {{- $tag = .Chart.AppVersion }}
+  {{- if eq $repository $released }}{{ $digest = index .Chart.Annotations "ballast.sh/image-digest" }}{{ end }}
 {{- end }}
-{{- $image.repository }}{{ with $image.tag }}:{{ . }}{{ end }}{{ with $image.digest }}@{{ . }}{{ end }}
+{{- if not (and $repository (or $tag $digest)) }}
+{{- fail "this chart is not from a release, so it knows no image: build one with `make image`, then set image.repository, and image.tag or image.digest" }}
+{{- end }}
+{{- $repository }}{{ with $tag }}:{{ . }}{{ end }}{{ with $digest }}@{{ . }}{{ end }}
 {{- end }}
 
 {{- define "ballast.metricsAddress" -}}

@@ -9,6 +9,12 @@ import (
 // version is set with -ldflags "-X ballast.sh/ballast/operator/internal/version.version=v1.2.3".
 var version string
 
+// image is set in the same way, and only in a release's addonctl.
+var image string
+
+// Image returns the operator's image of this release, as REPOSITORY:TAG@DIGEST. It is empty in a build from source.
+func Image() string { return image }
+
 // String returns the version given to the linker, else the one that Go recorded, else "dev".
 // It is safe in a user agent, a label value and an image tag.
 func String() string {

@@ -93,7 +93,7 @@ func makePlan(ctx context.Context, conn *cluster.Conn, o Options, mustOwn bool) 
 // advise prints what the user may not expect, and reports whether the cluster is known to have no node for the operator.
 func (p plan) advise(ctx context.Context, conn *cluster.Conn, o Options, warn *output.Printer) (noNodes bool) {
 	if kept, err := p.settings.image(); err == nil && kept.pinned() && len(o.Changes) == 0 {
-		warn.Warnf("the last install pinned the image; --image %s would follow addonctl's version", kept.Repository)
+		warn.Warnf("the last install pinned the image; to follow addonctl's version, give --set image.tag=null --set image.digest=null")
 	}
 	if err := p.settings.RefuseProxyPassword(); err != nil {
 		warn.Warnf("%v", err)

@@ -14,6 +14,7 @@ import (
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/names"
+	"ballast.sh/ballast/operator/internal/version"
 )
 
 const podSecurityLabel = "pod-security.kubernetes.io/enforce"
@@ -50,7 +51,7 @@ func render(ctx context.Context, settings Settings, namespace, kubeVersion strin
 }
 
 func renderChart(ctx context.Context, settings Settings, namespace, kubeVersion string) ([]addons.Object, error) {
-	values, err := settings.withDefaultTag()
+	values, err := settings.withDefaultImage(version.Image())
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
+	"ballast.sh/ballast/operator/internal/core/names"
+	"ballast.sh/ballast/operator/internal/version"
 )
 
 // Options say whose images to find.
@@ -41,8 +43,10 @@ func Find(ctx context.Context, connection *cluster.Flags, o Options, warn *outpu
 			return nil, err
 		}
 	}
-	if !hasOperator {
-		warn.Linef("The operator's image is not listed, as none is public. `make image IMAGE=MIRROR/ballast` pushes it.")
+	if released := version.Image(); released != "" {
+		found.add(released, names.Operator)
+	} else if !hasOperator {
+		warn.Linef("The operator's image is not listed, as this addonctl was built from source. `make image IMAGE=MIRROR/ballast` pushes it.")
 	}
 	err = found.addBuiltin(ctx, kubeVersion)
 	return found.list(), err
@@ -51,12 +55,12 @@ func Find(ctx context.Context, connection *cluster.Flags, o Options, warn *outpu
 // target returns no cluster where none is configured, or where the flag takes its place.
 func target(ctx context.Context, connection *cluster.Flags, flag string, warn *output.Printer) (*cluster.Conn, string, error) {
 	if flag != "" {
-		version, err := apiversions.ParseFlag(flag)
+		given, err := apiversions.ParseFlag(flag)
 		if err != nil {
 			return nil, "", err
 		}
 		// A suffix would count as a pre-release, which a chart's kubeVersion such as >=1.24 refuses.
-		return nil, fmt.Sprintf("v%d.%d.%d", version.Major(), version.Minor(), version.Patch()), nil
+		return nil, fmt.Sprintf("v%d.%d.%d", given.Major(), given.Minor(), given.Patch()), nil
 	}
 	conn, err := connection.Connect()
 	if exit.CodeOf(err) == exit.Unknown {

@@ -11,7 +11,7 @@ PAGE := operator/ctl/internal/history/page/web
 # tool prints a program's path, and installs it into bin/tools first if it must.
 tool = $$(go run ./test/cmd/tools $(1))
 
-.PHONY: help build test test-page test-node lint compat generate tools demo dev bench corpus soak fuzz image dist clean
+.PHONY: help build test test-page test-node lint compat generate tools demo dev bench corpus soak fuzz image dist release clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -98,11 +98,30 @@ generate: ## Regenerate the CRD, the deep-copy code and the reference pages
 tools: ## Find or install every program that the other targets use, and print where it is
 	@go run ./test/cmd/tools
 
+DIST ?= dist
+
 image: ## Build the operator's image as dist/ballast-image.tar, or push it to IMAGE
-	go run ./test/cmd/image -push '$(IMAGE)' -platforms '$(PLATFORMS)' -version '$(VERSION)'
+	go run ./test/cmd/image -push '$(IMAGE)' -platforms '$(PLATFORMS)' -version '$(VERSION)' -output '$(DIST)'
 
 dist: ## Build addonctl for Linux, macOS and Windows into dist/, with checksums
-	go run ./test/cmd/dist -platforms '$(PLATFORMS)' -version '$(VERSION)'
+	go run ./test/cmd/dist -platforms '$(PLATFORMS)' -version '$(VERSION)' -output '$(DIST)' -image '$(PUSHED_IMAGE)'
+
+CHART_REPOSITORY ?= $(IMAGE)/charts
+comma := ,
+
+# The image goes first, since everything else holds its digest. Helm tells the chart's digest only in its messages.
+# Without a --key in COSIGN_FLAGS, cosign signs as the workflow's identity, and records that in Sigstore's public log.
+release: ## Push and sign the image and the chart of VERSION under IMAGE, and put the release's files in dist/
+	@echo '$(VERSION)' | grep -qE '^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$$' || { echo "Give a VERSION such as v1.2.3 or v1.2.3-rc.1" >&2; exit 2; }
+	@echo '$(IMAGE)' | grep -qE '/[^/:@]+$$' || { echo "Give an IMAGE with no tag, such as registry.example.com/ballast" >&2; exit 2; }
+	@go run ./test/cmd/tools helm cosign >/dev/null
+	$(MAKE) image PLATFORMS='$(filter linux/%,$(subst $(comma), ,$(PLATFORMS)))'
+	$(MAKE) dist PUSHED_IMAGE="$$(cat '$(DIST)/image.txt')"
+	pushed=$$("$(call tool,helm)" push $(HELM_FLAGS) '$(DIST)/ballast-$(VERSION:v%=%).tgz' 'oci://$(CHART_REPOSITORY)' 2>&1) \
+		|| { echo "$$pushed" >&2; exit 1; }; \
+	"$(call tool,cosign)" sign --yes $(COSIGN_FLAGS) "$(CHART_REPOSITORY)/ballast@$$(echo "$$pushed" | sed -n 's/^Digest: //p')"
+	"$(call tool,cosign)" sign --yes $(COSIGN_FLAGS) "$$(cat '$(DIST)/image.txt')"
+	"$(call tool,cosign)" sign-blob --yes $(COSIGN_FLAGS) --bundle '$(DIST)/SHA256SUMS.sigstore.json' '$(DIST)/SHA256SUMS'
 
 clean: ## Remove what was built and installed
 	rm -rf bin dist

@@ -1,4 +1,5 @@
 // Command dist builds addonctl and addon-trust for each platform, and writes the archives with their checksums.
+// Given the operator's image, it also writes the chart and the manifest that install it.
 package main
 
 import (
@@ -9,8 +10,10 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"ballast.sh/ballast/test/internal/archive"
 	"ballast.sh/ballast/test/internal/process"
@@ -28,6 +31,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.platforms, "platforms", "", "default: "+allPlatforms)
 	flag.StringVar(&o.build.Version, "version", "", "addonctl's version (default: the one that Go records)")
+	flag.StringVar(&o.build.Image, "image", "", "the operator's image, as REPOSITORY:VERSION@DIGEST")
 	flag.StringVar(&o.output, "output", "dist", "the folder to write to")
 	flag.StringVar(&o.license, "license", "LICENSE", "the license file that goes into each archive")
 	flag.Parse()
@@ -43,10 +47,12 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(o.output, 0o755); err != nil {
-		return err
+	files := map[string][]byte{}
+	if o.build.Image != "" {
+		if files, err = installers(ctx, o.build); err != nil {
+			return err
+		}
 	}
-	var sums bytes.Buffer
 	for _, platform := range platforms {
 		fmt.Fprintf(out, "Building addonctl for %s. The first build for a platform takes minutes.\n", platform)
 		binary, err := release.Build(ctx, "addonctl", platform, o.build)
@@ -61,13 +67,25 @@ func run(ctx context.Context, o options, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(o.output, name), packed, 0o644); err != nil {
+		files[name] = packed
+	}
+	return write(o.output, files, out)
+}
+
+// write puts the files and their checksums into a folder.
+func write(folder string, files map[string][]byte, out io.Writer) error {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	var sums bytes.Buffer
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := os.WriteFile(filepath.Join(folder, name), files[name], 0o644); err != nil {
 			return err
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(packed), name)
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(files[name]), name)
 	}
-	fmt.Fprintf(out, "Wrote to %s:\n%s", o.output, &sums)
-	return os.WriteFile(filepath.Join(o.output, "SHA256SUMS"), sums.Bytes(), 0o644)
+	fmt.Fprintf(out, "Wrote to %s:\n%s", folder, &sums)
+	return os.WriteFile(filepath.Join(folder, "SHA256SUMS"), sums.Bytes(), 0o644)
 }
 
 // pack makes the kind of archive that the platform opens with its own tools.

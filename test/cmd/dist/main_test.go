@@ -17,30 +17,43 @@ import (
 	"ballast.sh/ballast/test/internal/release"
 )
 
-func TestAnArchiveMatchesItsChecksumAndHoldsAnAddonctlThatRuns(t *testing.T) {
+func TestAReleaseMatchesItsChecksumsAndKnowsItsImage(t *testing.T) {
 	dir := t.TempDir()
-	o := options{
-		platforms: runtime.GOOS + "/" + runtime.GOARCH, output: dir, license: "../../../LICENSE",
-		build: release.Options{Version: "v1.2.3", KeepPaths: true},
-	}
+	o := options{platforms: runtime.GOOS + "/" + runtime.GOARCH, output: dir, license: "../../../LICENSE", build: released}
 	if err := run(t.Context(), o, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	name := fmt.Sprintf("addonctl_v1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
-	archive, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil {
-		t.Fatal(err)
+	read := func(name string) string {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
 	}
-	if sums, err := os.ReadFile(filepath.Join(dir, "SHA256SUMS")); string(sums) != fmt.Sprintf("%x  %s\n", sha256.Sum256(archive), name) {
-		t.Errorf("SHA256SUMS holds %q (%v)", sums, err)
+	archive := fmt.Sprintf("addonctl_v1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
+	var sums strings.Builder
+	for _, name := range []string{archive, "ballast-1.2.3.tgz", "install.yaml"} {
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256([]byte(read(name))), name)
 	}
-	if output, err := exec.CommandContext(t.Context(), "tar", "-xzf", filepath.Join(dir, name), "-C", dir).CombinedOutput(); err != nil {
+	if got := read("SHA256SUMS"); got != sums.String() {
+		t.Errorf("SHA256SUMS holds %q, want %q", got, &sums)
+	}
+	if manifest := read("install.yaml"); !strings.Contains(manifest, "image: "+released.Image+"\n") {
+		t.Errorf("the manifest lacks the image: %.500s", manifest)
+	}
+	if output, err := exec.CommandContext(t.Context(), "tar", "-xzf", filepath.Join(dir, archive), "-C", dir).CombinedOutput(); err != nil {
 		t.Fatalf("tar: %v: %s", err, output)
 	}
-	install := exec.CommandContext(t.Context(), filepath.Join(dir, "addonctl"), "install", "--image", "localhost/ballast", "-o", "yaml")
-	install.Dir, install.Env = dir, []string{"HOME=" + dir}
-	if output, err := install.CombinedOutput(); err != nil || !strings.Contains(string(output), "image: localhost/ballast:v1.2.3") {
-		t.Errorf("addonctl did not render its chart with its own version as the tag: %v: %.500s", err, output)
+	for args, want := range map[string]string{
+		"install -o yaml": "image: " + released.Image,
+		"install -o yaml --image localhost/ballast": "image: localhost/ballast:v1.2.3",
+		"images --kube-version 1.34":                released.Image,
+	} {
+		cmd := exec.CommandContext(t.Context(), filepath.Join(dir, "addonctl"), strings.Fields(args)...)
+		cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
+		if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), want+"\n") {
+			t.Errorf("addonctl %s does not print %q: %v: %.500s", args, want, err, output)
+		}
 	}
 }
 

@@ -74,11 +74,11 @@ func inImage(t *testing.T, root string, config v1.Config, args ...string) *exec.
 }
 
 func TestTheTarballsEntryPointRuns(t *testing.T) {
-	o := options{build: release.Options{Version: "v1.2.3", KeepPaths: true}, output: filepath.Join(t.TempDir(), "new", "image.tar")}
+	o := options{build: release.Options{Version: "v1.2.3", KeepPaths: true}, output: filepath.Join(t.TempDir(), "new")}
 	check(t, run(t.Context(), o, io.Discard))
 	tag, err := name.NewTag("localhost/ballast:v1.2.3", name.WithDefaultRegistry(""))
 	check(t, err)
-	image, err := tarball.ImageFromPath(o.output, &tag)
+	image, err := tarball.ImageFromPath(filepath.Join(o.output, "ballast-image.tar"), &tag)
 	check(t, err)
 	config, err := image.ConfigFile()
 	check(t, err)
@@ -113,7 +113,7 @@ func TestAPushServesEachArchitectureItsOwnImage(t *testing.T) {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
-	o := options{push: server.Listener.Addr().String() + "/ballast", build: release.Options{Version: "v1.2.3"}}
+	o := options{push: server.Listener.Addr().String() + "/ballast", output: t.TempDir(), build: release.Options{Version: "v1.2.3"}}
 	platforms, err := o.check()
 	check(t, err)
 	var images []v1.Image
@@ -126,6 +126,11 @@ func TestAPushServesEachArchitectureItsOwnImage(t *testing.T) {
 
 	reference, err := name.ParseReference(o.push + ":v1.2.3")
 	check(t, err)
+	served, err := remote.Head(reference)
+	check(t, err)
+	if noted, err := os.ReadFile(filepath.Join(o.output, referenceFile)); string(noted) != fmt.Sprintf("%s@%s\n", reference, served.Digest) {
+		t.Errorf("%s holds %q (%v), and the registry serves %s", referenceFile, noted, err, served.Digest)
+	}
 	for _, arch := range []string{"amd64", "arm64"} {
 		image, err := remote.Image(reference, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch}))
 		check(t, err)

@@ -27,6 +27,9 @@ import (
 // localName starts with localhost so that a node which lacks the image never asks a public registry for it.
 const localName = "localhost/ballast"
 
+// referenceFile says what was pushed, as REPOSITORY:TAG@DIGEST. The rest of a release is made from it.
+const referenceFile = "image.txt"
+
 type options struct {
 	push, platforms, output string
 	build                   release.Options
@@ -37,7 +40,7 @@ func main() {
 	flag.StringVar(&o.push, "push", "", "push to this REGISTRY/REPOSITORY[:TAG], instead of writing a tarball")
 	flag.StringVar(&o.platforms, "platforms", "", "default: linux/amd64,linux/arm64 when pushing, else Linux on this machine's architecture")
 	flag.StringVar(&o.build.Version, "version", "", "the operator's version, and the default tag (default: the one that Go records)")
-	flag.StringVar(&o.output, "output", filepath.Join("dist", "ballast-image.tar"), "the tarball")
+	flag.StringVar(&o.output, "output", "dist", "the folder for the tarball, or for "+referenceFile+" after a push")
 	flag.Parse()
 	process.Main("image", func(ctx context.Context) error { return run(ctx, o, os.Stdout) })
 }
@@ -45,6 +48,9 @@ func main() {
 func run(ctx context.Context, o options, out io.Writer) error {
 	platforms, err := o.check()
 	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(o.output, 0o755); err != nil {
 		return err
 	}
 	var images []v1.Image
@@ -109,13 +115,11 @@ func save(o options, image v1.Image, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(o.output), 0o755); err != nil {
+	path := filepath.Join(o.output, "ballast-image.tar")
+	if err := tarball.WriteToFile(path, tag, image); err != nil {
 		return err
 	}
-	if err := tarball.WriteToFile(o.output, tag, image); err != nil {
-		return err
-	}
-	fmt.Fprintf(out, "Wrote %s to %s. Next, on kind:\n  kind load image-archive %[2]s\n  addonctl install --image %s\n", tag, o.output, localName)
+	fmt.Fprintf(out, "Wrote %s to %s. Next, on kind:\n  kind load image-archive %[2]s\n  addonctl install --image %s\n", tag, path, localName)
 	return nil
 }
 
@@ -136,5 +140,5 @@ func push(ctx context.Context, o options, images []v1.Image, out io.Writer) erro
 		return err
 	}
 	fmt.Fprintf(out, "Pushed %s@%s. Next:\n  addonctl install --image %s\n", tag, digest, o.push)
-	return nil
+	return os.WriteFile(filepath.Join(o.output, referenceFile), fmt.Appendf(nil, "%s@%s\n", tag, digest), 0o644)
 }

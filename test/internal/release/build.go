@@ -12,7 +12,7 @@ import (
 	"ballast.sh/ballast/test/internal/tools"
 )
 
-const versionVariable = "ballast.sh/ballast/operator/internal/version.version"
+const versionPackage = "ballast.sh/ballast/operator/internal/version"
 
 // Platform is a GOOS and a GOARCH.
 type Platform struct{ OS, Arch string }
@@ -47,6 +47,8 @@ type Binary struct {
 type Options struct {
 	// Version defaults to the one that Go records.
 	Version string
+	// Image is the operator's image that addonctl installs by default, as REPOSITORY:TAG@DIGEST.
+	Image string
 	// KeepPaths leaves -trimpath to GOFLAGS. It is for tests: the build then shares its cache with theirs,
 	// where a different setting would compile every dependency again.
 	KeepPaths bool
@@ -61,7 +63,8 @@ func Build(ctx context.Context, program string, platform Platform, o Options) (B
 	defer os.RemoveAll(dir)
 
 	path, version := filepath.Join(dir, program), o.Version
-	args := []string{"build", "-ldflags=-s -w -X " + versionVariable + "=" + version, "-o", path}
+	ldflags := fmt.Sprintf("-ldflags=-s -w -X %[1]s.version=%[2]s -X %[1]s.image=%[3]s", versionPackage, version, o.Image)
+	args := []string{"build", ldflags, "-o", path}
 	if !o.KeepPaths {
 		args = append(args, "-trimpath")
 	}

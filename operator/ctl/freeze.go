@@ -13,10 +13,10 @@ import (
 func freezeCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "freeze (NAME... | -l LABELS | --all)",
-		Short: "Block upgrades of addons, while still repairing drift",
-		Long: `Stop addons from starting new revisions. A change to the spec is Deferred until the freeze ends.
-Drift repair, rollbacks and any revision that has already started continue. To let one change
-through, use "addonctl retry --now".`,
+		Short: "Block upgrades and uninstalls of addons, while still repairing drift",
+		Long: `Stop addons from starting new revisions. A change to the spec is Deferred until the freeze ends,
+and so is the uninstall of a deleted Addon. Drift repair, rollbacks and whatever has already started
+continue. To let one change or uninstall through, use "addonctl retry --now".`,
 		Example: `  addonctl freeze --all --for 48h --reason "sale" --all-contexts`,
 	}
 	end := endFlag(cmd, "How long the freeze lasts, such as 48h (default: until unfreeze)")

@@ -15,7 +15,7 @@ type observers map[object.ID]*observe.Observer
 
 // logChanges logs what the watches show of the addon's pods, and of others' fields in its objects. It costs no request.
 func (all observers) logChanges(ctx context.Context, s scope) {
-	if s.head == nil || s.addon.DeletionTimestamp != nil {
+	if s.head == nil || s.state.Phase == progress.Deleting {
 		return
 	}
 	facts := observe.Facts{Now: s.now, Mask: s.head.Mask(), Log: s.session.Log.State()}

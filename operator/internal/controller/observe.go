@@ -42,11 +42,9 @@ func (c *Controller) observe(ctx context.Context, addon *v1.Addon) *reconciliati
 	r.log.Append(rollout.Resume(r.log.State(), cluster, r.facts.Now)...)
 	r.facts.TakeFrom(r.log.State())
 	r.observeHead(max(cluster.Newest, r.facts.State.Revision))
-	if addon.DeletionTimestamp == nil {
-		r.follow()
-		r.observeSpec(ctx)
-		r.facts.Dependencies = c.dependenciesOf(ctx, addon, apis.Cluster.Version)
-	}
+	r.follow()
+	r.observeSpec(ctx)
+	r.facts.Dependencies = c.dependenciesOf(ctx, addon, apis.Cluster.Version)
 	return r
 }
 

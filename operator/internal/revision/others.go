@@ -64,7 +64,11 @@ func (o Others) Holding(name string, ref v1.ObjectRef) plan.Holding {
 func (o Others) Copies(id object.ID) map[string]object.Manifest {
 	copies := map[string]object.Manifest{}
 	for _, addon := range o.List() {
-		if addon.Name == o.Self || addon.DeletionTimestamp != nil || !id.IsCRD() && !addon.Spec.Adopt {
+		concerned := addon.DeletionTimestamp == nil && addon.Spec.Adopt
+		if id.IsCRD() {
+			concerned = addon.DeletionTimestamp == nil || addon.Status.Deferred != nil // It runs until its uninstall begins.
+		}
+		if addon.Name == o.Self || !concerned {
 			continue
 		}
 		// A draft is dropped once it is stored, so reading the newest revision first could miss both.

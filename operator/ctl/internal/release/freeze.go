@@ -9,7 +9,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/suspension"
 )
 
-// Freeze asks the operator to start no new revision, until a time unless that is zero.
+// Freeze asks the operator to start no new revision or uninstall, until a time unless that is zero.
 func Freeze(until time.Time) Request {
 	value := cmp.Or(timestamp(until), new("true"))
 	return Request{annotation: v1.FreezeAnnotation, value: value, answer: func(addon *v1.Addon) (string, error) {
@@ -27,7 +27,7 @@ func Unfreeze(addon *v1.Addon) Request {
 	if addon.Status.Acknowledged.Freeze == "" && addon.Annotations[v1.FreezeAnnotation] == "" {
 		message = addon.Name + " is not frozen."
 	}
-	return Request{annotation: v1.FreezeAnnotation, answer: func(addon *v1.Addon) (string, error) {
+	return Request{annotation: v1.FreezeAnnotation, ifGone: ifLetGo(addon), answer: func(addon *v1.Addon) (string, error) {
 		if addon.Status.Acknowledged.Freeze != "" {
 			return "", nil
 		}

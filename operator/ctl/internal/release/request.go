@@ -38,6 +38,8 @@ type Request struct {
 	Reason string
 	// sameAs, if set, reports whether another value of the annotation asks for the same.
 	sameAs func(value string) bool
+	// ifGone, if set, is the answer when the Addon goes, for a request that lets it go.
+	ifGone string
 	// answer returns what to tell the user once the operator has acted, and "" until then.
 	answer func(*v1.Addon) (string, error)
 }
@@ -69,6 +71,14 @@ func (r Request) Revert(ctx context.Context, conn *cluster.Conn, before *v1.Addo
 		back.value = &value
 	}
 	return back.annotate(ctx, conn, before)
+}
+
+// ifLetGo is the answer to a request that may let a deferred uninstall begin. That can be over before the request is seen acknowledged.
+func ifLetGo(addon *v1.Addon) string {
+	if addon.DeletionTimestamp == nil {
+		return ""
+	}
+	return "Addon " + addon.Name + " was waiting to be uninstalled, and is now gone."
 }
 
 // Outcome is how a request ended.
@@ -162,6 +172,9 @@ func (r Request) await(ctx context.Context, conn *cluster.Conn, name string, tim
 
 func (r Request) outcome(addons []v1.Addon, name string) (Outcome, error) {
 	addon := cluster.Find(addons, name)
+	if addon == nil && r.ifGone != "" {
+		return Outcome{Name: name, Acknowledged: true, Message: r.ifGone}, nil
+	}
 	if addon == nil {
 		return Outcome{}, exit.No.Errorf("Addon %s was deleted before the request was carried out", name)
 	}

@@ -16,7 +16,7 @@ func Retry(addon *v1.Addon, render, now bool) (Request, error) {
 	if render {
 		token += names.RenderSuffix
 	}
-	return Request{annotation: v1.RetryAnnotation, value: &token, answer: func(addon *v1.Addon) (string, error) {
+	return Request{annotation: v1.RetryAnnotation, value: &token, ifGone: ifLetGo(addon), answer: func(addon *v1.Addon) (string, error) {
 		if addon.Status.Acknowledged.Retry != token {
 			return "", nil
 		}

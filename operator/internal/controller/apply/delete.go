@@ -37,7 +37,8 @@ func (s *Session) DeleteWith(ctx context.Context, live *object.Live, policy meta
 	if held := ownership.Held(live); held != nil {
 		return held
 	}
-	if live.IsStatefulSet() && s.Addon.DeletionTimestamp == nil {
+	uninstalling := s.Addon.DeletionTimestamp != nil && s.Log.State().Progress.Deferred == nil
+	if live.IsStatefulSet() && !uninstalling {
 		if err := s.retainClaims(ctx, live); err != nil {
 			return err
 		}

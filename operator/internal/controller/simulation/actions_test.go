@@ -20,7 +20,7 @@ var actions = []func(*addon){
 	// Users make requests.
 	(*addon).rollBack, (*addon).retry, (*addon).retryNow, (*addon).askForChecks, (*addon).fixByHand,
 	(*addon).switchSuspension, (*addon).suspendForAWhile, (*addon).suspendDeployment, (*addon).switchFreeze, (*addon).switchWindows,
-	(*addon).uninstall, (*addon).recreate,
+	(*addon).uninstall, (*addon).uninstallInFreeze, (*addon).recreate,
 	// Others write to the objects.
 	(*addon).editObject, (*addon).editObject, (*addon).editDuringHook, (*addon).autoscale, (*addon).scaleToZero, (*addon).restartPod,
 	// Things break.
@@ -217,6 +217,9 @@ func (a *addon) uninstall() {
 
 func (a *addon) deleteAddon() {
 	a.logf("the Addon is deleted")
+	if a.installed() {
+		a.deletedInFreeze = a.clock.Now().Before(a.frozenUntil) && a.says(v1.ConditionReady)
+	}
 	// Once a restore has dropped the managedFields, only the Addon knows who scales.
 	if deployment := a.objects[a.deployment]; deployment != nil && !bytes.Contains(deployment.json, []byte(`"autoscaler"`)) {
 		a.autoscaled = false

@@ -91,6 +91,7 @@ func (a *addon) checkAtRest() {
 	}
 	status, ready := a.status(), a.condition(v1.ConditionReady)
 	switch {
+	case !a.installed() && status.Deferred != nil && a.frozenUntil.After(a.clock.Now()):
 	case !a.installed():
 		a.failf("it is still being deleted: %s", ready.Message)
 	case a.isPending(v1.CheckAnnotation, status.Acknowledged.Check) && a.saysLive() && !status.Pending.Resume:
@@ -182,6 +183,11 @@ func (w *world) checkWayOut(gated *addon) {
 	w.logf("every spec is put right")
 	heir := pick(w, w.addons...)
 	w.resumeAll()
+	for _, a := range w.addons {
+		if isDeleting(a.get(a.id)) {
+			a.freeze(0)
+		}
+	}
 	if slices.ContainsFunc(w.addons, func(a *addon) bool { return isDeleting(a.get(a.id)) }) {
 		w.settle()
 	}

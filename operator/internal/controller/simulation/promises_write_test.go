@@ -26,6 +26,7 @@ func (a *addon) checkWrite(c change) {
 		return
 	}
 	a.checkPermitted(c)
+	a.checkUninstallWaits(c)
 	a.checkOwnership(c)
 	switch {
 	case hookRun(c.old) != "" || hookRun(c.next) != "":

@@ -20,6 +20,8 @@ type restraints struct {
 	frozenUntil, suspendedUntil, deploymentSuspendedUntil time.Time
 	// overridden is set from a retry --now on.
 	overridden bool
+	// deletedInFreeze is set from such a deletion until the freeze is changed.
+	deletedInFreeze bool
 }
 
 func (w *world) later(d time.Duration) time.Time { return w.clock.Now().Add(d).Truncate(time.Second) }
@@ -33,6 +35,7 @@ func (a *addon) tell(key, value string) {
 
 func (a *addon) freeze(d time.Duration) {
 	a.frozenUntil = a.later(d)
+	a.deletedInFreeze = false
 	if d == forEver {
 		a.tell(v1.FreezeAnnotation, "true")
 	} else {

@@ -30,7 +30,7 @@ func awaitAdopters(f Facts, patience time.Duration) (step Step, overdue bool) {
 func adoptersAreAwaited(f Facts) bool {
 	o, done := ResultOf(f.Results, AwaitAdopters{})
 	switch {
-	case f.State.Phase == progress.Complete && !f.deleting():
+	case f.State.Phase == progress.Complete && !f.deleted():
 		return false // A postponed prune waits for as long as it takes.
 	case !done, o.Problem != nil:
 		return f.Timers.adopters.running()
@@ -42,7 +42,7 @@ func adoptersAreAwaited(f Facts) bool {
 // It does the same for one that waits for such an Addon, to show which objects it lets go of.
 func draftToAdopt(f Facts) Step {
 	takesPart := f.Addon.Spec.Adopt || awaitsAdopter(f)
-	if !takesPart || f.deleting() || f.Spec.Problem != nil {
+	if !takesPart || f.deleted() || f.Spec.Problem != nil {
 		return Step{}
 	}
 	source, wanted := sourceOf(f)

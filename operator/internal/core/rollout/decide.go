@@ -75,7 +75,7 @@ func outlookOf(f Facts) outlook {
 		return outlook{next: step, unknown: true}
 	}
 	if f.Spec.Invalid != nil {
-		return outlook{next: blockedBy(f.Spec.Invalid), repair: withdrawCanaries(f).aside()}
+		return outlook{next: deferUninstall(f).and(blockedBy(f.Spec.Invalid)), repair: withdrawCanaries(f).aside()}
 	}
 	var o outlook
 	if f.State.Suspended {

@@ -24,7 +24,7 @@ func watchFreeze(f Facts) Step {
 	by := author.OfRequest(f.Addon, v1.FreezeAnnotation)
 	if value != "" {
 		end := suspension.Until(until, "the addon is unfrozen")
-		return emit(newEntry(store.Frozen, progress.FreezeChanged{Value: value}, "Frozen: no new revision starts %s.", end).by(by))
+		return emit(newEntry(store.Frozen, progress.FreezeChanged{Value: value}, "Frozen: no new revision or uninstall starts %s.", end).by(by))
 	}
 	unfrozen := newEntry(store.Unfrozen, progress.FreezeChanged{}, "Unfrozen.")
 	if f.Addon.Annotations[v1.FreezeAnnotation] == logged {
@@ -139,10 +139,14 @@ func awaitSuspendedObjects(f Facts, built Built) Step {
 }
 
 func deferTo(f Facts, next *v1.Deferral) Step {
-	if !equality.Semantic.DeepEqual(next, f.State.Deferred) {
-		return emit(newEntry(store.Deferred, progress.DeferralChanged{Deferral: next}, "Deferred: %s.", DescribeDeferral(next)))
+	why := DescribeDeferral(next)
+	if f.deleted() {
+		why = "the Addon is deleted, and its objects stay for now: " + why
 	}
-	step := waiting(Wait{Reason: ForOpening, Detail: DescribeDeferral(next)})
+	if !equality.Semantic.DeepEqual(next, f.State.Deferred) {
+		return emit(newEntry(store.Deferred, progress.DeferralChanged{Deferral: next}, "Deferred: %s.", why))
+	}
+	step := waiting(Wait{Reason: ForOpening, Detail: why})
 	if endOf(next).After(f.Now) {
 		step.Wake = endOf(next)
 	}

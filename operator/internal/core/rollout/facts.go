@@ -50,7 +50,10 @@ func (f *Facts) TakeFrom(log store.State) {
 	f.Reported = *cmp.Or(log.Status, &v1.AddonStatus{})
 }
 
-func (f Facts) deleting() bool { return f.Addon.DeletionTimestamp != nil }
+func (f Facts) deleted() bool { return f.Addon.DeletionTimestamp != nil }
+
+// deleting is false for a deleted Addon whose uninstall is deferred, which is looked after like any other.
+func (f Facts) deleting() bool { return f.deleted() && uninstallDeferral(f) == nil }
 
 // statusIsCurrent reports whether the status is about the newest revision.
 func (f Facts) statusIsCurrent() bool { return f.Reported.Revision == f.State.Revision }

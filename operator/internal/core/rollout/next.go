@@ -12,7 +12,7 @@ import (
 
 // nextRevision starts a new revision if one is called for, or says what keeps it from starting.
 func nextRevision(f Facts) Step {
-	step := inOrder(f, rollBackOnRequest, acceptRetry, prepareForSource, checkSpec, forgetSignature)
+	step := inOrder(f, rollBackOnRequest, deferUninstall, acceptRetry, prepareForSource, checkSpec, forgetSignature)
 	if !step.Done() {
 		return step
 	}
@@ -151,7 +151,7 @@ func serverChanged(f Facts) bool {
 
 // isReviewing reports whether the chart has yet to be rendered again for a new server version or new APIs.
 func isReviewing(f Facts) bool {
-	if f.deleting() || f.Spec.Problem != nil || Unacknowledged(f.Addon, f.State.Acknowledged).Rollback != "" {
+	if f.deleted() || f.Spec.Problem != nil || Unacknowledged(f.Addon, f.State.Acknowledged).Rollback != "" {
 		return false
 	}
 	source, wanted := sourceOf(f)

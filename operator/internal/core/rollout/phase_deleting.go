@@ -3,9 +3,45 @@ package rollout
 import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/window"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
+
+// uninstallDeferral says why the uninstall of a deleted Addon may not begin now, or is nil. It changes what runs, as an upgrade does,
+// so it keeps to freezes and windows. Nothing holds up an Addon whose objects stay.
+func uninstallDeferral(f Facts) *v1.Deferral {
+	crd, _ := ResultOf(f.Results, CheckCRD{}) // deferUninstall asks.
+	switch {
+	case !f.deleted(), !hasFinalizer(f.Addon), f.Addon.Spec.DeletionPolicy != v1.DeletionDelete, crd.Going:
+		return nil
+	case f.Head == nil, installedNothing(f), f.State.Phase == progress.Deleting:
+		return nil
+	case f.State.Suspended, isOverridden(f):
+		return nil
+	}
+	// f.Spec has no windows while a source is missing, and sources are often deleted along with the Addon.
+	windows, _ := window.Parse(f.Addon.Spec.Windows) // Those that make no sense would never open.
+	return Deferral(f.Addon, windows, f.State.NeverServed(), f.Now)
+}
+
+// deferUninstall takes the place of the next revision while an uninstall is deferred.
+func deferUninstall(f Facts) Step {
+	closed := uninstallDeferral(f)
+	if closed == nil {
+		return Step{}
+	}
+	if !f.Results.has(CheckCRD{}) {
+		return do(CheckCRD{}) // A change to any CRD wakes every addon.
+	}
+	return acceptRetry(f).and(deferTo(f, closed))
+}
+
+func neverApplied(f Facts) bool {
+	return f.State.Revision == 1 && f.State.Phase.Before(progress.Applying)
+}
+
+func installedNothing(f Facts) bool { return neverApplied(f) && f.Head.Operation == Install }
 
 // uninstall deletes the objects of an Addon that is being deleted, and then lets it go. From then on it gets no status.
 func uninstall(f Facts) outlook {
@@ -41,9 +77,8 @@ func deleteIfAsked(f Facts) Step {
 }
 
 func deleteAll(f Facts) Step {
-	neverApplied := f.State.Revision == 1 && f.State.Phase.Before(progress.Applying)
 	switch {
-	case f.Head == nil && f.Lost != nil && f.State.Phase != progress.Deleting && !neverApplied:
+	case f.Head == nil && f.Lost != nil && f.State.Phase != progress.Deleting && !neverApplied(f):
 		return blockedBy(problem.New(problem.Terminal, problem.RevisionLost,
 			"%s, so its objects are not known: set deletionPolicy to Orphan to let the Addon go", f.Lost))
 	case f.Head == nil:
@@ -57,7 +92,7 @@ func deleteAll(f Facts) Step {
 	if !step.Done() {
 		return step
 	}
-	if neverApplied && f.Head.Operation == Install {
+	if installedNothing(f) {
 		return deleteWithoutHooks(f)
 	}
 	return inOrder(f, beginDeleting, deleteBetweenHooks, deleteRevisions)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 
@@ -18,6 +19,19 @@ func TestUninstalling(t *testing.T) {
 		"deleted, with its revision lost":     {at(progress.Complete, deleted, lost), "CheckCRD =Stalled RevisionLost"},
 		"back after an uninstall had begun":   {at(progress.Deleting, answer(ApplyObjects{}, Converged{Obstacle: trouble(problem.Transient, problem.Retrying)})), "+Started ApplyObjects =Progressing"},
 		"deleted during its first hook":       {at(progress.PreHooks, deleted, withHooks("pre-install"), hookRuns, func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }), "CheckCRD AwaitAdopters FindRunningHook =Progressing"},
+	}.check(t)
+}
+
+func TestAFreezeHoldsBackOnlyAnUninstallThatWouldChangeWhatRuns(t *testing.T) {
+	frozen := func(s *scene) {
+		s.Addon.Annotations = map[string]string{v1.FreezeAnnotation: "true"}
+		s.State.Acknowledged.Freeze = "true"
+	}
+	firstInstall := func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }
+	steps{
+		"it runs":             {at(progress.Complete, deleted, frozen), "CheckCRD +DeferralChanged Repair =Deferred"},
+		"the CRD is going":    {at(progress.Complete, deleted, frozen, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
+		"nothing was applied": {at(progress.PreHooks, deleted, frozen, firstInstall), "CheckCRD AwaitAdopters DeleteObjects DeleteRevisions SetFinalizer ="},
 	}.check(t)
 }
 

@@ -130,7 +130,7 @@ func (f Facts) availability() metav1.Condition {
 	a := f.Log.Progress.Availability
 	condition := metav1.Condition{Type: v1.ConditionAvailable, Status: metav1.ConditionFalse, Reason: a.Reason, Message: a.Message}
 	switch {
-	case f.Addon.DeletionTimestamp != nil:
+	case f.Addon.DeletionTimestamp != nil && f.Log.Progress.Deferred == nil:
 		return notWatched("the addon is being uninstalled")
 	case a.Serving():
 		condition.Status = metav1.ConditionTrue

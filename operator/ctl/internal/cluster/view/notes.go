@@ -85,7 +85,7 @@ func holds(s v1.AddonStatus, result Result) (notes []Note) {
 	add := func(kind, text string) { notes = append(notes, Note{kind, output.SeverityWarning, text}) }
 	if freeze := s.Acknowledged.Freeze; freeze != "" {
 		until, _ := time.Parse(time.RFC3339, freeze) // Any other value has no end.
-		add("Frozen", "no new revision starts "+suspension.Until(until, "it is unfrozen"))
+		add("Frozen", "no new revision or uninstall starts "+suspension.Until(until, "it is unfrozen"))
 	}
 	if s.Acknowledged.SuspendUntil != "" {
 		add("Suspended", "the suspension ends at "+s.Acknowledged.SuspendUntil)

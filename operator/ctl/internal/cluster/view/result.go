@@ -68,7 +68,7 @@ func reportedResult(addon *v1.Addon) Result {
 		stalled := meta.FindStatusCondition(conditions, v1.ConditionStalled)
 		return Result{output.Stalled, stalled.Reason, stalled.Message}
 	}
-	if addon.DeletionTimestamp != nil {
+	if addon.DeletionTimestamp != nil && addon.Status.Deferred == nil {
 		return Result{output.Deleting, "Deleting", "the Addon is being deleted"}
 	}
 	if meta.IsStatusConditionTrue(conditions, v1.ConditionReady) {

@@ -127,7 +127,7 @@ func (r *reconciliation) noteStored(c rollout.CommandWith[rollout.Obstacle], nex
 // applied, or before that in an adoption. Otherwise each look at one would be a request.
 func (r *reconciliation) followUnrepaired() {
 	head, state := r.facts.Head, r.facts.State
-	stopped := state.Failure != nil || state.Suspended
+	stopped := state.Failure != nil || state.Suspended || state.Pending.Resume
 	nothingApplied := head.Base == nil && state.Phase.Before(progress.Applying)
 	unrepaired := nothingApplied || state.Phase.Applies()
 	if stopped && unrepaired {

@@ -242,3 +242,24 @@ func TestARevisionDoesNotBecomeHealthyOnPodsThatWereFixedByHand(t *testing.T) {
 		})
 	}
 }
+
+func TestAHalfAppliedRevisionDoesNotUndoAFixByHandWhileItsSpecIsDeferred(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.switchWebhook()
+		web.setValues(values{Image: good + "-3", Colour: "blue"})
+		web.wait(10 * time.Second)
+		web.switchSuspension()
+		web.freeze(forEver)
+		web.switchWebhook()
+		web.setImageAs("kubectl", good+"-fix")
+		web.setValues(values{Image: good + "-fix", Colour: "red"})
+		web.wait(5 * time.Second)
+
+		web.switchSuspension()
+		web.settle()
+		web.wantImage(good + "-fix")
+		web.freeze(0)
+		web.wait(timeout)
+		web.wantReason("Healthy")
+	})
+}

@@ -55,6 +55,9 @@ func advance(f Facts) Step {
 }
 
 func runPhase(f Facts) Step {
+	if wouldUndoFixByHand(f) {
+		return waiting(Wait{Reason: ForResume, Paused: true})
+	}
 	step := each(f, clearWay, forgetRemovedChecks, answerCheckRequest)
 	if step.Acts() {
 		return step
@@ -70,6 +73,12 @@ func runPhase(f Facts) Step {
 		return emit(entered(f, nextPhase(f)))
 	}
 	return step
+}
+
+// wouldUndoFixByHand reports whether a revision has yet to be written whole, though the spec has changed in a suspension since. That spec
+// may have the edits that were made by hand, and they cannot be told from what the revision has still to change.
+func wouldUndoFixByHand(f Facts) bool {
+	return f.State.Phase.Applies() && f.Head.Operation != Rollback && f.State.Pending.Resume && specChanged(f)
 }
 
 // awaitOwnObjects keeps a revision from passing while edits from a suspension stand, since what has passed may be those edits.

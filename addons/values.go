@@ -19,26 +19,27 @@ type ValuesFile struct {
 	TargetPath string
 }
 
-// MergeValues merges the files in order, then spec.values, then spec.valuesYAML. It returns JSON, with
+// MergeValues merges the files in order, then spec.values, then spec.valuesYAML, then the last files. It returns JSON, with
 // equal bytes for equal values. Nulls are kept, to remove the chart's defaults. A key that is repeated with another value is an error.
-func MergeValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
-	return mergeValues(from, spec, values.Parse)
+func MergeValues(from []ValuesFile, spec v1.AddonSpec, last ...ValuesFile) ([]byte, error) {
+	return mergeValues(from, spec, last, values.Parse)
 }
 
 // MergeStoredValues is MergeValues for what a user cannot correct: the values of a stored revision, or a chart's defaults.
 // Like Helm, it takes the last value of a repeated key.
-func MergeStoredValues(from []ValuesFile, spec v1.AddonSpec) ([]byte, error) {
-	return mergeValues(from, spec, values.ParseAsHelm)
+func MergeStoredValues(from []ValuesFile, spec v1.AddonSpec, last ...ValuesFile) ([]byte, error) {
+	return mergeValues(from, spec, last, values.ParseAsHelm)
 }
 
 type valuesParser func(file []byte) (values.Values, error)
 
-func mergeValues(from []ValuesFile, spec v1.AddonSpec, parse valuesParser) ([]byte, error) {
+func mergeValues(from []ValuesFile, spec v1.AddonSpec, last []ValuesFile, parse valuesParser) ([]byte, error) {
 	files := slices.Clone(from)
 	if spec.Values != nil {
 		files = append(files, ValuesFile{Source: "spec.values", Data: spec.Values.Raw})
 	}
 	files = append(files, ValuesFile{Source: "spec.valuesYAML", Data: []byte(spec.ValuesYAML)})
+	files = append(files, last...)
 	merged := values.Values{}
 	var data []byte
 	for _, file := range files {

@@ -25,8 +25,12 @@ type AddonSpec struct {
 	// Values are merged over valuesFrom.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Values *runtime.RawExtension `json:"values,omitempty"`
-	// ValuesYAML is a values file, merged last. It keeps the nulls that a merge patch drops from values.
+	// ValuesYAML is a values file, merged over values. It keeps the nulls that a merge patch drops from values.
 	ValuesYAML string `json:"valuesYAML,omitempty"`
+	// Kubernetes says what to run on each version of Kubernetes. The first entry that matches the cluster's version applies.
+	// If none does, the revision that runs stays, and the addon is Unsupported.
+	// +kubebuilder:validation:MaxItems=32
+	Kubernetes []KubernetesEntry `json:"kubernetes,omitempty"`
 	// Patches change the rendered objects, in order.
 	Patches []Patch `json:"patches,omitempty"`
 	// Ignore lists fields that are set when an object is created, and then left to others.
@@ -76,6 +80,22 @@ type AddonSpec struct {
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 	// Suspend stops every write to the addon's objects.
 	Suspend bool `json:"suspend,omitempty"`
+}
+
+// KubernetesEntry is what an addon runs on some versions of Kubernetes. One with only a version says that the spec works there as it is.
+type KubernetesEntry struct {
+	// Version is a minor version such as "1.34", or a range such as ">=1.35 <1.37". A vendor's suffix on the cluster's version is ignored.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=200
+	Version string `json:"version"`
+	// ChartVersion replaces chart.version.
+	ChartVersion string `json:"chartVersion,omitempty"`
+	// ChartDigest replaces chart.digest. If that is set, an entry with another chartVersion needs its own.
+	// +kubebuilder:validation:Pattern=`^(sha256:[a-f0-9]{64})?$`
+	ChartDigest string `json:"chartDigest,omitempty"`
+	// Values are merged over all the others.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Values *runtime.RawExtension `json:"values,omitempty"`
 }
 
 // Chart locates a chart, or plain manifests. With none of repository, url and from, it is a built-in chart.

@@ -20,6 +20,8 @@ const (
 	ConditionSuspended = "Suspended"
 	// ConditionUnverified is True while a check or a trial could not be asked.
 	ConditionUnverified = "Unverified"
+	// ConditionUnsupported is True while spec.kubernetes has no entry for the cluster's version. The addon is then Stalled too.
+	ConditionUnsupported = "Unsupported"
 )
 
 // The reasons of the condition Available.
@@ -94,7 +96,7 @@ type AddonStatus struct {
 	// Pending is what is left to do about the requests that were acted on.
 	// +optional
 	Pending Pending `json:"pending,omitzero"`
-	// Conditions are Ready, Available, Reconciling, Stalled, Contested, Drifted, Suspended and Unverified.
+	// Conditions are Ready, Available, Reconciling, Stalled, Contested, Drifted, Suspended, Unverified and Unsupported.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

@@ -18,8 +18,8 @@ import (
 
 // Archive is a packed chart.
 type Archive struct {
-	// Name, Version and AppVersion are from its Chart.yaml.
-	Name, Version, AppVersion string
+	// Name, Version, AppVersion and KubeVersion are from its Chart.yaml.
+	Name, Version, AppVersion, KubeVersion string
 	// Digest is of Data, as sha256:HEX.
 	Digest string
 	// Data is the gzipped tar file. It is shared, and must not be changed.
@@ -53,7 +53,7 @@ func Open(data []byte, parse func(chartYAML []byte) (Metadata, error)) (Archive,
 		return Archive{}, err
 	}
 	return Archive{
-		Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, Digest: Digest(data), Data: data,
+		Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, KubeVersion: meta.KubeVersion, Digest: Digest(data), Data: data,
 	}, nil
 }
 

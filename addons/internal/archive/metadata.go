@@ -16,7 +16,7 @@ import (
 const longestField = 1000
 
 // Metadata is the part of Chart.yaml that identifies a chart.
-type Metadata struct{ Name, Version, AppVersion string }
+type Metadata struct{ Name, Version, AppVersion, KubeVersion string }
 
 // ParseMetadata reads Chart.yaml with no bound on memory. Outside a child process, check its size and its aliases first.
 func ParseMetadata(chartYAML []byte) (Metadata, error) {
@@ -28,5 +28,7 @@ func ParseMetadata(chartYAML []byte) (Metadata, error) {
 		return Metadata{}, fmt.Errorf("reading Chart.yaml: %w", err)
 	}
 	short := func(text string) string { return excerpt.Of(text, longestField) }
-	return Metadata{Name: short(meta.Name), Version: short(meta.Version), AppVersion: short(meta.AppVersion)}, nil
+	return Metadata{
+		Name: short(meta.Name), Version: short(meta.Version), AppVersion: short(meta.AppVersion), KubeVersion: short(meta.KubeVersion),
+	}, nil
 }

@@ -460,6 +460,39 @@ spec:
                   - paths
                   type: object
                 type: array
+              kubernetes:
+                description: |-
+                  Kubernetes says what to run on each version of Kubernetes. The first entry that matches the cluster's version applies.
+                  If none does, the revision that runs stays, and the addon is Unsupported.
+                items:
+                  description: KubernetesEntry is what an addon runs on some versions
+                    of Kubernetes. One with only a version says that the spec works
+                    there as it is.
+                  properties:
+                    chartDigest:
+                      description: ChartDigest replaces chart.digest. If that is set,
+                        an entry with another chartVersion needs its own.
+                      pattern: ^(sha256:[a-f0-9]{64})?$
+                      type: string
+                    chartVersion:
+                      description: ChartVersion replaces chart.version.
+                      type: string
+                    values:
+                      description: Values are merged over all the others.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    version:
+                      description: Version is a minor version such as "1.34", or a
+                        range such as ">=1.35 <1.37". A vendor's suffix on the cluster's
+                        version is ignored.
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                  required:
+                  - version
+                  type: object
+                maxItems: 32
+                type: array
               namespace:
                 default: kube-system
                 description: Namespace is the release's namespace. It is created if
@@ -633,8 +666,8 @@ spec:
                   type: object
                 type: array
               valuesYAML:
-                description: ValuesYAML is a values file, merged last. It keeps the
-                  nulls that a merge patch drops from values.
+                description: ValuesYAML is a values file, merged over values. It keeps
+                  the nulls that a merge patch drops from values.
                 type: string
               windows:
                 description: Windows are the times at which a new revision may start.
@@ -856,7 +889,7 @@ spec:
                 type: array
               conditions:
                 description: Conditions are Ready, Available, Reconciling, Stalled,
-                  Contested, Drifted, Suspended and Unverified.
+                  Contested, Drifted, Suspended, Unverified and Unsupported.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -141,8 +141,9 @@ func (b *draftBoard) hasPublished(ctx context.Context, addon *v1.Addon) bool {
 	if p.uid != addon.UID || !p.complete() {
 		return false
 	}
-	sources, err := build.ReadSources(ctx, b.cache.View(addon))
-	return err == nil && sources.Version(addon) == p.version
+	view := b.cache.View(addon)
+	sources, err := build.ReadSources(ctx, view)
+	return err == nil && sources.Version(addon, view.Client.APIs().Cluster.Version) == p.version
 }
 
 // awaitsHandOver reports whether an adopter's draft was refused, and has an object that the holder still has but its own draft lacks.

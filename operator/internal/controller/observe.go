@@ -97,7 +97,7 @@ func (r *reconciliation) observeSpec(ctx context.Context) {
 	if r.sources, err = build.ReadSources(ctx, r.session.View); err != nil {
 		r.memory.spec = resolvedSpec{err: err, rules: last.rules}
 	} else {
-		r.memory.spec = resolve(addon, r.sources, last, r.facts.Now)
+		r.memory.spec = resolve(addon, r.sources, r.facts.Server.Version, last, r.facts.Now)
 	}
 	spec := r.memory.spec
 	if spec.version != last.version {
@@ -113,5 +113,6 @@ func (r *reconciliation) observeSpec(ctx context.Context) {
 		r.facts.Spec.Inputs = spec.Inputs
 		r.facts.Spec.Policy = spec.Policy
 		r.facts.Spec.Windows = spec.Windows
+		r.facts.Spec.FollowsKubernetes = len(addon.Spec.Kubernetes) > 0
 	}
 }

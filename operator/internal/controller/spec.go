@@ -24,17 +24,17 @@ type resolvedSpec struct {
 	err        error
 }
 
-// resolve merges the values again only if the spec or a source has changed, or the last try failed for a cause that may pass, such as
-// a child process that did not start.
-func resolve(addon *v1.Addon, sources build.Sources, last resolvedSpec, now time.Time) resolvedSpec {
+// resolve merges the values again only if the spec, a source or the version of Kubernetes has changed, or the last try failed for a cause
+// that may pass, such as a child process that did not start.
+func resolve(addon *v1.Addon, sources build.Sources, kubeVersion string, last resolvedSpec, now time.Time) resolvedSpec {
 	spec := last
-	if version := sources.Version(addon); version != last.version {
+	if version := sources.Version(addon, kubeVersion); version != last.version {
 		spec = resolvedSpec{version: version, generation: addon.Generation, since: now}
 		spec.rules, _ = health.Compile(addon.Spec.HealthCheckExprs) // Resolve reports the faults.
 	} else if last.err == nil || problem.Of(last.err).Grade == problem.Terminal {
 		return last
 	}
-	spec.ResolvedSpec, spec.err = build.Resolve(addon, sources)
+	spec.ResolvedSpec, spec.err = build.Resolve(addon, sources, kubeVersion)
 	if spec.err != nil {
 		return spec
 	}

@@ -68,7 +68,7 @@ func (c *Cluster) Edits(ctx context.Context, addon *v1.Addon) (e Edited, err err
 	e.Render = func(spec v1.AddonSpec) ([]object.Manifest, error) {
 		other, request := managed.DeepCopy(), f.Request
 		other.Spec = spec
-		if request.Spec, err = build.Resolve(other, f.sources); err != nil {
+		if request.Spec, err = build.Resolve(other, f.sources, c.Client.APIs().Cluster.Version); err != nil {
 			return nil, err
 		}
 		render, err := c.builder.RenderFor(ctx, request, c.Client.APIs().Cluster)

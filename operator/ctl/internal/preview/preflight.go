@@ -72,7 +72,7 @@ func (c *Cluster) Preflight(ctx context.Context, proposals []Proposal, target *v
 }
 
 func (c *Cluster) preflight(ctx context.Context, p Proposal, future addons.Cluster, minor int) []Finding {
-	observed, err := c.observe(ctx, p)
+	observed, err := c.observeOn(ctx, p, future.Version)
 	if err != nil {
 		return []Finding{failed(err)}
 	}

@@ -70,7 +70,12 @@ func (o others) Holding(name string, ref v1.ObjectRef) plan.Holding {
 }
 
 // observe reads the inputs of a reconcile. addonctl has no event log, so it rebuilds the state as the operator does after losing its log.
-func (c *Cluster) observe(ctx context.Context, p Proposal) (f *forecast, err error) {
+func (c *Cluster) observe(ctx context.Context, p Proposal) (*forecast, error) {
+	return c.observeOn(ctx, p, c.Client.APIs().Cluster.Version)
+}
+
+// observeOn is observe with the entry of spec.kubernetes for some version.
+func (c *Cluster) observeOn(ctx context.Context, p Proposal, kubeVersion string) (f *forecast, err error) {
 	f = &forecast{Diff: Diff{Name: p.Addon.Name}}
 	if p.Rejection != nil {
 		return f, problem.New(problem.Terminal, problem.InvalidSpec, "%s", p.Rejection)
@@ -85,7 +90,7 @@ func (c *Cluster) observe(ctx context.Context, p Proposal) (f *forecast, err err
 		return f, err
 	}
 	if f.sources, err = c.sources(ctx, p); err == nil {
-		f.Spec, err = build.ResolveWith(p.Addon, f.sources, p.Local)
+		f.Spec, err = build.ResolveWith(p.Addon, f.sources, kubeVersion, p.Local)
 	}
 	return f, err
 }

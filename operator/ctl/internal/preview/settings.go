@@ -3,9 +3,11 @@ package preview
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -20,10 +22,29 @@ func Settings(from, to v1.AddonSpec) []store.Change {
 	var changes []store.Change
 	for _, path := range slices.Sorted(maps.Keys(both)) {
 		if !bytes.Equal(a[path], b[path]) {
-			changes = append(changes, store.Change{Path: path, From: a[path], To: b[path]})
+			changes = append(changes, store.Change{Path: path, From: shown(path, a[path]), To: shown(path, b[path])})
 		}
 	}
 	return changes
+}
+
+// shown masks a value of an entry of spec.kubernetes. Its key is named, since an entry for a later version renders nothing yet.
+func shown(path string, value json.RawMessage) json.RawMessage {
+	if value != nil && strings.Contains(path, "].values") {
+		return field.JSON("masked")
+	}
+	return value
+}
+
+// addLeaves adds each field of a tree that is not a map.
+func addLeaves(fields map[string]json.RawMessage, path string, node any) {
+	tree, isTree := node.(field.Tree)
+	if !isTree {
+		fields[path] = field.JSON(node)
+	}
+	for key, inner := range tree {
+		addLeaves(fields, path+field.Format(field.Named(key)), inner)
+	}
 }
 
 func flatten(spec v1.AddonSpec) map[string]json.RawMessage {
@@ -39,7 +60,11 @@ func flatten(spec v1.AddonSpec) map[string]json.RawMessage {
 	for name, value := range field.At[field.Tree](tree, "chart") {
 		fields[".spec.chart."+name] = field.JSON(value)
 	}
+	for i, entry := range field.At[[]any](tree, "kubernetes") {
+		addLeaves(fields, fmt.Sprintf(".spec.kubernetes[%d]", i), entry)
+	}
 	delete(tree, "chart")
+	delete(tree, "kubernetes")
 	for name, value := range tree {
 		fields[".spec."+name] = field.JSON(value)
 	}

@@ -20,6 +20,8 @@ import (
 const (
 	InvalidSpec       = "InvalidSpec"
 	SourceMissing     = "SourceMissing"
+	Unsupported       = "Unsupported"
+	VersionUnknown    = "VersionUnknown"
 	EmptyRender       = "EmptyRender"
 	ObjectHeld        = "ObjectHeld"
 	KindNotServed     = "KindNotServed"

@@ -82,6 +82,8 @@ type Spec struct {
 	Digests Digests
 	Windows window.Windows
 	Problem *problem.Problem
+	// FollowsKubernetes is set if the server's version has picked some of the inputs, from spec.kubernetes.
+	FollowsKubernetes bool
 	// Invalid is a fault that forbids any write, since it is not known which fields to leave alone.
 	Invalid *problem.Problem
 	// BadDependency is a missing name or a cycle in spec.dependsOn.

@@ -34,7 +34,7 @@ func startRevision(f Facts, build Build) Step {
 	// A new server version or API seldom changes the render. So in that case the dependencies are awaited only after the render has
 	// shown a change.
 	if build.Source != FromServer {
-		if step := awaitDependencies(f); !step.Done() {
+		if step := inOrder(f, awaitReportedVersion, awaitDependencies); !step.Done() {
 			return step
 		}
 	}
@@ -55,6 +55,17 @@ func startRevision(f Facts, build Build) Step {
 		return step
 	}
 	return startDraft(f, built)
+}
+
+// awaitReportedVersion has the status show a new version of Kubernetes before an upgrade follows it. The next operator starts from the
+// statuses' version. Otherwise, if it reached an API server that has yet to be upgraded, it would go back to the old entry.
+func awaitReportedVersion(f Facts) Step {
+	isUnreported := f.Head != nil && f.Reported.KubeVersion != f.Server.Version
+	// No status is written while the health is unknown, and that must not hold up a fix.
+	if f.Spec.FollowsKubernetes && isUnreported && !healthIsUnknown(f) {
+		return waitFor(ForStatus)
+	}
+	return Step{}
 }
 
 // prepareForSource does what may bring a missing source. It cannot be made before its namespace, and a dependency may make it.

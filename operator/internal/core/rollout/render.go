@@ -18,6 +18,8 @@ type Render struct {
 	Chart      v1.ChartStatus `json:"chart"`
 	Signature  v1.Signature   `json:"signature,omitzero"`
 	Release    Release        `json:"release"`
+	// Entry is the entry of spec.kubernetes that applied, if any.
+	Entry v1.KubernetesEntry `json:"entry,omitzero"`
 	// KubeVersion and ClusterDigest identify the cluster. APIs are kept only for a chart that asks about them.
 	KubeVersion   string `json:"kubeVersion"`
 	ClusterDigest string `json:"clusterDigest"`

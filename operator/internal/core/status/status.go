@@ -116,6 +116,9 @@ func (f Facts) conditions(status *v1.AddonStatus) []metav1.Condition {
 		until := suspension.Until(suspension.End(f.Addon), "the addon is resumed")
 		others = append(others, trueCondition(v1.ConditionSuspended, "Suspended", "nothing is written "+until))
 	}
+	if stall := f.Readiness.Problem; stall != nil && stall.Reason == problem.Unsupported {
+		others = append(others, trueCondition(v1.ConditionUnsupported, "NoEntryMatches", stall.Message))
+	}
 	reason := "Healthy"
 	if status.SuspendedObjects != nil {
 		reason = "PartlySuspended"

@@ -16,7 +16,7 @@ import (
 var schemas = map[int]string{
 	1: "67fdebf57db90e7d",
 	2: "6c9c8ee430c65223",
-	3: "d402f93ac86da5e2",
+	3: "a0812c6330ee172e",
 }
 
 // Clusters upgrade the CRD only when its marker rises, so a change without one would never reach them.

@@ -34,7 +34,7 @@ func (b *Builder) Archive(ctx context.Context, r Request, inputs rollout.Inputs)
 // pushedAgain asks the repository for an archive's version once more, if someone wants a fresh render and the spec pins no digest.
 // That render needs no repository, so a failure only gives a sentence for the revision's cause.
 func (b *Builder) pushedAgain(ctx context.Context, r Request, known addons.Archive) (archive addons.Archive, note string) {
-	chart := r.Spec.addon.Spec.Chart
+	chart := r.Spec.chart()
 	if r.State.Pending.Retry != v1.RetryRender || r.Spec.Inputs.Repository == "" || chart.Digest != "" {
 		return known, ""
 	}

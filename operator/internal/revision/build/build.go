@@ -112,6 +112,7 @@ func (b *Builder) copyFailed(r Request) *Draft {
 		draft.Cause = fmt.Sprintf("The checks have changed since revision %d failed.", failed.Number)
 	}
 	draft.Spec, draft.ValuesFrom = field.JSON(r.Spec.addon.Spec), r.Spec.files // The inputs are the same, but the checks may not be.
+	draft.Entry = r.Spec.entry
 	if failed != r.Head || !r.State.Phase.Before(progress.Waiting) {
 		draft.Operation = rollout.Upgrade
 	}
@@ -139,7 +140,7 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 		if keys := r.Spec.changedValues(head, archive); keys != "" && changed != "" {
 			changed += ": " + keys
 		}
-		draft.Cause = cmp.Or(changed, "Someone asked for a fresh render") + "." + note
+		draft.Cause = r.Spec.kubernetesCause(head) + cmp.Or(changed, "Someone asked for a fresh render") + "." + note
 		release.Revision = max(release.Revision, head.Release.Revision+1)
 		release.Upgrade = head.Operation != rollout.Install || !r.State.Phase.Before(progress.Waiting)
 		cluster, draft.Selectors = r.View.Client.APIs().Since(rendered.ClusterOf(head)), head.Selectors

@@ -22,12 +22,15 @@ import (
 const listedKeys = 8
 
 // valuesBySource has each source's values, under the name that a cause gives it. Those that do not parse are left out.
-func valuesBySource(spec v1.AddonSpec, files []rollout.ValuesFile) map[string]field.Tree {
+func valuesBySource(spec v1.AddonSpec, entry v1.KubernetesEntry, files []rollout.ValuesFile) map[string]field.Tree {
 	all := map[string]field.Tree{}
 	for _, file := range files {
 		all[file.Source], _ = parse(file)
 	}
-	for name, part := range map[string]v1.AddonSpec{"spec.values": {Values: spec.Values}, "spec.valuesYAML": {ValuesYAML: spec.ValuesYAML}} {
+	inline := map[string]v1.AddonSpec{
+		"spec.values": {Values: spec.Values}, "spec.valuesYAML": {ValuesYAML: spec.ValuesYAML}, entrySource: {Values: entry.Values},
+	}
+	for name, part := range inline {
 		data, _ := addons.MergeStoredValues(nil, part)
 		all[name], _ = field.Decode(data)
 	}
@@ -44,7 +47,7 @@ func (s *ResolvedSpec) changedValues(head *rollout.Revision, archive addons.Arch
 	if head.ValuesFrom == nil && len(old.ValuesFrom) > 0 {
 		files = nil // An older release did not store the sources.
 	}
-	before, now := valuesBySource(old, head.ValuesFrom), valuesBySource(s.addon.Spec, files)
+	before, now := valuesBySource(old, head.Entry, head.ValuesFrom), valuesBySource(s.addon.Spec, s.entry, files)
 	secretKeys := s.secretKeys(archive, head.ValuesFrom)
 	var parts []string
 	for _, source := range keysOf(before, now) {

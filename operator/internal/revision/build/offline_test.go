@@ -29,7 +29,7 @@ func TestAnOfflineRenderLooksForGeneratedValuesOnlyToMaskThem(t *testing.T) {
 	}
 	addon := &v1.Addon{Spec: v1.AddonSpec{Chart: v1.Chart{Name: "a"}}}
 	addon.Name = "a"
-	spec, err := ResolveWith(addon, nil, &archive)
+	spec, err := ResolveWith(addon, nil, "v1.34.0", &archive)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -84,6 +84,7 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 	}
 	render := rollout.Render{
 		Spec: field.JSON(addon.Spec), ValuesFrom: r.Spec.files, Release: release, KubeVersion: cluster.Version, ClusterDigest: digest,
+		Entry: r.Spec.entry,
 		Chart: v1.ChartStatus{Name: archive.Name, Version: archive.Version, AppVersion: archive.AppVersion, Digest: archive.Digest},
 	}
 	if output.UsesCapabilities {

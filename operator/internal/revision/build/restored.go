@@ -46,7 +46,7 @@ func (s *ResolvedSpec) Restored(head *rollout.Revision) (Restored, error) {
 			// With no version, the addon would stay on the one that was undone.
 			restored.Spec.Chart.Version = cmp.Or(restored.Spec.Chart.Version, head.Chart.Version)
 			restored.Fields = append(restored.Fields, "spec."+input)
-		case input == valuesInput, input == valuesFromInput, input == patchesInput:
+		case input == valuesInput, input == valuesFromInput, input == patchesInput, input == entryInput:
 			restored.Fields = append(restored.Fields, "spec."+input)
 		case s.reads(input) && before.reads(input):
 			outside = append(outside, "the change to "+input)

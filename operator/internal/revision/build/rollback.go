@@ -24,14 +24,16 @@ const (
 	valuesInput     = "values"
 	valuesFromInput = "valuesFrom"
 	patchesInput    = "patches"
+	// entryInput is the values of the entry of spec.kubernetes that applies. Its chartVersion and chartDigest are part of chartInput.
+	entryInput = "kubernetes"
 )
 
 // Digests identifies each input on its own.
-func (s *ResolvedSpec) Digests() rollout.Digests {
-	return digests(s.addon.Spec, s.files, s.Inputs.Archive)
-}
+func (s *ResolvedSpec) Digests() rollout.Digests { return s.digests(s.Inputs.Archive) }
 
-func digests(spec v1.AddonSpec, files []rollout.ValuesFile, archive string) rollout.Digests {
+func (s *ResolvedSpec) digests(archive string) rollout.Digests {
+	spec := s.addon.Spec
+	spec.Chart = s.chart()
 	if spec.Chart.From == nil {
 		archive = "" // It follows from the spec, and is known only once it is fetched.
 	}
@@ -42,7 +44,10 @@ func digests(spec v1.AddonSpec, files []rollout.ValuesFile, archive string) roll
 		valuesFromInput: digest(field.JSON(spec.ValuesFrom)),
 		patchesInput:    digest(field.JSON(spec.Patches)),
 	}
-	for _, file := range files {
+	if s.entry.Values != nil {
+		all[entryInput] = digest(field.JSON(s.entry.Values))
+	}
+	for _, file := range s.files {
 		all[file.Source] = digest(file.Data)
 	}
 	return all
@@ -120,7 +125,7 @@ func (d *Draft) giveUpTakenAddresses(ctx context.Context, view *cache.View, head
 
 // hold notes the inputs in which the spec differs from what the target was rendered from, if that is known.
 func (d *Draft) hold(spec *ResolvedSpec, target *rollout.Revision) {
-	then := ResolvedSpec{addon: &v1.Addon{}, files: target.ValuesFrom}
+	then := ResolvedSpec{addon: &v1.Addon{}, entry: target.Entry, files: target.ValuesFrom}
 	if json.Unmarshal(target.Spec, &then.addon.Spec) != nil {
 		return // It was adopted, and not rendered.
 	}
@@ -130,7 +135,7 @@ func (d *Draft) hold(spec *ResolvedSpec, target *rollout.Revision) {
 			return
 		}
 	}
-	before, now := digests(then.addon.Spec, then.files, target.Chart.Digest), spec.Digests()
+	before, now := then.digests(target.Chart.Digest), spec.Digests()
 	d.ValuesFrom, d.Hold = then.files, rollout.Digests{}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(now))) {
 		if before[name] != now[name] {
@@ -154,7 +159,7 @@ func (b *Builder) renderHeld(ctx context.Context, r Request) (*Draft, error) {
 		inputs.Repository, inputs.Version, inputs.Archive = draft.Inputs.Repository, draft.Inputs.Version, draft.Inputs.Archive
 	}
 	draft.Inputs, draft.Operation, draft.Restores, draft.Undoes, draft.Hold = inputs, rollout.Upgrade, head.Restores, head.Undoes, head.Hold
-	draft.Cause = "An input that the rollback did not undo has changed."
+	draft.Cause = r.Spec.kubernetesCause(head) + "An input that the rollback did not undo has changed."
 	draft.keepCRDs(head)
 	if r.Spec.Policy == "" {
 		draft.keepSignature(r)
@@ -176,11 +181,16 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 	}
 	if undone(chartInput) {
 		spec.Chart = old.Chart
+		s.entry.ChartVersion = head.Entry.ChartVersion
+		s.entry.ChartDigest = head.Entry.ChartDigest
 		s.Inputs, s.Policy = inputsOf(old.Chart), "" // The way back depends on no signature.
 		s.Inputs.Version, s.Inputs.Archive = head.Chart.Version, head.Chart.Digest
 	}
 	if undone(valuesInput) {
 		spec.Values, spec.ValuesYAML = old.Values, old.ValuesYAML
+	}
+	if undone(entryInput) {
+		s.entry.Values = head.Entry.Values
 	}
 	if undone(patchesInput) {
 		spec.Patches = old.Patches
@@ -188,6 +198,7 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 	if undone(valuesFromInput) {
 		spec.ValuesFrom, order = old.ValuesFrom, head.ValuesFrom
 	}
+	spec.Kubernetes = s.entries()
 	current := s.files
 	s.files = nil
 	for _, file := range order {

@@ -156,7 +156,7 @@ func (s ResolvedSpec) valuesWith(replace func(field.Tree) any) ([]byte, error) {
 
 // ValuesOf returns the values that a revision was rendered with, without the chart's defaults. archive is its chart.
 func ValuesOf(rev *rollout.Revision, archive addons.Archive, showSecrets bool) (field.Tree, error) {
-	s := ResolvedSpec{addon: &v1.Addon{}, files: rev.ValuesFrom}
+	s := ResolvedSpec{addon: &v1.Addon{}, entry: rev.Entry, files: rev.ValuesFrom}
 	if json.Unmarshal(rev.Spec, &s.addon.Spec) != nil {
 		return nil, fmt.Errorf("revision %d holds what an adoption found, and has no values", rev.Number)
 	}

@@ -40,7 +40,8 @@ func (b *Builder) verify(ctx context.Context, r Request, archive addons.Archive)
 	if r.Head != nil && r.Head.Chart.Digest == archive.Digest && r.State.Signature.Policy == s.Policy {
 		return r.State.Signature, nil
 	}
-	in := addons.VerifyInput{Chart: *s.addon.Spec.Chart.DeepCopy(), Archive: archive}
+	chart := s.chart()
+	in := addons.VerifyInput{Chart: *chart.DeepCopy(), Archive: archive}
 	in.Keys, _ = s.sources.Secret(s.addon, in.Chart.Verify.SecretRef) // The policy's digest was made of them.
 	var err error
 	if from := in.Chart.From; from != nil {

@@ -75,9 +75,12 @@ func (s Sources) Status(addon *v1.Addon) (seen []v1.SourceStatus) {
 	return seen
 }
 
-// Version changes whenever the spec or any source does.
-func (s Sources) Version(addon *v1.Addon) string {
+// Version changes whenever the spec or any source does, and with the version of Kubernetes if the spec depends on that.
+func (s Sources) Version(addon *v1.Addon, kubeVersion string) string {
 	version := fmt.Sprint(addon.Generation)
+	if len(addon.Spec.Kubernetes) > 0 {
+		version += "/" + kubeVersion
+	}
 	for _, id := range SourceIDs(addon) {
 		version += "/"
 		if s[id] != nil {

@@ -10,6 +10,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/kubeversion"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/window"
@@ -22,7 +23,11 @@ type ResolvedSpec struct {
 	// Policy is a digest of chart.verify and its keys.
 	Policy string
 
-	addon  *v1.Addon
+	addon *v1.Addon
+	// entry is the one of spec.kubernetes that applies to kubeVersion.
+	entry       v1.KubernetesEntry
+	kubeVersion string
+
 	files  []rollout.ValuesFile
 	values []byte
 	secret bool
@@ -31,19 +36,23 @@ type ResolvedSpec struct {
 	sources Sources
 }
 
-// Resolve merges an Addon's values, and identifies its inputs.
-func Resolve(addon *v1.Addon, sources Sources) (*ResolvedSpec, error) {
-	return ResolveWith(addon, sources, nil)
+// Resolve merges an Addon's values for a version of Kubernetes, and identifies its inputs.
+func Resolve(addon *v1.Addon, sources Sources, kubeVersion string) (*ResolvedSpec, error) {
+	return ResolveWith(addon, sources, kubeVersion, nil)
 }
 
 // ResolveWith is Resolve with a local archive in place of the spec's chart, unless that is nil.
-func ResolveWith(addon *v1.Addon, sources Sources, local *addons.Archive) (s *ResolvedSpec, err error) {
-	s = &ResolvedSpec{addon: addon, sources: sources}
+func ResolveWith(addon *v1.Addon, sources Sources, kubeVersion string, local *addons.Archive) (s *ResolvedSpec, err error) {
+	s = &ResolvedSpec{addon: addon, sources: sources, kubeVersion: kubeVersion}
+	if s.entry, err = kubeversion.Match(&addon.Spec, kubeVersion); err != nil {
+		return nil, err
+	}
 	if local != nil {
+		s.entry = v1.KubernetesEntry{Version: s.entry.Version, Values: s.entry.Values}
 		s.addon, s.archive = addon.DeepCopy(), local.Data
 		s.addon.Spec.Chart = v1.Chart{Name: cmp.Or(local.Name, addon.Spec.Chart.Name), Format: addon.Spec.Chart.Format}
 	}
-	chart := s.addon.Spec.Chart
+	chart := s.chart()
 	s.Inputs = inputsOf(chart)
 	if err := cmp.Or(validateChart(addon.Spec.Chart), validateChecks(&addon.Spec)); err != nil {
 		return nil, err
@@ -93,12 +102,12 @@ func keyOf(chart v1.Chart) string {
 func (s *ResolvedSpec) merge() error { return s.mergeWith(addons.MergeStoredValues) }
 
 // mergeWith works out the values, and the inputs that are not the chart.
-func (s *ResolvedSpec) mergeWith(merge func([]addons.ValuesFile, v1.AddonSpec) ([]byte, error)) (err error) {
+func (s *ResolvedSpec) mergeWith(merge func([]addons.ValuesFile, v1.AddonSpec, ...addons.ValuesFile) ([]byte, error)) (err error) {
 	var files []addons.ValuesFile
 	for _, file := range s.files {
 		files = append(files, addons.ValuesFile(file))
 	}
-	s.values, err = merge(files, s.addon.Spec)
+	s.values, err = merge(files, s.addon.Spec, entryValues(s.entry)...)
 	s.Inputs.Values, s.Inputs.Patches, s.Inputs.Tests = digest(s.values), "", check.NeedsTests(&s.addon.Spec)
 	if patches := s.addon.Spec.Patches; len(patches) > 0 {
 		s.Inputs.Patches = digest(field.JSON(patches))

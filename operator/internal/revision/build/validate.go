@@ -9,6 +9,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/kubeversion"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -47,6 +48,7 @@ func Faults(addon *v1.Addon) []error {
 	_, badValues := addons.MergeValues(nil, addon.Spec)
 	all := []error{invalid, badValues, validateChart(addon.Spec.Chart), validateChecks(&v1.AddonSpec{Checks: addon.Spec.Checks})}
 	all = append(all, validateChecks(&v1.AddonSpec{HealthCheckExprs: addon.Spec.HealthCheckExprs}))
+	all = append(all, kubeversion.Validate(&addon.Spec))
 	if _, err := window.Parse(addon.Spec.Windows); err != nil {
 		all = append(all, problem.New(problem.Terminal, problem.InvalidSpec, "%s", err))
 	}

@@ -43,7 +43,7 @@ func inputOf(ctx context.Context, fetcher *addons.Fetcher, inputs *files.Set, ad
 	if err != nil {
 		return addons.Input{}, err
 	}
-	wish, err := build.Resolve(addon, sources)
+	wish, err := build.Resolve(addon, sources, kubeVersion)
 	if err != nil {
 		return addons.Input{}, err
 	}

@@ -112,7 +112,7 @@ func (r *Renderer) Render(ctx context.Context, inputs *files.Set, addon files.Ad
 	if missing != nil {
 		out.Caveat = fmt.Sprintf("The files lack %s, which is treated as empty.", strings.Join(missing, " and "))
 	}
-	resolved, err := build.ResolveWith(spec, sources, addon.Local)
+	resolved, err := build.ResolveWith(spec, sources, r.assumed.Cluster.Version, addon.Local)
 	if err == nil {
 		out.Revision, err = r.builder.Offline(ctx, resolved, r.assumed, earlier)
 	}
@@ -148,7 +148,7 @@ func (r *Renderer) verify(ctx context.Context, inputs *files.Set, addon files.Ad
 		}
 	}
 	spec, _ := withoutMissing(addon.Addon, sources)
-	resolved, err := build.Resolve(spec, sources)
+	resolved, err := build.Resolve(spec, sources, r.assumed.Cluster.Version)
 	if err != nil {
 		return err
 	}

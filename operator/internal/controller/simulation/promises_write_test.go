@@ -85,6 +85,8 @@ func (a *addon) checkDeletion(c change) {
 		a.failf("it deleted %s, which no revision has listed", c.id)
 	case c.id == sharedID && slices.ContainsFunc(a.others(), (*addon).isAdopting):
 		a.failf("it deleted %s, which another Addon is to adopt", c.id)
+	case uninstalling && a.restrained() && !newest.lists(c.id):
+		// While the uninstall is deferred, a revision may go on to prune.
 	case uninstalling:
 		if c.id != a.widget && a.listed[a.widget] && a.get(a.widget) != nil {
 			a.failf("it deleted %s before its custom resource", c.id)

@@ -29,7 +29,7 @@ func Find(objects, decoys []object.Manifest, inputs []string) *Secrets {
 		s.Keys = keys
 	}
 	contents := secretContents(objects)
-	eachLeaf(objects, func(l leaf) {
+	eachLeaf(templated(objects), func(l leaf) {
 		if slices.ContainsFunc(contents, func(content string) bool { return strings.Contains(l.text, content) }) {
 			s.add(l)
 		}
@@ -42,6 +42,11 @@ func Find(objects, decoys []object.Manifest, inputs []string) *Secrets {
 	}
 	s.Values, s.Lengths, s.Keys, s.Places = sorted(s.Values), sorted(s.Lengths), sorted(s.Keys), sorted(s.Places)
 	return s
+}
+
+// templated leaves out the crds folder. No value reaches its files, which can be most of a chart.
+func templated(objects []object.Manifest) []object.Manifest {
+	return slices.DeleteFunc(slices.Clone(objects), func(m object.Manifest) bool { return m.Early && m.IsCRD() })
 }
 
 func (s *Secrets) add(l leaf) {

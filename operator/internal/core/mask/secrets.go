@@ -203,6 +203,10 @@ func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 	if s.All {
 		return next
 	}
+	if len(past.Unknown) == 0 && !past.Secrets.All && len(past.Secrets.Suspect) == 0 {
+		objects = templated(objects)
+		past.Objects = templated(past.Objects)
+	}
 	public, publicAt := map[string]bool{}, map[leaf]bool{}
 	eachLeaf(objects, func(l leaf) {
 		if !s.Values.has(digest(l.text)) || !s.masksPlace(l.place) {

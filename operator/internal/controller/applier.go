@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/store"
+	"ballast.sh/ballast/store/progress"
 )
 
 // applier applies and repairs a revision's objects.
@@ -163,7 +164,10 @@ func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Conv
 	if first < 0 {
 		first = len(objects)
 	}
-	foundation := a.applyFoundation(ctx, objects[:first], order)
+	foundation := rollout.Converged{Obstacle: a.relabel(ctx, rollout.Relabel{Lenient: c.Lenient})}
+	if foundation.None() {
+		foundation = a.applyFoundation(ctx, objects[:first], order)
+	}
 	if foundation.None() {
 		foundation.Obstacle = a.awaitKinds(objects[first:])
 	}
@@ -175,14 +179,25 @@ func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Conv
 		return foundation
 	}
 	result := a.converge(ctx, a.head, objects[first:], plan.Roll, order)
-	if p := result.Problem; p != nil && p.Reason == problem.Refused {
-		// The first dry run passed or could not be made, so this may be a schema or a webhook that has yet to catch up.
-		result.Problem = p.AtMost(problem.Doubtful)
-		if p.Denial != nil && a.rollsPods(ctx) {
-			result.Problem = p.AtMost(problem.Transient)
-		}
-	}
+	result.Problem = a.doubt(ctx, result.Problem)
 	return result
+}
+
+func (a applier) relabel(ctx context.Context, c rollout.Relabel) rollout.Obstacle {
+	o := a.session.Relabel(ctx, a.head, c.DryRun, apply.CheckOptions{Lenient: c.Lenient, HooksToRun: a.state.Phase == progress.PreHooks})
+	o.Problem = a.doubt(ctx, o.Problem)
+	return o
+}
+
+// doubt lowers the grade of a refusal that comes after a revision has started. It may be a schema or a webhook that has yet to catch up.
+func (a applier) doubt(ctx context.Context, p *problem.Problem) *problem.Problem {
+	switch {
+	case p == nil || p.Reason != problem.Refused:
+		return p
+	case p.Denial != nil && a.rollsPods(ctx):
+		return p.AtMost(problem.Transient)
+	}
+	return p.AtMost(problem.Doubtful)
 }
 
 // orderMeanwhile says how the other objects are applied while the foundation is held up, by a problem or not.

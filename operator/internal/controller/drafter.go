@@ -195,7 +195,7 @@ func (d drafter) prepare(ctx context.Context, next *rollout.Revision, c rollout.
 }
 
 func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, lenient bool) (apply.Checked, error) {
-	checked := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true})
+	checked := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true, Quick: true})
 	d.slot.current.noteUnchangeable(checked.Steps)
 	if checked.Problem != nil {
 		return checked, checked.Problem

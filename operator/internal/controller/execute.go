@@ -36,6 +36,8 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	case rollout.StopHook:
 		rollout.SetResult(results, c, hooks.stop(ctx, c.Hook))
 
+	case rollout.Relabel:
+		rollout.SetResult(results, c, objects.relabel(ctx, c))
 	case rollout.Prepare:
 		rollout.SetResult(results, c, objects.prepare(ctx))
 	case rollout.Recheck:

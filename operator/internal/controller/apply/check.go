@@ -22,6 +22,16 @@ type CheckOptions struct {
 	Lenient bool
 	// HooksToRun passes over a refusal that the revision's pre-hooks may remove.
 	HooksToRun bool
+	// Quick leaves out the objects that the revision will write ahead of the rest.
+	Quick bool
+}
+
+func (o CheckOptions) mode(rev *rollout.Revision) plan.Mode {
+	writesAhead := rev.Number == 1 || rev.RelabelsAhead()
+	if o.Quick && writesAhead {
+		return plan.QuickCheck
+	}
+	return plan.Check
 }
 
 // Checked is the outcome of a revision's dry run.
@@ -63,7 +73,7 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 			"the server does not serve %s: install the CRDs first", strings.Join(slices.Compact(missing), ", "))}
 	}
 	hooks := o.HooksToRun && rev.RunsPods(progress.PreHooks)
-	steps := append(s.Survey(ctx, rev, ready, plan.Check, state.Fold(store.Event{Type: store.RevisionStarted})), later...)
+	steps := append(s.Survey(ctx, rev, ready, o.mode(rev), state.Fold(store.Event{Type: store.RevisionStarted})), later...)
 	var holds []problem.Hold
 	for i, step := range steps {
 		switch {

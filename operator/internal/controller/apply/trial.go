@@ -81,15 +81,18 @@ func (s *Session) dropped(ctx context.Context, rev *rollout.Revision, choose fun
 
 // beforeAndAfter takes the object after a step from its dry run, which has the fields that others own too.
 func (s *Session) beforeAndAfter(ctx context.Context, step plan.Step) trial.Object {
-	o := trial.Object{ID: step.Manifest.ID, Next: step.Manifest.Tree()}
 	if step.Live == nil {
-		return o
+		return trial.Object{ID: step.Manifest.ID, Next: step.Manifest.Tree()}
 	}
-	o.Live = step.Live.Tree()
-	if seen := s.observed(ctx, o.ID); seen.DryRuns[step.Sent].Applied != nil {
-		o.Next = seen.DryRuns[step.Sent].Applied.Tree()
-	} else if !step.Action.Writes() && seen.Problem == nil && len(seen.DryRuns) == 0 {
+	o := trial.Object{ID: step.Manifest.ID, Live: step.Live.Tree()}
+	seen := s.observed(ctx, o.ID)
+	switch applied := seen.DryRuns[step.Sent].Applied; {
+	case applied != nil:
+		o.Next = applied.Tree()
+	case step.OnlyLabels, !step.Action.Writes() && seen.Problem == nil && len(seen.DryRuns) == 0:
 		o.Next = o.Live
+	default:
+		o.Next = step.Manifest.Tree()
 	}
 	return o
 }

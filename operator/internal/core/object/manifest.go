@@ -47,10 +47,22 @@ func kept(tree field.Tree) bool {
 	return strings.ToLower(strings.TrimSpace(policy)) == "keep"
 }
 
+// VersionLabels are where charts put their own version and their program's.
+var VersionLabels = []string{"app.kubernetes.io/version", "chart", "helm.sh/chart"}
+
+// MayBeRelabelled reports whether a template may have given the object version labels that nothing goes by. Those of a pod decide what
+// selects it, and hooks read those of a workload.
+func (m Manifest) MayBeRelabelled() bool {
+	if m.Early || m.IsWorkload() || m.IsJob() || m.Is("Pod") {
+		return false
+	}
+	return slices.ContainsFunc(VersionLabels, func(key string) bool { return bytes.Contains(m.JSON, []byte(key+`":`)) })
+}
+
 // Defines reports whether the manifest is the CRD that serves an object's kind, at its version.
 func (m Manifest) Defines(id ID) bool {
-	// A chart may have many large CRDs in one group, so the text is searched before it is decoded.
-	if !m.IsCRD() || !strings.HasSuffix(m.Name, "."+id.Group) || !bytes.Contains(m.JSON, field.JSON(id.Kind)) {
+	// A chart may have many large CRDs in one group, so the text is searched before it is decoded. A search that starts with a quote is slow.
+	if !m.IsCRD() || !strings.HasSuffix(m.Name, "."+id.Group) || !bytes.Contains(m.JSON, []byte(id.Kind+`"`)) {
 		return false
 	}
 	spec := field.At[field.Tree](m.Tree(), "spec")

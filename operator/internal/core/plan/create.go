@@ -37,7 +37,8 @@ func (p *planner) create() Step {
 		p.restoreCount(body)
 		return body
 	}
-	if p.desired.Mode != Check {
+	checks := p.desired.Mode == Check || p.desired.Mode == QuickCheck
+	if !checks || p.createsAhead() {
 		return step
 	}
 	dryRun, answered := p.seen.DryRuns[sent]

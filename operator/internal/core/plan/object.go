@@ -35,6 +35,9 @@ type planner struct {
 
 func (p *planner) plan() Step {
 	step := p.decide()
+	if p.desired.Mode == Relabel && !step.OnlyLabels && step.Action != Read {
+		step = p.passOver()
+	}
 	if step.Action.Writes() && p.suspended() {
 		step, p.notes = Step{Action: Wait, Suspended: true}, nil
 	}
@@ -46,6 +49,15 @@ func (p *planner) plan() Step {
 	return step
 }
 
+// passOver leaves an object to a later plan. Only a read that has failed holds things up, since the object may be one to relabel.
+func (p *planner) passOver() Step {
+	p.notes = nil
+	if p.seen.Problem != nil {
+		return blocked(p.seen.Problem)
+	}
+	return Step{}
+}
+
 func (p *planner) decide() Step {
 	live := p.seen.Object
 	switch presence := p.seen.Presence; {
@@ -55,6 +67,8 @@ func (p *planner) decide() Step {
 		return blocked(problem.New(problem.Terminal, problem.KindNotServed,
 			"the server does not serve %s %s, which %s needs", p.manifest.APIVersion, p.manifest.Kind, p.manifest))
 	case presence == object.Unknown, presence == object.NotCached && (p.desired.Mode == Repair || p.record().UID != ""):
+		return Step{Action: Read}
+	case presence == object.NotCached && p.createsAhead(): // No dry run will show that it exists without the label.
 		return Step{Action: Read}
 	case presence != object.Present:
 		p.noteYields()
@@ -151,8 +165,10 @@ func (p *planner) schemaChanged() bool {
 func (p *planner) fingerprint() string { return p.desired.Mask.Digest(p.seen.Object.Fingerprint[:]) }
 
 // digest identifies what is sent: the render, less what is omitted, under the rules that were checked.
-func (p *planner) digest(omitted []field.Path) string {
-	parts := [][]byte{p.manifest.JSON}
+func (p *planner) digest(omitted []field.Path) string { return p.digestOf(p.manifest.JSON, omitted) }
+
+func (p *planner) digestOf(render []byte, omitted []field.Path) string {
+	parts := [][]byte{render}
 	for _, path := range append(omitted, p.rules()...) {
 		parts = append(parts, []byte(field.Format(path)))
 	}

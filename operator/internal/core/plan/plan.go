@@ -28,6 +28,10 @@ const (
 	Roll
 	// Check is Roll before the revision starts: even what is new is dry-run.
 	Check
+	// QuickCheck is Check, but makes no dry run of what will be written ahead of the rest.
+	QuickCheck
+	// Relabel is Roll for only the objects whose version labels alone change. It makes no dry run.
+	Relabel
 )
 
 // Desired is a revision's objects, and the Addon's rules for them.
@@ -158,6 +162,8 @@ type Step struct {
 	Schema  string
 	Unblock []Replacement
 	Claim   ownership.Claim
+	// OnlyLabels is set on an Update that changes nothing but version labels, and has had no dry run.
+	OnlyLabels bool
 	// Immutable is set if only a new object could be what is wanted.
 	Immutable bool
 	// KeepsPods is set on a Replace whose new workload can take over the old one's pods.

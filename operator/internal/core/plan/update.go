@@ -16,18 +16,30 @@ import (
 
 // update plans for an object that exists: nothing if the digests match, else whatever a dry run shows.
 func (p *planner) update() Step {
-	live, contested := p.seen.Object, p.contested()
-	omitted := slices.Concat(p.yielded(), contested)
+	omitted := slices.Concat(p.yielded(), p.contested())
 	sent := p.digest(omitted)
 	if p.settled(sent) {
 		return Step{}
 	}
-	if refusal := problem.Worse(p.refuseRules(live), p.refuseStoredVersions()); refusal != nil {
+	if refusal := problem.Worse(p.refuseRules(p.seen.Object), p.refuseStoredVersions()); refusal != nil {
 		return blocked(refusal)
 	}
 	if !p.upgrading(sent) && (p.before(throttle.NextRepair(p.record())) || p.reportIsEarly()) {
 		return Step{Action: Wait}
 	}
+	if p.isAhead() && p.suspended() {
+		return Step{Action: Wait, Suspended: true} // There is no edit for a dry run to report.
+	}
+	if p.desired.Mode == QuickCheck || p.desired.Mode == Relabel {
+		if step := p.relabel(sent, omitted); step != nil {
+			return *step
+		}
+	}
+	return p.dryRunAndSettle(sent, omitted)
+}
+
+func (p *planner) dryRunAndSettle(sent string, omitted []field.Path) Step {
+	live, contested := p.seen.Object, p.contested()
 	step := Step{Sent: sent, Schema: p.seen.Schema}
 	step.Claim = ownership.Claim{Yielded: p.yielded(), Adopt: !p.ours(), Migration: p.desired.Migration}
 	if p.upgrading(sent) {
@@ -85,6 +97,11 @@ func (p *planner) settle(step Step, dryRun DryRunResult, changes []store.Change)
 		step.Outcome = store.Event{Type: store.Applied, Message: fmt.Sprintf("Updated %s.", p.manifest)}
 		if len(changes) == 0 {
 			step.Outcome.Cause = "No value changes, only which fields Ballast owns."
+		}
+	case p.isAhead():
+		step.Outcome = store.Event{
+			Type: store.Applied, Message: fmt.Sprintf("Put %s back.", p.manifest),
+			Cause: fmt.Sprintf("Revision %d wrote it, and revision %d still runs.", p.record().Revision, p.desired.Revision),
 		}
 	case p.onlyReports():
 		return p.reportEdited(step.Sent, changes)

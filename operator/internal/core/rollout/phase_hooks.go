@@ -16,6 +16,9 @@ func runPreHooks(f Facts) Step {
 	if step := awaitBaselineInStatus(f); !step.Done() {
 		return step
 	}
+	if step := relabelBeforeHooks(f); !step.Done() {
+		return step
+	}
 	if step := run(f, Prepare{}); !step.Done() {
 		return step
 	}

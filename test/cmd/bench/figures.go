@@ -32,8 +32,13 @@ const (
 
 	samplesInstall
 	samplesUpgrade
+	samplesBareInstall
+	samplesHooks
 	samplesInstallFloor
-	samplesUpgradeFloor
+	samplesBareUpgrade
+	samplesUpgradeRequests
+	samplesWritten
+	helmSamplesUpgradeRequests
 	helmSamplesInstall
 	helmSamplesUpgrade
 	samplesMemory
@@ -69,6 +74,8 @@ const (
 	manyTemplate
 	manyLint
 	helmManyTemplate
+	smallPlanDiff
+	largePlanDiff
 
 	lastEventsTime
 	hourOfEventsTime
@@ -89,6 +96,15 @@ func (f figures) add(name figure, value float64) { f[name] = append(f[name], val
 
 // median is NaN for a figure that was not measured, and so is all that is computed from it.
 func (f figures) median(name figure) float64 { return percentile(f[name], 50) }
+
+// ratio is the median of each run's own ratio of two figures.
+func (f figures) ratio(name, to figure) float64 {
+	var ratios []float64
+	for run := range min(len(f[name]), len(f[to])) {
+		ratios = append(ratios, f[name][run]/f[to][run])
+	}
+	return percentile(ratios, 50)
+}
 
 // percentile goes by nearest rank.
 func percentile(values []float64, percent int) float64 {

@@ -56,6 +56,9 @@ func measureFleet(ctx context.Context, s settings, found figures) error {
 		found.add(copyRequests, float64(len(l.install.requests.Copying())))
 		found.add(installCPU, milliseconds(l.install.cpu)/size)
 		found.add(peakMemory, l.peakMemory)
+		if s.short {
+			return nil
+		}
 		return errors.Join(r.measureIdle(ctx, found), r.measureStatus(ctx, l.Fleet, found), r.measureRestart(ctx, l.Fleet, found))
 	})
 }

@@ -24,6 +24,9 @@ func measureLarge(ctx context.Context, s settings, found figures) error {
 		}
 		found.add(largeInstallTime, milliseconds(l.install.elapsed))
 		found.add(largePeakMemory, l.peakMemory)
+		if s.short {
+			return nil
+		}
 
 		// No addon is edited twice, since Ballast would take that for a fight and hold back.
 		edits := min(s.edits, l.Size)

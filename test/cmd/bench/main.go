@@ -1,4 +1,4 @@
-// Command bench measures the operator against local clusters, and prints the figures beside their targets.
+// Command bench measures the operator against local clusters, and prints the figures, and then how they stand against their targets.
 // docs/performance.md gives the method.
 package main
 
@@ -20,7 +20,7 @@ type settings struct {
 	addons, revisions, bystanders, events, edits, runs, nodes int
 	idle                                                      time.Duration
 	profileDir, charts                                        string
-	listRequests                                              bool
+	listRequests, short                                       bool
 }
 
 // scenario makes one run, and records its figures.
@@ -36,6 +36,8 @@ var scenarios = []scenario{
 	{"guarded", measureGuarded}, {"guarded-large", measureLargeGuarded}, {"watch", measureWatch},
 }
 
+var mainScenarios = []string{"fleet", "large", "samples", "offline"}
+
 func main() {
 	var s settings
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
@@ -44,6 +46,7 @@ func main() {
 		names = append(names, scenario.name)
 	}
 	only := flags.String("only", strings.Join(names, ","), "the `scenarios` to run; large and crowd need fleet")
+	flags.BoolVar(&s.short, "short", false, "measure only the main figures, which come from "+strings.Join(mainScenarios, ", "))
 	flags.StringVar(&s.charts, "charts", "", "a `folder` of charts, as for make corpus; without one the scenario samples is left out")
 	flags.IntVar(&s.revisions, "revisions", 10, "revisions of each addon, through which peak memory is measured")
 	flags.IntVar(&s.runs, "runs", 3, "runs of each scenario, of which the median counts")
@@ -68,6 +71,9 @@ func run(ctx context.Context, s settings, only []string) error {
 		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
 		if i < 0 {
 			return fmt.Errorf("there is no scenario %q; see -help", name)
+		}
+		if s.short && !slices.Contains(mainScenarios, name) {
+			continue
 		}
 		if name != "samples" || s.charts != "" || len(only) == 1 {
 			chosen = append(chosen, scenarios[i])

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -16,13 +17,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/test/internal/cluster"
-	"ballast.sh/ballast/test/internal/fleet"
+	"ballast.sh/ballast/test/internal/audit"
+	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/poll"
 	"ballast.sh/ballast/test/internal/process"
 	"ballast.sh/ballast/test/internal/tools"
@@ -32,6 +32,8 @@ const (
 	samplesNamespace = "samples"
 	// settleTime is longer than a child process waits for more work.
 	settleTime = 15 * time.Second
+	// samplesTimeout ends a run whose charts cannot become Ready together.
+	samplesTimeout = 2 * time.Minute
 )
 
 // Each chart is packed as both versions. Most charts label their objects with it, so the upgrade rewrites them.
@@ -118,21 +120,21 @@ func (s samples) withBallast(ctx context.Context, r *rig, found figures) error {
 	if err := r.startOperator(ctx); err != nil {
 		return err
 	}
-	for i, result := range []figure{samplesInstall, samplesUpgrade} {
-		c, err := r.phase(ctx, "samples-"+sampleVersions[i], andCopy(func(ctx context.Context) (time.Duration, error) {
-			return s.together(ctx, func(ctx context.Context, name string) error {
-				values, err := os.ReadFile(s.values[name])
-				if err != nil {
-					return err
-				}
-				chart := v1.Chart{Name: name, Version: sampleVersions[i], Repository: s.url}
-				return r.applyAndWait(ctx, name, v1.AddonSpec{Namespace: samplesNamespace, Chart: chart, ValuesYAML: string(values)})
-			})
-		}))
-		if err != nil {
-			return err
-		}
-		found.add(result, milliseconds(c.elapsed))
+	install, err := r.phase(ctx, "samples-install", andCopy(s.rollTo(r, sampleVersions[0])))
+	if err != nil {
+		return err
+	}
+	upgrade, err := r.phase(ctx, "samples-upgrade", s.rollTo(r, sampleVersions[1]))
+	if err != nil {
+		return err
+	}
+	requests := upgrade.requests.Managing()
+	found.add(samplesInstall, milliseconds(install.elapsed))
+	found.add(samplesUpgrade, milliseconds(upgrade.elapsed))
+	found.add(samplesUpgradeRequests, float64(len(requests)))
+	found.add(samplesWritten, float64(objectsWritten(requests)))
+	if r.short {
+		return nil
 	}
 	if err := poll.Sleep(ctx, settleTime); err != nil {
 		return err
@@ -140,6 +142,32 @@ func (s samples) withBallast(ctx context.Context, r *rig, found figures) error {
 	settled, err := r.peakMemory(func() error { return poll.Sleep(ctx, time.Second) })
 	found.add(samplesMemory, settled)
 	return errors.Join(err, r.measureFirstRepair(ctx, found))
+}
+
+func (s samples) rollTo(r *rig, version string) work {
+	return func(ctx context.Context) (time.Duration, error) {
+		return s.together(ctx, func(ctx context.Context, name string) error {
+			values, err := os.ReadFile(s.values[name])
+			if err != nil {
+				return err
+			}
+			return r.applyAndWait(ctx, name, unguarded(v1.AddonSpec{
+				Namespace: samplesNamespace, Chart: v1.Chart{Name: name, Version: version, Repository: s.url},
+				ValuesYAML: string(values), Timeout: &metav1.Duration{Duration: samplesTimeout},
+			}))
+		})
+	}
+}
+
+// objectsWritten counts the charts' objects that were applied, each once. Those of hooks count, and Ballast's own records do not.
+func objectsWritten(requests audit.Requests) int {
+	written := map[string]bool{}
+	for _, r := range requests.Writes().Accepted().Verb("patch") {
+		if r.Group != v1.GroupVersion.Group && r.Resource != "events" && r.Namespace != ballast.Namespace {
+			written[path.Join(r.Group, r.Resource, r.Namespace, r.Name)] = true
+		}
+	}
+	return len(written)
 }
 
 // measureFirstRepair deletes the addons' ServiceAccounts while the operator is down, and times the first return from the process's start.
@@ -171,62 +199,27 @@ func (r *rig) measureFirstRepair(ctx context.Context, found figures) error {
 }
 
 func (s samples) withHelm(ctx context.Context, r *rig, found figures) error {
+	user, err := r.Admin("helm")
+	if err != nil {
+		return err
+	}
+	var requests audit.Requests
 	for i, result := range []figure{helmSamplesInstall, helmSamplesUpgrade} {
-		took, err := s.together(ctx, func(ctx context.Context, name string) error {
-			_, err := process.Output(r.Command(ctx, r.Kubeconfig, s.helm, s.helmArgs("upgrade", name, sampleVersions[i], "--install", "--wait")...))
+		requests, err = r.requestsDuring(ctx, "helm-samples-"+sampleVersions[i], user.Name, func() error {
+			took, err := s.together(ctx, func(ctx context.Context, name string) error {
+				args := s.helmArgs("upgrade", name, sampleVersions[i], "--install", "--wait")
+				_, err := process.Output(r.Command(ctx, user.Kubeconfig, s.helm, args...))
+				return err
+			})
+			found.add(result, milliseconds(took))
 			return err
 		})
-		if err := errors.Join(err, r.rest(ctx)); err != nil {
-			return err
-		}
-		found.add(result, milliseconds(took))
-	}
-	return nil
-}
-
-// withBareApplies sends objects that have been rendered beforehand, CRDs first. It runs no hook, and waits for no pod.
-func (s samples) withBareApplies(ctx context.Context, r *rig, found figures) error {
-	for i, result := range []figure{samplesInstallFloor, samplesUpgradeFloor} {
-		var crds, others []*unstructured.Unstructured
-		for name := range s.values {
-			args := s.helmArgs("template", name, sampleVersions[i], "--include-crds", "--no-hooks", "--kube-version", tools.KubeVersion())
-			text, err := process.Output(r.Command(ctx, r.Kubeconfig, s.helm, args...))
-			objects, parseErr := cluster.Parse(text)
-			if err := errors.Join(err, parseErr); err != nil {
-				return err
-			}
-			for _, object := range objects {
-				if object.GetKind() == "CustomResourceDefinition" {
-					crds = append(crds, object)
-				} else if !object.IsList() {
-					others = append(others, object)
-				}
-			}
-		}
-		began := time.Now()
-		for _, objects := range [][]*unstructured.Unstructured{crds, others} {
-			if err := fleet.Each(ctx, len(objects), func(ctx context.Context, i int) error { return r.bareApply(ctx, objects[i]) }); err != nil {
-				return err
-			}
-		}
-		found.add(result, milliseconds(time.Since(began)))
-		if err := r.rest(ctx); err != nil {
+		if err != nil {
 			return err
 		}
 	}
+	found.add(helmSamplesUpgradeRequests, float64(len(requests)))
 	return nil
-}
-
-// bareApply waits for the object's kind to be served.
-func (r *rig) bareApply(ctx context.Context, object *unstructured.Unstructured) error {
-	resource, err := r.ResourceOf(object, samplesNamespace)
-	for meta.IsNoMatchError(err) && poll.Sleep(ctx, 20*time.Millisecond) == nil {
-		resource, err = r.ResourceOf(object, samplesNamespace)
-	}
-	if err == nil {
-		_, err = resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "floor", Force: true})
-	}
-	return err
 }
 
 // applyAndWait returns once an Addon is Ready with a spec.

@@ -97,7 +97,12 @@ func (chart) Render(_ context.Context, in addons.Input) (addons.Output, error) {
 }
 
 func (r release) renderObjects(v values) (objects []addons.Object) {
-	add := func(id object.ID, tree field.Tree) { objects = append(objects, rendered(id, tree)) }
+	add := func(id object.ID, tree field.Tree) {
+		if id != crdID && !id.IsJob() {
+			field.Set(tree, field.Named("metadata", "labels", "helm.sh/chart"), strings.ReplaceAll("app-"+v.Image, ":", "-"))
+		}
+		objects = append(objects, rendered(id, tree))
+	}
 	if v.CRDVersions > 0 {
 		add(crdID, renderCRD(v.CRDVersions))
 	}

@@ -11,6 +11,7 @@ import (
 	"ballast.sh/ballast/addons/internal/manifest"
 	"ballast.sh/ballast/addons/internal/render"
 	"ballast.sh/ballast/addons/internal/sandbox"
+	"ballast.sh/ballast/addons/internal/unread"
 )
 
 // The child process is this same binary. Serving from init means that no main has to call anything.
@@ -82,10 +83,26 @@ func RenderInParallel() { sandbox.Main.Widen(min(runtime.GOMAXPROCS(0), 4)) }
 
 // Render gives what Helm would install, patched and normalised.
 func (r *Renderer) Render(ctx context.Context, in Input) (Output, error) {
+	result, err := r.session.Render(ctx, in.task())
+	return Output(result), err
+}
+
+// UnusedValue is the Path of a value that changes nothing, with the chart's own key that may have been meant as its Suggestion.
+type UnusedValue = unread.Value
+
+// UnusedValues returns the values that no template names, and without which the chart renders the same. Lookups find nothing.
+func UnusedValues(ctx context.Context, in Input) ([]UnusedValue, error) {
+	if in.Archive.Manifests || string(in.Values) == "{}" {
+		return nil, nil
+	}
+	return sandbox.Main.UnusedValues(ctx, in.task())
+}
+
+func (in Input) task() sandbox.Task {
 	if in.Archive.Digest == "" {
 		in.Archive.Digest = archive.Digest(in.Archive.Data)
 	}
-	result, err := r.session.Render(ctx, sandbox.Task{Archive: in.Archive, Lookup: in.Lookup, Request: render.Request{
+	return sandbox.Task{Archive: in.Archive, Lookup: in.Lookup, Request: render.Request{
 		Values:  in.Values,
 		Patches: in.Patches,
 		Cluster: in.Cluster,
@@ -96,8 +113,7 @@ func (r *Renderer) Render(ctx context.Context, in Input) (Output, error) {
 			Name: in.ReleaseName, Namespace: in.Namespace, Revision: int(in.Revision),
 			IsInstall: !in.Upgrade, IsUpgrade: in.Upgrade,
 		},
-	}})
-	return Output(result), err
+	}}
 }
 
 // Close interrupts the renders under way, and ends the children that have no other work.

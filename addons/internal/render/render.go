@@ -74,7 +74,11 @@ func (c *Chart) Render(request Request, lookup Lookup) (Result, *fault.Error) {
 func (j *job) secret() bool { return j.Secret || j.lookups.sawSecret }
 
 func (j *job) run() (Result, error) {
-	merged, err := j.values()
+	given, err := values.Parse(j.Values)
+	if err != nil {
+		return Result{}, fault.New(fault.ValuesInvalid, "reading the values: %w", err)
+	}
+	merged, err := j.merge(given)
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,13 +106,8 @@ func (r Request) finish(drafts []manifest.Draft, secret bool) (result Result, er
 	return result, err
 }
 
-// values works out which subcharts are enabled, merges the user's values over the defaults, and validates the result.
-func (j *job) values() (chartutil.Values, error) {
-	given, err := values.Parse(j.Values)
-	if err != nil {
-		return nil, fault.New(fault.ValuesInvalid, "reading the values: %w", err)
-	}
-	var merged chartutil.Values
+// merge works out which subcharts are enabled, merges the user's values over the defaults, and validates the result.
+func (j *job) merge(given values.Values) (merged chartutil.Values, err error) {
 	if err = chartutil.ProcessDependenciesWithMerge(j.chart, given); err == nil {
 		merged, err = chartutil.CoalesceValues(j.chart, given)
 	}

@@ -89,6 +89,13 @@ func (c *child) do(j *job) (toParent, *fault.Error) {
 		parsed, err := parsers[j.Parser](input, j.Args)
 		return toParent{Parsed: parsed}, err
 	}
+	if j.Unused {
+		chart, err := c.load(j.Digest, input)
+		if err != nil {
+			return toParent{}, fault.From(fault.RenderFailed, err)
+		}
+		return toParent{Unused: chart.UnusedValues(j.Request)}, nil
+	}
 	result, err := c.render(j, input)
 	// gob buffers each message whole, at both ends, so a large render goes in several.
 	for len(result.Objects) > objectsInMessage {

@@ -8,6 +8,7 @@ import (
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/render"
+	"ballast.sh/ballast/addons/internal/unread"
 )
 
 // The pools belong to the whole process, so that its children together never have more memory than these budgets.
@@ -63,6 +64,15 @@ func (p *Pool) Render(ctx context.Context, task Task) (render.Result, error) {
 		return render.Result{}, err
 	}
 	return *reply.Result, nil
+}
+
+// UnusedValues finds, in a child, the task's values that change nothing.
+func (p *Pool) UnusedValues(ctx context.Context, task Task) ([]unread.Value, error) {
+	reply, err := p.run(ctx, work{
+		what: "the search for unused values", reason: fault.RenderFailed, input: task.Archive.Data,
+		job: job{Digest: task.Archive.Digest, Request: task.Request, Unused: true},
+	})
+	return reply.Unused, err
 }
 
 func (p *Pool) run(ctx context.Context, w work) (reply toParent, err error) {

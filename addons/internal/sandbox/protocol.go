@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/manifest"
 	"ballast.sh/ballast/addons/internal/render"
+	"ballast.sh/ballast/addons/internal/unread"
 )
 
 // childVariable, in the environment, turns a process into a child.
@@ -42,6 +43,8 @@ type job struct {
 	Digest    string
 	Manifests bool
 	Request   render.Request
+	// Unused asks for the values that change nothing, in place of the objects.
+	Unused bool
 
 	Parser string
 	Args   []byte
@@ -56,6 +59,7 @@ type toParent struct {
 	Query   *render.Query
 	Objects []manifest.Object // These come before those of Result, and get no reply.
 	Result  *render.Result
+	Unused  []unread.Value
 	Parsed  []byte
 	Failure *failure
 }

@@ -77,6 +77,15 @@ func Merge(base, over Values) {
 	}
 }
 
+// Delete removes the key at a path, if it is there.
+func Delete(values Values, path []string) {
+	last := len(path) - 1
+	for _, name := range path[:last] {
+		values, _ = values[name].(Values)
+	}
+	delete(values, path[last])
+}
+
 var onePath = regexp.MustCompile(`^(?:[^.=,\\]|\\.)+(?:\.(?:[^.=,\\]|\\.)+)*$`)
 
 // Set puts text, as one string, at a path such as auth.users[0].password.

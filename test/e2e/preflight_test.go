@@ -72,7 +72,7 @@ func TestPreflightBlocksWhatWouldBreakAndPassesTheRest(t *testing.T) {
 		"always": "Blocked[{Blocker APIRemoved}]", "picks": "Passed[]", "dated": "Passed[{Warning APIDeprecated}]",
 		"lone": "Blocked[{Blocker BudgetBlocksDrain}]", "rounded": "Blocked[{Blocker BudgetBlocksDrain}]", "pair": "Passed[]",
 		"old": "Blocked[{Blocker RenderFailed}]", "fails": "Blocked[{Blocker RenderFailed}]",
-		"coredns": "Blocked[{Blocker KubeadmOverwrites}" + strings.Repeat(" {Warning NewGrant}", 3) + "]",
+		"coredns": "Blocked[{Blocker KubeadmOverwrites}]",
 	})
 
 	var failures []string

@@ -14,7 +14,11 @@ import (
 
 // Between compares two renders of an addon, with no cluster. The first is nil for a new addon.
 func Between(from, to *rollout.Revision) Diff {
-	d, from := Diff{Name: to.Addon}, cmp.Or(from, &rollout.Revision{})
+	d := Diff{Name: to.Addon}
+	isInstall := from == nil
+	if isInstall {
+		from = &rollout.Revision{}
+	}
 	before := map[v1.ObjectRef]object.Manifest{}
 	for _, manifest := range from.All() {
 		before[manifest.ObjectRef] = manifest
@@ -31,7 +35,7 @@ func Between(from, to *rollout.Revision) Diff {
 		if !existed || o.Changes != nil {
 			d.Objects = append(d.Objects, o)
 		}
-		if compare := comparisonFor(manifest, nil); compare != nil {
+		if compare := comparisonFor(manifest, nil, isInstall); compare != nil {
 			d.Findings = append(d.Findings, warnOf(manifest, compare(old.JSON, manifest.JSON), from.Masked || to.Masked)...)
 		}
 		delete(before, manifest.ObjectRef)

@@ -32,7 +32,7 @@ type risk struct {
 func (c *Cluster) findRisks(ctx context.Context, f *forecast, render *rollout.Render, minor int) (findings []Finding) {
 	for _, manifest := range render.Objects {
 		risks := slices.Concat(retiredLabels(manifest, minor), c.kubeProxySkew(ctx, manifest, minor))
-		if compare := comparisonFor(manifest, f.View.Addon.Status.Yielded); compare != nil {
+		if compare := comparisonFor(manifest, f.View.Addon.Status.Yielded, f.Head == nil); compare != nil {
 			var live []byte
 			if found, err := f.session.Find(ctx, manifest.ID, true); found != nil {
 				live = found.JSON
@@ -62,7 +62,7 @@ func warnOf(manifest object.Manifest, risks []risk, masked bool) (findings []Fin
 }
 
 // comparisonFor returns what compares an object's live JSON, which is nil if there is none, with its render.
-func comparisonFor(m object.Manifest, yielded []v1.YieldedField) func(live, next []byte) []risk {
+func comparisonFor(m object.Manifest, yielded []v1.YieldedField, isInstall bool) func(live, next []byte) []risk {
 	overSystem := m.Group == rbacv1.GroupName && (m.Namespace == "" || m.Namespace == metav1.NamespaceSystem)
 	switch {
 	case m.IsWorkload() && !slices.ContainsFunc(yielded, func(y v1.YieldedField) bool {
@@ -71,6 +71,8 @@ func comparisonFor(m object.Manifest, yielded []v1.YieldedField) func(live, next
 		return loweredResources
 	case overSystem && strings.HasSuffix(m.Kind, "Role"):
 		return widerRole
+	case overSystem && isInstall:
+		return newSubjectsOfAdopted
 	case overSystem:
 		return newSubjects
 	case m.Group == admissionv1.GroupName && strings.HasSuffix(m.Kind, "WebhookConfiguration"):
@@ -131,6 +133,14 @@ func widerRole(live, next []byte) []risk {
 		added = append(added, strings.Join(slices.Concat(rule.Verbs, rule.Resources, rule.NonResourceURLs), " "))
 	}
 	return riskIf(slices.Compact(added), "NewGrant", "grants more permissions, which apply in kube-system")
+}
+
+// newSubjectsOfAdopted is silent on a binding that a first install creates. Nearly every addon has one, so that would tell nothing.
+func newSubjectsOfAdopted(live, next []byte) []risk {
+	if live == nil {
+		return nil
+	}
+	return newSubjects(live, next)
 }
 
 func newSubjects(live, next []byte) []risk {

@@ -3,13 +3,12 @@ package output
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
-// Report is a command's verdicts. Its table, JSON, Markdown, JUnit file and exit code are made from the same entries, so they agree.
+// Report is a command's verdicts. Its table, JSON, JUnit file and exit code are made from the same entries, so they agree.
 type Report struct {
 	// Name is the JUnit suite of the entries that have no context.
 	Name string
@@ -88,23 +87,6 @@ func (r Report) Print(p *Printer) {
 		row.notes = e.Notes
 	}
 	p.Table(table)
-}
-
-// Markdown returns the same table, without its notes.
-func (r Report) Markdown() string {
-	first := 1
-	if r.Fleet {
-		first = 0
-	}
-	headings := []string{"Context", "Addon"}
-	for _, heading := range r.Headings {
-		headings = append(headings, heading[:1]+strings.ToLower(heading[1:]))
-	}
-	var rows [][]string
-	for _, e := range r.Entries {
-		rows = append(rows, e.row()[first:])
-	}
-	return MarkdownTable(headings[first:], rows)
 }
 
 func (e Entry) row() []string {

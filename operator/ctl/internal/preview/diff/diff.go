@@ -165,6 +165,10 @@ func (i Item) summary() string {
 	if parts == nil && i.Revision > 0 {
 		parts = []string{"a new revision, with the same objects"}
 	}
-	add(len(slices.DeleteFunc(slices.Clone(i.Findings), func(f preview.Finding) bool { return f.Severity != preview.Warning })), "warning", "")
+	add(i.warnings(), "warning", "")
 	return strings.Join(parts, ", ")
+}
+
+func (i Item) warnings() int {
+	return len(slices.DeleteFunc(slices.Clone(i.Findings), func(f preview.Finding) bool { return f.Severity != preview.Warning }))
 }

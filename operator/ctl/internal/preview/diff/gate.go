@@ -5,7 +5,6 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
-	"ballast.sh/ballast/operator/ctl/internal/preview"
 )
 
 // Gate is the value of --fail-on. Without one, a change or a stall exits 1.
@@ -25,14 +24,13 @@ func ParseGate(words []string) (Gate, error) {
 func (g Gate) Code(items []Item) (code exit.Code) {
 	for _, item := range items {
 		changes := item.Result == output.Changed || item.Result == output.Deleted
-		warns := slices.ContainsFunc(item.Findings, func(f preview.Finding) bool { return f.Severity == preview.Warning })
 		switch {
 		case item.Result == output.Unknown:
 			return exit.Unknown
 		case len(g) == 0 && (item.Result == output.Stalls || item.Differs() || changes),
 			slices.Contains(g, "change") && (changes || item.Differs()),
 			slices.Contains(g, "stall") && item.Blocker() != nil,
-			slices.Contains(g, "warning") && warns:
+			slices.Contains(g, "warning") && item.warnings() > 0:
 			code = exit.No
 		}
 	}

@@ -79,12 +79,19 @@ func entries(d preview.Diff) (all []entry) {
 	return all
 }
 
+// uncounted stands for a number of restarts that differs between clusters.
+const uncounted = -1
+
 func describe(o preview.Object) string {
 	text := fmt.Sprintf("%s %s", o.Action, o.Object)
-	switch pods := output.Count(int(o.Restarts), "pod"); {
-	case o.Restarts > 0 && o.Action == preview.Prune:
+	pods := output.Count(int(o.Restarts), "pod")
+	if o.Restarts == uncounted {
+		pods = "its pods"
+	}
+	switch {
+	case o.Restarts != 0 && o.Action == preview.Prune:
 		text += ", which stops " + pods
-	case o.Restarts > 0:
+	case o.Restarts != 0:
 		text += ", which restarts " + pods
 	}
 	if o.Cause != "" {
@@ -145,10 +152,7 @@ func (i Item) print(p *output.Printer) {
 // Write prints diffs in any format, with a caveat about them all unless that is empty.
 func Write(out io.Writer, format output.Format, items []Item, many bool, caveat string) error {
 	if format == output.Markdown {
-		err := Markdown(out, items, many)
-		if err == nil && caveat != "" {
-			_, err = fmt.Fprintf(out, "\n%s\n", caveat)
-		}
+		_, err := io.WriteString(out, markdown(items, many, caveat))
 		return err
 	}
 	list := struct {

@@ -45,6 +45,7 @@ With --against, it compares the files with an earlier version of them, and needs
 
   # The same with no credentials, given a checkout of the main branch
   addonctl diff -f addons/ --against ../main/addons/ -o markdown
+  addonctl diff --plan fleet/rollout.yaml --against ../main -o markdown
 
   addonctl diff coredns --revisions 3,5`,
 		RunE: f.run,
@@ -54,9 +55,9 @@ With --against, it compares the files with an earlier version of them, and needs
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "Exit 1 only for these `results`: change, stall (includes staying rolled back), warning, or none")
 	flags.BoolVar(&f.prune, "prune", false, "Treat Addons that are in the cluster but not in the files as deleted")
-	flags.StringSliceVar(&f.against, "against", nil, "Compare with these `files` (with -k, this kustomization) instead of the cluster")
+	flags.StringSliceVar(&f.against, "against", nil, "Compare with these `files` (with -k, this kustomization; with --plan, this plan or checkout) instead of the cluster")
 	flags.Int64SliceVar(&f.revisions, "revisions", nil, "The `numbers` of two stored revisions to compare")
-	for _, other := range []string{"plan", "wave", "revisions"} {
+	for _, other := range []string{"wave", "revisions"} {
 		cmd.MarkFlagsMutuallyExclusive("against", other)
 	}
 	for _, other := range []string{"filename", "kustomize", "plan", "wave", "chart"} {
@@ -110,17 +111,11 @@ func (f *diffFlags) withClusters(ctx context.Context, names []string) ([]cluster
 }
 
 func (f *diffFlags) withEarlierFiles(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {
-	if !f.Files.Given() {
-		return nil, errNoFiles
-	}
-	if err := f.ParseWaivers(); err != nil {
+	inputs, err := offline.InputsOf(&f.Targets, f.selector.with(names), *f.chart, f.assumed)
+	if err != nil {
 		return nil, err
 	}
-	against := offline.Against{
-		Files: f.Files, Earlier: f.against, Selection: f.selector.with(names), Chart: *f.chart, Waivers: f.Plan.Waivers, Assumed: f.assumed,
-		Stdin: f.Command.InOrStdin(), Warnings: output.New(f.Command.ErrOrStderr()),
-	}
-	return against.Diff(ctx, f.Clusters)
+	return inputs.Diff(ctx, f.against)
 }
 
 func (f *diffFlags) twoRevisions(ctx context.Context, names []string) ([]cluster.Answer[[]diff.Item], error) {

@@ -171,5 +171,7 @@ func TestLintWarnsOfAPasswordInInlineValues(t *testing.T) {
 	inFolder(t, map[string]string{"a.yaml": webAddon("a", `values: {password: "", existingSecret: db, existingSecretPasswordKey: pw, passwordKey: pw, `+
 		`tlsSecret: tls, automountServiceAccountToken: true, token: "$(TOKEN)", apiKey: "{{ .Values.x }}", url: "https://me@host:8443/a@b", `+
 		`existingSecret2: {secretKey: name}, env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: a, key: password}}}]}`)})
-	wantRun(t, "lint -f a.yaml --chart chart", exit.Yes, "nothing wrong")
+	if out := wantRun(t, "lint -f a.yaml --chart chart", exit.Yes); strings.Contains(out, "looks like a password") {
+		t.Errorf("lint warns of what is no password:\n%s", out)
+	}
 }

@@ -8,51 +8,40 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/release/waves"
 )
 
 func lintCommand(connection *cluster.Flags) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "lint [NAME...] (-f FILE | -k FOLDER)",
+		Use:   "lint [NAME...] (-f FILE | -k FOLDER | --plan FILE)",
 		Short: "Check Addon files for errors",
 		Long: `Check the Addons in the files: their schema, values, patches, field paths, checks, expressions,
-maintenance windows, dependencies and signatures. It warns of a password in inline values. Each finding
-names its file and line. It downloads and renders the charts, and needs no cluster.
+maintenance windows, dependencies and signatures. It warns of a password in inline values, and of a
+value that the chart does not read. Each finding names its file and line. It downloads and renders the
+charts, and needs no cluster. With --plan, it checks the files of each of the plan's clusters.
 
 Exits 1 if there is an error. Otherwise it exits 4 if a chart could not be downloaded or verified, or
 needs values that are not in the files. A Secret or ConfigMap that an Addon refers to, and that is
 invalid, encrypted, repeated or ambiguous, exits 2.`,
-		Example: `  addonctl lint -f addons/ -R`,
+		Example: `  addonctl lint -f addons/ -R
+  addonctl lint --plan fleet/rollout.yaml`,
 	}
-	files, conn, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
+	files, assumed, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
+	fleet := &waves.Targets{Command: cmd, Connection: connection, Files: files.Flags, Clusters: cluster.AddFleetFlags(cmd, connection)}
+	cmd.Flags().StringVar(&fleet.PlanFile, "plan", "", "A `file` with a rollout's waves and files; flags override it")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		if !files.Given() {
-			return errNoFiles
-		}
-		set, err := files.Lenient(cmd.InOrStdin(), connection.Context())
+		inputs, err := offline.InputsOf(fleet, files.selector.with(names), *chart, assumed)
 		if err != nil {
 			return err
 		}
-		picked, err := set.Pick(files.selector.with(names), output.New(cmd.ErrOrStderr()))
-		if err == nil && len(picked.Addons) > 0 {
-			err = cmp.Or(picked.CheckSources(), picked.UseChart(*chart))
-		}
-		if err != nil {
-			return err
-		}
-		renderer, err := conn.Open()
-		if err != nil {
-			return err
-		}
-		defer renderer.Close()
 		stop := output.ShowProgress(cmd, "Downloading and rendering the charts")
-		findings := renderer.Lint(cmd.Context(), set, picked)
+		report, err := inputs.Lint(cmd.Context())
 		stop()
-		err = printItems(cmd, *format, findings, "Found nothing wrong with "+output.Count(len(picked.Addons), "Addon")+".", func(p *output.Printer) {
-			for _, finding := range findings {
-				p.Linef("%s", finding)
-			}
-		})
-		return cmp.Or(err, offline.Code(findings).Silently())
+		if err != nil {
+			return err
+		}
+		err = printItems(cmd, *format, report.Findings, "Found nothing wrong with "+output.Count(report.Addons, "Addon")+".", report.Print)
+		return cmp.Or(err, offline.Code(report.Findings).Silently())
 	}
 	return cmd
 }

@@ -52,6 +52,11 @@ func (f *Flags) Default(paths []string, recursive bool, kustomize string) {
 	}
 }
 
+// PerContext returns the paths that have {context} in them.
+func (f *Flags) PerContext() []string {
+	return slices.DeleteFunc(slices.Concat(f.paths, []string{f.kustomize}), func(path string) bool { return !strings.Contains(path, placeholder) })
+}
+
 // Read is ReadFor where there is no context.
 func (f *Flags) Read(stdin io.Reader) (*Set, error) { return f.ReadFor(stdin, "") }
 
@@ -79,7 +84,7 @@ func (f *Flags) ReadFor(stdin io.Reader, context string) (*Set, error) {
 
 // Lenient is ReadFor, but goes on after a fault in a file's content.
 func (f *Flags) Lenient(stdin io.Reader, context string) (*Set, error) {
-	if context == "" && strings.Contains(strings.Join(f.paths, "")+f.kustomize, placeholder) {
+	if context == "" && len(f.PerContext()) > 0 {
 		return nil, exit.Usage.Errorf("a path has %s, and there is no context to put in its place", placeholder)
 	}
 	set, seen := &Set{}, map[string]bool{}

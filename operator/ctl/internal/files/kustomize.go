@@ -55,6 +55,10 @@ func kustomize(folder string) (objects []built, err error) {
 	return objects, nil
 }
 
+func namesKustomization(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
 // kustomizeFiles is the disk as Kustomize sees it.
 type kustomizeFiles struct {
 	filesys.FileSystem
@@ -71,7 +75,7 @@ func (k *kustomizeFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+	isKustomization := namesKustomization(path)
 	if !isKustomization && !slices.Contains(extensions, filepath.Ext(path)) {
 		return data, nil
 	}

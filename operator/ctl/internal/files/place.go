@@ -26,13 +26,27 @@ func (p Place) String() string {
 }
 
 // LineOf returns the line of a field of the Addon with a name, or of as much of its path as is there.
-// A step into a list is an index, or an item's name.
+// A step into a list is an index, or an item's name. A path may go on into a text of YAML, such as valuesYAML.
 func (p Place) LineOf(name string, path []string) int {
-	var document yaml.Node
-	if yaml.Unmarshal([]byte(p.text), &document) != nil || len(document.Content) == 0 {
-		return p.Line
+	_, line := p.find(name, path)
+	return line
+}
+
+// HasAnchor reports whether a field or a part of it has an anchor, and so may be there only for an alias to copy.
+func (p Place) HasAnchor(name string, path []string) bool {
+	node, _ := p.find(name, path)
+	return node != nil && hasAnchor(node)
+}
+
+func hasAnchor(node *yaml.Node) bool {
+	return node.Anchor != "" || slices.ContainsFunc(node.Content, hasAnchor)
+}
+
+// find returns nil for a field that is not there.
+func (p Place) find(name string, path []string) (node *yaml.Node, line int) {
+	if node = parse(p.text); node == nil {
+		return nil, p.Line
 	}
-	node := document.Content[0]
 	if _, items := step(node, "items"); items != nil || node.Kind == yaml.SequenceNode {
 		for _, item := range append(node.Content, contentOf(items)...) {
 			if _, metadata := step(item, "metadata"); nameOf(metadata) == name && name != "" {
@@ -40,15 +54,39 @@ func (p Place) LineOf(name string, path []string) int {
 			}
 		}
 	}
-	line := node.Line
-	for _, next := range path {
-		key, inner := step(node, next)
-		if inner == nil {
-			break
-		}
-		node, line = inner, key.Line
+	node, line = follow(node, node.Line, path)
+	return node, p.Line + line - 1
+}
+
+// follow goes down a path from a node that is on some line.
+func follow(node *yaml.Node, line int, path []string) (*yaml.Node, int) {
+	if len(path) == 0 || node == nil {
+		return node, line
 	}
-	return p.Line + line - 1
+	if node.Kind == yaml.ScalarNode {
+		text := parse(node.Value)
+		if len(contentOf(text)) == 0 {
+			return nil, line
+		}
+		inner, lineInText := follow(text, 0, path)
+		if node.Style == yaml.LiteralStyle { // Only there is each line of the text a line of the file.
+			line = node.Line + lineInText
+		}
+		return inner, line
+	}
+	key, inner := step(node, path[0])
+	if inner == nil {
+		return nil, line
+	}
+	return follow(inner, key.Line, path[1:])
+}
+
+func parse(text string) *yaml.Node {
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
+		return nil
+	}
+	return document.Content[0]
 }
 
 func contentOf(node *yaml.Node) []*yaml.Node {

@@ -21,10 +21,20 @@ const Caveat = "This diff compares two renders, without a cluster. It cannot kno
 	"would default or refuse, which fields are left to autoscalers, or what lookup finds. " +
 	"A value that a chart generates shows as changed whenever any input has."
 
-// Diff compares each Addon of some files with what earlier files had.
-func (r *Renderer) Diff(ctx context.Context, old, next *files.Set) []diff.Item {
+// diff compares each Addon of some files with what earlier files had.
+func (r *Renderer) diff(ctx context.Context, old, next *files.Set) []diff.Item {
 	items := sideBySide(next.Addons, func(addon files.Addon) diff.Item {
-		return diff.ItemOf(r.diffOne(ctx, old, next, addon), output.Unchanged)
+		key := [2]string{"", contentOf(next, addon)}
+		earlier := find(old, addon.Name)
+		if earlier != nil {
+			key[0] = contentOf(old, *earlier)
+		}
+		d := r.diffs.do(key, func() preview.Diff { return r.diffOne(ctx, old, next, addon) })
+		d.Findings = slices.Clone(d.Findings) // Waivers change them.
+		if cycle := findCycle(next, addon.Addon); cycle != nil {
+			d = preview.Diff{Name: d.Name, Settings: d.Settings, Problem: preview.ProblemOf(cycle)}
+		}
+		return diff.ItemOf(d, output.Unchanged)
 	})
 	for _, addon := range old.Addons {
 		if !next.Has(addon.Name) {
@@ -40,17 +50,21 @@ func (r *Renderer) Diff(ctx context.Context, old, next *files.Set) []diff.Item {
 func (r *Renderer) diffOne(ctx context.Context, old, next *files.Set, addon files.Addon) (d preview.Diff) {
 	var before Rendered
 	var notes []string
-	i := slices.IndexFunc(old.Addons, func(a files.Addon) bool { return a.Name == addon.Name })
-	if i >= 0 {
+	earlier := find(old, addon.Name)
+	if earlier != nil {
 		var err error
-		before, err = r.Render(ctx, old, old.Addons[i], nil)
+		before, err = r.Render(ctx, old, *earlier, nil)
 		if exit.CodeOf(err) == exit.Unknown && preview.ProblemOf(err).Unknown {
 			return preview.Diff{Name: addon.Name, Problem: preview.ProblemOf(fmt.Errorf("rendering the old Addon: %w", err))}
 		} else if err != nil { // The change may be the fix of that.
 			notes = append(notes, fmt.Sprintf("The old Addon does not render, so every object shows as new: %s", err))
 		}
 	}
-	after, err := r.Render(ctx, next, addon, before.Revision)
+	after := before
+	var err error
+	if before.Revision == nil || contentOf(old, *earlier) != contentOf(next, addon) {
+		after, err = r.Render(ctx, next, addon, before.Revision)
+	}
 	if err == nil {
 		err = r.verify(ctx, next, addon)
 		if errors.Is(err, errNoKeys) {
@@ -58,29 +72,36 @@ func (r *Renderer) diffOne(ctx context.Context, old, next *files.Set, addon file
 			err = nil
 		}
 	}
-	if cycle := findCycle(next, addon.Addon); cycle != nil {
-		err = cycle
-	}
 	switch {
 	case err != nil:
 		d.Problem = preview.ProblemOf(err)
 	case before.Revision == nil || before.Inputs != after.Inputs:
 		d = preview.Between(before.Revision, after.Revision)
 	}
-	if i >= 0 {
-		d.Settings = preview.Settings(files.Declared(old.Addons[i].Spec), files.Declared(addon.Spec))
+	if earlier != nil {
+		d.Settings = preview.Settings(files.Declared(earlier.Spec), files.Declared(addon.Spec))
 	}
-	if d.Name, d.Notes = addon.Name, notes; after.Caveat != "" && d.Differs() {
+	d.Name = addon.Name
+	d.Notes = notes
+	if after.Caveat != "" && d.Differs() {
 		d.Notes = append(d.Notes, after.Caveat)
 	}
 	return d
 }
 
+// find returns the Addon with a name, or nil.
+func find(set *files.Set, name string) *files.Addon {
+	if i := slices.IndexFunc(set.Addons, func(a files.Addon) bool { return a.Name == name }); i >= 0 {
+		return &set.Addons[i]
+	}
+	return nil
+}
+
 // findCycle takes an Addon that the files lack to have no dependencies.
 func findCycle(inputs *files.Set, addon *v1.Addon) error {
 	if cycle := build.CheckDependencies(addon, func(name string) *v1.Addon {
-		if i := slices.IndexFunc(inputs.Addons, func(a files.Addon) bool { return a.Name == name }); i >= 0 {
-			return inputs.Addons[i].Addon
+		if found := find(inputs, name); found != nil {
+			return found.Addon
 		}
 		return &v1.Addon{}
 	}); cycle != nil {

@@ -34,6 +34,8 @@ type Finding struct {
 	Addon    string   `json:"addon,omitempty"`
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
+	// Contexts are those of a fleet that it is about. File is then the first one's.
+	Contexts []string `json:"contexts,omitempty"`
 }
 
 // String is in the form that editors and CI systems link to the file.
@@ -64,8 +66,8 @@ func Code(findings []Finding) exit.Code {
 
 var lineNumber = regexp.MustCompile(`\bline (\d+)`)
 
-// Lint checks the picked Addons of some files.
-func (r *Renderer) Lint(ctx context.Context, inputs, picked *files.Set) (findings []Finding) {
+// lint checks the picked Addons of some files.
+func (r *Renderer) lint(ctx context.Context, inputs, picked *files.Set) (findings []Finding) {
 	for _, fault := range inputs.Faults {
 		l := linter{place: fault.Place, name: fault.Name}
 		if fault.JSON == nil || !l.checkSchema(fault.JSON) {
@@ -80,13 +82,34 @@ func (r *Renderer) Lint(ctx context.Context, inputs, picked *files.Set) (finding
 		l := linter{place: addon.Place, name: addon.Name}
 		if !l.checkSchema(addon.JSON) {
 			l.checkDependencies(inputs, addon)
-			l.checkCredentials(addon.Spec)
-			l.checkRender(ctx, r, inputs, addon)
+			l.findings = append(l.findings, r.lintAlone(ctx, inputs, addon)...)
 		}
 		return l.findings
 	})
 	findings = append(findings, slices.Concat(perAddon...)...)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return findings
+}
+
+// lintKey is equal for Addons that have the same findings, on the same lines.
+type lintKey struct {
+	content string
+	place   files.Place
+}
+
+// lintAlone makes the checks that do not depend on the other Addons.
+func (r *Renderer) lintAlone(ctx context.Context, inputs *files.Set, addon files.Addon) []Finding {
+	key := lintKey{content: contentOf(inputs, addon), place: addon.Place}
+	key.place.File = ""
+	findings := slices.Clone(r.lints.do(key, func() []Finding {
+		l := linter{place: addon.Place, name: addon.Name}
+		l.checkCredentials(addon.Spec)
+		l.checkRender(ctx, r, inputs, addon)
+		return l.findings
+	}))
+	for i := range findings {
+		findings[i].File = addon.Place.File
+	}
 	return findings
 }
 
@@ -98,7 +121,9 @@ type linter struct {
 }
 
 func (l *linter) add(severity Severity, path []string, message string) {
-	l.findings = append(l.findings, Finding{l.place.File, l.place.LineOf(l.name, path), l.name, severity, strings.Join(strings.Fields(message), " ")})
+	l.findings = append(l.findings, Finding{
+		File: l.place.File, Line: l.place.LineOf(l.name, path), Addon: l.name, Severity: severity, Message: strings.Join(strings.Fields(message), " "),
+	})
 }
 
 func (l *linter) checkSchema(data []byte) (failed bool) {
@@ -129,6 +154,7 @@ func (l *linter) checkRender(ctx context.Context, r *Renderer, inputs *files.Set
 			faults = []error{err}
 		} else {
 			l.checkSignature(ctx, r, inputs, addon)
+			l.checkUnused(ctx, r, addon.Spec, rendered)
 		}
 		if err == nil && rendered.Caveat != "" {
 			l.add(Warning, []string{"spec", "valuesFrom"}, rendered.Caveat)

@@ -15,6 +15,7 @@ import (
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/files"
+	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -44,6 +45,8 @@ func AddFlags(cmd *cobra.Command) *Flags {
 type Renderer struct {
 	builder build.Builder
 	assumed build.Assumptions
+	diffs   memo[[2]string, preview.Diff]
+	lints   memo[lintKey, []Finding]
 	// Close ends its child processes.
 	Close func()
 }
@@ -76,14 +79,14 @@ func (f *Flags) openMasked() (*Renderer, error) {
 // atOnce is how many Addons are worked on together. It is more than render at once, so that downloads overlap with renders.
 const atOnce = 8
 
-// sideBySide returns the result of work for each Addon, in their order.
-func sideBySide[T any](all []files.Addon, work func(files.Addon) T) []T {
+// sideBySide returns the result of work for each Addon or context, in their order.
+func sideBySide[In, T any](all []In, work func(In) T) []T {
 	results := make([]T, len(all))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for i, addon := range all {
+	for i, one := range all {
 		group.Go(func() error {
-			results[i] = work(addon)
+			results[i] = work(one)
 			return nil
 		})
 	}
@@ -97,6 +100,8 @@ type Rendered struct {
 
 	// Caveat names the sources that the files lack, and that were taken to be empty.
 	Caveat string
+
+	spec *build.ResolvedSpec
 }
 
 // Render renders one of the files' Addons, as the successor of an earlier render unless that is nil.
@@ -114,6 +119,7 @@ func (r *Renderer) Render(ctx context.Context, inputs *files.Set, addon files.Ad
 	}
 	resolved, err := build.ResolveWith(spec, sources, r.assumed.Cluster.Version, addon.Local)
 	if err == nil {
+		out.spec = resolved
 		out.Revision, err = r.builder.Offline(ctx, resolved, r.assumed, earlier)
 	}
 	if err == nil || missing == nil {

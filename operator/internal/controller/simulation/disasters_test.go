@@ -117,6 +117,11 @@ func (w *world) restoreBackup() {
 			w.restore(id, backup[id])
 		}
 	}
+	for _, a := range w.addons {
+		if a.adopted == uidOf(backup[sharedID].fields()) {
+			a.adopted = uidOf(w.get(sharedID))
+		}
+	}
 	w.establishCRD()
 	w.loseLog()
 	w.drain()

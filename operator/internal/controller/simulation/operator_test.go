@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/controller"
 	"ballast.sh/ballast/operator/internal/kube"
 )
@@ -153,7 +155,11 @@ func (w *world) RoundTrip(httpRequest *http.Request) (*http.Response, error) {
 	if !answered {
 		err = apierrors.NewTimeoutError("no answer", 0)
 	}
-	w.logf("  %s sends %s %s, dry run %t, took effect %t: %v", w.working.name, r.method, r.id, r.dryRun, takesEffect, err)
+	var status string
+	if r.id == w.working.id {
+		status = fmt.Sprintf(" (%s: %s)", w.working.reason(), w.working.condition(v1.ConditionReady).Message)
+	}
+	w.logf("  %s sends %s %s, dry run %t, took effect %t: %v%s", w.working.name, r.method, r.id, r.dryRun, takesEffect, err, status)
 	return respond(data, err), nil
 }
 

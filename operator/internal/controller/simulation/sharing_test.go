@@ -161,6 +161,25 @@ func TestARestartChangesNothingAboutADependencyThatAwaitsAHandOver(t *testing.T)
 	}
 }
 
+func TestARestartKeepsNamingTheDependencyThatIsAwaited(t *testing.T) {
+	w := newWorld(0, 3)
+	web, dns, net := w.named("web"), w.named("dns"), w.named("net")
+	if failure := w.play(func() {
+		dns.setValues(values{Image: good, Colour: "red"})
+		net.setValues(values{Image: good, Colour: "red"})
+		web.setValues(values{Image: good, Colour: "red", Shared: true})
+		w.wait(timeout)
+		net.freeze(forEver)
+		net.setPassword("password-1")
+		web.setDependencies(dns, net)
+		web.dropSharedObject()
+		dns.adoptSharedObject()
+		w.settle()
+	}); failure != "" {
+		t.Fatal(failure)
+	}
+}
+
 func TestARollbackKeepsAnObjectThatWasAdoptedWithNoDryRun(t *testing.T) {
 	tells(t, func(web *addon) {
 		web.put(sharedID, field.Tree{})

@@ -30,12 +30,14 @@ func awaitDependencies(f Facts) Step {
 	if len(f.Dependencies) == 0 {
 		return Step{}
 	}
-	step := forEach(f.Dependencies, func(d Dependency) Step { return awaitDependency(f, d) })
+	dependencies := reportedFirst(f)
+	step := forEach(dependencies, func(d Dependency) Step { return awaitDependency(f, d) })
 	if isSettling(f) {
 		awaited := cmp.Or(step.Obstacle.Wait.Detail, f.Dependencies[0].Name)
 		return waitUntil(f.Spec.settlesAt(), Wait{Reason: ForAddon, Detail: awaited})
 	}
-	if failed := stalledDependency(f); failed != nil {
+	if i := slices.IndexFunc(dependencies, Dependency.hasFailed); i >= 0 {
+		failed := problem.New(problem.Terminal, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", dependencies[i].Name)
 		return blockedBy(failed).and(step)
 	}
 	if step.Done() && f.Server.Discovering {
@@ -44,21 +46,21 @@ func awaitDependencies(f Facts) Step {
 	return step
 }
 
-// stalledDependency goes on naming the one that the status names, while it can. Just after a restart it is not yet known which of them
-// only await a hand-over.
-func stalledDependency(f Facts) (first *problem.Problem) {
-	reported := meta.FindStatusCondition(f.Reported.Conditions, v1.ConditionStalled)
-	for _, d := range f.Dependencies {
-		if !meta.IsStatusConditionTrue(d.Conditions, v1.ConditionStalled) || d.AwaitsHandOver {
-			continue
-		}
-		failed := problem.New(problem.Terminal, problem.DependencyFailed, "Addon %s, which this one depends on, is stalled", d.Name)
-		if reported != nil && strings.Contains(reported.Message, failed.Message) {
-			return failed
-		}
-		first = cmp.Or(first, failed)
+// reportedFirst lets the status go on naming the same dependency, while that is in the way. Just after a restart it is not yet known
+// which of the others only await a hand-over.
+func reportedFirst(f Facts) []Dependency {
+	ready := cmp.Or(meta.FindStatusCondition(f.Reported.Conditions, v1.ConditionReady), &metav1.Condition{})
+	_, named, _ := strings.Cut(ready.Message, "Addon ")
+	named, _, _ = strings.Cut(named, ",")
+	i := slices.IndexFunc(f.Dependencies, func(d Dependency) bool { return d.Name == named })
+	if i < 0 {
+		return f.Dependencies
 	}
-	return first
+	return slices.Concat(f.Dependencies[i:], f.Dependencies[:i])
+}
+
+func (d Dependency) hasFailed() bool {
+	return meta.IsStatusConditionTrue(d.Conditions, v1.ConditionStalled) && !d.AwaitsHandOver
 }
 
 func awaitDependency(f Facts, d Dependency) Step {

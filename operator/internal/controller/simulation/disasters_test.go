@@ -106,6 +106,7 @@ func (w *world) restoreBackup() {
 		a.restoreLabel()
 		a.autoscaled = a.autoscaled && len(a.status().Yielded) > 0 // If Ballast has not looked, the only evidence is lost.
 	}
+	adopters := slices.DeleteFunc(slices.Clone(w.addons), func(a *addon) bool { return a.adopted != uidOf(w.get(sharedID)) })
 	backup, ids := w.objects, w.list("")
 	w.objects = map[object.ID]*stored{}
 	isAddon := func(id object.ID) bool { return id.Kind == "Addon" }
@@ -117,10 +118,8 @@ func (w *world) restoreBackup() {
 			w.restore(id, backup[id])
 		}
 	}
-	for _, a := range w.addons {
-		if a.adopted == uidOf(backup[sharedID].fields()) {
-			a.adopted = uidOf(w.get(sharedID))
-		}
+	for _, a := range adopters {
+		a.adopted = uidOf(w.get(sharedID))
 	}
 	w.establishCRD()
 	w.loseLog()

@@ -43,8 +43,11 @@ func (c *Client) Discover(ctx context.Context, version string, crds []string) er
 		return errors.New("the server's discovery lacks its own APIs")
 	}
 	for _, crd := range crds {
-		if _, group, _ := strings.Cut(crd, "."); !listed[crd] && c.shouldBeListed(ctx, crd) {
-			next.Failing = append(next.Failing, schema.GroupVersion{Group: group})
+		_, group, _ := strings.Cut(crd, ".")
+		whole := schema.GroupVersion{Group: group}
+		// A CRD can be large, so no more of a group's are read once one is known to be missing.
+		if !listed[crd] && !slices.Contains(next.Failing, whole) && c.shouldBeListed(ctx, crd) {
+			next.Failing = append(next.Failing, whole)
 		}
 	}
 	next.inherit(c.APIs())

@@ -2,6 +2,7 @@
 package revision
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,13 +40,26 @@ type Store struct {
 	mu sync.Mutex
 	// parts holds each addon's Secrets, and the archives under "".
 	parts map[string][]*part
-	// decoded holds the revision of each addon that was stored or asked for last.
+	// decoded holds the revision of each addon that is the newest of those stored or asked for.
 	decoded map[string]decoded
 }
 
 type decoded struct {
 	from     []*part
 	revision *rollout.Revision
+}
+
+// isOf reports whether these Secrets hold the revision. Their checkpoint may have changed since.
+func (d decoded) isOf(parts []*part) bool {
+	if len(parts) == 0 || len(parts) != len(d.from) {
+		return false
+	}
+	return !slices.ContainsFunc(parts, func(p *part) bool { return !slices.ContainsFunc(d.from, p.holdsTheSame) })
+}
+
+func (p *part) holdsTheSame(other *part) bool {
+	samePlace := p.uid == other.uid && p.index == other.index && p.count == other.count
+	return samePlace && p.format == other.format && p.checksum == other.checksum && bytes.Equal(p.data, other.data)
 }
 
 // OpenStore starts to watch the operator's namespace. It tells wake of each addon whose Secrets change.
@@ -118,14 +132,18 @@ func (s *Store) Get(addon string, number int64) (*rollout.Revision, error) {
 	s.mu.Lock()
 	last := s.decoded[addon]
 	s.mu.Unlock()
-	if len(parts) > 0 && slices.Equal(parts, last.from) {
+	if last.isOf(parts) {
+		s.remember(addon, parts, last.revision)
 		return last.revision, nil
 	}
 	revision, err := decode(parts)
 	if err != nil {
 		return nil, fmt.Errorf("revision %d cannot be read: %w", number, err)
 	}
-	s.remember(addon, parts, revision)
+	// The newest is asked for in every reconcile, so an older one does not take its place.
+	if last.revision == nil || last.revision.Number <= number || len(s.partsOf(addon, last.revision.Number)) == 0 {
+		s.remember(addon, parts, revision)
+	}
 	return revision, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"ballast.sh/ballast/addons/pages"
 )
 
 const (
@@ -29,6 +31,7 @@ func manageMemory(ctx context.Context) {
 		padding := make([]byte, heapPadding)
 		defer runtime.KeepAlive(padding)
 	}
+	pages.ReleaseProgram()
 	sample, wasBusy := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}, false
 	var last uint64
 	wait.UntilWithContext(ctx, func(context.Context) {
@@ -37,6 +40,7 @@ func manageMemory(ctx context.Context) {
 		if wasBusy && !busy {
 			runtime.GC() // What a sync.Pool holds survives one collection.
 			debug.FreeOSMemory()
+			pages.ReleaseProgram()
 		}
 		last, wasBusy = sample[0].Value.Uint64(), busy
 	}, idlePeriod)

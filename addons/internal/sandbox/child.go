@@ -8,10 +8,12 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/render"
+	"ballast.sh/ballast/addons/pages"
 )
 
 const (
@@ -32,8 +34,11 @@ func ServeIfChild() {
 	volunteerForOOMKiller()
 	c := child{in: make(chan toChild), out: gob.NewEncoder(os.Stdout)}
 	go c.listen()
+	// The first answer does not wait for this.
+	releaseStartUp := sync.OnceFunc(pages.ReleaseProgram)
 	for message := range c.in {
 		c.serve(message.Job)
+		releaseStartUp()
 	}
 }
 

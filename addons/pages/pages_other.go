@@ -1,0 +1,6 @@
+//go:build !linux
+
+package pages
+
+// ReleaseProgram does nothing here.
+func ReleaseProgram() {}

@@ -15,9 +15,9 @@ import (
 
 const (
 	// gcPercent is below Go's default of 100, so that a large chart's garbage does not double the heap.
-	gcPercent = 40
-	// heapPadding is allocated and never touched, so it takes no memory. It keeps a small heap from being collected too often.
-	heapPadding = 12 << 20
+	gcPercent = 30
+	// heapPadding is allocated and not resident, so it takes no memory. It keeps a small heap from being collected too often.
+	heapPadding = 20 << 20
 	// The operator counts as idle if it allocates less than idleBytes in an idlePeriod.
 	idleBytes  = 4 << 20
 	idlePeriod = 5 * time.Second
@@ -29,6 +29,7 @@ func manageMemory(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 		padding := make([]byte, heapPadding)
+		pages.ReleaseZeros(padding)
 		defer runtime.KeepAlive(padding)
 	}
 	pages.ReleaseProgram()

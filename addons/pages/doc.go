@@ -1,3 +1,3 @@
-// Package pages lets a process give up the pages of its program's file. Starting up reads most of that file, as each library
-// initialises itself, and the work that follows needs far less.
+// Package pages lets a process give up resident memory that it has touched and does not need. Starting up reads most of the program's
+// file, as each library initialises itself, and the work that follows needs far less.
 package pages

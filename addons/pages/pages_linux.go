@@ -26,3 +26,6 @@ func ReleaseProgram() {
 		}
 	}
 }
+
+// ReleaseZeros takes a large allocation that holds only zeros out of resident memory. Go writes the zeros if any part of it has been used before.
+func ReleaseZeros(zeros []byte) { _ = unix.Madvise(zeros, unix.MADV_DONTNEED) }

@@ -4,3 +4,6 @@ package pages
 
 // ReleaseProgram does nothing here.
 func ReleaseProgram() {}
+
+// ReleaseZeros does nothing here.
+func ReleaseZeros([]byte) {}

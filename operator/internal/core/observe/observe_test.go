@@ -72,6 +72,16 @@ func TestOnlyALossOfPodsAndItsEndAreTold(t *testing.T) {
 	}
 }
 
+func TestMorePodsThanAreWantedAreNotToldAsAFraction(t *testing.T) {
+	s := newScene(t)
+	for _, count := range [][2]int{{8, 8}, {6, 8}, {9, 8}} {
+		s.show(count[0], count[1], nil)
+	}
+	if diff := cmp.Diff([]string{"it has 6 of 8 pods ready.", "it has 9 pods ready, and wants 8."}, s.told); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFlappingPodsAreCoalescedAndTheWorstDipIsKept(t *testing.T) {
 	s := newScene(t)
 	for second := range 3600 {

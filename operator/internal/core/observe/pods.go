@@ -35,6 +35,9 @@ func (o *Observer) countPods(f Facts, logged store.Observation) (*store.Event, t
 	event := &store.Event{
 		Type: store.Observed, Message: fmt.Sprintf("%s has %d of %d pods ready.", f.Live, ready, desired), Memo: store.Memo{Observation: &logged},
 	}
+	if ready > desired {
+		event.Message = fmt.Sprintf("%s has %d pods ready, and wants %d.", f.Live, ready, desired)
+	}
 	if short {
 		event.Type = store.Availability
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"ballast.sh/ballast/addons/egress"
@@ -25,10 +26,15 @@ import (
 // Main runs addon-operator with the arguments that follow the program's name, until SIGTERM or SIGINT.
 // It returns the exit code: 0 after a graceful stop, 1 if it could not start, 2 for wrong usage.
 func Main(args []string) int {
-	return command(args, os.Stdout, os.Stderr)
+	return MainWithClock(args, clock.RealClock{})
 }
 
-func command(args []string, stdout, stderr io.Writer) int {
+// MainWithClock is Main on a clock that a test can move.
+func MainWithClock(args []string, clock clock.WithTickerAndDelayedExecution) int {
+	return command(args, clock, os.Stdout, os.Stderr)
+}
+
+func command(args []string, clock clock.WithTickerAndDelayedExecution, stdout, stderr io.Writer) int {
 	if len(args) > 0 && args[0] == datadir.Command {
 		return datadir.Main(args[1:], stderr)
 	}
@@ -48,6 +54,7 @@ func command(args []string, stdout, stderr io.Writer) int {
 	case s.version:
 		_, _ = fmt.Fprintln(stdout, "addon-operator", version.String())
 	default:
+		s.Clock = clock
 		if err := runUntilSignal(s); err != nil {
 			s.Logger.Error(err, "Cannot run")
 			return 1

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/utils/clock"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -65,7 +67,7 @@ func TestCommandLineErrorsNameTheirCause(t *testing.T) {
 		{"--log-format xml", 2, "give text or json"},
 	} {
 		var out bytes.Buffer
-		code := command(append(strings.Fields(c.args), "--kubeconfig", missing), &out, &out)
+		code := command(append(strings.Fields(c.args), "--kubeconfig", missing), clock.RealClock{}, &out, &out)
 		if code != c.code || !strings.Contains(out.String(), c.want) {
 			t.Errorf("%q: exit %d, want %d and %q in:\n%s", c.args, code, c.code, c.want, &out)
 		}
@@ -85,7 +87,7 @@ func TestTakenPortNamesItsFlag(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out bytes.Buffer
-	code := command([]string{"--kubeconfig", kubeconfig, "--history-addr=0", "--metrics-addr=0", "--health-addr", address}, &out, &out)
+	code := command([]string{"--kubeconfig", kubeconfig, "--history-addr=0", "--metrics-addr=0", "--health-addr", address}, clock.RealClock{}, &out, &out)
 	if code != 1 || !strings.Contains(out.String(), "choose another address with --health-addr") {
 		t.Errorf("exit %d:\n%s", code, &out)
 	}

@@ -35,8 +35,7 @@ func TestAWindowDefersAChangeAndNeitherARepairNorARollback(t *testing.T) {
 
 	mark := h.settle()
 	op.restart()
-	h.settle()
-	h.wantNoWrites(mark)
+	h.before(opens.Sub(clock.Now())).wantNoWrites(mark)
 	settings, web := h.object("ConfigMap", "web"), h.object("Deployment", "web")
 	settings.patch("someone", "data: {colour: green}")
 	settings.waitField(".data.colour", "red")
@@ -53,7 +52,7 @@ func TestAWindowDefersAChangeAndNeitherARepairNorARollback(t *testing.T) {
 	a.waitCondition(v1.ConditionReconciling, "Deferred", when)
 	waiting := h.background(h.command("addonctl", "wait", h.name, "--timeout=6h"))
 	h.waitPrinted(waiting, "Waiting for")
-	clock.Step(5 * time.Hour)
+	clock.SetTime(opens.Add(time.Minute))
 	h.waitPrinted(waiting, "Ready")
 	web.wantField(firstImage, "web:3")
 

@@ -21,7 +21,7 @@ func TestAHookMayDeleteADeploymentWhoseSelectorChanges(t *testing.T) {
 	a.setChart(chartOf(strings.ReplaceAll(workload{}.yaml(), "app: web", "name: web"), chartHookJob("clear", "app", "pre-upgrade")))
 	h.object("Job", "clear").waitExists()
 	web.delete()
-	h.wantNoObjectWrites(h.settle())
+	h.before(defaultTimeout).wantNoObjectWrites(h.settle())
 	wantSame(h, "whether the Deployment is back during the hook", web.exists(), false)
 
 	release()
@@ -46,7 +46,8 @@ func TestWhatAHookScalesDownStaysDownUntilItEnds(t *testing.T) {
 				a.waitEvents(store.HookStarted, i)
 				web.scale("kubectl", 0)
 				if i == 1 {
-					h.consistently("the hook's count", func() error { return web.hasField(".spec.replicas", "0") })
+					h.before(defaultTimeout).passTimers()
+					web.wantField(".spec.replicas", "0")
 				}
 				release()
 				a.waitRevision(int64(i + 1))

@@ -147,6 +147,7 @@ func TestWhatOthersAddStays(t *testing.T) {
 	web := h.object("Deployment", "web")
 	web.patch("injector", "spec: {template: {spec: {containers: [{name: sidecar, image: 'proxy:1'}]}}}")
 	h.kubectl("rollout", "restart", "deployment/web")
+	h.kubectl("rollout", "status", "deployment/web") // To an operator whose clock has jumped, the rollout would look stuck.
 	h.wantNoRequests(mark)
 
 	a.upgrade(withValues("image: web:2"))

@@ -1,48 +1,29 @@
 package e2e
 
 import (
-	"context"
-	"flag"
 	"fmt"
-	"net/http"
-	"os"
-	"runtime"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/go-logr/logr/funcr"
-	"k8s.io/client-go/tools/clientcmd"
-	clocktesting "k8s.io/utils/clock/testing"
-
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator"
 	"ballast.sh/ballast/store"
-	"ballast.sh/ballast/test/internal/ballast"
 )
 
-const (
-	// rivalPace is how often the rival strikes, as in the incident.
-	rivalPace = 5 * time.Minute
-	// clockAddrVariable makes the test binary an operator whose clock is moved from that address.
-	clockAddrVariable = "BALLAST_TEST_CLOCK_ADDR"
-)
+// rivalPace is how often the rival strikes, as in the incident.
+const rivalPace = 5 * time.Minute
 
 func TestSoakLongFightLeavesLogAndMemoryBounded(t *testing.T) {
 	h := exclusive(t)
-	self, err := os.Executable()
-	h.check(err)
-	control := h.loopbackAddress()
-	o := h.newOperator(ballast.Options{Program: self, Env: []string{clockAddrVariable + "=" + control}})
-	o.start()
+	o, clock := h.startOperatorWithClock()
 	s := h.installSpecimen(h.name)
 	// An edit of a contested field leaves no trace. So an edit of another addon, which is not logged either, follows it through the same watch.
 	h.install(chartOf(chartSetting), withName("witness"))
 	progress := func() float64 { return o.metric("ballast_suppressed_applies_total") }
 	fight := func(span time.Duration) (heap, log float64) {
 		for range span / rivalPace {
-			h.httpGet("http://"+control+"/step", "")
+			clock.Step(rivalPace)
 			before := progress()
 			s.edits++
 			s.settings().patch("rival", fmt.Sprintf("data: {key0: edit-%d}", s.edits))
@@ -55,7 +36,7 @@ func TestSoakLongFightLeavesLogAndMemoryBounded(t *testing.T) {
 			})
 		}
 		h.settle()
-		h.httpGet("http://"+control+"/collect", "")
+		h.check(o.Clock.CollectGarbage(h.ctx))
 		return o.metric("go_memstats_heap_alloc_bytes "), o.metric("ballast_log_size_bytes")
 	}
 
@@ -81,36 +62,4 @@ func TestSoakLongFightLeavesLogAndMemoryBounded(t *testing.T) {
 	if most := 2 * (warmLog + 512*float64(s.edits-warmEdits)); log > most {
 		t.Errorf("the log has %v bytes, want at most %v", log, most)
 	}
-}
-
-// A process of its own keeps the operator's heap apart from the tests'.
-func init() {
-	if address := os.Getenv(clockAddrVariable); address != "" {
-		fmt.Fprintln(os.Stderr, runClockedOperator(address))
-		os.Exit(1)
-	}
-}
-
-func runClockedOperator(address string) (err error) {
-	clock := clocktesting.NewFakeClock(time.Now())
-	logger := funcr.New(func(_, line string) { fmt.Println(line) }, funcr.Options{})
-	options := operator.Options{Clock: clock, Logger: logger}
-	flags := flag.NewFlagSet("clocked", flag.ExitOnError)
-	kubeconfig := flags.String("kubeconfig", "", "")
-	flags.StringVar(&options.DataDir, "data-dir", "", "")
-	flags.StringVar(&options.HistoryAddr, "history-addr", "", "")
-	flags.StringVar(&options.MetricsAddr, "metrics-addr", "", "")
-	flags.StringVar(&options.HealthAddr, "health-addr", "", "")
-	_ = flags.Parse(os.Args[1:]) // It exits on an error.
-	if options.Config, err = clientcmd.BuildConfigFromFlags("", *kubeconfig); err != nil {
-		return err
-	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("/step", func(http.ResponseWriter, *http.Request) { clock.Step(rivalPace) })
-	// The second collection empties the pools.
-	mux.HandleFunc("/collect", func(http.ResponseWriter, *http.Request) { runtime.GC(); runtime.GC() })
-	failed := make(chan error)
-	go func() { failed <- http.ListenAndServe(address, mux) }()
-	go func() { failed <- operator.Run(context.Background(), options) }()
-	return <-failed
 }

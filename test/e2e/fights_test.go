@@ -38,8 +38,10 @@ func TestAFightOverAFieldThatTheChartDoesNotSetIsNamed(t *testing.T) {
 	a.waitReady()
 	h.addonctl("status", h.name, "--strict").wantCode(1).wantOutput("Contested", "injector and policy")
 	wantSame(h, "the Contested events", len(a.history(store.Contested)), 1)
-	h.wantNoObjectWrites(mark)
-	h.wantNoRequests(h.settle())
+	h.kubectl("rollout", "status", "deployment/web")
+	quiet := h.settle()
+	h.before(store.FightWindow).wantNoRequests(quiet)
+	h.wantEmpty("writes to managed objects", h.objectWrites(mark))
 
 	h.addonctl("retry", h.name).wantCode(0)
 	a.waitNot(v1.ConditionContested)

@@ -66,6 +66,22 @@ func (h *harness) sweep() {
 	}
 }
 
+// handOver readies a shared test's cluster for the next test, which must find no Addon there, whoever made it, and the real time.
+func (h *harness) handOver(borrowed *lazyCluster) error {
+	ctx := context.Background()
+	var addons v1.AddonList
+	err := h.Client.List(ctx, &addons)
+	for _, addon := range addons.Items {
+		creation := audit.Request{Group: v1.GroupVersion.Group, Version: v1.GroupVersion.Version, Resource: "addons", Name: addon.Name}
+		err = errors.Join(err, h.remove(ctx, creation))
+	}
+	if h.operator.Clock.Ahead() == 0 {
+		return errors.Join(err, crashOf(h.operator.Operator))
+	}
+	// A clock cannot go back, so the next test starts another operator, with no history.
+	return errors.Join(err, borrowed.stopOperator(), h.removeCopy(ctx))
+}
+
 // creations puts Addons first, so that nothing is repaired, and then the newest, so that a webhook goes before what it guards.
 func (h *harness) creations() audit.Requests {
 	made := h.audited(h.began).Writes().Where(func(r audit.Request) bool {

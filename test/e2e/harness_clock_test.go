@@ -1,94 +1,71 @@
 package e2e
 
 import (
-	"context"
-	"log/slog"
-	"os"
-	"strings"
-	"sync"
+	"errors"
+	"syscall"
 	"time"
 
-	"github.com/go-logr/logr"
-	"k8s.io/client-go/rest"
-	"k8s.io/utils/clock"
-	clocktesting "k8s.io/utils/clock/testing"
-
-	"ballast.sh/ballast/operator"
 	"ballast.sh/ballast/test/internal/ballast"
 )
 
-// testClock keeps time as a real one does, and jumps ahead when the test calls Step.
-type testClock struct{ *clocktesting.FakeClock }
+const (
+	// longestTimer outlasts the wait before a contested field is tried again, which grows to a day.
+	longestTimer = 25 * time.Hour
+	// defaultTimeout is that of spec.timeout.
+	defaultTimeout = 5 * time.Minute
+	// firstContestedTry is how long a field is left alone once it is contested.
+	firstContestedTry = 10 * time.Minute
+)
 
-func newTestClock(ctx context.Context) testClock {
-	c := testClock{clocktesting.NewFakeClock(time.Now())}
-	go func() {
-		const tick = 20 * time.Millisecond
-		for ticks := time.Tick(tick); ctx.Err() == nil; <-ticks {
-			c.Step(tick)
+// passTimers moves the operators' clocks past every timer, and returns once they have done all that was due.
+// Wait first for whatever the cluster itself is doing, such as a rollout, or the operator will find that it has taken days.
+// An operator in a pod has the real clock, so on real nodes this only waits for it to go quiet.
+func (h *harness) passTimers() {
+	h.t.Helper()
+	h.settle()
+	// A timer that is being set during the first step counts from the new time. The second step catches it, and any timer that the first led to.
+	for range 2 {
+		for _, o := range h.operators {
+			err := o.Clock.Step(h.ctx, h.step)
+			if err != nil && o.Process != nil && o.Running() {
+				h.fail("move the clock of %s: %v", o.Program, err)
+			}
 		}
-	}()
-	return c
-}
-
-// AfterFunc calls back in a goroutine, as a real timer does. FakeClock would call back while it holds its own lock.
-func (c testClock) AfterFunc(delay time.Duration, callback func()) clock.Timer {
-	timer := c.FakeClock.AfterFunc(delay, func() { go callback() })
-	if delay <= 0 {
-		c.Step(0)
+		h.waitQuiet(quietPeriod / 3)
 	}
-	return timer
 }
 
-// startOperatorWithClock runs an operator in the test's own process, on a clock that the test can move ahead.
-// Of the options, only User, DataDir and the argument --probe-image count. It can be stopped and started again, but not killed.
+// before returns a view whose passTimers stops well short of a timer that is meant to act, such as spec.timeout.
+func (h *harness) before(timer time.Duration) *harness {
+	view := *h
+	view.step = timer / 3
+	return &view
+}
+
+// testClock is an operator's. It keeps time as a real one does, and jumps ahead when the test calls Step.
+type testClock struct{ operator *testOperator }
+
+// startOperatorWithClock runs an operator, and returns its clock too.
 func (h *harness) startOperatorWithClock(options ...ballast.Options) (*testOperator, testClock) {
 	h.t.Helper()
 	o := h.newOperator(append(options, ballast.Options{})[0])
-	o.embedded = &embeddedOperator{clock: newTestClock(h.ctx)}
 	o.start()
-	return o, o.embedded.clock
+	return o, testClock{o}
 }
 
-type embeddedOperator struct {
-	clock testClock
-	stop  func() error
-}
-
-func (e *embeddedOperator) start(o *testOperator) {
-	h := o.h
-	h.t.Helper()
-	log, err := os.OpenFile(o.LogFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	h.check(err)
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error, 1)
-	go func() {
-		defer log.Close()
-		ended <- operator.Run(ctx, operator.Options{
-			Config: rest.CopyConfig(o.User.Config), DataDir: o.DataDir,
-			HistoryAddr: o.HistoryAddr, MetricsAddr: o.MetricsAddr, HealthAddr: o.HealthAddr,
-			ProbeImage: probeImageIn(o.Args),
-			Clock:      e.clock, Logger: logr.FromSlogHandler(slog.NewTextHandler(log, nil)),
-		})
-	}()
-	stop := sync.OnceValue(func() error {
-		cancel()
-		return <-ended
-	})
-	e.stop = stop
-	h.t.Cleanup(func() {
-		if err := stop(); err != nil {
-			h.t.Errorf("the operator failed: %v", err)
-		}
-	})
-	h.eventually("the operator to be ready", func() error { return o.Probe("/readyz") })
-}
-
-func probeImageIn(args []string) string {
-	for _, arg := range args {
-		if image, found := strings.CutPrefix(arg, "--probe-image="); found {
-			return image
-		}
+// Step may be called from any goroutine, and while the operator is stopped. A timer that is being set meanwhile
+// counts from the new time, so call h.settle first.
+func (c testClock) Step(d time.Duration) {
+	h := c.operator.h
+	err := c.operator.Clock.Step(h.ctx, d)
+	if err != nil && !errors.Is(err, syscall.ECONNREFUSED) {
+		h.t.Errorf("move the operator's clock: %v", err)
 	}
-	return ""
 }
+
+// SetTime steps to a time, unless that has passed.
+func (c testClock) SetTime(t time.Time) { c.Step(max(0, t.Sub(c.Now()))) }
+
+func (c testClock) Now() time.Time { return c.operator.Clock.Now() }
+
+func (c testClock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }

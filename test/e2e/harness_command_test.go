@@ -85,7 +85,7 @@ func (h *harness) program(name string) string {
 	case name == concurrentAddonctl:
 		path, err = ballast.ConcurrentAddonctl()
 	case name == "addon-operator":
-		path, err = ballast.OperatorProgram()
+		path, err = ballast.ClockedProgram()
 	case name == "addon-trust":
 		path, err = ballast.TrustProgram()
 	default:

@@ -158,7 +158,7 @@ func (o *testObject) field(path string) string {
 	return value
 }
 
-// hasField is a condition for eventually and consistently.
+// hasField is a condition for eventually.
 func (o *testObject) hasField(path, want string) error {
 	got, err := o.readField(path)
 	if err != nil {

@@ -17,8 +17,6 @@ type testOperator struct {
 	h *harness
 	// expected says that the test means the operator to be running.
 	expected bool
-	// embedded is set for an operator that runs in the test's own process, and so has no Process.
-	embedded *embeddedOperator
 }
 
 // newOperator prepares an operator for an exclusive or isolated test, and does not start it.
@@ -27,6 +25,9 @@ func (h *harness) newOperator(options ballast.Options) *testOperator {
 	h.t.Helper()
 	if h.sharing {
 		h.t.Fatal("a shared test may not run an operator; use exclusive")
+	}
+	if options.Program == "" {
+		options.Program = h.program("addon-operator")
 	}
 	operator, err := ballast.NewOperator(h.cluster, options)
 	h.check(err)
@@ -59,10 +60,6 @@ func (h *harness) newProxiedOperator(args ...string) (*testOperator, *proxy.Prox
 // start runs the operator on the data and ports that it had, and waits until it is ready.
 func (o *testOperator) start() {
 	o.h.t.Helper()
-	if o.embedded != nil {
-		o.embedded.start(o)
-		return
-	}
 	o.h.check(o.Start(o.h.ctx))
 	o.expected = true
 }
@@ -71,11 +68,7 @@ func (o *testOperator) start() {
 func (o *testOperator) stop() {
 	o.h.t.Helper()
 	o.release()
-	stop := o.Stop
-	if o.embedded != nil {
-		stop = o.embedded.stop
-	}
-	if err := stop(); err != nil {
+	if err := o.Stop(); err != nil {
 		o.h.fail("%v", err)
 	}
 }
@@ -83,9 +76,6 @@ func (o *testOperator) stop() {
 // kill sends SIGKILL.
 func (o *testOperator) kill() {
 	o.h.t.Helper()
-	if o.embedded != nil {
-		o.h.t.Fatal("an operator in the test's own process cannot be killed")
-	}
 	o.release()
 	o.Kill()
 }

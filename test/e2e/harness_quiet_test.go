@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 	"time"
 
 	"ballast.sh/ballast/test/internal/audit"
@@ -13,8 +12,8 @@ import (
 	"ballast.sh/ballast/test/internal/fetch"
 )
 
-// quietWindow is how long nothing must happen to show that nothing will.
-const quietWindow = 2 * time.Second
+// quietPeriod is long enough for a watch to tell the operator of a change, and for it to react.
+const quietPeriod = time.Second
 
 // mark returns the present end of the audit log, to count requests from.
 func (h *harness) mark() audit.Mark {
@@ -62,37 +61,45 @@ func (h *harness) ownWrites(since audit.Mark) audit.Requests {
 	return h.audited(since).By(h.name).Writes()
 }
 
-// settle waits until the operator has made no request for half a quiet window, and returns a mark there.
-// A render can take longer than that before its first lookup, so none may be under way.
+// settle waits until the operator has nothing to do but wait for its timers, and returns a mark there.
 func (h *harness) settle() audit.Mark {
+	h.t.Helper()
+	return h.waitQuiet(quietPeriod)
+}
+
+// waitQuiet waits until the operator has made no request for a period, and has no work under way that could lead to one.
+func (h *harness) waitQuiet(period time.Duration) audit.Mark {
 	h.t.Helper()
 	mark := h.mark()
 	h.eventually("the operator to go quiet", func() error {
-		busy := h.runsJobs()
-		time.Sleep(quietWindow / 2)
-		busy = busy || h.runsJobs()
-		next, requests := h.mark(), h.requests(mark)
-		if mark = next; busy || len(requests) > 0 {
-			return fmt.Errorf("it still renders or checks (%t), or sends:\n%v", busy, requests)
+		time.Sleep(period)
+		work := h.workUnderWay()
+		since := mark
+		mark = h.mark()
+		if requests := h.requests(since); len(work) > 0 || len(requests) > 0 {
+			return fmt.Errorf("it is still at work (%s), or sends:\n%v", work, requests)
 		}
 		return nil
 	})
 	return mark
 }
 
-var jobsRunning = regexp.MustCompile(`(?m)^ballast_jobs_running [1-9]`)
+// workMetrics count the fetches, renders and checks, the reconciles, and the addons in the queue.
+var workMetrics = regexp.MustCompile(
+	`(?m)^(ballast_jobs_running|(controller_runtime_active_workers|workqueue_depth)\{controller="addon".*\}) [1-9].*`)
 
-// runsJobs reports whether an operator of the test's own is fetching, rendering or checking. One that does not answer is not.
-func (h *harness) runsJobs() bool {
-	return !h.sharing && slices.ContainsFunc(h.operators, func(o *testOperator) bool {
-		ctx, cancel := context.WithTimeout(h.ctx, 5*time.Second)
-		defer cancel()
+// workUnderWay returns those of workMetrics that are not zero. An operator that does not answer has none.
+func (h *harness) workUnderWay() (work [][]byte) {
+	ctx, cancel := context.WithTimeout(h.ctx, 5*time.Second)
+	defer cancel()
+	for _, o := range h.operators {
 		metrics, _ := fetch.Get(ctx, "http://"+o.MetricsAddr+"/metrics")
-		return jobsRunning.Match(metrics)
-	})
+		work = append(work, workMetrics.FindAll(metrics, -1)...)
+	}
+	return work
 }
 
-// wantNoRequests lets a quiet window pass, and fails the test if the operator has made a request since the mark.
+// wantNoRequests passes every timer, and fails the test if the operator has made a request since the mark.
 func (h *harness) wantNoRequests(since audit.Mark) {
 	h.t.Helper()
 	h.wantNone("requests", func() audit.Requests { return h.requests(since) })
@@ -112,7 +119,7 @@ func (h *harness) wantNoObjectWrites(since audit.Mark) {
 
 func (h *harness) wantNone(what string, requests func() audit.Requests) {
 	h.t.Helper()
-	time.Sleep(quietWindow)
+	h.passTimers()
 	if len(h.requests(h.began)) == 0 {
 		h.fail("the audit log has no request at all from the operator for this test, so its silence shows nothing")
 	}

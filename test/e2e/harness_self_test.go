@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/dnsautoscaler"
@@ -101,7 +102,7 @@ func TestHarnessRunsTheDNSAutoscalerAsTheChartSays(t *testing.T) {
 	h.helm("install", "coredns", "../../charts/coredns")
 	coredns := h.object("Deployment", "coredns")
 	watch := coredns.watchReplicas()
-	h.dnsAutoscaler("kube-dns-autoscaler").Run(quietWindow / 10)
+	h.dnsAutoscaler("kube-dns-autoscaler").Run(200 * time.Millisecond)
 
 	h.setNodes(10)
 	coredns.waitField(".status.readyReplicas", "3")
@@ -124,5 +125,29 @@ func TestHarnessRestartsOperatorsOnTheirOwnLog(t *testing.T) {
 	starts := second.events(store.Query{Types: []store.Type{store.Started}})
 	if len(starts) < 3 || starts[len(starts)-1].Time.Before(stepped) {
 		t.Errorf("want at least 3 starts, the last after %v; got %+v", stepped, starts)
+	}
+}
+
+func TestHarnessPassesEveryTimerOfAnOperatorThatItHasToItself(t *testing.T) {
+	h := shared(t)
+	wantSame(h, "the Addons of other tests", len(h.list("Addon.ballast.sh", "")), 0)
+	wantSame(h, "how far the clock is ahead", h.operator.Clock.Ahead(), 0)
+	a := h.install(webChart())
+	settings := h.object("ConfigMap", "web")
+	for i := range 4 {
+		settings.patch("rival", "data: {colour: pink}")
+		a.waitEvents(store.Repaired, min(i+1, 3))
+	}
+	a.waitCondition(v1.ConditionContested, "", "rival")
+
+	h.before(firstContestedTry).passTimers()
+	settings.wantField(".data.colour", "pink")
+	h.passTimers()
+	settings.wantField(".data.colour", "red")
+
+	for _, series := range []string{"ballast_jobs_running", `controller_runtime_active_workers{controller="addon"`, `workqueue_depth{controller="addon"`} {
+		if h.operator.metric(series) < 0 {
+			t.Errorf("the operator has no %s, so settle cannot see that work", series)
+		}
 	}
 }

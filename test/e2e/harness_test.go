@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ballast.sh/ballast/test/internal/audit"
+	"ballast.sh/ballast/test/internal/ballast"
 	"ballast.sh/ballast/test/internal/chartrepo"
 	"ballast.sh/ballast/test/internal/cluster"
 	"ballast.sh/ballast/test/internal/poll"
@@ -30,6 +31,8 @@ type harness struct {
 	name string
 	// namespace is where objects are looked for and Addons install. It exists, and starts out as name.
 	namespace string
+	// step is how far passTimers moves the clock at a time.
+	step time.Duration
 	*stage
 }
 
@@ -41,7 +44,7 @@ type stage struct {
 	repo    *chartrepo.Repository
 	// operator is the one that addonctl and history talk to: the last that the test made, or the shared one.
 	operator *testOperator
-	// operators is all of them, and sharing says that other tests use them too.
+	// operators is all of them, and sharing says that other tests use them before and after this one.
 	operators []*testOperator
 	sharing   bool
 	// reused says that the cluster outlives the test.
@@ -52,18 +55,28 @@ type stage struct {
 	describeNodes   func(context.Context) string
 }
 
-// shared gives the test an operator that is running, and that others use at the same time.
-// The test keeps to its own namespace and names, and leaves the operator and the nodes alone.
+// shared lends the test a cluster with an operator that is running. Other tests use them before and after it, but never at the same time.
+// So no other test's addon can hold the turn for critical upgrades or fail a check of the cluster, and the clock is the test's to move.
+// The test keeps to its own namespace and names, and neither stops the operator nor changes the nodes.
 func shared(t *testing.T) *harness {
 	t.Helper()
 	takeTurn(t, sharedTurns)
-	h := newHarness(t, sharedCluster.start(t))
-	operator, err := sharedCluster.startOperator()
+	borrowed := borrow(t, spareWithOperator)
+	h := newHarness(t, borrowed.start(t))
+	operator, err := borrowed.startOperator()
 	h.check(err)
-	h.sharing, h.reused, h.operator = true, true, &testOperator{Operator: operator, h: h}
-	h.operators = []*testOperator{h.operator}
-	t.Cleanup(h.sweep)
+	t.Cleanup(func() { h.check(h.handOver(borrowed)) })
+	h.share(operator)
 	return h
+}
+
+// share has the test use an operator that outlives it.
+func (h *harness) share(operator *ballast.Operator) {
+	h.sharing = true
+	h.reused = true
+	h.operator = &testOperator{Operator: operator, h: h}
+	h.operators = []*testOperator{h.operator}
+	h.t.Cleanup(h.sweep)
 }
 
 // exclusive lends the test a cluster, where it starts its own operators and may use kube-system
@@ -78,7 +91,7 @@ func exclusive(t *testing.T) *harness {
 // computing for many seconds. With a tenth of the machine, such a test would run out of patience.
 func alone(t *testing.T) *harness {
 	t.Helper()
-	h := newHarness(t, borrowCluster(t))
+	h := newHarness(t, borrow(t, spareClusters).start(t))
 	h.reused = true
 	t.Cleanup(h.sweep)
 	return h
@@ -94,7 +107,7 @@ func isolated(t *testing.T, options ...cluster.Options) *harness {
 func newHarness(t *testing.T, c *cluster.Cluster) *harness {
 	t.Helper()
 	name := uniqueName(t)
-	h := &harness{t: t, ctx: t.Context(), name: name, namespace: name, stage: &stage{cluster: c, repo: chartrepo.Start()}}
+	h := &harness{t: t, ctx: t.Context(), name: name, namespace: name, step: longestTimer, stage: &stage{cluster: c, repo: chartrepo.Start()}}
 	t.Cleanup(h.repo.Close)
 	var err error
 	h.Clients, err = c.Connect(name)
@@ -149,16 +162,6 @@ func (h *harness) eventually(what string, condition func() error) {
 	h.t.Helper()
 	if err := poll.Until(h.ctx, patience, condition); err != nil {
 		h.fail("waiting for %s: %v", what, err)
-	}
-}
-
-// consistently fails the test if the condition stops holding within a quiet window.
-func (h *harness) consistently(what string, condition func() error) {
-	h.t.Helper()
-	for end := time.Now().Add(quietWindow); time.Now().Before(end); time.Sleep(quietWindow / 10) {
-		if err := condition(); err != nil {
-			h.fail("%s did not hold: %v", what, err)
-		}
 	}
 }
 

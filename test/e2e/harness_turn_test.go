@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"errors"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,11 +18,12 @@ var (
 )
 
 var (
-	sharedCluster = &lazyCluster{}
-	realCluster   = &lazyCluster{}
+	realCluster = &lazyCluster{}
 	// spareClusters holds those that exclusive tests have given back. An operator takes on every Addon
 	// of its cluster, so two tests that run their own cannot share one.
 	spareClusters = make(chan *lazyCluster, cap(exclusiveTurns))
+	// spareWithOperator holds those that shared tests have given back.
+	spareWithOperator = make(chan *lazyCluster, cap(sharedTurns))
 )
 
 // takeTurn makes the test parallel, and waits until it may run.
@@ -38,21 +38,22 @@ func takeTurn(t *testing.T, turns chan struct{}) {
 	})
 }
 
-func borrowCluster(t *testing.T) *cluster.Cluster {
+// borrow takes a spare cluster, or a new one if there is none, and gives it back when the test ends.
+func borrow(t *testing.T, spares chan *lazyCluster) *lazyCluster {
 	t.Helper()
 	borrowed := &lazyCluster{}
 	select {
-	case borrowed = <-spareClusters:
+	case borrowed = <-spares:
 	default:
 	}
 	t.Cleanup(func() {
 		if !t.Failed() {
-			spareClusters <- borrowed
+			spares <- borrowed
 		} else if err := borrowed.stop(); err != nil { // It may be in any state, and one failure should not become many.
 			t.Error(err)
 		}
 	})
-	return borrowed.start(t)
+	return borrowed
 }
 
 func ownCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
@@ -71,16 +72,17 @@ func ownCluster(t *testing.T, options cluster.Options) *cluster.Cluster {
 }
 
 func stopClusters() error {
-	err := errors.Join(sharedCluster.stop(), realCluster.stop())
-	for len(spareClusters) > 0 {
-		err = errors.Join(err, (<-spareClusters).stop())
+	err := realCluster.stop()
+	for _, spares := range []chan *lazyCluster{spareClusters, spareWithOperator} {
+		for len(spares) > 0 {
+			err = errors.Join(err, (<-spares).stop())
+		}
 	}
 	return err
 }
 
-// lazyCluster starts nothing until a test needs it.
+// lazyCluster starts nothing until a test needs it. One test has it at a time.
 type lazyCluster struct {
-	mu       sync.Mutex
 	cluster  *cluster.Cluster
 	operator *ballast.Operator
 	err      error
@@ -99,8 +101,6 @@ func (l *lazyCluster) start(t *testing.T) *cluster.Cluster {
 
 func (l *lazyCluster) startWith(t *testing.T, start func(context.Context) (*cluster.Cluster, error)) *cluster.Cluster {
 	t.Helper()
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.cluster == nil && l.err == nil {
 		l.cluster, l.err = start(t.Context())
 	}
@@ -111,10 +111,12 @@ func (l *lazyCluster) startWith(t *testing.T, start func(context.Context) (*clus
 }
 
 func (l *lazyCluster) startOperator() (*ballast.Operator, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.operator == nil {
-		operator, err := ballast.StartOperator(context.Background(), l.cluster, ballast.Options{})
+		program, err := ballast.ClockedProgram()
+		if err != nil {
+			return nil, err
+		}
+		operator, err := ballast.StartOperator(context.Background(), l.cluster, ballast.Options{Program: program})
 		if err != nil {
 			return nil, err
 		}
@@ -123,10 +125,17 @@ func (l *lazyCluster) startOperator() (*ballast.Operator, error) {
 	return l.operator, crashOf(l.operator)
 }
 
-func (l *lazyCluster) stop() (err error) {
-	if l.operator != nil {
-		err = errors.Join(crashOf(l.operator), l.operator.Stop())
+func (l *lazyCluster) stopOperator() error {
+	operator := l.operator
+	if operator == nil {
+		return nil
 	}
+	l.operator = nil
+	return errors.Join(crashOf(operator), operator.Stop())
+}
+
+func (l *lazyCluster) stop() error {
+	err := l.stopOperator()
 	if l.cluster != nil {
 		err = errors.Join(err, l.cluster.Stop())
 	}

@@ -131,8 +131,7 @@ func TestHistoryNeedsNeitherTheOperatorNorSecrets(t *testing.T) {
 	// A settled cluster and a restart cost no write.
 	mark := h.mark()
 	op.restart()
-	h.settle()
-	time.Sleep(5 * time.Second)
+	h.passTimers()
 	op.stop()
 	h.wantEmpty("writes", h.audited(mark).By(op.User.Name).Work().Writes())
 

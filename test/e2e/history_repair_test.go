@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -67,7 +66,7 @@ func TestDeletedSegmentsOfTheCopyAreWrittenAgain(t *testing.T) {
 	mark := h.mark()
 	op.restart()
 	idle := h.settle()
-	time.Sleep(5 * time.Second)
+	h.passTimers()
 	h.wantEmpty("requests while idle", h.audited(idle).By(op.User.Name).Work())
 	h.wantEmpty("writes after a restart", h.audited(mark).By(op.User.Name).Work().Writes())
 }

@@ -39,7 +39,8 @@ func TestEditsOfASuspendedAddonAreLoggedAsTheyHappen(t *testing.T) {
 	a.waitEvents(store.Scaled, 1)
 	settings.delete()
 	a.waitEvents(store.Drifted, 2)
-	h.consistently("the edits", func() error { return web.hasField(".spec.template.spec.containers[0].image", "web:hotfix") })
+	h.passTimers()
+	web.wantField(firstImage, "web:hotfix")
 
 	h.addonctl("resume", h.name).wantCode(0)
 	settings.waitExists()

@@ -55,7 +55,8 @@ func (h *harness) futureOperator() string {
 	text, err := json.Marshal(overlay)
 	h.check(err)
 	h.check(os.WriteFile(filepath.Join(dir, "overlay.json"), text, 0o600))
-	return filepath.Join(h.goInstall("-ldflags=-s -w", "-overlay="+filepath.Join(dir, "overlay.json"), "./cmd/addon-operator"), "addon-operator")
+	const program = "addon-operator-clocked"
+	return filepath.Join(h.goInstall("-ldflags=-s -w", "-overlay="+filepath.Join(dir, "overlay.json"), "./test/cmd/"+program), program)
 }
 
 func (h *harness) futureCRD() string {

@@ -89,7 +89,7 @@ func TestARivalThatRewritesThousandsOfKeysIsOneChangeAndOneFight(t *testing.T) {
 	rewrite()
 	a.waitCondition(v1.ConditionContested, "", ".data in ConfigMap", "rival")
 	wantSame(h, "the contested fields", len(a.get().Status.Contested), 1)
-	h.wantNoRequests(h.settle())
+	h.before(firstContestedTry).wantNoRequests(h.settle())
 }
 
 func TestRapidEditsUnderDriftReportAreCoalesced(t *testing.T) {

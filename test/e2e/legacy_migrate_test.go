@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -129,7 +128,7 @@ func (i legacyIncident) comeBack() {
 	mark := i.settle()
 	i.round()
 	i.round()
-	i.wantNoObjectWrites(mark)
+	i.before(firstContestedTry).wantNoObjectWrites(mark)
 	i.addonctl("migrate", "--yes").wantCode(0)
 	i.old.wantField(".spec.replicas", "0")
 }
@@ -154,12 +153,8 @@ func TestMigrateAndUndoCarryOnAfterAKillAtEachStep(t *testing.T) {
 	}
 	i.killAt("has not ended", "migrate", "--yes")
 	i.old.waitField(".status.replicas", "")
-	i.consistently("the bridge waiting for the last pod", func() error {
-		if addons := i.list("Addon.ballast.sh", ""); len(addons) > 0 {
-			return fmt.Errorf("it has made %s", addons[0].GetName())
-		}
-		return nil
-	})
+	i.passTimers()
+	wantSame(i.harness, "the Addons that the bridge has made before the last pod ended", len(i.list("Addon.ballast.sh", "")), 0)
 	i.rulePods(podsWhere(node.Hold, func(pod *corev1.Pod) bool {
 		return pod.Labels["k8s-app"] == "metrics-server" && pod.Labels["version"] == ""
 	}))

@@ -169,7 +169,7 @@ func TestReadyFollowsHealthWithSomeTolerance(t *testing.T) {
 	mark := h.settle()
 	h.rulePods(podsWhere(node.Break, func(pod *corev1.Pod) bool { return pod.Name != old }))
 	web.waitField(".status.readyReplicas", "1")
-	h.wantNoWrites(mark)
+	h.before(10 * time.Second).wantNoWrites(mark)
 	clock.Step(31 * time.Second)
 	a.waitCondition(v1.ConditionReconciling, "Unhealthy", "Deployment")
 

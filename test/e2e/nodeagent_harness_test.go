@@ -56,7 +56,7 @@ type agentCluster struct {
 	*harness
 	nodes *node.Pool
 	pods  *podRecord
-	// clock is the operator's. It is unset for an operator that is a process.
+	// clock is the operator's. It is unset unless startAgentCluster started that.
 	clock testClock
 	// jump is how far hurry moves it at a time. It must divide node.LeasePeriod.
 	jump time.Duration
@@ -113,7 +113,7 @@ func (c *agentCluster) hurry(wait func()) {
 			if !c.pods.atRest(2 * pause) {
 				continue
 			}
-			if c.clock.FakeClock != nil {
+			if c.clock.operator != nil {
 				c.clock.Step(c.jump)
 			}
 			passed += c.jump

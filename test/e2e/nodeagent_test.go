@@ -118,7 +118,6 @@ func TestAGoodAgentGoesToOneNodeFirst(t *testing.T) {
 
 	c.step("idle costs nothing", func(c *agentCluster) {
 		quiet := c.settle()
-		c.clock.Step(time.Hour)
 		c.check(c.nodes.RenewLeases(c.ctx))
 		c.wantNoRequests(quiet)
 		c.wantEmpty("requests for Leases", c.audited(quiet).By(c.operator.User.Name).Resource("leases"))

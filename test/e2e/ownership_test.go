@@ -141,7 +141,8 @@ func TestCountStaysAfterItsHPAGoesUntilTheNextRevision(t *testing.T) {
 
 	h.object("HorizontalPodAutoscaler", "web").delete()
 	a.waitYieldedFor(".spec.replicas", "Lapsed")
-	h.consistently("the count", func() error { return web.hasField(".spec.replicas", "3") })
+	h.passTimers()
+	web.wantField(".spec.replicas", "3")
 
 	status := a.upgrade(withValues("colour: blue")).Status
 	web.wantField(".spec.replicas", "1")

@@ -45,9 +45,7 @@ func TestSoakChartPairsEndAsUnderHelm(t *testing.T) {
 // guest is shared, for a subtest that uses this test's cluster and operator.
 func (h *harness) guest(t *testing.T) *harness {
 	guest := newHarness(t, h.cluster)
-	guest.sharing, guest.reused, guest.operator = true, true, &testOperator{Operator: h.operator.Operator, h: guest}
-	guest.operators = []*testOperator{guest.operator}
-	t.Cleanup(guest.sweep)
+	guest.share(h.operator.Operator)
 	return guest
 }
 

@@ -65,7 +65,7 @@ func TestSlowRivalIsTriedAgainAtEachBackoffStep(t *testing.T) {
 		case 15:
 			a.waitCondition(v1.ConditionContested, "", ".data.colour", "rival")
 		default:
-			time.Sleep(quietWindow / 10) // a repair now would be out of turn
+			h.waitQuiet(quietPeriod / 5) // a repair now would be out of turn
 			config.wantField(".data.colour", "pink")
 		}
 	}
@@ -88,7 +88,7 @@ func TestRivalThatStripsTheLabelIsStillWatched(t *testing.T) {
 		a.waitEvents(store.Repaired, min(i+1, 3))
 	}
 	a.waitCondition(v1.ConditionContested, "", v1.AddonLabel, "unknown")
-	h.wantNoRequests(h.settle())
+	h.before(firstContestedTry).wantNoRequests(h.settle())
 
 	config.patch("someone", "data: {shape: flat}")
 	config.waitField(".data.shape", "round")

@@ -81,12 +81,9 @@ func TestATrialPodIsNotCountedAndBlocksNoDrain(t *testing.T) {
 	a.update(withValues("colour: blue"))
 	pod := a.waitTrialPod()
 	h.object("ConfigMap", pod.field(".spec.volumes[0].configMap.name")).wantField(".data.colour", "blue")
-	h.consistently("the budget and the count to leave the trial pod out", func() error {
-		if err := h.object("Deployment", "web").hasField(".status.replicas", "1"); err != nil {
-			return err
-		}
-		return h.object("PodDisruptionBudget", "web").hasField(".status.expectedPods} {.status.disruptionsAllowed", "1 1")
-	})
+	h.before(defaultTimeout).passTimers()
+	h.object("Deployment", "web").wantField(".status.replicas", "1")
+	h.object("PodDisruptionBudget", "web").wantField(".status.expectedPods} {.status.disruptionsAllowed", "1 1")
 	for _, name := range append(real, pod.name) {
 		h.kubectl("drain", h.object("Pod", name).field(".spec.nodeName"), "--dry-run=server", "--pod-selector=app=web").wantOutput("evicting pod " + h.name + "/" + name)
 	}

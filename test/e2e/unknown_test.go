@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/store"
@@ -52,7 +51,12 @@ func TestDiscoveryThatMissesAddonsDeletesNoRevision(t *testing.T) {
 	mark := h.settle()
 	operator.restart()
 	h.waitCount("the operator to read discovery", &hidden, 1)
-	h.wantNoWrites(mark)
+	// It reads discovery again and again, so passTimers would wait in vain for it to go quiet.
+	for range 2 {
+		h.check(operator.Clock.Step(h.ctx, longestTimer))
+		h.waitCount("the operator to read discovery again", &hidden, hidden.Load()+3)
+	}
+	h.wantEmpty("the operator's writes", h.requests(mark).Writes())
 
 	p.Intercept(nil)
 	h.object("ConfigMap", "web").patch("someone", "data: {colour: pink}")
@@ -78,7 +82,8 @@ func TestUnreadableAutoscalersHoldACountAndCauseNoRollback(t *testing.T) {
 	a.waitCondition(v1.ConditionReconciling, "", "cannot tell whether an autoscaler")
 
 	a.update(withSpec("timeout: 100ms"))
-	h.consistently("the count", func() error { return h.object("Deployment", "web").hasField(".spec.replicas", "1") })
+	h.passTimers()
+	h.object("Deployment", "web").wantField(".spec.replicas", "1")
 	wantSame(h, "the failures", len(a.history(store.Failed)), 0)
 	a.update(withSpec("timeout: 5m"))
 	a.waitCondition(v1.ConditionReconciling, "")
@@ -98,9 +103,9 @@ func TestUnwritableStatusIsRetriedWithBackoff(t *testing.T) {
 	a.waitEvents(store.HookFinished, 1)
 	h.waitCount("the status to be refused", refused, 1)
 	before := refused.Load()
-	time.Sleep(quietWindow)
-	if tries := refused.Load() - before; tries > 20 {
-		t.Errorf("the status was sent %d times in %s", tries, quietWindow)
+	h.before(defaultTimeout).passTimers()
+	if tries := refused.Load() - before; tries == 0 || tries > 20 {
+		t.Errorf("the status was sent %d more times, want 1 to 20", tries)
 	}
 	p.Intercept(nil)
 	a.waitReady()

@@ -112,12 +112,8 @@ func TestAnOldRolloutsStatusIsNotReady(t *testing.T) {
 	a.update(withSpec(soundUpgrade))
 	web.waitField(firstImage, "web:2")
 	a.waitCondition(v1.ConditionReconciling, "", "Deployment")
-	h.consistently("the addon not being Ready", func() error {
-		if result := h.addonctl("wait", h.name, "--timeout=0"); result.Code != 3 {
-			return fmt.Errorf("%v", result.Result)
-		}
-		return nil
-	})
+	h.before(defaultTimeout).passTimers()
+	h.addonctl("wait", h.name, "--timeout=0").wantCode(3)
 	web.wantField(".status.observedGeneration", "1")
 	web.wantField(".status.readyReplicas", "1")
 
@@ -212,13 +208,18 @@ data: {password: {{ randAlphaNum 16 | quote }}, minor: {{ .Capabilities.KubeVers
 	p.ReportVersion("v1.34.0")
 	waiting := h.background(h.command("addonctl", "wait", "--all", "--allow-unverified", through))
 	h.waitPrinted(waiting, "the server runs Kubernetes v1.34.0")
-	p.ReportVersion("v1.33.4")
-	h.consistently("wait blocking while an old server answers", func() error {
-		if !waiting.Running() {
-			return fmt.Errorf("it exited:\n%s", waiting.Output())
+	var asked atomic.Int32
+	p.Intercept(proxy.Rewriting("/version", func(_ *http.Request, body []byte) []byte {
+		if strings.Contains(string(body), "v1.33.4") {
+			asked.Add(1)
 		}
-		return nil
-	})
+		return body
+	}))
+	for i := range int32(3) {
+		p.ReportVersion("v1.33.4")
+		h.waitCount("wait to ask again while an old server answers", &asked, i+1)
+	}
+	wantSame(h, "whether wait is running", waiting.Running(), true)
 	operator.Signal(syscall.SIGCONT)
 
 	var read atomic.Pointer[string]

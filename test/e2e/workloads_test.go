@@ -40,7 +40,8 @@ func TestAPausedDeploymentWaitsAndIsNotRolledBack(t *testing.T) {
 	h.kubectl("rollout", "pause", "deployment/web")
 	a.update(withSpec("{timeout: 1s, values: {image: 'web:2'}}"))
 	a.waitCondition(v1.ConditionReconciling, "Progressing", "is paused")
-	h.consistently("the new template", func() error { return web.hasField(firstImage, "web:2") })
+	h.passTimers()
+	web.wantField(firstImage, "web:2")
 
 	a.update(withSpec("timeout: 5m"))
 	h.kubectl("rollout", "resume", "deployment/web")

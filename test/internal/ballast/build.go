@@ -14,13 +14,17 @@ import (
 // Each of these builds a program on its first call, and returns its path. All are in one folder.
 var (
 	// OperatorProgram has the race detector if this process does.
-	OperatorProgram = sync.OnceValues(func() (string, error) { return build("addon-operator", "addon-operator", raceEnabled()) })
+	OperatorProgram = sync.OnceValues(func() (string, error) { return build("cmd/addon-operator", "addon-operator", raceEnabled()) })
+	// ClockedProgram is OperatorProgram, on a clock that Operator.Clock can move.
+	ClockedProgram = sync.OnceValues(func() (string, error) {
+		return build("test/cmd/addon-operator-clocked", "addon-operator-clocked", raceEnabled())
+	})
 	// Addonctl never has it, since it is run thousands of times and the detector makes each run several times dearer.
-	Addonctl = sync.OnceValues(func() (string, error) { return build("addonctl", "addonctl", false) })
+	Addonctl = sync.OnceValues(func() (string, error) { return build("cmd/addonctl", "addonctl", false) })
 	// TrustProgram has one goroutine, and its libraries take minutes to build a second way.
-	TrustProgram = sync.OnceValues(func() (string, error) { return build("addon-trust", "addon-trust", false) })
+	TrustProgram = sync.OnceValues(func() (string, error) { return build("cmd/addon-trust", "addon-trust", false) })
 
-	raceAddonctl = sync.OnceValues(func() (string, error) { return build("addonctl", "addonctl-race", true) })
+	raceAddonctl = sync.OnceValues(func() (string, error) { return build("cmd/addonctl", "addonctl-race", true) })
 )
 
 // ConcurrentAddonctl is Addonctl, with the race detector if this process has it.
@@ -46,7 +50,7 @@ func build(program, file string, race bool) (string, error) {
 		flag, cgo = "-race", "CGO_ENABLED=1"
 	}
 	path := filepath.Join(root, "bin", folder, file)
-	return path, tools.Go(context.Background(), []string{cgo}, "build", flag, "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/"+program)
+	return path, tools.Go(context.Background(), []string{cgo}, "build", flag, "-buildvcs=false", "-ldflags=-w", "-o", path, "./"+program)
 }
 
 func raceEnabled() bool {

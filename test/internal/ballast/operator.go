@@ -17,6 +17,7 @@ import (
 	"ballast.sh/ballast/test/internal/fetch"
 	"ballast.sh/ballast/test/internal/port"
 	"ballast.sh/ballast/test/internal/process"
+	"ballast.sh/ballast/test/internal/remoteclock"
 )
 
 const (
@@ -49,6 +50,8 @@ type Operator struct {
 	HistoryAddr, MetricsAddr, HealthAddr string
 	// LogFile holds the output of every run.
 	LogFile string
+	// Clock moves the time of ClockedProgram. Other programs have the real time.
+	Clock remoteclock.Control
 
 	cluster *cluster.Cluster
 }
@@ -66,7 +69,7 @@ func NewOperator(c *cluster.Cluster, options Options) (*Operator, error) {
 			return nil, err
 		}
 	}
-	for _, address := range []*string{&o.HistoryAddr, &o.MetricsAddr, &o.HealthAddr} {
+	for _, address := range []*string{&o.HistoryAddr, &o.MetricsAddr, &o.HealthAddr, &o.Clock.Addr} {
 		if *address, err = port.Reserve(); err != nil {
 			return nil, err
 		}
@@ -122,7 +125,7 @@ func (o *Operator) Launch() (err error) {
 		args = append(args, flag+"="+value)
 	}
 	cmd := o.cluster.Command(context.Background(), o.User.Kubeconfig, o.Program, args...)
-	cmd.Env = append(cmd.Env, o.Env...)
+	cmd.Env = slices.Concat(cmd.Env, o.Clock.Env(), o.Env)
 	o.Process, err = process.Start(cmd, o.LogFile)
 	return err
 }

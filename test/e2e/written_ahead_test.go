@@ -132,3 +132,16 @@ func TestAFirstInstallSendsEachCRDOnceAndARefusedOneStopsTheRest(t *testing.T) {
 	sent := h.requests(mark).Resource("customresourcedefinitions").Where(func(r audit.Request) bool { return r.Verb == "patch" })
 	wantSame(h, "the applies of the CRD", len(sent), 1)
 }
+
+func TestAWebhookThatIsDownKeepsNoFixWaitingForItsVersionLabels(t *testing.T) {
+	h := shared(t)
+	webhook := h.webhook("configmaps")
+	h.apply("admin", webhook.manifest)
+	a := h.install(versionedChart(workload{image: "{{ .Values.hook }}", spec: "replicas: 1"}.yaml(), chartHookJob("migrate", "job:1", "pre-upgrade")))
+	web, still := h.object("Deployment", "web"), h.object("ConfigMap", "still")
+	webhook.waitInEffect(still)
+	webhook.down.Store(new(func() bool { return web.hasField(".spec.template.spec.containers[0].image", "web:fixed") != nil }))
+
+	a.upgrade(withValues("{version: 2, hook: 'web:fixed'}"))
+	still.wantField(chartLabel, "web-2")
+}

@@ -51,7 +51,9 @@ func (s State) Fold(e Event) State {
 		if s.Stale && s.Progress.Pending.Resume {
 			s.Records = nil // They may not show the edits from the suspension, which must not be undone yet.
 		}
-		s.Stale, s.Yields, s.Fights = false, e.Memo.Yields, e.Memo.Fights
+		s.Stale = false
+		s.Yields = e.Memo.Yields
+		s.Fights = e.Memo.Fights
 	case RevisionStarted, RolledBack, Retried:
 		s.Fights = due(s.Fights, e)
 	case Pruned, Released:
@@ -154,7 +156,9 @@ func (s State) scaled(e Event) State {
 			continue
 		}
 		yield := &s.Yields[i]
-		yield.Last, yield.Moved, yield.Generation = change, e.Time, e.Memo.Generation
+		yield.Last = change
+		yield.Moved = e.Time
+		yield.Generation = e.Memo.Generation
 	}
 	return s
 }
@@ -163,7 +167,8 @@ func (s State) scaled(e Event) State {
 func countOverwrites(fights []Fight, e Event) []Fight {
 	for _, change := range e.Changes {
 		tried := func(f Fight) bool { return f.Contested && f.Object == e.Object && f.Path == change.Path }
-		if e.Type == Repaired || change.Manager != "" && slices.ContainsFunc(fights, tried) {
+		isTry := change.Manager != "" && slices.ContainsFunc(fights, tried)
+		if e.Type == Repaired || isTry {
 			fights = round(fights, e, change.Path, change.Manager)
 		}
 	}
@@ -191,7 +196,9 @@ func contested(fights []Fight, e Event) []Fight {
 		}
 		var fight *Fight
 		fights, fight = withFight(slices.Clone(fights), next.Object, next.Path)
-		fight.Managers, fight.Contested, fight.Waiting = next.Managers, true, e.Time
+		fight.Managers = next.Managers
+		fight.Contested = true
+		fight.Waiting = e.Time
 		fight.Candidates = next.Candidates
 	}
 	return fights

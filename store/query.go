@@ -94,9 +94,11 @@ func ReadAll(ctx context.Context, reader Reader, query Query) (Page, error) {
 // Admits reports whether the query selects an event, as far as can be told without parsing it.
 func (q Query) Admits(addon string, kind Type, t time.Time) bool {
 	switch {
-	case addon != "" && (q.Addon != "" && addon != q.Addon || len(q.Addons) > 0 && !slices.Contains(q.Addons, addon)):
+	case addon != "" && q.Addon != "" && addon != q.Addon:
 		return false
-	case t.Before(q.Since) || !q.Until.IsZero() && t.After(q.Until):
+	case addon != "" && len(q.Addons) > 0 && !slices.Contains(q.Addons, addon):
+		return false
+	case t.Before(q.Since), !q.Until.IsZero() && t.After(q.Until):
 		return false
 	case len(q.Types) > 0:
 		return slices.Contains(q.Types, kind)
@@ -110,6 +112,6 @@ func (q Query) AdmitsObject(e Event) bool { return e.Type == Gap || q.Object.Mat
 // Matches reports whether an object fits o as a pattern: what o leaves out matches anything, and kinds match in any case.
 func (o Object) Matches(other Object) bool {
 	same := func(want, got string) bool { return want == "" || want == got }
-	return (o.Kind == "" || strings.EqualFold(o.Kind, other.Kind)) &&
-		same(o.Group, other.Group) && same(o.Namespace, other.Namespace) && same(o.Name, other.Name)
+	sameKind := o.Kind == "" || strings.EqualFold(o.Kind, other.Kind)
+	return sameKind && same(o.Group, other.Group) && same(o.Namespace, other.Namespace) && same(o.Name, other.Name)
 }

@@ -37,7 +37,9 @@ func (w *writer) start() (pending *restoration) {
 	} else {
 		next := gap{message: "The log cannot be opened, so Ballast carries on from the cluster.", cause: err.Error()}
 		if restored := w.deferredGap; restored != nil && !restored.since.IsZero() {
-			next.lost, next.since, w.deferredGap = true, restored.since, nil
+			next.lost = true
+			next.since = restored.since
+			w.deferredGap = nil
 		}
 		w.addGap(next)
 	}
@@ -138,7 +140,11 @@ func (w *writer) useFile(file *journal.File, head journal.Head) {
 	w.openedAt = head.Last
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.file, w.damage, w.bytes, w.id, w.lastTime = file, nil, size, head.ID, head.Time
+	w.file = file
+	w.damage = nil
+	w.bytes = size
+	w.id = head.ID
+	w.lastTime = head.Time
 	switch {
 	case head.Last == 0:
 		w.deferGap(gap{lost: true, message: "This log is new: what happened before is not in it."})

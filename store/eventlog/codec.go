@@ -81,7 +81,10 @@ func decodeEvent(logID string, entry journal.Entry) (store.Event, error) {
 		return store.Event{}, fmt.Errorf("%w: event %d does not parse: %w", journal.ErrDamaged, entry.Seq, err)
 	}
 	e := b.Event
-	e.Version, e.LogID, e.Seq, e.Time = store.EventVersion, logID, entry.Seq, entry.Time
+	e.Version = store.EventVersion
+	e.LogID = logID
+	e.Seq = entry.Seq
+	e.Time = entry.Time
 	e.Addon, e.Type = entry.Addon, store.Type(entry.Type)
 	if b.Origin != (origin{}) {
 		e.LogID, e.Seq = b.Origin.LogID, b.Origin.Seq

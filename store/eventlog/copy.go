@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -112,36 +113,52 @@ func (p part) read(types ...store.Type) (events []store.Event, state *memory) {
 // Query returns the whole answer as one page. It never waits.
 func (c *Copy) Query(ctx context.Context, query store.Query) (store.Page, error) {
 	page := store.Page{Items: []store.Event{}, Next: c.Last(), Ends: c.WholeUntil}
-	after, limit := query.After, query.Limit
+	after := query.After
 	if after.LogID != "" {
-		limit = 0
+		query.Limit = 0
 	}
-	exact, reached := c.Has(after), false
+	// Where the copy lacks the cursor's event, the cursor's time stands in for it.
+	exact := c.Has(after)
 	if !exact && !page.Next.Time.After(after.Time) {
 		page.Next = after // It is from the log itself, which is ahead.
 	}
-	for i := len(c.parts) - 1; i >= 0 && !reached && !page.Earlier && ctx.Err() == nil; i-- {
-		p := c.parts[i]
-		if p.Newest.Before(query.Since) || !query.Until.IsZero() && p.Oldest.After(query.Until) || !exact && p.Newest.Before(after.Time) {
+	if !exact && after.Time.After(query.Since) {
+		query.Since = after.Time
+	}
+	for e := range c.newestFirst(ctx, query, exact) {
+		if !query.Admits(e.Addon, e.Type, e.Time) || !query.AdmitsObject(e) {
 			continue
 		}
-		events, _ := p.read(query.Types...)
-		for _, e := range slices.Backward(events) {
-			if reached = e.LogID == after.LogID && e.Seq <= after.Seq; reached {
-				break
-			}
-			if !query.Admits(e.Addon, e.Type, e.Time) || !query.AdmitsObject(e) || !exact && e.Time.Before(after.Time) {
-				continue
-			}
-			if page.Earlier = limit > 0 && len(page.Items) == limit; page.Earlier {
-				break
-			}
-			page.Items = append(page.Items, e)
+		if query.Limit > 0 && len(page.Items) == query.Limit {
+			page.Earlier = true
+			break
 		}
-		reached = reached || exact && p.before.LogID == after.LogID && p.before.Seq <= after.Seq
+		page.Items = append(page.Items, e)
 	}
 	slices.Reverse(page.Items)
 	return page, ctx.Err()
+}
+
+// newestFirst walks back to the query's cursor, and unpacks only the parts that overlap its times. exact says that the copy has that cursor.
+func (c *Copy) newestFirst(ctx context.Context, query store.Query, exact bool) iter.Seq[store.Event] {
+	seen := logEnds{query.After.LogID: query.After.Seq}
+	return func(yield func(store.Event) bool) {
+		for _, p := range slices.Backward(c.parts) {
+			tooLate := !query.Until.IsZero() && p.Oldest.After(query.Until)
+			if tooLate || p.Newest.Before(query.Since) || ctx.Err() != nil {
+				continue
+			}
+			events, _ := p.read(query.Types...)
+			for _, e := range slices.Backward(events) {
+				if seen.has(e.Cursor()) || !yield(e) {
+					return
+				}
+			}
+			if exact && seen.has(p.before) {
+				return
+			}
+		}
+	}
 }
 
 // At returns the state as it was at a time. Up to a minute after the copy's end, that is the last that it knows.
@@ -163,9 +180,10 @@ func (c *Copy) At(ctx context.Context, t time.Time) (store.Moment, error) {
 
 // stateAt folds the events up to a time, or with zero all of them, on top of the last state before.
 func (c *Copy) stateAt(t time.Time) (m memory) {
+	tooLate := func(at time.Time) bool { return !t.IsZero() && at.After(t) }
 	from := 0
 	for i, p := range c.parts {
-		if p.HasState && (t.IsZero() || !p.Newest.After(t)) {
+		if p.HasState && !tooLate(p.Newest) {
 			from = i
 		}
 	}
@@ -173,7 +191,7 @@ func (c *Copy) stateAt(t time.Time) (m memory) {
 	for _, p := range c.parts[from:] {
 		events, state := p.read()
 		for _, e := range events {
-			if !t.IsZero() && e.Time.After(t) {
+			if tooLate(e.Time) {
 				return m
 			}
 			m.fold(e)

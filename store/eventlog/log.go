@@ -151,8 +151,12 @@ func (l *Log) Append(events ...store.Event) {
 
 // add needs the lock.
 func (l *Log) add(e store.Event, body []byte) {
-	l.last, l.lastTime, l.lastGap = l.last+1, l.now(), e.Type == store.Gap
-	e.LogID, e.Seq, e.Time = l.id, l.last, l.lastTime
+	l.last++
+	l.lastTime = l.now()
+	l.lastGap = e.Type == store.Gap
+	e.LogID = l.id
+	e.Seq = l.last
+	e.Time = l.lastTime
 	l.memory.fold(e)
 	l.appended++
 	for _, lost := range l.queue.push(queued{event: e, body: body, number: l.appended}) {

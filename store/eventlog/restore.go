@@ -32,7 +32,7 @@ type restoration struct {
 func (l *Log) Has(event store.Cursor) bool {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return l.memory.Logs.has(event) || event.LogID == l.id && event.Seq <= l.last
+	return l.memory.Logs.has(event) || logEnds{l.id: l.last}.has(event)
 }
 
 // readCopy returns the copy if its last event is one that the file has not had, and otherwise nil.
@@ -154,7 +154,9 @@ func (r *restoration) write(file *journal.File, id string, index int) (err error
 			batch.Entries, r.next = append(batch.Entries, encodeRestored(e, r.next)), r.next+1
 		}
 	}
-	r.state.Partial = r.state.Partial || p.gap != "" && p.before.LogID == ""
+	if p.gap != "" && p.before.LogID == "" {
+		r.state.Partial = true
+	}
 	if state != nil {
 		r.state = *state
 	}

@@ -49,12 +49,13 @@ func trimPoint(v journal.View, full bool, now time.Time, maxAge time.Duration) u
 		next = v.Last
 	}
 	// Wait until the oldest event is a little past maxAge, so that one step removes many events.
-	oldest, overdue := now.Add(-maxAge), now.Add(-maxAge).Add(-maxAge/32)
+	cutoff := now.Add(-maxAge).Add(-maxAge / 32)
 	last := v.Base
 	for entry := range v.Entries(journal.Range{From: v.Base + 1, To: next}) {
-		if !entry.Time.Before(oldest) || last == v.Base && !entry.Time.Before(overdue) {
+		if !entry.Time.Before(cutoff) {
 			break
 		}
+		cutoff = now.Add(-maxAge)
 		last = entry.Seq
 	}
 	return last

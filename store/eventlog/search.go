@@ -78,7 +78,8 @@ func (s *search) first(ctx context.Context, page *store.Page) (uint64, error) {
 				continue
 			}
 		}
-		if page.Earlier = count == s.Limit; page.Earlier {
+		if count == s.Limit {
+			page.Earlier = true
 			break
 		}
 		from, count = entry.Seq, count+1
@@ -115,8 +116,14 @@ func (s search) candidates(ctx context.Context, from uint64, backward bool) iter
 		for _, source := range sources {
 			for entry := range source {
 				kind := store.Type(entry.Type)
-				wanted := s.Admits(entry.Addon, kind, entry.Time) && (kind == store.Gap || bytes.Contains(entry.Body, name))
-				if ctx.Err() != nil || wanted && !yield(entry) {
+				if ctx.Err() != nil {
+					return
+				}
+				if !s.Admits(entry.Addon, kind, entry.Time) {
+					continue
+				}
+				mayMatch := kind == store.Gap || bytes.Contains(entry.Body, name)
+				if mayMatch && !yield(entry) {
 					return
 				}
 			}
@@ -129,7 +136,9 @@ func (s search) fromFile(from uint64, backward bool) iter.Seq[journal.Entry] {
 		return slices.Values([]journal.Entry(nil))
 	}
 	r := s.view.Span(s.Since, s.Until)
-	r.From, r.To, r.Backward = max(r.From, from), min(r.To, s.end.Seq), backward
+	r.From = max(r.From, from)
+	r.To = min(r.To, s.end.Seq)
+	r.Backward = backward
 	if len(s.unwritten) > 0 {
 		// They may have been committed since they were listed.
 		r.To = min(r.To, s.unwritten[0].event.Seq-1)

@@ -76,8 +76,10 @@ func (l *Log) Export(ctx context.Context, o ExportOptions) (segment Segment, mor
 			return segment, page.More || end+1 < len(events), nil
 		}
 	}
-	for segment = pack(after, events, nil); len(segment.Data) > maxSegmentBytes && len(events) > 1; segment = pack(after, events, nil) {
+	segment = pack(after, events, nil)
+	for len(segment.Data) > maxSegmentBytes && len(events) > 1 {
 		events = events[:len(events)/2]
+		segment = pack(after, events, nil)
 	}
 	if len(segment.Data) > maxSegmentBytes {
 		segment = pack(after, []store.Event{abridged(events[0])}, nil)
@@ -164,7 +166,11 @@ func (s Segment) unpack(wanted func(line []byte) bool) (events []store.Event, st
 		return nil, nil, err
 	}
 	lines := slices.Collect(bytes.Lines(text))
-	if rest := len(lines) - s.Events; s.HasState && rest != 1 || !s.HasState && rest != 0 {
+	want := s.Events
+	if s.HasState {
+		want++
+	}
+	if len(lines) != want {
 		return nil, nil, fmt.Errorf("it should have %d events, and has %d lines", s.Events, len(lines))
 	}
 	for _, line := range lines[:s.Events] {

@@ -137,7 +137,8 @@ func (w *writer) commit() (gapDeferred bool, err error) {
 	events, bytes, failed := w.queue.events, w.queue.bytes, w.problem != nil
 	batch := journal.Batch{ID: w.id, Incomplete: w.deferredGap != nil}
 	var state *memory
-	if batch.Incomplete || len(events) > 0 && w.snapshotDue(bytes) {
+	due := len(events) > 0 && w.snapshotDue(bytes)
+	if batch.Incomplete || due {
 		state = new(w.memory.clone())
 	}
 	w.mu.RUnlock()
@@ -179,7 +180,9 @@ func (w *writer) appendBatch(batch journal.Batch, events []queued, bytes int, st
 	}
 	w.tailBytes += bytes
 	if state != nil {
-		w.snapshotBytes, w.tailBytes, w.snapshotNext = len(batch.Snapshot), 0, false
+		w.snapshotBytes = len(batch.Snapshot)
+		w.tailBytes = 0
+		w.snapshotNext = false
 	}
 	return nil
 }

@@ -171,11 +171,10 @@ func recoverDamage(do func() error) (err error) {
 		if cause == nil {
 			return
 		}
-		if known, ok := cause.(error); ok && (errors.Is(known, ErrDamaged) || errors.Is(known, ErrNewer)) {
-			err = known
-			return
+		err, _ = cause.(error)
+		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewer) {
+			err = damage("%v", cause)
 		}
-		err = damage("%v", cause)
 	}()
 	return do()
 }

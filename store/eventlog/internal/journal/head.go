@@ -34,7 +34,9 @@ func (h *Head) add(e Entry) {
 			h.Peak = h.Time
 		}
 	}
-	h.Last, h.Time, h.Count = e.Seq, e.Time, h.Count+1
+	h.Last = e.Seq
+	h.Time = e.Time
+	h.Count++
 }
 
 func getHead(tx *bolt.Tx) Head {

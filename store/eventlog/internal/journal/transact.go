@@ -27,7 +27,8 @@ func (f *File) transact(begin func(func(*bolt.Tx) error) error, do func(*bolt.Tx
 			return begin(func(tx *bolt.Tx) error {
 				inside.Lock()
 				defer inside.Unlock()
-				if began = true; left {
+				began = true
+				if left {
 					return errDeadlocked
 				}
 				return do(tx)

@@ -145,7 +145,8 @@ func (w *walker) moveTo(key, value []byte) {
 	if len(key) != len(w.prefix)+seqBytes {
 		panic(damage("a key has %d bytes", len(key)))
 	}
-	if w.seq = binary.BigEndian.Uint64(key[len(w.prefix):]); w.From <= w.seq && w.seq <= w.To {
+	w.seq = binary.BigEndian.Uint64(key[len(w.prefix):])
+	if w.From <= w.seq && w.seq <= w.To {
 		w.key, w.value = key, value
 	}
 }
@@ -161,7 +162,8 @@ func (w *walker) before(a, b uint64) bool {
 func nextWalker(walkers []*walker) *walker {
 	var first *walker
 	for _, w := range walkers {
-		if w.key != nil && (first == nil || w.before(w.seq, first.seq)) {
+		ahead := first == nil || w.before(w.seq, first.seq)
+		if w.key != nil && ahead {
 			first = w
 		}
 	}

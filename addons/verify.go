@@ -36,6 +36,8 @@ func (f *Fetcher) Verify(ctx context.Context, in VerifyInput) (signer string, er
 	}
 	failure := fault.From(fault.ChartUnavailable, err)
 	// A chart is often signed a moment after it is published.
-	failure.Temporary = failure.Temporary || chart.From == nil && failure.Reason != fault.LimitExceeded
+	if chart.From == nil && failure.Reason != fault.LimitExceeded {
+		failure.Temporary = true
+	}
 	return "", failure
 }

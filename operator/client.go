@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -23,7 +24,7 @@ func clientConfig(o Options) *rest.Config {
 	// Config.Timeout would cut watches too.
 	config.Timeout = 0
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return genuine{deadline.Transport{Next: next, Timeout: o.RequestTimeout}}
+		return proxyErrorTransport{deadline.Transport{Next: next, Timeout: o.RequestTimeout}}
 	})
 	return config
 }
@@ -35,13 +36,13 @@ func (w warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, te
 	w.logger.V(1).Info("The API server warns", "warning", text)
 }
 
-// genuine turns a 403 or 404 from something in front of the API server into a plain error.
+// proxyErrorTransport turns a 403 or 404 from something in front of the API server into a plain error.
 // client-go would take a load balancer's error page to mean that the object is absent.
-type genuine struct{ next http.RoundTripper }
+type proxyErrorTransport struct{ next http.RoundTripper }
 
-func (g genuine) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := g.next.RoundTrip(request)
-	if err != nil || (response.StatusCode != http.StatusNotFound && response.StatusCode != http.StatusForbidden) {
+func (t proxyErrorTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err != nil || !slices.Contains([]int{http.StatusNotFound, http.StatusForbidden}, response.StatusCode) {
 		return response, err
 	}
 	// The API server marks every answer. Where a proxy strips the mark, the format still tells.
@@ -54,4 +55,4 @@ func (g genuine) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // WrappedRoundTripper lets client-go reach the connection pool.
-func (g genuine) WrappedRoundTripper() http.RoundTripper { return g.next }
+func (t proxyErrorTransport) WrappedRoundTripper() http.RoundTripper { return t.next }

@@ -15,8 +15,10 @@ import (
 // openLog opens the log, with whatever other leaders have added to the copy. It stays open between terms unless they have
 // added something. A degraded log stays open even then, because it holds events that are nowhere else.
 func (p *process) openLog(ctx context.Context, found historycopy.Found) *eventlog.Log {
-	if log := p.log.Load(); log != nil && (!found.IsAheadOf(log.Has) || log.Health().Problem != "") {
-		return log
+	if log := p.log.Load(); log != nil {
+		if !found.IsAheadOf(log.Has) || log.Health().Problem != "" {
+			return log
+		}
 	}
 	p.closeLog()
 	p.log.Store(eventlog.Open(eventlog.Options{
@@ -64,7 +66,8 @@ func (p *process) watchLogHealth(ctx context.Context) error {
 		if degraded == (problem != "") {
 			return
 		}
-		if degraded = !degraded; degraded {
+		degraded = !degraded
+		if degraded {
 			p.Logger.Error(errors.New(problem), "The event log is degraded; addons are still managed")
 		} else {
 			p.Logger.Info("The event log is well again")

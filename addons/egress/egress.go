@@ -30,6 +30,12 @@ func Proxy(request *http.Request) (*url.URL, error) {
 	return settings().ProxyFunc()(request.URL)
 }
 
+// ParseURL reads an address, and reports whether it is that of an HTTP or HTTPS server.
+func ParseURL(text string) (*url.URL, bool) {
+	address, err := url.Parse(text)
+	return address, err == nil && address.Host != "" && slices.Contains([]string{"http", "https"}, address.Scheme)
+}
+
 // ExtendNoProxy puts the rule into this process's environment, for the libraries that make transports of their own, and for child
 // processes. Call it before the first request, because net/http reads the environment only once.
 func ExtendNoProxy() error {

@@ -2,6 +2,7 @@
 package legacy
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,8 +54,8 @@ func (a Addon) Deleting() bool { return a.DeletionTimestamp != nil }
 
 // installed reports whether the status says that the current spec was carried out.
 func (a Addon) installed() bool {
-	observed := a.Status.ObservedGeneration
-	return a.Status.Phase == Installed && (observed == 0 || observed >= a.Generation)
+	observed := cmp.Or(a.Status.ObservedGeneration, a.Generation)
+	return a.Status.Phase == Installed && observed >= a.Generation
 }
 
 // Parse reads a legacy Addon. Its schema varies from one release to the next, so nothing is fatal.

@@ -68,7 +68,8 @@ func (l Link) holds(spec tree, path string, asked, running any) bool {
 	if l.kind.builtin == typeAWS && awsHolds(spec, path, asked) {
 		return true
 	}
-	return same(asked, running) || strings.HasSuffix(path, ".tag") && sameTag(asked, running)
+	sameVersion := strings.HasSuffix(path, ".tag") && sameTag(asked, running)
+	return sameVersion || same(asked, running)
 }
 
 func sameTag(a, b any) bool {
@@ -130,7 +131,8 @@ func removeOverride(node tree, path []step) bool {
 	value, present := node[path[0].key]
 	child, isObject := value.(tree)
 	if isObject && len(path) > 1 {
-		if present = removeOverride(child, path[1:]); !present || len(child) > 0 {
+		present = removeOverride(child, path[1:])
+		if !present || len(child) > 0 {
 			return present
 		}
 	}

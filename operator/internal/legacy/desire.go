@@ -63,7 +63,8 @@ func (l Link) Desire(in Inputs) (Desired, error) {
 		return Desired{}, err
 	}
 	changes := w.since(last)
-	if last.Version == 0 && (l.Addon != nil || in.Running != nil) {
+	runs := l.Addon != nil || in.Running != nil
+	if last.Version == 0 && runs {
 		changes, d.Kept = l.takeOver(w, spec)
 		last.Retry, last.Tolerations = w.Retry, l.toleratedAlready(w)
 	}

@@ -102,7 +102,8 @@ func dropAutoscalerPatches(spec tree) {
 		spec["patches"] = slices.DeleteFunc(patches, func(item any) bool {
 			patch, _ := item.(tree)
 			name := get(patch, "target.name")
-			return strings.HasSuffix(fmt.Sprint(name), "dns-autoscaler") || name != nil && same(name, get(spec, autoscaler+"configMap"))
+			isItsConfigMap := name != nil && same(name, get(spec, autoscaler+"configMap"))
+			return isItsConfigMap || strings.HasSuffix(fmt.Sprint(name), "dns-autoscaler")
 		})
 	}
 }

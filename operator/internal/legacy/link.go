@@ -94,8 +94,9 @@ func boolRank(truth bool) int64 {
 
 func join(links map[string]*Link, a Addon, kind Type, addon *v1.Addon) error {
 	link := links[kind.Name]
+	hasCoreDNS := link != nil && link.kind.builtin == typeCoreDNS
 	switch {
-	case kind.builtin == typeDNSAutoscaler && (link == nil || link.kind.builtin != typeCoreDNS):
+	case kind.builtin == typeDNSAutoscaler && !hasCoreDNS:
 		return fmt.Errorf(
 			"type %q has no chart of its own, and no legacy Addon drives the built-in coredns chart, so its objects are left alone", a.Type)
 	case kind.builtin == typeDNSAutoscaler && link.Autoscaler == nil:

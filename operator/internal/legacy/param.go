@@ -1,6 +1,7 @@
 package legacy
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -41,7 +42,8 @@ func (p Param) retained() bool { return p.Config != "" || p.Required }
 
 // looksSecret reports whether the param or its value has a credential's name. One within a list cannot be kept apart from the list.
 func (p Param) looksSecret(name string) bool {
-	return (credential.Named(name) || credential.Named(p.Path)) && !strings.Contains(p.Path, "[")
+	named := credential.Named(name) || credential.Named(p.Path)
+	return named && !strings.Contains(p.Path, "[")
 }
 
 // kinds reads a param's text. No error quotes it, since it may be secret.
@@ -92,9 +94,8 @@ func (p Param) read(name, text string, config map[string][]byte) (value any, giv
 			text = plain
 		}
 	}
-	if given = text != ""; !given {
-		text = p.Default
-	}
+	given = text != ""
+	text = cmp.Or(text, p.Default)
 	if err == nil && text != "" {
 		value, err = p.parse(text)
 	}

@@ -83,7 +83,8 @@ func with(node any, path []step, value any) any {
 	if object == nil {
 		object = tree{}
 	}
-	if object[s.key] = with(object[s.key], path[1:], value); object[s.key] == nil {
+	object[s.key] = with(object[s.key], path[1:], value)
+	if object[s.key] == nil {
 		delete(object, s.key)
 	}
 	if len(object) == 0 {

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
 // ErrNotInstalled means that the server does not serve the Addon resource.
@@ -66,7 +65,7 @@ func (c *Conn) Addon(ctx context.Context, name string) (*v1.Addon, error) {
 	if err != nil {
 		return nil, err
 	}
-	picked, err := Pick(addons, name)
+	picked, err := Selection{Names: []string{name}}.Pick(addons)
 	if err != nil {
 		return nil, err
 	}
@@ -79,20 +78,6 @@ func Find(addons []v1.Addon, name string) *v1.Addon {
 		return &addons[i]
 	}
 	return nil
-}
-
-// Pick returns the Addons with these names, in the list's order, or with no names all of them.
-// An unknown name is a usage error.
-func Pick(addons []v1.Addon, names ...string) ([]v1.Addon, error) {
-	if len(names) == 0 {
-		return addons, nil
-	}
-	for _, name := range names {
-		if Find(addons, name) == nil {
-			return nil, exit.Usage.Errorf("there is no Addon named %q; %s", name, whatExists(addons))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(addons), func(a v1.Addon) bool { return !slices.Contains(names, a.Name) }), nil
 }
 
 func whatExists(addons []v1.Addon) string {

@@ -18,17 +18,23 @@ type Selection struct {
 
 // Matches reports whether an Addon is picked.
 func (s Selection) Matches(addon *v1.Addon) bool {
-	return (len(s.Names) == 0 || slices.Contains(s.Names, addon.Name)) && (s.Labels == nil || s.Labels.Matches(labels.Set(addon.Labels)))
+	named := len(s.Names) == 0 || slices.Contains(s.Names, addon.Name)
+	labelled := s.Labels == nil || s.Labels.Matches(labels.Set(addon.Labels))
+	return named && labelled
 }
 
 // Pick keeps the list's order. An unknown name is a usage error, and labels that match no Addon exit 1.
 func (s Selection) Pick(addons []v1.Addon) ([]v1.Addon, error) {
-	picked, err := Pick(addons, s.Names...)
-	picked = slices.DeleteFunc(slices.Clone(picked), func(a v1.Addon) bool { return !s.Matches(&a) })
-	if err == nil && len(picked) == 0 && s.Labels != nil {
+	for _, name := range s.Names {
+		if Find(addons, name) == nil {
+			return nil, exit.Usage.Errorf("there is no Addon named %q; %s", name, whatExists(addons))
+		}
+	}
+	picked := slices.DeleteFunc(slices.Clone(addons), func(a v1.Addon) bool { return !s.Matches(&a) })
+	if len(picked) == 0 && s.Labels != nil {
 		return nil, exit.No.Errorf("no Addon has the labels %s", s.Labels)
 	}
-	return picked, err
+	return picked, nil
 }
 
 // Select returns the cluster's Addons that a selection picks, of which there is at least one.

@@ -18,7 +18,9 @@ import (
 
 // BackUp saves a verified copy of the running operator's log.
 func BackUp(cmd *cobra.Command, connection *cluster.Flags, where *Flags, path string) (store.Summary, error) {
-	if info, err := os.Stat(path); path == "" || path == "-" || err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	special := err == nil && !info.Mode().IsRegular()
+	if path == "" || path == "-" || special {
 		return store.Summary{}, exit.Usage.Errorf("%s is not a file; give the name that the backup should have", path)
 	}
 	return copyLog(cmd, connection, where, path)

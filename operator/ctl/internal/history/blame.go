@@ -48,11 +48,6 @@ type BlameField struct {
 	path field.Path
 }
 
-// BlameTypes lists the types of event that record a change to an object.
-func BlameTypes() []store.Type {
-	return []store.Type{store.Applied, store.Adopted, store.Repaired, store.Scaled, store.Edited, store.Drifted}
-}
-
 // BlameHistory is what the log has of an addon, if anything. Its events are oldest first.
 type BlameHistory struct {
 	Events  []store.Event
@@ -176,9 +171,13 @@ func (item *BlameItem) annotate(status v1.AddonStatus, events []store.Event) {
 		f.Contested = slices.ContainsFunc(status.Contested, func(c v1.ContestedField) bool {
 			return c.Object == item.Object && within(f.Path, c.Path)
 		})
+		by, at := lastChange(f.Path, events)
+		handedOver := by == field.Manager && slices.Contains(f.Owners, field.Handover)
 		// If the last logged writer no longer owns the field, someone has written it since.
-		if by, at := lastChange(f.Path, events); slices.Contains(f.Owners, by) || by == field.Manager && slices.Contains(f.Owners, field.Handover) {
-			f.ChangedBy, f.ChangedAt, f.Logged = by, at, true
+		if slices.Contains(f.Owners, by) || handedOver {
+			f.ChangedBy = by
+			f.ChangedAt = at
+			f.Logged = true
 		}
 	}
 }
@@ -186,10 +185,11 @@ func (item *BlameItem) annotate(status v1.AddonStatus, events []store.Event) {
 func lastChange(path string, events []store.Event) (by string, at time.Time) {
 	for _, e := range slices.Backward(events) {
 		for _, change := range slices.Backward(e.Changes) {
-			if within(path, change.Path) && (e.Type == store.Scaled || e.Type == store.Edited || e.Type == store.Drifted) {
+			switch {
+			case !within(path, change.Path):
+			case e.Type == store.Scaled, e.Type == store.Edited, e.Type == store.Drifted:
 				return change.Manager, e.Time
-			}
-			if within(path, change.Path) {
+			default:
 				return field.Manager, e.Time
 			}
 		}
@@ -201,6 +201,5 @@ func lastChange(path string, events []store.Event) (by string, at time.Time) {
 }
 
 func within(path, outer string) bool {
-	rest, found := strings.CutPrefix(path, outer)
-	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	return path == outer || strings.HasPrefix(path, outer+".") || strings.HasPrefix(path, outer+"[")
 }

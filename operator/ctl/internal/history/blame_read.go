@@ -21,7 +21,8 @@ func ReadBlameHistory(ctx context.Context, where *Flags, conn *cluster.Conn, add
 	if warning := source.Warning(); warning != "" {
 		warn.Warnf("%s", warning)
 	}
-	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: BlameTypes(), Limit: maxBlameEvents})
+	changes := []store.Type{store.Applied, store.Adopted, store.Repaired, store.Scaled, store.Edited, store.Drifted}
+	page, err := store.ReadAll(ctx, source, store.Query{Addon: addon, Types: changes, Limit: maxBlameEvents})
 	if err != nil {
 		return BlameHistory{}, err
 	}

@@ -39,17 +39,21 @@ func gapsIn(page store.Page, since, until time.Time) (gaps []Gap) {
 		gaps = append(gaps, Gap{Until: page.Begins, Why: "The log keeps nothing older."})
 	}
 	for _, e := range page.Items {
-		switch gap := (Gap{Since: e.Memo.Since, Until: e.Time, Why: e.Message, Event: &e}); {
+		switch {
 		case e.Type == store.Gap && e.Addon == "":
-			gaps = append(gaps, gap)
+			gaps = append(gaps, Gap{Since: e.Memo.Since, Until: e.Time, Why: e.Message, Event: &e})
 		case e.EndsOutage():
-			gaps = append(gaps, Gap{Since: gap.Since, Until: e.Time, Why: "No operator is known to have run then."})
+			gaps = append(gaps, Gap{Since: e.Memo.Since, Until: e.Time, Why: "No operator is known to have run then."})
 		}
 	}
-	if ends := page.Ends; !ends.IsZero() && (until.Sub(ends) >= maxLag || since.After(ends)) {
-		gaps = append(gaps, Gap{Since: ends, Why: "This copy of the log ends there."})
+	pastTheEnd := until.Sub(page.Ends) >= maxLag || since.After(page.Ends)
+	if !page.Ends.IsZero() && pastTheEnd {
+		gaps = append(gaps, Gap{Since: page.Ends, Why: "This copy of the log ends there."})
 	}
-	return slices.DeleteFunc(gaps, func(g Gap) bool { return g.Since.After(until) || !g.Until.IsZero() && g.Until.Before(since) })
+	return slices.DeleteFunc(gaps, func(g Gap) bool {
+		endedBefore := !g.Until.IsZero() && g.Until.Before(since)
+		return endedBefore || g.Since.After(until)
+	})
 }
 
 // Coverage is what history lacks of the range that a query asks for. It is zero for a query without one.
@@ -67,7 +71,8 @@ func CoverageOf(ctx context.Context, log store.Reader, query store.Query) (c Cov
 		return c, nil
 	}
 	until := OrNow(query.Until)
-	if c.Gaps, err = Gaps(ctx, log, query.Since, until); query.Since.After(until) {
+	c.Gaps, err = Gaps(ctx, log, query.Since, until)
+	if query.Since.After(until) {
 		c.Gaps = []Gap{{Since: until, Why: "That time is in the future."}}
 	}
 	c.query, c.none = query, Cover(c.Gaps, query.Since, until)

@@ -48,7 +48,9 @@ func reported(name string, state store.State) v1.Addon {
 	if state.Status != nil {
 		addon.Status = *state.Status
 	}
-	addon.Name, addon.UID, addon.Generation = name, types.UID(state.UID), max(addon.Status.ObservedGeneration, 1)
+	addon.Name = name
+	addon.UID = types.UID(state.UID)
+	addon.Generation = max(addon.Status.ObservedGeneration, 1)
 	return addon
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -79,9 +78,10 @@ func (f *Flags) Open(ctx context.Context, conn *cluster.Conn) (*Source, error) {
 	var failure error
 	if !f.copy {
 		source, err := f.OpenOperator(ctx, conn)
-		if failure = err; err == nil || exit.CodeOf(err) == exit.Usage || ctx.Err() != nil {
+		if err == nil || exit.CodeOf(err) == exit.Usage || ctx.Err() != nil {
 			return source, err
 		}
+		failure = err
 	}
 	reader, err := openCopy(ctx, conn)
 	if err != nil {
@@ -118,7 +118,7 @@ func (f *Flags) connect(ctx context.Context, conn *cluster.Conn) (*Source, error
 	if f.cmd == nil || f.cmd.Flags().Changed("contexts") || f.cmd.Flags().Changed("all-contexts") {
 		address = "" // The server at that URL belongs to one cluster, and must not be sent the others' tokens.
 	}
-	if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if _, ok := egress.ParseURL(address); address != "" && !ok {
 		return nil, exit.Usage.Errorf("the history URL %q should look like http://%s", address, names.HistoryAddress)
 	}
 	access, err := readAccess(ctx, conn)

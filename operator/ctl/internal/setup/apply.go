@@ -105,16 +105,6 @@ func apply(ctx context.Context, conn *cluster.Conn, object *unstructured.Unstruc
 	return fmt.Errorf("applying %s: %w", describe(object), err)
 }
 
-// prune deletes what earlier settings made and these do not.
-func prune(ctx context.Context, conn *cluster.Conn, wanted []*unstructured.Unstructured) error {
-	for _, k := range removable {
-		if _, err := remove(ctx, conn, k, wanted); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // remove deletes the chart's objects of this kind other than those in except, and reports whether there was any.
 func remove(ctx context.Context, conn *cluster.Conn, k kind, except []*unstructured.Unstructured) (removed bool, err error) {
 	for _, name := range k.names() {
@@ -129,9 +119,10 @@ func remove(ctx context.Context, conn *cluster.Conn, k kind, except []*unstructu
 			continue
 		}
 		err = k.client(conn).Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(live.GetUID())))
-		if removed = true; err != nil && !apierrors.IsNotFound(err) {
+		if err != nil && !apierrors.IsNotFound(err) {
 			return false, fmt.Errorf("deleting %s: %w", describe(live), err)
 		}
+		removed = true
 	}
 	return removed, nil
 }

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -19,16 +18,9 @@ import (
 )
 
 // withdrawCanaries undoes what an operator that has gone was in the middle of. A DaemonSet would otherwise stay under OnDelete for ever.
-func withdrawCanaries(ctx context.Context, conn *cluster.Conn, warn *output.Printer) error {
-	addons, err := conn.ListAddons(ctx)
-	if errors.Is(err, cluster.ErrNotInstalled) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
+func withdrawCanaries(ctx context.Context, conn *cluster.Conn, addons []v1.Addon, warn *output.Printer) error {
 	// The operator holds no DaemonSet before the status lists its canary.
-	addons = slices.DeleteFunc(addons, func(a v1.Addon) bool {
+	addons = slices.DeleteFunc(slices.Clone(addons), func(a v1.Addon) bool {
 		return len(a.Status.Canaries) == 0 || progress.Phase(a.Status.Phase) == progress.Complete
 	})
 	if len(addons) > 0 {

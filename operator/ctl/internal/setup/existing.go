@@ -42,11 +42,13 @@ func findExisting(ctx context.Context, conn *cluster.Conn) (existing, error) {
 // checkNamespace refuses a second install: operators in two namespaces would not share a lease, and would both write.
 func checkNamespace(ctx context.Context, conn *cluster.Conn) error {
 	binding, err := conn.Kube.RbacV1().ClusterRoleBindings().Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && !isBallasts(binding) {
+	switch {
+	case apierrors.IsNotFound(err):
 		return nil
-	}
-	if err != nil {
+	case err != nil:
 		return fmt.Errorf("looking for an earlier install: %w", err)
+	case !isBallasts(binding):
+		return nil
 	}
 	for _, subject := range binding.Subjects {
 		if subject.Kind == "ServiceAccount" && subject.Name == name && subject.Namespace != conn.Namespace {

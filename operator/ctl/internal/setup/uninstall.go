@@ -33,9 +33,6 @@ func Uninstall(ctx context.Context, conn *cluster.Conn, timeout time.Duration, o
 	if err != nil {
 		return err
 	}
-	if err := withdrawCanaries(ctx, conn, warn); err != nil {
-		return fmt.Errorf("%w (run uninstall again)", err)
-	}
 	// Only now, since a running operator would put the finalizers back.
 	addons, err := releaseAddons(ctx, conn, warn)
 	if err != nil {
@@ -93,7 +90,7 @@ func waitForPodsGone(ctx context.Context, conn *cluster.Conn, timeout time.Durat
 	}) == nil
 }
 
-// releaseAddons removes the finalizers that nothing would act on, and returns how many Addons remain.
+// releaseAddons withdraws the canaries and removes the finalizers that nothing would act on, and returns how many Addons remain.
 func releaseAddons(ctx context.Context, conn *cluster.Conn, warn *output.Printer) (remaining int, err error) {
 	addons, err := conn.ListAddons(ctx)
 	if errors.Is(err, cluster.ErrNotInstalled) {
@@ -101,6 +98,9 @@ func releaseAddons(ctx context.Context, conn *cluster.Conn, warn *output.Printer
 	}
 	if err != nil {
 		return 0, err
+	}
+	if err := withdrawCanaries(ctx, conn, addons, warn); err != nil {
+		return 0, fmt.Errorf("%w (run uninstall again)", err)
 	}
 	for _, addon := range addons {
 		if addon.DeletionTimestamp == nil {

@@ -46,7 +46,13 @@ func (p plan) write(ctx context.Context, conn *cluster.Conn, warn *output.Printe
 			return err
 		}
 	}
-	return prune(ctx, conn, p.chart)
+	// What earlier settings made, and these do not, goes last.
+	for _, k := range removable {
+		if _, err := remove(ctx, conn, k, p.chart); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ensureNamespace sets Pod Security only on a namespace that it made: anyone else's may hold other pods.

@@ -73,7 +73,8 @@ func (b *Bridge) drive(ctx context.Context, w *World, link legacy.Link) error {
 		return err
 	}
 	if plan.Writes {
-		if err = b.write(ctx, w, link, plan.Desired); !refused(err) {
+		err = b.write(ctx, w, link, plan.Desired)
+		if !refused(err) {
 			return err
 		}
 		plan.Fault = err
@@ -135,9 +136,10 @@ func (b *Bridge) writeSecret(ctx context.Context, addon string, secret *corev1.S
 func (b *Bridge) reportLink(ctx context.Context, w *World, link legacy.Link, fault error) error {
 	version := w.SecretVersion(link.Name)
 	progress, _ := legacy.ProgressOf(link.Addon, version)
+	installed := progress == legacy.Ready || progress == legacy.Unhealthy
 	var errs []error
 	for _, a := range link.Members() {
-		if a.Deleting() && fault == nil && (progress == legacy.Ready || progress == legacy.Unhealthy) {
+		if a.Deleting() && fault == nil && installed {
 			errs = append(errs, b.setFinalizer(ctx, a, false))
 		} else {
 			errs = append(errs, b.report(ctx, a, link.Status(a, version, fault)))

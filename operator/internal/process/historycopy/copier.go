@@ -82,7 +82,8 @@ func (c *Copier) reschedule(change func(schedule) schedule) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	was := c.schedule.due
-	if c.schedule = change(c.schedule); !c.schedule.due.Equal(was) {
+	c.schedule = change(c.schedule)
+	if !c.schedule.due.Equal(was) {
 		c.wake()
 	}
 }
@@ -216,7 +217,8 @@ func (c *Copier) write(ctx context.Context, log *eventlog.Log, objects Objects) 
 func (c *Copier) setWatermark(mark watermark, log *eventlog.Log) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.following = log; mark != (watermark{}) {
+	c.following = log
+	if mark != (watermark{}) {
 		c.whole = mark
 	}
 }

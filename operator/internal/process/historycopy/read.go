@@ -92,7 +92,8 @@ func (r *Reader) Read(ctx context.Context) (c *eventlog.Copy, err error) {
 	}
 	// Without the Lease, or if the newest segments are gone, nothing is known of the time after the last event.
 	c = eventlog.NewCopy(segments)
-	if c.WholeUntil = c.Last().Time; c.Has(mark.last) {
+	c.WholeUntil = c.Last().Time
+	if c.Has(mark.last) {
 		c.WholeUntil = mark.at
 	}
 	return c, nil

@@ -1,13 +1,13 @@
 package notify
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
+	"ballast.sh/ballast/addons/egress"
 	"ballast.sh/ballast/store"
 )
 
@@ -22,16 +22,17 @@ type settings struct {
 }
 
 // parseSettings quotes nothing of the URL in its errors, since whoever has that can post.
-func parseSettings(data map[string][]byte) (s settings, err error) {
+func parseSettings(data map[string][]byte) (settings, error) {
 	text := func(key string) string { return strings.TrimSpace(string(data[key])) }
 	list := func(key string) []string {
 		return strings.FieldsFunc(text(key), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) })
 	}
-	if s.url, err = url.Parse(text("url")); err != nil || s.url.Host == "" || s.url.Scheme != "http" && s.url.Scheme != "https" {
+	address, ok := egress.ParseURL(text("url"))
+	s := settings{url: address, slack: text("format") == "slack", addons: list("addons"), hmacKey: []byte(text("hmacKey"))}
+	if !ok {
 		return s, errors.New("the key url must hold an address that starts with https:// or http://")
 	}
-	format := cmp.Or(text("format"), "json")
-	if format != "json" && format != "slack" {
+	if !slices.Contains([]string{"", "json", "slack"}, text("format")) {
 		return s, errors.New("the key format must be json or slack")
 	}
 	for _, name := range list("types") {
@@ -41,6 +42,5 @@ func parseSettings(data map[string][]byte) (s settings, err error) {
 		}
 		s.types = append(s.types, store.Types()[i])
 	}
-	s.slack, s.addons, s.hmacKey = format == "slack", list("addons"), []byte(text("hmacKey"))
 	return s, nil
 }

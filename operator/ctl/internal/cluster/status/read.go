@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
 	"ballast.sh/ballast/operator/ctl/internal/history"
@@ -23,4 +26,23 @@ func Read(
 		}
 		return readAt(ctx, log, conn, at, selection)
 	})
+}
+
+// readAt is view.Read for a past moment, from the log. With a log file, cluster may be nil.
+func readAt(ctx context.Context, where *history.Flags, conn *cluster.Conn, at time.Time, selection cluster.Selection) (view.Snapshot, error) {
+	names, err := selection.NamesIn(ctx, conn)
+	if err != nil {
+		return view.Snapshot{}, err
+	}
+	log, err := where.Open(ctx, conn)
+	if err != nil {
+		return view.Snapshot{}, err
+	}
+	defer log.Close()
+	addons, err := history.StatusAt(ctx, log, at, names...)
+	for i := range addons {
+		// The log holds no spec, and the view reads suspension from there.
+		addons[i].Spec.Suspend = meta.IsStatusConditionTrue(addons[i].Status.Conditions, v1.ConditionSuspended)
+	}
+	return view.Snapshot{Addons: addons, Warning: log.Warning()}, err
 }

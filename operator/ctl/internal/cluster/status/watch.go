@@ -43,10 +43,8 @@ type watchTable struct {
 func (b *watchTable) follow(ctx context.Context, name string, conn *cluster.Conn, selection cluster.Selection) error {
 	for first := true; ; first = false {
 		snapshot, err := view.Read(ctx, conn, selection)
-		select {
-		case <-ctx.Done():
+		if ctx.Err() != nil {
 			return nil
-		default:
 		}
 		if first && !b.printer.Fleet && exit.CodeOf(err) == exit.Usage {
 			return err

@@ -47,7 +47,8 @@ func (r CheckReport) Print(p *output.Printer) {
 	}
 	table := output.NewTable("CHECK", "TARGET", "VERDICT")
 	for _, c := range r.Checks {
-		if row := table.Row(c.Name, cmp.Or(string(c.Target), "-"), checkVerdict(c)).Style(2, checkSeverity(c).Style()); c.Message != "" {
+		row := table.Row(c.Name, cmp.Or(string(c.Target), "-"), checkVerdict(c)).Style(2, checkSeverity(c).Style())
+		if c.Message != "" {
 			row.Note(output.Plain, c.Message)
 		}
 	}
@@ -156,7 +157,8 @@ func checkVerdict(c v1.CheckStatus) string {
 
 // CheckFails reports whether a check has failed in a way that fails the addon.
 func CheckFails(c v1.CheckStatus) bool {
-	return c.Verdict == v1.VerdictFailed && (!c.Optional || c.Baseline == v1.VerdictPassed)
+	counts := !c.Optional || c.Baseline == v1.VerdictPassed
+	return counts && c.Verdict == v1.VerdictFailed
 }
 
 func checkSeverity(c v1.CheckStatus) output.Severity {

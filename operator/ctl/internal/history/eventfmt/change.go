@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kylelemons/godebug/diff"
@@ -123,7 +124,7 @@ func abridge(equal []string, before, after bool) []string {
 	if len(equal) <= head+tail+1 {
 		return equal
 	}
-	return append(append(equal[:head:head], "…"), equal[len(equal)-tail:]...)
+	return slices.Concat(equal[:head], []string{"…"}, equal[len(equal)-tail:])
 }
 
 // text returns a string value, and "" for any other.
@@ -148,13 +149,10 @@ func inline(value json.RawMessage) string {
 	decoder := json.NewDecoder(strings.NewReader(string(value)))
 	decoder.UseNumber()
 	var decoded any
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if decoder.Decode(&decoded) != nil || encoder.Encode(decoded) != nil {
+	if decoder.Decode(&decoded) != nil {
 		return string(value)
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+	return string(field.JSON(decoded))
 }
 
 // block gives a value as lines: a text's own, or YAML for a map or a list.

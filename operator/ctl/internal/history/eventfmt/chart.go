@@ -35,12 +35,12 @@ func (c *column) see(count int64) {
 
 func (c column) cell(level int64) string {
 	switch {
-	case c.known && c.low >= level && !c.gap:
-		return "█"
-	case c.known && c.high >= level && !c.gap:
-		return "░"
 	case c.gap:
 		return "?"
+	case c.known && c.low >= level:
+		return "█"
+	case c.known && c.high >= level:
+		return "░"
 	}
 	return " "
 }

@@ -38,8 +38,6 @@ type Writer struct {
 	Printer *output.Printer
 	// Named adds a column with the addon's name.
 	Named bool
-	// Zone is that of the times; nil means the local one.
-	Zone *time.Location
 
 	day                   string
 	addonWidth, typeWidth int
@@ -56,15 +54,8 @@ func (w *Writer) Write(events []store.Event) {
 	}
 }
 
-func (w *Writer) local(at time.Time) time.Time {
-	if w.Zone == nil {
-		return at.Local()
-	}
-	return at.In(w.Zone)
-}
-
 func (w *Writer) event(e store.Event) {
-	p, at := w.Printer, w.local(e.Time)
+	p, at := w.Printer, e.Time.Local()
 	if day := at.Format("Monday 2006-01-02 MST"); day != w.day {
 		if w.day != "" {
 			p.Linef("")
@@ -74,7 +65,7 @@ func (w *Writer) event(e store.Event) {
 	}
 	w.headline(at, e)
 	if since := e.Memo.Since; e.Type == store.Gap && !since.IsZero() && e.Time.Sub(since) >= time.Second {
-		p.Paragraph(detailIndent, output.Plain, "Events may be missing since "+w.local(since).Format(time.DateTime)+".")
+		p.Paragraph(detailIndent, output.Plain, "Events may be missing since "+since.Local().Format(time.DateTime)+".")
 	}
 	if e.Cause != "" {
 		p.Hanging(detailIndent, output.Faint, output.Text("why: "+e.Cause))
@@ -90,7 +81,8 @@ func (w *Writer) event(e store.Event) {
 // author names who caused an event and why, unless its own words already do.
 func author(e store.Event) string {
 	var parts []string
-	if e.Actor != "" && (len(e.Changes) == 0 || !strings.Contains(e.Message+e.Cause, e.Actor)) {
+	said := len(e.Changes) > 0 && strings.Contains(e.Message+e.Cause, e.Actor)
+	if e.Actor != "" && !said {
 		parts = append(parts, "by: "+e.Actor)
 	}
 	if e.Reason != "" {
@@ -137,7 +129,7 @@ func (w *Writer) headline(at time.Time, e store.Event) {
 func Byline(e store.Event, manager string) string {
 	alone := !slices.ContainsFunc(e.Changes, func(c store.Change) bool { return c.Manager != manager })
 	switch {
-	case manager == "" || manager == field.Unknown || alone && strings.Contains(e.Message+e.Cause, manager):
+	case manager == "", manager == field.Unknown, alone && strings.Contains(e.Message+e.Cause, manager):
 		return ""
 	case e.Type == store.Scaled || e.Type == store.Edited:
 		return "by " + manager

@@ -13,6 +13,12 @@ import (
 	"ballast.sh/ballast/store"
 )
 
+// Events are printed in the local zone.
+func TestMain(m *testing.M) {
+	time.Local = time.UTC
+	m.Run()
+}
+
 var (
 	noon       = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	deployment = store.Object{Group: "apps", Kind: "Deployment", Namespace: "kube-system", Name: "coredns"}
@@ -37,7 +43,7 @@ func event(minute int, kind store.Type, message, cause string, changes ...store.
 
 func format(named bool, events ...store.Event) string {
 	var out strings.Builder
-	writer := Writer{Printer: output.New(&out), Zone: time.UTC, Named: named}
+	writer := Writer{Printer: output.New(&out), Named: named}
 	writer.Write(events)
 	return out.String()
 }

@@ -83,7 +83,8 @@ func (c *Counts) series(e store.Event) *Series {
 // add records a move. The change in a repair, or in reported drift, leads back from someone else's move.
 func (s *Series) add(e store.Event, move Move) {
 	drift := e.Type == store.Repaired || e.Type == store.Drifted
-	if drift && move.From != nil && (len(s.Moves) == 0 || s.Moves[len(s.Moves)-1].To != *move.From) {
+	isLatest := func(count int64) bool { return len(s.Moves) > 0 && s.Moves[len(s.Moves)-1].To == count }
+	if drift && move.From != nil && !isLatest(*move.From) {
 		s.Moves = append(s.Moves, Move{Time: move.Time, From: new(move.To), To: *move.From, Manager: move.Manager})
 	}
 	if e.Type != store.Scaled && e.Type != store.Edited {

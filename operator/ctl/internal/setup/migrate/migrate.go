@@ -66,7 +66,8 @@ func (m *Migration) until(ctx context.Context, step func(*bridge.World) (waiting
 		if err == nil {
 			waiting, err = step(w)
 		}
-		if err == nil && waiting == "" || err != nil && (exit.CodeOf(err) != exit.Unknown || denied(err)) {
+		done := err == nil && waiting == ""
+		if done || isFinal(err) {
 			failure = err
 			return true, nil
 		}
@@ -85,8 +86,10 @@ func (m *Migration) until(ctx context.Context, step func(*bridge.World) (waiting
 	return failure
 }
 
-func denied(err error) bool {
-	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsInvalid(err)
+// isFinal reports whether there is an error that no retry would cure.
+func isFinal(err error) bool {
+	hasOwnCode := err != nil && exit.CodeOf(err) != exit.Unknown
+	return hasOwnCode || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsInvalid(err)
 }
 
 func unfinished(ctx context.Context, waiting string, failure error) error {

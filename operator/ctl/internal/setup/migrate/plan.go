@@ -126,7 +126,9 @@ func itemFor(link legacy.Link, intent bridge.Plan) Item {
 		item.Action, item.Restarts = Install, true
 		item.Notes = []string{"installs chart " + intent.Addon.Spec.Chart.Name + " over whatever has its objects' names"}
 	case intent.Writes:
-		item.Action, item.Restarts, item.Notes = Update, true, changed(intent)
+		item.Action = Update
+		item.Restarts = true
+		item.Notes = changed(intent)
 	}
 	return item
 }

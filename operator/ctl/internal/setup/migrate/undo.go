@@ -63,7 +63,8 @@ func recordIn(w *bridge.World) (*legacy.Migration, error) {
 // holdBridge keeps the bridge from making the Addons again, and notes their names for after they have gone.
 func (m *Migration) holdBridge(ctx context.Context, w *bridge.World) (needed bool, err error) {
 	record, err := recordIn(w)
-	if err != nil || record != nil && record.Undoing {
+	undoing := record != nil && record.Undoing
+	if err != nil || undoing {
 		return true, err
 	}
 	held := slices.ContainsFunc(w.Links, func(link legacy.Link) bool { return link.Addon != nil })

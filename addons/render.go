@@ -3,6 +3,7 @@ package addons
 import (
 	"context"
 	"runtime"
+	"sync"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
@@ -11,6 +12,7 @@ import (
 	"ballast.sh/ballast/addons/internal/manifest"
 	"ballast.sh/ballast/addons/internal/render"
 	"ballast.sh/ballast/addons/internal/sandbox"
+	"ballast.sh/ballast/addons/internal/sandbox/spawn"
 	"ballast.sh/ballast/addons/internal/unread"
 )
 
@@ -79,7 +81,10 @@ type Renderer struct{ session *sandbox.Session }
 func NewRenderer() *Renderer { return &Renderer{session: sandbox.Main.NewSession()} }
 
 // RenderInParallel raises the process's cap, to a child for each of up to four cores. It is for a command that someone waits for.
-func RenderInParallel() { sandbox.Main.Widen(min(runtime.GOMAXPROCS(0), 4)) }
+var RenderInParallel = sync.OnceFunc(func() {
+	spawn.Hurry()
+	sandbox.Main.Widen(min(runtime.GOMAXPROCS(0), 4))
+})
 
 // Render gives what Helm would install, patched and normalised.
 func (r *Renderer) Render(ctx context.Context, in Input) (Output, error) {

@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	_ "ballast.sh/ballast/addons/headstart" // Its init starts the child that renders.
 	"ballast.sh/ballast/operator/ctl"
 )
 

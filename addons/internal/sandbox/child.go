@@ -13,6 +13,7 @@ import (
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/render"
+	"ballast.sh/ballast/addons/internal/sandbox/spawn"
 	"ballast.sh/ballast/addons/pages"
 )
 
@@ -20,14 +21,15 @@ const (
 	// cacheSize bounds the files of the loaded charts. The last one is kept whatever its size.
 	cacheSize = 4 * limit.MiB
 	// restingMemory is as much as a child keeps between renders without returning what it can.
-	restingMemory = 48 * limit.MiB
+	restingMemory        = 48 * limit.MiB
+	hurriedRestingMemory = 128 * limit.MiB
 	// objectsInMessage is enough for a small chart to need only one.
 	objectsInMessage = 8
 )
 
 // ServeIfChild never returns in a process that a Pool started. It is for an init function to call.
 func ServeIfChild() {
-	if os.Getenv(childVariable) == "" {
+	if os.Getenv(spawn.Variable) == "" {
 		return
 	}
 	log.SetOutput(io.Discard) // Helm's warnings quote values
@@ -36,8 +38,16 @@ func ServeIfChild() {
 	go c.listen()
 	// The first answer does not wait for this.
 	releaseStartUp := sync.OnceFunc(pages.ReleaseProgram)
+	resting := restingMemory
+	if os.Getenv(spawn.Variable) == spawn.Hurried {
+		releaseStartUp = func() {}
+		resting = hurriedRestingMemory
+	}
 	for message := range c.in {
 		c.serve(message.Job)
+		if memoryInUse() > resting {
+			debug.FreeOSMemory()
+		}
 		releaseStartUp()
 	}
 }
@@ -83,9 +93,6 @@ func (c *child) serve(j *job) {
 		reply = toParent{Failure: &failure{Reason: err.Reason, Message: err.Error(), Temporary: err.Temporary}}
 	}
 	c.send(reply)
-	if memoryInUse() > restingMemory {
-		debug.FreeOSMemory()
-	}
 }
 
 func (c *child) do(j *job) (toParent, *fault.Error) {

@@ -7,9 +7,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
-	"runtime"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,6 +16,7 @@ import (
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/manifest"
 	"ballast.sh/ballast/addons/internal/render"
+	"ballast.sh/ballast/addons/internal/sandbox/spawn"
 )
 
 var (
@@ -33,35 +32,19 @@ type process struct {
 	in     *gob.Decoder
 	out    *gob.Encoder
 	stdin  io.Closer
-	stderr head
+	stderr *spawn.Head
 	// tooLarge is set once the parent has killed it for its memory.
 	tooLarge bool
 }
 
 func start() (*process, error) {
-	// This name still works after the binary's file has been replaced.
-	self := "/proc/self/exe"
-	if _, err := os.Stat(self); err != nil || runtime.GOOS != "linux" {
-		if self, err = os.Executable(); err != nil {
-			return nil, err
-		}
-	}
-	p := &process{cmd: exec.Command(self)}
-	p.cmd.Args = []string{"ballast-render"}
-	// One thread renders, and one is left for the collector and the watchdog.
-	p.cmd.Env = append(os.Environ(), childVariable+"=1", "GOMAXPROCS=2")
-	p.cmd.Stderr = &p.stderr
-	stdin, err := p.cmd.StdinPipe()
+	child, err := spawn.Next()
 	if err != nil {
 		return nil, err
 	}
-	stdout, err := p.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	p.stdin = stdin
-	p.in, p.out = gob.NewDecoder(bufio.NewReader(stdout)), gob.NewEncoder(stdin)
-	return p, p.cmd.Start()
+	return &process{
+		cmd: child.Cmd, stdin: child.Stdin, stderr: child.Stderr, in: gob.NewDecoder(bufio.NewReader(child.Stdout)), out: gob.NewEncoder(child.Stdin),
+	}, nil
 }
 
 func (p *process) kill() { _ = p.cmd.Process.Kill() }
@@ -138,7 +121,7 @@ func answer(ctx context.Context, task Task, q render.Query) render.Answer {
 
 // autopsy says why a stopped child ended. What it printed is never shown: a panic can quote a value.
 func (p *process) autopsy(w work) *fault.Error {
-	printed := func(words string) bool { return bytes.Contains(p.stderr.data, []byte(words)) }
+	printed := func(words string) bool { return bytes.Contains(p.stderr.Data, []byte(words)) }
 	switch code := p.cmd.ProcessState.ExitCode(); {
 	case code == exitOutOfTime:
 		return limit.Exceeded("the CPU time for "+w.what, w.job.Budget.CPU)
@@ -147,13 +130,4 @@ func (p *process) autopsy(w work) *fault.Error {
 	}
 	return fault.Temporary(w.reason,
 		"the process for %s ended (%s); if it was killed, the operator may need more memory", w.what, p.cmd.ProcessState)
-}
-
-// head keeps the start of what is written to it.
-type head struct{ data []byte }
-
-func (h *head) Write(data []byte) (int, error) {
-	const size = 1024
-	h.data = append(h.data, data[:min(len(data), size-len(h.data))]...)
-	return len(data), nil
 }

@@ -16,9 +16,6 @@ import (
 	"ballast.sh/ballast/addons/internal/unread"
 )
 
-// childVariable, in the environment, turns a process into a child.
-const childVariable = "BALLAST_RENDER_CHILD"
-
 // Budget is what one job may use.
 type Budget struct {
 	CPU    time.Duration

@@ -44,7 +44,7 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
 		if err != nil {
 			return err
 		}
-		return output.Objects(cmd.OutOrStdout(), *format, objects)
+		return output.Manifests(cmd.OutOrStdout(), *format, objects)
 	}
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	yamlv2 "go.yaml.in/yaml/v2"
@@ -13,14 +14,19 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 )
 
-func illegible(r rune) bool { return problem.Legible(string(r)) != string(r) }
+func illegible(r rune) bool {
+	if r == '\n' || unicode.IsGraphic(r) {
+		return false
+	}
+	return problem.Legible(string(r)) != string(r)
+}
 
 // escape rewrites the characters that an encoder lets through and a terminal obeys, such as U+009B and U+202E.
 // They must be inside double quotes, where the format's own escape reads back as the same character.
 func escape(encoded []byte, spell func(rune) string) []byte {
 	var b bytes.Buffer
 	for _, r := range string(encoded) {
-		if (r < ' ' || r > '~') && illegible(r) {
+		if illegible(r) {
 			b.WriteString(spell(r))
 		} else {
 			b.WriteRune(r)
@@ -51,7 +57,7 @@ func toYAML(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	document, err := yamlv2.Marshal(value)
-	if err != nil || problem.Legible(string(document)) == string(document) {
+	if err != nil || !bytes.ContainsFunc(document, illegible) {
 		return document, err
 	}
 	var root yamlv3.Node

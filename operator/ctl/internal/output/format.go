@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+
+	"ballast.sh/ballast/operator/internal/core/object"
 )
 
 // Format is a value of -o.
@@ -94,23 +96,39 @@ func (f Format) Stream(out io.Writer, value any) error {
 }
 
 func (f Format) encode(out io.Writer, value any, indent, separator string) error {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Errorf("encoding the answer: %w", err)
+	data, isEncoded := value.(json.RawMessage)
+	if !isEncoded || f != YAML {
+		var buffer bytes.Buffer
+		encoder := json.NewEncoder(&buffer)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", indent)
+		if err := encoder.Encode(value); err != nil {
+			return fmt.Errorf("encoding the answer: %w", err)
+		}
+		data = buffer.Bytes()
 	}
 	if f != YAML {
-		_, err := out.Write(escape(buffer.Bytes(), jsonEscape))
+		_, err := out.Write(escape(data, jsonEscape))
 		return err
 	}
-	document, err := toYAML(buffer.Bytes())
+	document, err := toYAML(data)
 	if err != nil {
 		return fmt.Errorf("encoding the answer: %w", err)
 	}
 	_, err = out.Write(append([]byte(separator), document...))
 	return err
+}
+
+// Manifests is Objects for what is JSON already.
+func Manifests(out io.Writer, format Format, manifests []object.Manifest) error {
+	objects := make([]any, len(manifests))
+	for i, manifest := range manifests {
+		objects[i] = json.RawMessage(manifest.JSON)
+		if format == JSON {
+			objects[i] = manifest.Tree() // A manifest has < as \u003c.
+		}
+	}
+	return Objects(out, format, objects)
 }
 
 // Objects writes Kubernetes objects as kubectl reads them: a List in JSON, and otherwise YAML documents.

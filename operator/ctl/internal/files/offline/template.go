@@ -7,11 +7,11 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
-	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
 )
 
 // Template returns the objects of every Addon in the files. Its error is about the first that does not render.
-func (r *Renderer) Template(ctx context.Context, set *files.Set, warn *output.Printer) ([]field.Tree, error) {
+func (r *Renderer) Template(ctx context.Context, set *files.Set, warn *output.Printer) ([]object.Manifest, error) {
 	type result struct {
 		Rendered
 		err error
@@ -20,7 +20,7 @@ func (r *Renderer) Template(ctx context.Context, set *files.Set, warn *output.Pr
 		rendered, err := r.Render(ctx, set, addon, nil)
 		return result{Rendered: rendered, err: err}
 	})
-	var objects []field.Tree
+	var objects []object.Manifest
 	for i, rendered := range results {
 		addon := set.Addons[i]
 		if rendered.err != nil {
@@ -33,9 +33,7 @@ func (r *Renderer) Template(ctx context.Context, set *files.Set, warn *output.Pr
 		if rendered.Caveat != "" {
 			warn.Warnf("Addon %s: %s", addon.Name, rendered.Caveat)
 		}
-		for _, manifest := range rendered.All() {
-			objects = append(objects, manifest.Tree())
-		}
+		objects = append(objects, rendered.All()...)
 	}
 	return objects, nil
 }

@@ -3,6 +3,8 @@ package addons
 import (
 	"context"
 	"io/fs"
+	"regexp"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/archive"
@@ -41,7 +43,7 @@ func (f *Fetcher) Fetch(ctx context.Context, chart v1.Chart, secret map[string][
 		mismatch.Temporary = chart.Repository != "" || chart.URL != ""
 		return Archive{}, mismatch
 	}
-	return found, nil
+	return withFluxBuild(found, chart), nil
 }
 
 // Refetch is Fetch for a chart that may have been pushed again. It shares no download, and takes nothing from a cache.
@@ -76,7 +78,19 @@ func Open(chart v1.Chart, data []byte) (Archive, error) {
 	if mismatch := check(found, chart); mismatch != nil {
 		return Archive{}, mismatch
 	}
-	return found, nil
+	return withFluxBuild(found, chart), nil
+}
+
+// fluxBuild matches the part of a digest that Flux adds to the version of a chart from an OCIRepository.
+var fluxBuild = regexp.MustCompile(`\+[0-9a-f]{12}$`)
+
+// withFluxBuild gives an archive the build metadata that the wanted version has from Flux. Most charts put their version in a label
+// of their pods, which would restart if it were dropped.
+func withFluxBuild(found Archive, want v1.Chart) Archive {
+	if !strings.Contains(found.Version, "+") {
+		found.Version += fluxBuild.FindString(want.Version)
+	}
+	return found
 }
 
 func check(found Archive, want v1.Chart) *Error {

@@ -75,7 +75,7 @@ func TestAdoptsKubeadmsCoreDNSAndHandsItToHelm(t *testing.T) {
 	watch.wantNoDips()
 }
 
-// handBuiltinToHelm follows "Back to Helm" in docs/guides/migrate.md.
+// handBuiltinToHelm has Helm take over a built-in chart, with its values and patches.
 func (h *harness) handBuiltinToHelm(a *testAddon) {
 	h.t.Helper()
 	spec := func(path string) string {

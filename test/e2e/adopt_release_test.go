@@ -76,12 +76,7 @@ func TestAdoptsAHelmReleaseWithoutDisturbingIt(t *testing.T) {
 		t.Errorf("the install hook ran:\n%v", hooks)
 	}
 
-	h.eventually("Helm's record to go", func() error {
-		if records := h.list("Secret", "owner=helm"); len(records) > 0 {
-			return fmt.Errorf("%s is there", records[0].GetName())
-		}
-		return nil
-	})
+	h.waitNoHelmRecord()
 	start = h.mark()
 	h.run(h.command("helm", "uninstall", h.name)).wantCode(1).wantOutput("not found")
 	h.wantEmpty("deletions by helm uninstall", h.audited(start).In(h.namespace).Verb("delete"))
@@ -139,9 +134,9 @@ func TestAdoptionIsRefusedWhileSomeoneElseHoldsTheObject(t *testing.T) {
 	t.Parallel()
 	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: web, %s}, data: {owner: %s}}"
 	for name, test := range map[string]struct{ manager, metadata, holder, key string }{
-		"Flux Helm": {"helm-controller", "labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux}", "Flux", "shop"},
-		"Flux":      {"kustomize-controller", "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux}", "Flux", "shop"},
-		"Argo CD":   {"argocd-controller", "annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:ns/web'}", "Argo CD", "shop"},
+		// With no namespace, there is no telling whether the Kustomization is gone.
+		"Flux":    {"kustomize-controller", "labels: {kustomize.toolkit.fluxcd.io/name: shop}", "Flux", "shop"},
+		"Argo CD": {"argocd-controller", "annotations: {argocd.argoproj.io/tracking-id: 'shop:/ConfigMap:ns/web'}", "Argo CD", "shop"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := shared(t)

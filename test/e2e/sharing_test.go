@@ -198,7 +198,7 @@ func TestNothingThatAGitOpsToolManagesIsDeleted(t *testing.T) {
 	h.object("ConfigMap", "hook").wantField(".data.owner", "argo")
 }
 
-func TestEveryHeldObjectIsNamedAtOnceAndTheGuideFreesThemAll(t *testing.T) {
+func TestEveryHeldObjectIsNamedAtOnce(t *testing.T) {
 	h := exclusive(t)
 	h.startOperator()
 	objects := []string{

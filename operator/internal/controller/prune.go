@@ -33,7 +33,7 @@ func prune(ctx context.Context, s scope, spareLeftovers bool) rollout.Removal {
 		return awaitGone(s, remaining[0])
 	}
 	if err == nil && s.head.RetiresHelm {
-		err = s.session.RetireHelm(ctx)
+		err = s.session.RetireHelm(ctx, s.head.HelmStorage)
 	}
 	if err == nil {
 		err = s.revisions.Trim(ctx, s.head)

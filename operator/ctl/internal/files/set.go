@@ -30,6 +30,8 @@ type Set struct {
 	Skipped []string
 	// Others has the kinds of all other objects.
 	Others []string
+	// Flux has those of them that are Flux's.
+	Flux []FluxObject
 
 	// selection has picked Addons. It also picks among the cluster's that only a source touches.
 	selection cluster.Selection
@@ -89,6 +91,25 @@ type Fault struct {
 	Err   error
 }
 
+// FluxObject is a HelmRelease or a source. Err is set if its JSON is not what its author meant.
+type FluxObject struct {
+	Place Place
+	JSON  []byte
+	Err   error
+}
+
+func fluxObject(place Place, data []byte, losses []addons.Loss) FluxObject {
+	found := FluxObject{Place: place, JSON: data}
+	// SOPS signs a file in which it has encrypted nothing, so only the spec counts.
+	tree, _ := field.Decode(data)
+	if sopsValue.Match(field.JSON(tree["spec"])) {
+		found.Err = errEncrypted
+	} else if len(losses) > 0 {
+		found.Err = losses[0]
+	}
+	return found
+}
+
 // envelope is what any object or list has.
 type envelope struct {
 	metav1.TypeMeta `json:",inline"`
@@ -141,6 +162,9 @@ func (s *Set) add(place Place, data []byte, losses []addons.Loss) {
 		s.Sources = append(s.Sources, source)
 	case e.APIVersion != "" && e.Kind != "":
 		s.Others = append(s.Others, e.Kind)
+		if group == "helm.toolkit.fluxcd.io" || group == "source.toolkit.fluxcd.io" {
+			s.Flux = append(s.Flux, fluxObject(place, data, losses))
+		}
 	}
 }
 

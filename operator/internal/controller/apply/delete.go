@@ -10,10 +10,10 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/kube"
+	"ballast.sh/ballast/operator/internal/revision/adoption"
 )
 
 // Delete deletes that very object, unless a GitOps tool manages it.
@@ -34,7 +34,7 @@ func (s *Session) DeleteWith(ctx context.Context, live *object.Live, policy meta
 	if s.Suspended() || s.LeftAlone(live.ObjectRef) {
 		return errSuspended
 	}
-	if held := ownership.Held(live); held != nil {
+	if held := adoption.Held(ctx, s.View, live); held != nil {
 		return held
 	}
 	uninstalling := s.Addon.DeletionTimestamp != nil && s.Log.State().Progress.Deferred == nil

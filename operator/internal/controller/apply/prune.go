@@ -29,8 +29,12 @@ func (s *Session) ShouldPrune(ctx context.Context, leftover rollout.Leftover, sp
 		return nil, err
 	}
 	found := live.Addon == "" && live.UID == leftover.UID
-	if live.Addon != s.Addon.Name && !found || ownership.Held(live) != nil || len(s.Others.Copies(id)) > 0 {
+	if live.Addon != s.Addon.Name && !found || len(s.Others.Copies(id)) > 0 {
 		return nil, nil
+	}
+	gone, err := adoption.GoneHolders(ctx, s.View, live)
+	if err != nil || ownership.Held(live, gone...) != nil {
+		return nil, err
 	}
 	// One object can be served under two groups.
 	if slices.ContainsFunc(spared, func(m object.Manifest) bool {
@@ -122,8 +126,8 @@ func (s *Session) release(leftover rollout.Leftover) {
 }
 
 // RetireHelm deletes Helm's record of the release, so that helm uninstall cannot delete the addon.
-func (s *Session) RetireHelm(ctx context.Context) error {
-	secrets, err := adoption.HelmRecords(ctx, s.View)
+func (s *Session) RetireHelm(ctx context.Context, storage string) error {
+	secrets, err := adoption.HelmRecords(ctx, s.View, storage)
 	for _, secret := range secrets {
 		s.Intend(ctx, "delete", []object.ID{secret.ID})
 		if err := s.Delete(ctx, secret); err != nil {

@@ -16,6 +16,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/adoption"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
@@ -63,6 +64,13 @@ func keepsChanging(id object.ID) *problem.Problem {
 
 func (s *Session) answer(ctx context.Context, masker mask.Masker, step plan.Step) error {
 	id := step.Manifest.ID
+	if step.Action == plan.ReadHolders {
+		gone, err := adoption.GoneHolders(ctx, s.View, step.Live)
+		seen := s.observed(ctx, id)
+		seen.HoldersRead = err == nil
+		seen.GoneHolders = gone
+		return err
+	}
 	if step.Action == plan.DryRun {
 		result, err := s.dryRun(ctx, masker, step)
 		if err == nil {

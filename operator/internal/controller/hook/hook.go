@@ -12,10 +12,10 @@ import (
 	"ballast.sh/ballast/operator/internal/controller/apply"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision/adoption"
 	"ballast.sh/ballast/store"
 )
 
@@ -123,8 +123,8 @@ func (r Run) start(ctx context.Context, i int, hook rollout.Hook) (*object.Live,
 			return live, err
 		case live != nil && live.Deleting:
 			return nil, problem.New(problem.Transient, problem.Retrying, "waiting for an earlier %s to go, before the %s hook", hook, r.Event)
-		case live != nil && r.refuseToTake(live) != nil:
-			return nil, problem.New(problem.Persistent, problem.ObjectHeld, "the %s hook cannot run: %s", r.Event, r.refuseToTake(live))
+		case live != nil && r.refuseToTake(ctx, live) != nil:
+			return nil, problem.New(problem.Persistent, problem.ObjectHeld, "the %s hook cannot run: %s", r.Event, r.refuseToTake(ctx, live))
 		case live != nil && r.replaces(hook, live):
 			s.Intend(ctx, "delete the earlier hook", []object.ID{hook.ID})
 			err = s.Delete(ctx, live)
@@ -146,9 +146,9 @@ func (r Run) replaces(hook rollout.Hook, live *object.Live) bool {
 }
 
 // refuseToTake returns nil if an object that has a hook's name is the addon's, or free to be adopted.
-func (r Run) refuseToTake(live *object.Live) *problem.Problem {
+func (r Run) refuseToTake(ctx context.Context, live *object.Live) *problem.Problem {
 	s := r.Session
-	if held := ownership.Held(live); held != nil || live.Addon == s.Addon.Name {
+	if held := adoption.Held(ctx, s.View, live); held != nil || live.Addon == s.Addon.Name {
 		return held
 	}
 	if !s.Addon.Spec.Adopt || s.Others.Holding(live.Addon, live.ObjectRef) != plan.NotHeld {

@@ -17,7 +17,9 @@ var (
 	separators = strings.NewReplacer("_", "", "-", "", ".", "")
 	// urlPassword matches a URL with a password, unless that is a variable or a template.
 	urlPassword = regexp.MustCompile(`://[^/\s:@]*:[^/\s@${][^/\s@]*@`)
-	flag        = regexp.MustCompile(`^--?([\w.-]+)=(.+)$`)
+	// variable matches a text that is only a variable, for Flux or a shell to fill in.
+	variable = regexp.MustCompile(`^\$\{\w+\}$`)
+	flag     = regexp.MustCompile(`^--?([\w.-]+)=(.+)$`)
 )
 
 // Named reports whether a key, a variable or a flag has the name of a credential, and not of a reference to one.
@@ -49,5 +51,5 @@ func inText(key, text string) bool {
 	if urlPassword.MatchString(text) || strings.Contains(text, "PRIVATE KEY-----") {
 		return true
 	}
-	return Named(key) && !slices.Contains([]string{"", "true", "false"}, text) && !strings.HasPrefix(text, "$(")
+	return Named(key) && !slices.Contains([]string{"", "true", "false"}, text) && !strings.HasPrefix(text, "$(") && !variable.MatchString(text)
 }

@@ -77,6 +77,8 @@ func (p *planner) decide() Step {
 		return blocked(problem.New(problem.Transient, problem.Retrying, "waiting for %s, which is being deleted, to go", p.manifest))
 	case live.Deleting:
 		return Step{Action: Wait}
+	case p.needsHolders():
+		return Step{Action: ReadHolders}
 	}
 	switch to := p.leftTo(); {
 	case to != "":
@@ -91,7 +93,7 @@ func (p *planner) decide() Step {
 		}}
 	case p.desired.Inherited && p.record().UID != live.UID:
 		// Another tool may have taken it while there was no Addon.
-		if refusal := ownership.Held(live); refusal != nil {
+		if refusal := p.heldByTool(); refusal != nil {
 			return blocked(refusal)
 		}
 	}
@@ -99,6 +101,24 @@ func (p *planner) decide() Step {
 	p.noteMoves()
 	p.noteFights()
 	return p.update()
+}
+
+// needsHolders reports whether the object may be adopted from Flux, if Flux has let go of it. A repair does not ask about
+// an object that it knows, or about a CRD that it only uses, since a settled addon makes no requests.
+func (p *planner) needsHolders() bool {
+	live := p.seen.Object
+	repair := p.desired.Mode == Repair
+	switch {
+	case p.seen.HoldersRead, !p.desired.Spec.Adopt, !live.HasRivals:
+		return false
+	case repair && p.record().UID == live.UID, repair && live.IsCRD() && !p.ours():
+		return false
+	}
+	return len(ownership.FluxHolders(p.live())) > 0
+}
+
+func (p *planner) heldByTool() *problem.Problem {
+	return ownership.Held(p.seen.Object, p.seen.GoneHolders...)
 }
 
 func blocked(cause *problem.Problem) Step { return Step{Action: Wait, Problem: cause} }
@@ -137,7 +157,7 @@ func (p *planner) refuseAdoption() *problem.Problem {
 	case HeldWhileChanging:
 		return problem.New(problem.Transient, problem.Retrying, "%s belongs to Addon %s, which is being changed", ref, live.Addon)
 	}
-	if refusal := ownership.Held(live); refusal != nil {
+	if refusal := p.heldByTool(); refusal != nil {
 		return refusal
 	}
 	// A CRD that another Addon has left behind gets here only if it loses nothing.

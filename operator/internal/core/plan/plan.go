@@ -101,6 +101,9 @@ type Observed struct {
 	Schema string
 	// Problem is why a Read or a DryRun went unanswered.
 	Problem *problem.Problem
+	// HoldersRead is set once ReadHolders is answered. GoneHolders is the answer: those that no longer exist.
+	HoldersRead bool
+	GoneHolders []v1.ObjectRef
 	// DryRuns holds the dry runs against this very resourceVersion, by Step.Sent.
 	DryRuns map[string]DryRunResult
 }
@@ -129,6 +132,8 @@ const (
 	None Action = iota
 	// Read asks for the object.
 	Read
+	// ReadHolders asks whether the HelmRelease or the Kustomization that the object's labels name still exists.
+	ReadHolders
 	// DryRun asks for a dry run of Body.
 	DryRun
 	// Wait leaves the object for later, because of Problem or until Wake.
@@ -142,7 +147,7 @@ const (
 )
 
 // Asks reports whether the step wants a fact.
-func (a Action) Asks() bool { return a == Read || a == DryRun }
+func (a Action) Asks() bool { return a == Read || a == ReadHolders || a == DryRun }
 
 // Writes reports whether the step changes the cluster.
 func (a Action) Writes() bool { return a >= Create }

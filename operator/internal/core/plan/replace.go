@@ -27,7 +27,7 @@ func (p *planner) replace(dryRun DryRunResult) Step {
 	if live.Kept {
 		return blocked(&refusal)
 	}
-	if held := ownership.Held(live); held != nil {
+	if held := p.heldByTool(); held != nil {
 		return blocked(held)
 	}
 	why := "It is in spec.recreate"

@@ -41,7 +41,9 @@ func (p *planner) update() Step {
 func (p *planner) dryRunAndSettle(sent string, omitted []field.Path) Step {
 	live, contested := p.seen.Object, p.contested()
 	step := Step{Sent: sent, Schema: p.seen.Schema}
-	step.Claim = ownership.Claim{Yielded: p.yielded(), Adopt: !p.ours(), Migration: p.desired.Migration}
+	// An object that went back to Flux has kept the addon's label.
+	adopts := !p.ours() || len(p.seen.GoneHolders) > 0
+	step.Claim = ownership.Claim{Yielded: p.yielded(), Adopt: adopts, Migration: p.desired.Migration}
 	if p.upgrading(sent) {
 		step.Claim.Dropped = p.evidence().Dropped(omitted)
 	}

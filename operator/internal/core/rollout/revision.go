@@ -83,6 +83,8 @@ type Revision struct {
 	Selectors []Selector `json:"selectors,omitempty"`
 	// RetiresHelm is set until Helm's record of the release has been deleted.
 	RetiresHelm bool `json:"retiresHelm,omitempty"`
+	// HelmStorage is the namespace of that record, if it is not the addon's.
+	HelmStorage string `json:"helmStorage,omitempty"`
 	// Restores is the revision that a rollback copies, and Undoes the one that it leaves.
 	Restores *int64 `json:"restores,omitempty"`
 	Undoes   *int64 `json:"undoes,omitempty"`
@@ -220,6 +222,7 @@ func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 	}
 	if phase != progress.Complete {
 		next.RetiresHelm = earlier.RetiresHelm && (r.Restores == nil || *r.Restores > 0)
+		next.HelmStorage = earlier.HelmStorage
 	}
 	next.noteDropped(earlier)
 	next.Leftovers = slices.DeleteFunc(next.Leftovers, func(l Leftover) bool { return next.Has(l.ObjectRef) })

@@ -25,9 +25,10 @@ type Found struct {
 	// Objects are a Helm release's stored manifest, and for the rest the live objects.
 	Objects   []object.Manifest
 	Selectors []rollout.Selector
-	// Chart and HelmRevision are set if there is a Helm release.
+	// Chart and HelmRevision are set if there is a Helm release, and HelmStorage if its records are outside the addon's namespace.
 	Chart        v1.ChartStatus
 	HelmRevision int64
+	HelmStorage  string
 
 	live map[v1.ObjectRef]*object.Live
 }
@@ -37,7 +38,7 @@ func Find(ctx context.Context, s *cache.View, rendered []object.Manifest) (*Foun
 	f := &Found{live: map[v1.ObjectRef]*object.Live{}}
 	var ids []object.ID
 	if s.Addon.Spec.Adopt {
-		if err := f.readRelease(ctx, s); err != nil {
+		if err := f.findRelease(ctx, s, rendered); err != nil {
 			return nil, err
 		}
 		for _, ref := range s.Addon.Spec.Replaces {
@@ -49,7 +50,7 @@ func Find(ctx context.Context, s *cache.View, rendered []object.Manifest) (*Foun
 		ids = append(ids, manifest.ID)
 	}
 	f.Running = f.HelmRevision > 0
-	var holds []problem.Hold
+	var wanted []*object.Live
 	for _, id := range ids {
 		if !s.Client.APIs().Serves(id) && object.Defined(f.missing(rendered), id) {
 			continue // it cannot be older than its CRD, which comes first and was not found
@@ -66,15 +67,32 @@ func Find(ctx context.Context, s *cache.View, rendered []object.Manifest) (*Foun
 		shared := slices.ContainsFunc(rendered, func(m object.Manifest) bool { return m.Early && m.ObjectRef == id.ObjectRef })
 		if shared {
 			f.Objects[object.Index(f.Objects, id.ObjectRef)].Early = true
+		} else {
+			wanted = append(wanted, live)
 		}
-		if held := ownership.Held(live); held != nil && !shared {
+	}
+	if err := refuseHeld(ctx, s, wanted); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// refuseHeld names all of the objects that a GitOps tool manages.
+func refuseHeld(ctx context.Context, s *cache.View, objects []*object.Live) error {
+	var holds []problem.Hold
+	for _, live := range objects {
+		gone, err := GoneHolders(ctx, s, live)
+		if err != nil {
+			return err
+		}
+		if held := ownership.Held(live, gone...); held != nil {
 			holds = append(holds, held.Holds...)
 		}
 	}
 	if holds != nil {
-		return nil, problem.Held(holds...)
+		return problem.Held(holds...)
 	}
-	return f, nil
+	return nil
 }
 
 // FindAdded looks for the objects that an upgrade adds.

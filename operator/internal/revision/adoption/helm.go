@@ -1,22 +1,29 @@
 package adoption
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision/helmrecord"
 	"ballast.sh/ballast/operator/internal/revision/rendered"
 )
 
-// HelmRecords lists the Secrets in which Helm keeps the addon's release.
-func HelmRecords(ctx context.Context, s *cache.View) ([]*object.Live, error) {
-	secrets := object.Core("Secret", s.Addon.TargetNamespace(), "")
+// StorageAnnotation, on an Addon, names the namespace with Helm's records of the release, where nothing else shows it.
+// Ballast never searches all namespaces, since anyone who can write a Secret could then choose what it prunes.
+const StorageAnnotation = "ballast.sh/helm-storage-namespace"
+
+// HelmRecords lists the Secrets in which Helm keeps the addon's release. With no storage namespace, they are in the addon's.
+func HelmRecords(ctx context.Context, s *cache.View, storage string) ([]*object.Live, error) {
+	secrets := object.Core("Secret", cmp.Or(storage, s.Addon.TargetNamespace()), "")
 	found, err := s.Client.List(ctx, secrets, helmrecord.Selector(s.Addon.ReleaseName()))
 	if err != nil {
 		return nil, problem.Read(secrets.ObjectRef, err)
@@ -24,9 +31,41 @@ func HelmRecords(ctx context.Context, s *cache.View) ([]*object.Live, error) {
 	return found, nil
 }
 
+// findRelease looks for the Helm release where the Addon says it is, and then beside the HelmRelease that the live objects name.
+func (f *Found) findRelease(ctx context.Context, s *cache.View, rendered []object.Manifest) error {
+	err := f.readRelease(ctx, s, s.Addon.Annotations[StorageAnnotation])
+	if err != nil || f.HelmRevision > 0 {
+		return err
+	}
+	storage, err := helmReleaseNamespace(ctx, s, rendered)
+	if storage == "" {
+		return err
+	}
+	return f.readRelease(ctx, s, storage)
+}
+
+// helmReleaseNamespace returns the namespace of the HelmRelease that made the live objects, if one did. CRDs and Namespaces
+// are passed over, since they are often another release's.
+func helmReleaseNamespace(ctx context.Context, s *cache.View, rendered []object.Manifest) (string, error) {
+	for _, manifest := range rendered {
+		if manifest.IsFoundation() || !s.Client.APIs().Serves(manifest.ID) {
+			continue
+		}
+		s.Cache.Expect(manifest.ID)
+		live, err := s.Find(ctx, manifest.ID, true)
+		if err != nil {
+			return "", err
+		}
+		if live != nil {
+			return field.At[string](live.Tree(), "metadata", "labels", ownership.HelmReleaseNamespace), nil
+		}
+	}
+	return "", nil
+}
+
 // readRelease takes in the revision of the Helm release that is in effect, if there is one.
-func (f *Found) readRelease(ctx context.Context, s *cache.View) error {
-	lives, err := HelmRecords(ctx, s)
+func (f *Found) readRelease(ctx context.Context, s *cache.View, storage string) error {
+	lives, err := HelmRecords(ctx, s, storage)
 	if err != nil {
 		return err
 	}
@@ -44,6 +83,10 @@ func (f *Found) readRelease(ctx context.Context, s *cache.View) error {
 	if err != nil {
 		return problem.New(problem.Persistent, problem.Refused, "%s", err)
 	}
+	if release.Namespace != s.Addon.TargetNamespace() {
+		return nil // Flux keeps the records of releases in other namespaces too.
+	}
+	f.HelmStorage = storage
 	f.Chart = v1.ChartStatus{Name: release.Chart, Version: release.Version, AppVersion: release.AppVersion}
 	f.HelmRevision, f.Objects = helmrecord.Number(record), rendered.Manifests(release.Objects)
 	return nil

@@ -37,7 +37,9 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 	draft.Render = renders[0]
 	draft.Objects = stablevalues.Keep(draft.Objects, found.Objects, renders[0].Objects, renders[1].Objects)
 	draft.Objects = b.keepLookedUp(ctx, r, draft, found.Current())
-	draft.Selectors, draft.RetiresHelm = found.Selectors, found.HelmRevision > 0
+	draft.Selectors = found.Selectors
+	draft.RetiresHelm = found.HelmRevision > 0
+	draft.HelmStorage = found.HelmStorage
 	if r.State.Revision > 0 {
 		draft.Cause = "The last revision was lost. Generated values are taken from the live objects."
 		return nil

@@ -35,7 +35,12 @@ func Connect(ctx context.Context, config *rest.Config, renderer *addons.Renderer
 	if err != nil {
 		return Env{}, err
 	}
-	return Env{Render: renderer.Render, Lookup: client.Lookup, Cluster: client.APIs().Cluster}, nil
+	return EnvOf(client, renderer), nil
+}
+
+// EnvOf is Connect for a client that is connected.
+func EnvOf(client *kube.Client, renderer *addons.Renderer) Env {
+	return Env{Render: renderer.Render, Lookup: client.Lookup, Cluster: client.APIs().Cluster}
 }
 
 // Result describes what runs, as a chart's inputs.
@@ -45,6 +50,8 @@ type Result struct {
 	Values   field.Tree
 	Patches  []v1.Patch
 	Replaces []v1.ObjectRef
+	// SecretPaths are the values that are secret whatever they look like.
+	SecretPaths []field.Path
 	// Changes is what adoption would still do.
 	Changes []Change
 	// Live holds the objects that would be adopted.

@@ -6,16 +6,28 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/addons"
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/revision/rendered"
 	"ballast.sh/ballast/operator/internal/revision/stablevalues"
 )
 
+// Settings are what Helm's record does not say about a release.
+type Settings struct {
+	// Chart is nil if it is not at hand.
+	Chart *addons.Archive
+	// Patches stand for a post-renderer.
+	Patches []v1.Patch
+	// Secret is set if some of the values came from a Secret.
+	Secret bool
+}
+
 // Release captures a Helm release. Its changes come from Helm's own manifest, so they are the edits
 // made since, which adoption undoes. Given the chart, they also cover what renders differently now.
-func Release(ctx context.Context, env Env, release addons.Release, chart *addons.Archive) (Result, error) {
-	result := Result{Chart: release.Chart, Version: release.Version, Namespace: release.Namespace, Values: field.Tree{}}
+func Release(ctx context.Context, env Env, release addons.Release, settings Settings) (Result, error) {
+	result := Result{Chart: release.Chart, Version: release.Version, Namespace: release.Namespace, Values: field.Tree{}, Patches: settings.Patches}
 	if len(release.Values) > 0 {
 		values, err := field.Decode(release.Values)
 		if err != nil {
@@ -30,12 +42,13 @@ func Release(ctx context.Context, env Env, release addons.Release, chart *addons
 		return Result{}, err
 	}
 	result.Live = liveOf(recorded)
-	if chart == nil {
+	if settings.Chart == nil {
 		result.Unrendered = true
 		result.Changes = env.changes(recorded)
 		return result, nil
 	}
-	input := env.input(*chart, release.Name, result)
+	input := env.input(*settings.Chart, release.Name, result)
+	input.Secret = input.Secret || settings.Secret
 	input.Revision = max(input.Revision, release.Revision)
 	pairs, hooks, err := env.renderOver(ctx, input, recorded)
 	if err != nil {
@@ -46,6 +59,27 @@ func Release(ctx context.Context, env Env, release addons.Release, chart *addons
 	result.Refusals = overwrittenSecrets(pairs)
 	err = result.addLeftovers(ctx, env, recorded)
 	return result, err
+}
+
+// PatchTargets lists what a post-renderer's patches may have selected: a release's objects and, given the chart, those that they deleted.
+func PatchTargets(ctx context.Context, env Env, release addons.Release, chart *addons.Archive) ([]object.Manifest, error) {
+	objects := rendered.Manifests(release.Objects)
+	if chart == nil {
+		return objects, nil
+	}
+	input := env.input(*chart, release.Name, Result{Namespace: release.Namespace})
+	input.Values = release.Values
+	input.Secret = true
+	output, err := env.Render(ctx, input)
+	if err != nil {
+		return nil, fmt.Errorf("rendering release %s: %w", release.Name, err)
+	}
+	for _, m := range rendered.Manifests(output.Objects) {
+		if !m.Early && object.Index(objects, m.ObjectRef) < 0 {
+			objects = append(objects, m)
+		}
+	}
+	return objects, nil
 }
 
 // Supersede adds what a built-in chart would prune from the Helm release whose place it takes.
@@ -64,6 +98,11 @@ func (r *Result) readRelease(ctx context.Context, env Env, release addons.Releas
 		return nil, err
 	}
 	r.secrets = secretTextsOf(pairs)
+	for _, p := range pairs {
+		// Flux's labels only say who manages an object, so that to lose them is no change.
+		field.Remove(p.rendered, field.Named("metadata", "labels", ownership.HelmReleaseName))
+		field.Remove(p.rendered, field.Named("metadata", "labels", ownership.HelmReleaseNamespace))
+	}
 	return pairs[:len(release.Objects)], nil
 }
 

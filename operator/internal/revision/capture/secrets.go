@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -11,8 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/credential"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -87,7 +89,14 @@ func anyText(value any, test func(string) bool) bool {
 // TakeSecretValues removes from the values, and returns, those that are in the release's Secrets or that look like credentials.
 func (r *Result) TakeSecretValues() field.Tree {
 	r.Values, _ = field.Decode(field.JSON(r.Values)) // The readers' own types become plain ones.
-	return r.secrets.take(r.Values)
+	all := runtime.DeepCopyJSON(r.Values)
+	taken := r.secrets.take(r.Values)
+	for _, path := range r.SecretPaths {
+		value, _ := field.Get(all, path)
+		field.Set(taken, path, value)
+		field.Remove(r.Values, path)
+	}
+	return taken
 }
 
 // take moves a list as a whole, since lists are not merged.
@@ -112,14 +121,45 @@ func (s secretTexts) take(values field.Tree) field.Tree {
 	return taken
 }
 
-// SecretPatches lists the targets of the patches that hold a secret. Unlike a value, a patch cannot be read from a Secret.
-func (r Result) SecretPatches() (targets []v1.Target) {
+// SecretPatches names the targets of the patches that hold a secret. Unlike a value, a patch cannot be read from a Secret.
+func (r Result) SecretPatches() (targets []string) {
 	for _, patch := range r.Patches {
-		var body any
-		_ = yaml.Unmarshal([]byte(patch.Patch), &body) // patchesFor has encoded it.
-		if credential.In("", body) || anyText(body, r.secrets.within) {
-			targets = append(targets, *patch.Target)
+		documents, _ := addons.ReadDocuments([]byte(patch.Patch)) // A render says what is wrong with one that does not parse.
+		for _, document := range documents {
+			var body any
+			_ = json.Unmarshal(document.JSON, &body) // ReadDocuments has encoded it.
+			own := v1.Target{Kind: field.At[string](body, "kind"), Name: field.At[string](body, "metadata", "name")}
+			target := cmp.Or(patch.Target, &own)
+			if setsSecretData(target.Kind, body) || setsCredential(body) || anyText(body, r.secrets.within) {
+				targets = append(targets, strings.TrimSpace(cmp.Or(target.Kind, "an object")+" "+target.Name))
+			}
 		}
 	}
 	return targets
+}
+
+// writes returns what a patch sets, under the pointer of each operation of a JSON patch, or under each top field of a merge patch.
+func writes(patch any) field.Tree {
+	written := field.Tree{}
+	for key, value := range field.At[field.Tree](patch) {
+		written["/"+key] = value
+	}
+	for _, operation := range field.At[[]any](patch) {
+		written[field.At[string](operation, "path")] = field.At[any](operation, "value")
+	}
+	return written
+}
+
+func setsCredential(patch any) bool {
+	return credential.In("", patch) || credential.In("", writes(patch))
+}
+
+func setsSecretData(kind string, patch any) bool {
+	for pointer, value := range writes(patch) {
+		isData := strings.HasPrefix(pointer, "/data") || strings.HasPrefix(pointer, "/stringData")
+		if kind == "Secret" && isData && value != nil {
+			return true
+		}
+	}
+	return false
 }

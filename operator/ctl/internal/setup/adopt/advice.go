@@ -1,12 +1,19 @@
 package adopt
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/internal/core/ownership"
+	"ballast.sh/ballast/operator/internal/revision/adoption"
 	"ballast.sh/ballast/operator/internal/revision/capture"
 )
 
@@ -21,8 +28,6 @@ var handoverAdvice = map[ownership.Installer]string{
 		"Do not use --disable, which deletes the objects.",
 	ownership.Helm: "Stop any pipeline that runs `helm upgrade`. Do not run `helm uninstall`, which deletes the objects: " +
 		"Ballast removes the release's record once the addon is healthy.",
-	ownership.Flux: "Ballast does not adopt objects with Flux's labels. Suspend the HelmRelease or Kustomization, delete it while it is " +
-		"suspended, then remove the toolkit.fluxcd.io labels from the objects.",
 	ownership.ArgoCD: "Ballast does not adopt objects that Argo CD tracks. Run `argocd app delete APP --cascade=false`, then remove the " +
 		"argocd.argoproj.io annotation or label from the objects.",
 	ownership.AddonManager: "If it runs here, it puts back objects labelled addonmanager.kubernetes.io/mode. Adopt them, then take " +
@@ -31,7 +36,7 @@ var handoverAdvice = map[ownership.Installer]string{
 }
 
 // refuse says what the Addon would break, if anything.
-func (a *adopter) refuse(result capture.Result) error {
+func (a *adopter) refuse(result capture.Result, chart v1.Chart) error {
 	if len(result.Refusals) == 0 {
 		return nil
 	}
@@ -39,30 +44,64 @@ func (a *adopter) refuse(result capture.Result) error {
 	for _, refusal := range result.Refusals {
 		a.notes.Hanging(2, output.Plain, refusal)
 	}
-	if a.Repository != "" {
+	if !chart.IsBuiltin() {
 		return exit.No.Errorf("%s cannot be adopted as it is", a.Name)
 	}
 	return exit.No.Errorf("%s cannot be adopted with the built-in chart; use the chart that installed it, "+
 		"which for a Helm release takes --repository", a.Name)
 }
 
-func (a *adopter) advise(result capture.Result) {
+func (a *adopter) advise(ctx context.Context, result capture.Result, spec v1.AddonSpec) {
 	p := a.notes
 	printAdoptionChanges(p, result)
-	if len(result.Patches) > 0 {
+	if len(result.Patches) > 0 && spec.Chart.IsBuiltin() {
 		p.Linef("The patches keep settings for which the chart has no value. Remove a patch to get the chart's default.")
 	}
-	if result.Chart == "cluster-autoscaler" && a.Repository == "" {
+	if result.Chart == "cluster-autoscaler" && spec.Chart.IsBuiltin() {
 		p.Linef("Remove image.tag to have the image follow the cluster's version.")
 	}
-	for _, installer := range result.Installers() {
-		p.Linef("\nTo stop %s from managing these objects:", p.Paint(output.Bold, string(installer)))
-		p.Paragraph(2, output.Plain, handoverAdvice[installer])
+	for _, dependency := range spec.DependsOn {
+		if _, err := a.cluster.Addons.Get(ctx, dependency.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) && !a.All {
+			p.Warnf("the Addon stalls until there is an Addon %s. Adopt that too, or remove it from dependsOn.", dependency.Name)
+		}
+	}
+	installers := result.Installers()
+	if slices.Contains(installers, ownership.Flux) {
+		// Flux is what ran Helm.
+		installers = slices.DeleteFunc(installers, func(i ownership.Installer) bool { return i == ownership.Flux || i == ownership.Helm })
+		a.adviseOnFlux(ctx, result)
+	}
+	for _, installer := range installers {
+		a.printHandover(string(installer), handoverAdvice[installer])
 	}
 	for _, holder := range result.Holders() {
 		if holder != a.Name {
 			p.Warnf("these objects carry the label of Addon %s. While that Addon exists, no other Addon can adopt them.", holder)
 		}
+	}
+}
+
+func (a *adopter) printHandover(installer, advice string) {
+	a.notes.Linef("\nTo stop %s from managing these objects:", a.notes.Paint(output.Bold, installer))
+	a.notes.Paragraph(2, output.Plain, advice)
+}
+
+// adviseOnFlux says how to stop each HelmRelease and Kustomization that the objects name, unless it is known to be gone.
+func (a *adopter) adviseOnFlux(ctx context.Context, result capture.Result) {
+	for _, holder := range result.FluxHolders() {
+		if exists, err := adoption.Exists(ctx, a.client, holder); err == nil && !exists {
+			continue
+		}
+		advice := fmt.Sprintf("Run `flux suspend %s %s -n %s`, and only then remove it from Git. "+
+			"If it is deleted while it is not suspended, Flux deletes the objects. The Addon waits until it is gone.",
+			strings.ToLower(holder.Kind), holder.Name, holder.Namespace)
+		if holder.Kind == "Kustomization" {
+			advice += " If it also holds other things, keep it: annotate these objects with kustomize.toolkit.fluxcd.io/prune=disabled, " +
+				"remove their manifests from Git, and then remove their label kustomize.toolkit.fluxcd.io/name."
+		} else if dependents := a.flux.Dependents(holder.Namespace, holder.Name); dependents != nil && !a.All {
+			advice += fmt.Sprintf(" Flux then stops upgrading %s, until that is adopted too or loses its dependsOn.", strings.Join(dependents, " and "))
+		}
+		a.printHandover(holder.String(), advice)
 	}
 }
 

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,8 +22,8 @@ import (
 // withholdValues moves the values that are not to be printed out of a result, into a Secret that the spec reads.
 func (a *adopter) withholdValues(ctx context.Context, result *capture.Result, spec *v1.AddonSpec) error {
 	if patched := result.SecretPatches(); len(patched) > 0 && !a.ShowSecrets {
-		return exit.No.Errorf("%s %s has a credential in plain text, which the Addon could keep only in a patch; "+
-			"have it read that from a Secret first, or give --show-secrets", patched[0].Kind, patched[0].Name)
+		return exit.No.Errorf("%s has a credential in plain text, which the Addon could keep only in a patch; "+
+			"have it read that from a Secret first, or give --show-secrets", patched[0])
 	}
 	source := v1.ValuesSource{Kind: "Secret", Name: a.Name + "-secret-values", Key: "values.yaml"}
 	var values field.Tree
@@ -37,12 +40,28 @@ func (a *adopter) withholdValues(ctx context.Context, result *capture.Result, sp
 			return nil
 		}
 	}
+	spec.ValuesFrom = append(spec.ValuesFrom, source)
+	if a.cluster == nil {
+		a.notes.Warnf("what looks like a credential is not printed: %s. Put that in the key %s of Secret %s/%s, which the Addon needs, "+
+			"or give --show-secrets.", strings.Join(valuePaths("values", values), ", "), source.Key, result.Namespace, source.Name)
+		return nil
+	}
 	if err := a.saveInSecret(ctx, result.Namespace, source, values); err != nil {
 		return err
 	}
-	spec.ValuesFrom = []v1.ValuesSource{source}
 	a.notes.Linef("The values that are not printed are in Secret %s/%s, which the Addon needs.", result.Namespace, source.Name)
 	return nil
+}
+
+func valuePaths(path string, value any) (paths []string) {
+	tree, isMap := value.(field.Tree)
+	if !isMap {
+		return []string{path}
+	}
+	for _, key := range slices.Sorted(maps.Keys(tree)) {
+		paths = append(paths, valuePaths(path+"."+key, tree[key])...)
+	}
+	return paths
 }
 
 // saveInSecret never overwrites a Secret, but can be run again.

@@ -66,3 +66,10 @@ func TestAFaultInALaterEntryIsFoundNow(t *testing.T) {
 		}
 	}
 }
+
+func TestEachEntryThatCanApplyHasASample(t *testing.T) {
+	got := Samples(specFor("1.34.7", ">=1.33 <1.36", "1.35", ">=1.35", "<=1.30", ">1.32 <1.31"), "v1.34.2-eks-1")
+	if want := "v1.34.7,v1.34.2-eks-1,,v1.36.0,v1.30.0,"; strings.Join(got, ",") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}

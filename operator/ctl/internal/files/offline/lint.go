@@ -122,7 +122,8 @@ type linter struct {
 
 func (l *linter) add(severity Severity, path []string, message string) {
 	l.findings = append(l.findings, Finding{
-		File: l.place.File, Line: l.place.LineOf(l.name, path), Addon: l.name, Severity: severity, Message: strings.Join(strings.Fields(message), " "),
+		File: l.place.File, Line: l.place.LineOf(l.name, path), Addon: l.name, Severity: severity,
+		Message: strings.Join(strings.Fields(message), " "),
 	})
 }
 
@@ -147,19 +148,31 @@ func (l *linter) checkDependencies(inputs *files.Set, addon files.Addon) {
 }
 
 func (l *linter) checkRender(ctx context.Context, r *Renderer, inputs *files.Set, addon files.Addon) {
-	faults := build.Faults(addon.Addon)
-	if len(faults) == 0 {
-		rendered, err := r.Render(ctx, inputs, addon, nil)
-		if err != nil {
-			faults = []error{err}
-		} else {
-			l.checkSignature(ctx, r, inputs, addon)
-			l.checkUnused(ctx, r, addon.Spec, rendered)
-		}
-		if err == nil && rendered.Caveat != "" {
-			l.add(Warning, []string{"spec", "valuesFrom"}, rendered.Caveat)
-		}
+	switch faults := build.Faults(addon.Addon); {
+	case len(faults) > 0:
+		l.addFaults(addon, faults...)
+	case len(addon.Spec.Kubernetes) > 0:
+		l.checkEntries(ctx, r, inputs, addon)
+	default:
+		l.checkRenderOnce(ctx, r, inputs, addon)
 	}
+}
+
+// checkRenderOnce renders an Addon for the version of Kubernetes that the renderer assumes.
+func (l *linter) checkRenderOnce(ctx context.Context, r *Renderer, inputs *files.Set, addon files.Addon) {
+	rendered, err := r.Render(ctx, inputs, addon, nil)
+	if err != nil {
+		l.addFaults(addon, err)
+		return
+	}
+	l.checkSignature(ctx, r, inputs, addon)
+	l.checkUnused(ctx, r, addon.Spec, rendered)
+	if rendered.Caveat != "" {
+		l.add(Warning, []string{"spec", "valuesFrom"}, rendered.Caveat)
+	}
+}
+
+func (l *linter) addFaults(addon files.Addon, faults ...error) {
 	for _, fault := range faults {
 		p, severity := preview.ProblemOf(fault), Error
 		if p.Unknown {

@@ -19,10 +19,14 @@ type valuesAt struct {
 
 func inlineValues(spec v1.AddonSpec) []valuesAt {
 	top := valuePath{steps: []string{"spec"}, text: "spec"}
-	return []valuesAt{
+	all := []valuesAt{
 		{path: top.key("values"), values: valuesOf(nil, v1.AddonSpec{Values: spec.Values})},
 		{path: top.key("valuesYAML"), values: valuesOf(nil, v1.AddonSpec{ValuesYAML: spec.ValuesYAML})},
 	}
+	for i, entry := range spec.Kubernetes {
+		all = append(all, valuesAt{path: top.key("kubernetes").index(i).key("values"), values: valuesOf(nil, v1.AddonSpec{Values: entry.Values})})
+	}
+	return all
 }
 
 // valuesOf gives nothing for values that do not parse, which checkRender reports.

@@ -28,6 +28,8 @@ type Edit struct {
 type Edited struct {
 	Edits []Edit
 	Chart addons.Archive
+	// Entry is the version of the entry of spec.kubernetes that applies, if any.
+	Entry string
 	// Render renders the addon with another spec.
 	Render func(v1.AddonSpec) ([]object.Manifest, error)
 	Mask   mask.Masker
@@ -55,6 +57,7 @@ func (c *Cluster) Edits(ctx context.Context, addon *v1.Addon) (e Edited, err err
 		e.Edits = append(e.Edits, f.editsIn(step)...)
 	}
 	e.Mask = f.Head.Mask()
+	e.Entry = f.Spec.Entry().Version
 	if e.Restored, err = f.Spec.Restored(f.Head); err != nil {
 		return e, err
 	}

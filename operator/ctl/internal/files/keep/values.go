@@ -45,18 +45,43 @@ func (k *keeper) keepAsValue(e preview.Edit) (done bool) {
 	field.Set(wanted[e.Object], e.Path, value)
 	guesses := guessesFor(nil, k.values(), e.Path, old, value)
 	for _, g := range guesses[:min(len(guesses), maxGuesses)] {
-		spec, values := k.Addon.Spec, field.Tree{}
-		if spec.Values != nil {
-			values, _ = field.Decode(spec.Values.Raw) // The server has validated it.
-		}
-		field.Set(values, field.Named(g.keys...), g.value)
-		spec.Values = &runtime.RawExtension{Raw: field.JSON(values)}
+		spec := k.with(g)
 		if objects, err := k.render(spec); err == nil && k.same(wanted, objects) {
 			k.Addon.Spec, k.objects, k.kept = spec, objects, append(k.kept, describe(e)+", as the value "+strings.Join(g.keys, "."))
 			return true
 		}
 	}
 	return false
+}
+
+// with returns the spec with a guess in it. That goes into the entry of spec.kubernetes that applies if the entry has the value, which
+// would otherwise override it.
+func (k *keeper) with(g guess) v1.AddonSpec {
+	spec, path := *k.Addon.Spec.DeepCopy(), field.Named(g.keys...)
+	into := &spec.Values
+	if entry := k.entryIn(spec); field.Has(treeOf(entry.Values), path) {
+		into = &entry.Values
+	}
+	values := treeOf(*into)
+	field.Set(values, path, g.value)
+	*into = &runtime.RawExtension{Raw: field.JSON(values)}
+	return spec
+}
+
+// entryIn points to the entry of spec.kubernetes that applies, or to an empty one.
+func (k *keeper) entryIn(spec v1.AddonSpec) *v1.KubernetesEntry {
+	if i := slices.IndexFunc(spec.Kubernetes, func(e v1.KubernetesEntry) bool { return e.Version == k.Entry }); i >= 0 {
+		return &spec.Kubernetes[i]
+	}
+	return &v1.KubernetesEntry{}
+}
+
+func treeOf(values *runtime.RawExtension) field.Tree {
+	if values == nil {
+		return field.Tree{}
+	}
+	tree, _ := field.Decode(values.Raw) // The server has validated it.
+	return tree
 }
 
 // same ignores generated values, and the checksums by which charts restart pods when their settings change.
@@ -114,7 +139,8 @@ func (k *keeper) values() field.Tree {
 			}
 		}
 	}
-	merged, _ := addons.MergeStoredValues([]addons.ValuesFile{{Source: "values.yaml", Data: defaults}}, k.Addon.Spec)
+	entry := addons.ValuesFile{Data: field.JSON(treeOf(k.entryIn(k.Addon.Spec).Values))}
+	merged, _ := addons.MergeStoredValues([]addons.ValuesFile{{Source: "values.yaml", Data: defaults}}, k.Addon.Spec, entry)
 	tree, _ := field.Decode(merged)
 	return tree
 }

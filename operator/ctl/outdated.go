@@ -1,6 +1,7 @@
 package ctl
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -8,7 +9,9 @@ import (
 	"ballast.sh/ballast/addons"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files"
+	"ballast.sh/ballast/operator/ctl/internal/files/offline"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 )
 
 func outdatedCommand(connection *cluster.Flags) *cobra.Command {
@@ -18,26 +21,39 @@ func outdatedCommand(connection *cluster.Flags) *cobra.Command {
 		Long: `List the running version of each addon's chart, its newest patch version, and its newest version.
 Pre-releases are left out. With -f or -k, it reads the files and needs no cluster.
 
+With --kube-version, it leaves out the versions whose kubeVersion excludes that version of Kubernetes,
+and compares the rest with the chartVersion that spec.kubernetes has for it.
+
 Repositories are queried from this machine, and the built-in charts are those of this addonctl.
 Exits 0 whether or not anything is newer, and 4 if a repository or a cluster cannot be reached.`,
 		Example: `  addonctl outdated -f addons/
+  addonctl outdated --kube-version 1.35
   addonctl outdated --all-contexts -o json`,
 	}
 	inputs, clusters, format := fileFlags(cmd), cluster.AddFleetFlags(cmd, connection), output.Flag(cmd)
+	kubeVersion := cmd.Flags().String("kube-version", "", "List only the charts for this `version` of Kubernetes")
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
+		outdated := files.Outdated{Fetcher: addons.NewFetcher()}
+		if *kubeVersion != "" {
+			target, err := apiversions.ParseFlag(*kubeVersion)
+			if err != nil {
+				return err
+			}
+			outdated.KubeVersion = "v" + target.String()
+		}
 		stop := output.ShowProgress(cmd, "Listing the charts' versions")
 		var results []cluster.Answer[[]files.ChartVersions]
-		if fetcher := addons.NewFetcher(); inputs.Given() {
+		if inputs.Given() {
 			results, err = cluster.Offline(clusters, func(context string) ([]files.ChartVersions, error) {
 				set, err := inputs.read(context, names)
 				if err != nil {
 					return nil, err
 				}
-				return files.OutdatedInFiles(cmd.Context(), fetcher, set), nil
+				return outdated.InFiles(cmd.Context(), set, cmp.Or(outdated.KubeVersion, offline.KubeVersion)), nil
 			})
 		} else {
 			results, err = cluster.AskLimited(cmd.Context(), clusters, func(ctx context.Context, conn *cluster.Conn) ([]files.ChartVersions, error) {
-				return files.OutdatedInCluster(ctx, fetcher, conn, inputs.selector.with(names))
+				return outdated.InCluster(ctx, conn, inputs.selector.with(names))
 			})
 		}
 		stop()

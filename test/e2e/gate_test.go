@@ -60,10 +60,10 @@ func TestDiffAndPreflightWarnOfWhatHasCausedOutages(t *testing.T) {
 	risky := h.addonYAML(h.name, published, withValues("{risky: true, memory: 64Mi, label: node-role.kubernetes.io/master, more: secrets}"))
 	warnings := []string{
 		"memory limit of web, from 256Mi to 64Mi", "get secrets", "to ServiceAccount web", `whenever it is down: closed.example.com"`,
-		"RetiredNodeLabel", "1.28 against the API server's",
+		"RetiredNodeLabel", "KubeProxySkew",
 	}
-	h.diff(risky, "--fail-on=warning", "-o", "json").wantCode(1).wantOutput(warnings...)
-	h.pipe(risky, h.command("addonctl", "preflight", h.name, "-f-", "--kube-version=1.35", "-o", "json")).wantCode(0).wantOutput(warnings...)
+	h.diff(risky, "--fail-on=warning", "-o", "json").wantCode(1).wantOutput(warnings...).wantOutput("1.28 against the API server's")
+	h.pipe(risky, h.command("addonctl", "preflight", h.name, "-f-", "--kube-version=1.35", "-o", "json")).wantCode(1).wantOutput(warnings...)
 }
 
 func TestAnUnrelatedBudgetBlocksNeitherPreflightNorARollout(t *testing.T) {

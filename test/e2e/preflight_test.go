@@ -88,7 +88,7 @@ func TestPreflightBlocksWhatWouldBreakAndPassesTheRest(t *testing.T) {
 		got["picks"] != "Passed[]" || got["always"] != "Passed[]" {
 		t.Errorf("on a version that has only policy/v1beta1, with kubeadm told to keep off: %v", got)
 	}
-	h.pipe(files, h.command("addonctl", "preflight", "-f-", "--kube-version=1.35")).wantCode(1).wantPlainColumns().wantOutput("coredns  Passed")
+	h.pipe(files, h.command("addonctl", "preflight", "-f-", "--kube-version=1.35")).wantCode(1).wantPlainColumns().wantOutput("coredns  not known")
 
 	fleet := "--kubeconfig=" + h.fleetKubeconfig("up", "down")
 	wantSame(h, "the results", h.preflight(4, "", "--kube-version=1.35", "--all-contexts", fleet), map[string]string{"uppicks": "Passed[]", "down": "Unknown[{Unknown NoAnswer}]"})

@@ -96,6 +96,16 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
 	return c.StartScheduler(ctx)
 }
 
+// Upgrade replaces the programs with those of another release, on the same port and the same etcd.
+func (c *ControlPlane) Upgrade(ctx context.Context, kubeVersion string) error {
+	if _, err := tools.FindFor(ctx, "kube-apiserver", kubeVersion); err != nil { // Installing it is no part of the outage.
+		return err
+	}
+	c.StopAPIServer()
+	c.options.KubeVersion = kubeVersion
+	return c.StartAPIServer(ctx)
+}
+
 func (c *ControlPlane) hasRealNodes() bool {
 	return c.options.Address != ""
 }

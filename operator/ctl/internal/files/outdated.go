@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -14,10 +15,15 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/internal/core/kubeversion"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
-const parallelLookups = 8
+const (
+	parallelLookups = 8
+	// mostFetched bounds the archives of one chart that are fetched to read their kubeVersion, which a registry does not list.
+	mostFetched = 50
+)
 
 // ChartVersions is one addon. A chart from a URL or from an object has no newer versions to list,
 // and a cluster that gave no answer has only a problem.
@@ -27,6 +33,10 @@ type ChartVersions struct {
 	Chart   string `json:"chart,omitempty"`
 	// Running is the version in the cluster, or the one that a file asks for.
 	Running string `json:"running,omitempty"`
+	// Planned is the chartVersion of the entry of spec.kubernetes for --kube-version. The newer versions are then newer than that.
+	Planned string `json:"planned,omitempty"`
+	// Unsupported is set if spec.kubernetes has no entry for --kube-version.
+	Unsupported bool `json:"unsupported,omitempty"`
 	// NewestPatch has the same major and minor version.
 	NewestPatch string `json:"newestPatch,omitempty"`
 	Newest      string `json:"newest,omitempty"`
@@ -37,23 +47,31 @@ type ChartVersions struct {
 // credentials returns the data of an Addon's chart.secretRef. Without any, the repository is queried anonymously.
 type credentials func(*v1.Addon) map[string][]byte
 
-// OutdatedInFiles checks the Addons of some files.
-func OutdatedInFiles(ctx context.Context, fetcher *addons.Fetcher, files *Set) []ChartVersions {
+// Outdated looks up the newer versions of charts.
+type Outdated struct {
+	Fetcher *addons.Fetcher
+	// KubeVersion, if set, leaves out the versions whose kubeVersion excludes it.
+	KubeVersion string
+}
+
+// InFiles checks the Addons of some files. Their entries of spec.kubernetes are picked for an assumed version of Kubernetes.
+func (o Outdated) InFiles(ctx context.Context, files *Set, assumed string) []ChartVersions {
 	var all []v1.Addon
 	for _, addon := range files.Addons {
 		all = append(all, *addon.Addon)
+		all[len(all)-1].Status = v1.AddonStatus{KubeVersion: assumed}
 	}
-	return checkVersions(ctx, fetcher, all, func(addon *v1.Addon) map[string][]byte {
+	return o.checkAll(ctx, all, func(addon *v1.Addon) map[string][]byte {
 		sources, _ := files.SourcesOf(addon)
 		data, _ := sources.Secret(addon, addon.Spec.Chart.SecretRef)
 		return data
 	})
 }
 
-// OutdatedInCluster checks a cluster's Addons.
-func OutdatedInCluster(ctx context.Context, fetcher *addons.Fetcher, conn *cluster.Conn, selection cluster.Selection) ([]ChartVersions, error) {
+// InCluster checks a cluster's Addons.
+func (o Outdated) InCluster(ctx context.Context, conn *cluster.Conn, selection cluster.Selection) ([]ChartVersions, error) {
 	all, err := conn.Select(ctx, selection)
-	return checkVersions(ctx, fetcher, all, func(addon *v1.Addon) map[string][]byte {
+	return o.checkAll(ctx, all, func(addon *v1.Addon) map[string][]byte {
 		ref := addon.Spec.Chart.SecretRef
 		if ref == nil {
 			return nil
@@ -64,28 +82,76 @@ func OutdatedInCluster(ctx context.Context, fetcher *addons.Fetcher, conn *clust
 	}), err
 }
 
-func checkVersions(ctx context.Context, fetcher *addons.Fetcher, all []v1.Addon, secretOf credentials) []ChartVersions {
+func (o Outdated) checkAll(ctx context.Context, all []v1.Addon, secretOf credentials) []ChartVersions {
 	items := make([]ChartVersions, len(all))
 	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelLookups, len(all), func(i int) {
-		chart := all[i].Spec.Chart
-		items[i] = ChartVersions{Name: all[i].Name, Chart: chart.Name, Running: chart.Version}
-		if running := all[i].Status.Chart; running != nil && running.Name == chart.Name {
-			items[i].Running = cmp.Or(running.Version, chart.Version)
-		}
-		if chart.From != nil || chart.URL != "" {
-			return
-		}
-		releases, err := fetcher.Releases(ctx, chart, secretOf(&all[i]))
-		if items[i].compare(releases); err != nil {
+		items[i] = o.versionsOf(&all[i])
+		if err := o.findNewer(ctx, &items[i], &all[i], secretOf); err != nil {
 			items[i].Problem = err.Error()
 		}
 	})
 	return items
 }
 
+// versionsOf says what an Addon has, without asking a repository.
+func (o Outdated) versionsOf(addon *v1.Addon) ChartVersions {
+	entry, _ := kubeversion.Match(&addon.Spec, addon.Status.KubeVersion) // With no match, spec.chart has the only version to go by.
+	chart := kubeversion.Chart(addon.Spec.Chart, entry)
+	item := ChartVersions{Name: addon.Name, Chart: chart.Name, Running: chart.Version}
+	if running := addon.Status.Chart; running != nil && running.Name == chart.Name {
+		item.Running = cmp.Or(running.Version, chart.Version)
+	}
+	if o.KubeVersion == "" {
+		return item
+	}
+	entry, err := kubeversion.Match(&addon.Spec, o.KubeVersion)
+	item.Unsupported = err != nil
+	if entry.ChartVersion != item.Running {
+		item.Planned = entry.ChartVersion
+	}
+	return item
+}
+
+func (o Outdated) findNewer(ctx context.Context, item *ChartVersions, addon *v1.Addon, secretOf credentials) error {
+	chart := addon.Spec.Chart
+	if chart.From != nil || chart.URL != "" {
+		return nil
+	}
+	secret := secretOf(addon)
+	releases, err := o.Fetcher.Releases(ctx, chart, secret)
+	if err != nil {
+		return err
+	}
+	// Only the releases that would be shown are fetched. One that does not fit is dropped, and the next takes its place.
+	fitting := map[string]bool{"": true}
+	for range mostFetched {
+		found := *item
+		found.compare(releases)
+		release := found.Newest
+		if fitting[release] {
+			release = found.NewestPatch
+		}
+		if o.KubeVersion == "" || fitting[release] {
+			*item = found
+			return nil
+		}
+		chart.Version = release
+		chart.Digest = ""
+		archive, err := o.Fetcher.Fetch(ctx, chart, secret)
+		if err != nil {
+			return err
+		}
+		fitting[release] = kubeversion.ChartAllows(archive.KubeVersion, o.KubeVersion)
+		if !fitting[release] {
+			releases = slices.DeleteFunc(releases, func(other string) bool { return other == release })
+		}
+	}
+	return fmt.Errorf("stopped looking for a release for Kubernetes %s after the %d newest", o.KubeVersion, mostFetched)
+}
+
 // compare takes the releases, oldest first.
 func (i *ChartVersions) compare(releases []string) {
-	running, err := semver.NewVersion(i.Running)
+	running, err := semver.NewVersion(cmp.Or(i.Planned, i.Running))
 	for _, release := range releases {
 		if i.Newest = release; err != nil {
 			continue
@@ -130,6 +196,12 @@ func PrintOutdated(p *output.Printer, items []ChartVersions, many bool) {
 		row := table.Row(cells...)
 		if item.Outdated {
 			row.Style(3, output.Yellow)
+		}
+		if item.Planned != "" {
+			row.Note(output.Faint, "spec.kubernetes has chart "+item.Planned+" for that version of Kubernetes")
+		}
+		if item.Unsupported {
+			row.Note(output.Yellow, "spec.kubernetes has no entry for that version of Kubernetes")
 		}
 		if item.Problem != "" {
 			row.Note(output.Red, item.Problem)

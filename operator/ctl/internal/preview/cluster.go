@@ -32,6 +32,7 @@ type Cluster struct {
 
 	cache    *cache.Cache
 	builder  *build.Builder
+	fetcher  *addons.Fetcher
 	renderer *addons.Renderer
 	stop     context.CancelFunc
 }
@@ -57,7 +58,8 @@ func Open(ctx context.Context, config *rest.Config, namespace string, existing [
 	}
 	go c.cache.RunDiscovery(ctx)
 	c.renderer = addons.NewRenderer()
-	c.builder = &build.Builder{Store: c.Store, Fetcher: addons.NewFetcher(), Renderer: c.renderer}
+	c.fetcher = addons.NewFetcher()
+	c.builder = &build.Builder{Store: c.Store, Fetcher: c.fetcher, Renderer: c.renderer}
 	return c, nil
 }
 

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,14 +55,11 @@ func selects(node any, label string) bool {
 	return slices.ContainsFunc(field.At[[]any](node), func(item any) bool { return selects(item, label) })
 }
 
-var kubeProxyImage = regexp.MustCompile(`"image":"(?:[^"]*/)?kube-proxy(?:-[a-z0-9]+)?:v?1\.(\d{1,3})\.`)
-
 func (c *Cluster) kubeProxySkew(ctx context.Context, m object.Manifest, server int) []risk {
-	image := kubeProxyImage.FindSubmatch(m.JSON)
-	if image == nil || !m.IsDaemonSet() {
+	proxy, runs := kubeProxy.minorIn(m)
+	if !runs || !m.IsDaemonSet() {
 		return nil
 	}
-	proxy, _ := strconv.Atoi(string(image[1])) // It has only digits.
 	nodes, err := c.Client.Lookup(ctx, "v1", "Node", "", "")
 	if err != nil {
 		return []risk{{reason: "NotCompared", summary: "runs kube-proxy, and the nodes' versions cannot be read: " + err.Error()}}
@@ -80,15 +75,11 @@ func (c *Cluster) kubeProxySkew(ctx context.Context, m object.Manifest, server i
 
 // skews follows Kubernetes's version skew policy. kubelets counts the nodes of each minor version.
 func skews(proxy, server int, kubelets map[int]int) (faults []string) {
-	allowed := 3
-	if proxy < 25 {
-		allowed = 2
-	}
-	if proxy > server || server-proxy > allowed {
+	if !kubeProxy.fits(proxy, server) {
 		faults = append(faults, fmt.Sprintf("1.%d against the API server's 1.%d", proxy, server))
 	}
 	for _, kubelet := range slices.Sorted(maps.Keys(kubelets)) {
-		if max(kubelet-proxy, proxy-kubelet) > allowed {
+		if max(kubelet-proxy, proxy-kubelet) > kubeProxy.lag(proxy) {
 			faults = append(faults, fmt.Sprintf("1.%d against 1.%d on %d of the nodes", proxy, kubelet, kubelets[kubelet]))
 		}
 	}

@@ -31,6 +31,8 @@ type Finding struct {
 	Reason   string       `json:"reason"`
 	Object   v1.ObjectRef `json:"object,omitzero"`
 	Message  string       `json:"message"`
+	// UpgradeTo is the chart or the program, with its version, to upgrade to before Kubernetes is.
+	UpgradeTo string `json:"upgradeTo,omitempty"`
 	// Waiver is the reason for which it was waived.
 	Waiver string `json:"waiver,omitempty"`
 }
@@ -54,52 +56,76 @@ func failed(err error) Finding {
 	return Finding{Severity: Blocker, Reason: p.Reason, Message: p.Message}
 }
 
-// Preflight renders each Addon for another version of Kubernetes, and returns the findings for each.
-func (c *Cluster) Preflight(ctx context.Context, proposals []Proposal, target *version.Version) ([][]Finding, error) {
+// target is the cluster as it would be on another version of Kubernetes. from is the minor version that it has now.
+type target struct {
+	addons.Cluster
+
+	from, minor int
+	// isPresent is set if the cluster has this very version, as in the review before a rollout.
+	isPresent bool
+}
+
+// Preflight renders each Addon for another version of Kubernetes, and returns the plan for each.
+func (c *Cluster) Preflight(ctx context.Context, proposals []Proposal, to *version.Version) ([]Outlook, error) {
 	now := c.Client.APIs().Cluster
 	current, err := version.ParseGeneric(now.Version)
 	if err != nil {
 		return nil, fmt.Errorf("reading the server's version: %w", err)
 	}
-	minor := int(target.Minor())
-	future := addons.Cluster{
-		Version: fmt.Sprintf("v1.%d.%d", minor, target.Patch()),
-		APIs:    apiversions.Project(now.APIs, int(current.Minor()), minor),
-	}
-	findings := make([][]Finding, len(proposals))
-	each(len(proposals), func(i int) { findings[i] = c.preflight(ctx, proposals[i], future, minor) })
-	return findings, nil
+	future := target{from: int(current.Minor()), minor: int(to.Minor())}
+	future.isPresent = future.from == future.minor && current.Patch() == to.Patch()
+	future.Version = fmt.Sprintf("v1.%d.%d", to.Minor(), to.Patch())
+	future.APIs = apiversions.Project(now.APIs, future.from, future.minor)
+	outlooks := make([]Outlook, len(proposals))
+	each(len(proposals), func(i int) { outlooks[i] = c.preflight(ctx, proposals[i], future) })
+	return outlooks, nil
 }
 
-func (c *Cluster) preflight(ctx context.Context, p Proposal, future addons.Cluster, minor int) []Finding {
-	observed, err := c.observeOn(ctx, p, future.Version)
+func (c *Cluster) preflight(ctx context.Context, p Proposal, future target) Outlook {
+	next, err := c.observeOn(ctx, p, future.Version)
 	if err != nil {
-		return []Finding{failed(err)}
+		return OutlookOf(failed(err))
 	}
-	request := observed.Request
-	render, err := c.builder.RenderFor(ctx, request, future)
+	render, err := c.builder.RenderFor(ctx, next.Request, future.Cluster)
 	if err != nil {
-		f := failed(err)
-		f.Message = fmt.Sprintf("rendering as if on %s: %s", future.Version, f.Message)
-		return []Finding{f}
+		findings := []Finding{failed(err)}
+		findings[0].Message = fmt.Sprintf("rendering as if on %s: %s", future.Version, findings[0].Message)
+		c.adviseNewerChart(ctx, p, next, future, findings)
+		return OutlookOf(findings...)
 	}
-	var findings []Finding
-	for _, manifest := range render.All() {
-		findings = append(findings, checkAPI(manifest.ID, minor)...)
+	u := c.compare(ctx, p, next, future, render)
+	findings := checkAPIs(render.All(), u.to)
+	c.adviseNewerChart(ctx, p, next, future, findings)
+	if u.held != "" {
+		findings = addNew(findings, checkAPIs(u.after, u.to))
 	}
-	findings = slices.Concat(findings,
-		c.checkBudgets(ctx, render.Objects), c.checkKubeadm(ctx, &render, minor), c.findRisks(ctx, observed, &render, minor))
-	if head := request.Head; head != nil && (head.Restores != nil && request.Inputs() == head.Inputs || p.Addon.Suspended()) {
-		// What runs is not rendered again while that lasts.
-		for _, manifest := range head.Objects {
-			findings = append(findings, unseen(checkAPI(manifest.ID, minor), findings)...)
+	skews, _ := u.checkImages()
+	findings = slices.Concat(findings, skews, c.checkBudgets(ctx, render.Objects), c.checkKubeadm(ctx, &render, u.to))
+	o := OutlookOf(addNew(findings, c.findRisks(ctx, next, &render, u.to))...)
+	if o.Plan == "" {
+		o.Plan, o.Why = c.plan(ctx, p, next, u)
+	}
+	// A rollout asks about the version that the cluster has. A skew that is there already must not block a fix to the addon.
+	for i, f := range o.Findings {
+		if u.to == u.from && slices.Contains(skews, f) {
+			o.Findings[i].Severity = Warning
 		}
 	}
-	return findings
+	return o
 }
 
-func unseen(next, known []Finding) []Finding {
-	return slices.DeleteFunc(next, func(f Finding) bool { return slices.Contains(known, f) })
+// addNew adds the findings whose reason is not yet given for their object.
+func addNew(known, more []Finding) []Finding {
+	return append(known, slices.DeleteFunc(more, func(f Finding) bool {
+		return slices.ContainsFunc(known, func(k Finding) bool { return k.Reason == f.Reason && k.Object == f.Object })
+	})...)
+}
+
+func checkAPIs(manifests []object.Manifest, minor int) (findings []Finding) {
+	for _, manifest := range manifests {
+		findings = append(findings, checkAPI(manifest.ID, minor)...)
+	}
+	return findings
 }
 
 func checkAPI(id object.ID, minor int) []Finding {

@@ -1,6 +1,8 @@
 package simulation
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/controller"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -223,5 +226,43 @@ func TestAnEntryThatWasRolledBackStaysUndoneUntilItChanges(t *testing.T) {
 		web.plan("1.35", imageFor35)
 		web.wantImage(imageFor35)
 		web.wantReason("Healthy")
+	})
+}
+
+// signedReleases is a repository that has any version of the chart, of which the maker has signed all but 3.0.0.
+type signedReleases struct{ chart }
+
+func (signedReleases) Fetch(_ context.Context, spec v1.Chart, _ map[string][]byte) (addons.Archive, error) {
+	return addons.Archive{Name: "app", Version: spec.Version, Digest: "sha256:" + spec.Version}, nil
+}
+
+func (signedReleases) Verify(_ context.Context, in addons.VerifyInput) (string, error) {
+	if in.Chart.Version != in.Archive.Version || in.Archive.Version == "3.0.0" {
+		return "", &addons.Error{Reason: "SignatureInvalid", Err: errors.New("nobody has signed it")}
+	}
+	return "maker", nil
+}
+
+func TestTheChartOfAnEntryNeedsItsOwnSignature(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		servers := web.newControlPlane()
+		connect := web.equip
+		web.equip = func(outside *controller.World) {
+			connect(outside)
+			outside.Fetcher = signedReleases{}
+		}
+		web.startOperator()
+		web.setValues(values{Image: good, Colour: "red"})
+		web.editSpec(func(spec *v1.AddonSpec) {
+			spec.Chart.Version = "1.0.0"
+			spec.Chart.Verify = &v1.Verification{Provider: v1.SignatureCosign, MatchOIDCIdentity: []v1.OIDCIdentity{{Issuer: "a", Subject: "maker"}}}
+			spec.Kubernetes = []v1.KubernetesEntry{{Version: "1.34"}, {Version: "1.35", ChartVersion: "2.0.0"}, {Version: "1.36", ChartVersion: "3.0.0"}}
+		})
+		web.wait(40 * time.Second)
+		servers.moveTo("v1.35.0")
+		web.wantReason("Healthy")
+		servers.moveTo("v1.36.0")
+		web.wantReason("SignatureInvalid")
+		web.wantRevision(2)
 	})
 }

@@ -54,6 +54,12 @@ func (b *Builder) RenderFor(ctx context.Context, r Request, cluster addons.Clust
 	if err != nil {
 		return rollout.Render{}, err
 	}
+	// The operator will refuse an entry's chart that is not signed, and that must show before the control plane moves.
+	if r.Spec.entry.Version != "" {
+		if _, err := b.verify(ctx, r, archive); err != nil {
+			return rollout.Render{}, err
+		}
+	}
 	addon := r.View.Addon
 	release := rollout.Release{
 		Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.State.Revision + 1, Upgrade: r.Head != nil,

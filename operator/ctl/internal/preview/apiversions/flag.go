@@ -6,6 +6,9 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 )
 
+// Tested is the newest minor version of Kubernetes that the built-in charts are tested on.
+const Tested = 34
+
 // ParseFlag reads --kube-version. The result always has a patch number, and keeps a suffix such as -eks-4096722, which some charts look for.
 func ParseFlag(text string) (*version.Version, error) {
 	v, err := version.Parse(text)

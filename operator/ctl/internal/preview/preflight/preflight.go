@@ -18,17 +18,18 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 )
 
-// Item is one addon's findings. Without a name it is the cluster's.
+// Item is one addon's plan and findings. Without a name it is the cluster's.
 type Item struct {
-	Context  string            `json:"context,omitempty"`
-	Name     string            `json:"name"`
-	Result   output.Verdict    `json:"result"`
-	Findings []preview.Finding `json:"findings"`
+	Context string `json:"context,omitempty"`
+	Name    string `json:"name"`
+	// Result says whether the upgrade may go ahead, as far as this addon goes.
+	Result output.Verdict `json:"result"`
+	preview.Outlook
 }
 
-func newItem(name string, findings ...preview.Finding) Item {
-	item := Item{Name: name, Result: output.Passed, Findings: append([]preview.Finding{}, findings...)}
-	for _, f := range findings {
+func newItem(name string, outlook preview.Outlook) Item {
+	item := Item{Name: name, Result: output.Passed, Outlook: outlook}
+	for _, f := range outlook.Findings {
 		if f.Severity == preview.Unknown {
 			item.Result = output.Unknown
 		}
@@ -37,6 +38,11 @@ func newItem(name string, findings ...preview.Finding) Item {
 		}
 	}
 	return item
+}
+
+// clusterItem is for a cluster that has no addons to show.
+func clusterItem(severity preview.Severity, reason, message string) []Item {
+	return []Item{newItem("", preview.OutlookOf(preview.Finding{Severity: severity, Reason: reason, Message: message}))}
 }
 
 // VersionWarning says so if a version is newer than this build has data for, and is otherwise empty.
@@ -53,6 +59,8 @@ type Options struct {
 	Version   *version.Version
 	Selection cluster.Selection
 	Waivers   preview.Waivers
+	// Strict passes no addon whose plan is not known.
+	Strict bool
 }
 
 // Of checks the Addons that a cluster would have once the files, which may be none, are applied.
@@ -71,7 +79,7 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 	}
 	proposals = slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return !o.Selection.Matches(p.Addon) })
 	if len(proposals) == 0 {
-		return []Item{newItem("", preview.Finding{Severity: preview.Blocker, Reason: "NoAddons", Message: "there are no Addons to check"})}, nil
+		return clusterItem(preview.Blocker, "NoAddons", "there are no Addons to check"), nil
 	}
 	for i := range proposals {
 		if err := files.KeepLiveKeys(ctx, conn, &proposals[i]); err != nil {
@@ -83,11 +91,15 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 		return nil, err
 	}
 	defer c.Close()
-	findings, err := c.Preflight(ctx, proposals, o.Version)
+	outlooks, err := c.Preflight(ctx, proposals, o.Version)
 	var items []Item
-	for i := range findings {
-		o.Waivers.Apply(proposals[i].Addon.Name, findings[i])
-		items = append(items, newItem(proposals[i].Addon.Name, findings[i]...))
+	for i, outlook := range outlooks {
+		o.Waivers.Apply(proposals[i].Addon.Name, outlook.Findings)
+		item := newItem(proposals[i].Addon.Name, outlook)
+		if o.Strict && item.Plan == preview.NotKnown {
+			item.Result = output.Unknown
+		}
+		items = append(items, item)
 	}
 	return items, err
 }
@@ -96,7 +108,7 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 func Items(results []cluster.Answer[[]Item]) (items []Item) {
 	for _, result := range results {
 		if result.Err != nil {
-			result.Value = []Item{newItem("", preview.Finding{Severity: preview.Unknown, Reason: "NoAnswer", Message: result.Err.Error()})}
+			result.Value = clusterItem(preview.Unknown, "NoAnswer", result.Err.Error())
 		}
 		for _, item := range result.Value {
 			item.Context = result.Context

@@ -121,10 +121,13 @@ func (w *world) reconcile(a *addon) {
 	delete(w.wakes, a.name)
 	a.excuseTrial()
 	a.notePassing()
-	logged := len(w.log.events)
+	defer w.traceEvents(a, len(w.log.events)) // A broken promise ends the reconcile with a panic.
 	if wake := w.controller.Reconcile(context.Background(), a.name); !wake.IsZero() {
 		w.wakes[a.name] = wake
 	}
+}
+
+func (w *world) traceEvents(a *addon, logged int) {
 	for _, e := range w.log.events[logged:] {
 		w.logf("  %s logs %s: %s %s", a.name, e.Type, e.Message, e.Cause)
 	}

@@ -12,8 +12,8 @@ import (
 type addonLog struct {
 	log       Log
 	name, uid string
-	// used is set once anything has been appended, and unsynced until that is on disk.
-	used, unsynced bool
+	// used is set once anything has been appended. synced is set while all is known to be on disk, that of earlier reconciles too.
+	used, synced bool
 	// unconfirmed is set if an earlier reconcile left writes whose outcomes are not known.
 	unconfirmed bool
 	// withCandidates adds to a Contested event what no pure decision can know: the workloads behind its managers.
@@ -47,15 +47,16 @@ func (l *addonLog) Append(events ...store.Event) {
 			event.Memo.UID = l.uid
 		}
 		l.log.Append(event)
-		l.used, l.unsynced = true, true
+		l.used = true
+		l.synced = false
 	}
 }
 
 // Sync ignores the log's troubles, which it reports itself: repair must not need it.
 func (l *addonLog) Sync(ctx context.Context) {
-	if l.unsynced {
+	if !l.synced {
 		_ = l.log.Sync(ctx)
-		l.unsynced = false
+		l.synced = true
 	}
 }
 

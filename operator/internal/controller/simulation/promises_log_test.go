@@ -3,6 +3,8 @@ package simulation
 import (
 	"bytes"
 	"encoding/base64"
+	"reflect"
+	"slices"
 
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
@@ -17,6 +19,15 @@ type write struct {
 
 func (a *addon) wantInLog(id object.ID) {
 	a.unlogged = append(a.unlogged, write{id: id, reconcile: a.log.reconcile})
+}
+
+// checkLogIsAhead wants the addon's events on disk before its status says what came of them. Otherwise a crash would leave a log that
+// agrees with the status about the revision, and lacks the rest.
+func (a *addon) checkLogIsAhead(c change) {
+	isOwn := func(e store.Event) bool { return e.Addon == a.name && e.Memo.Rollout.Event != nil }
+	if !reflect.DeepEqual(c.old["status"], c.next["status"]) && !c.deletes() && slices.ContainsFunc(a.log.events[a.log.synced:], isOwn) {
+		a.failf("its status is ahead of the log")
+	}
 }
 
 // checkLog wants each write in the log, or a Gap after it, and no secret there.

@@ -16,6 +16,7 @@ func (a *addon) checkWrite(c change) {
 	switch {
 	case c.id == a.id:
 		a.checkFinalizer(c)
+		a.checkLogIsAhead(c)
 		return
 	case c.creates() && revisionOwner(c.next) != "":
 		r := readRevision(c.next)

@@ -30,7 +30,7 @@ type origin struct {
 }
 
 // marshal leaves the bytes of raw values alone, because Fold compares them.
-func marshal[T body | memory | string](value T) ([]byte, error) {
+func marshal[T body | memory | store.State | string](value T) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

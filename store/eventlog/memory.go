@@ -1,7 +1,12 @@
 package eventlog
 
 import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
 	"maps"
+	"slices"
 
 	"ballast.sh/ballast/store"
 )
@@ -44,6 +49,41 @@ func (m *memory) fold(e store.Event) {
 func (m memory) clone() memory {
 	m.Addons, m.Logs = maps.Clone(m.Addons), maps.Clone(m.Logs)
 	return m
+}
+
+// writeJSON writes one line. It encodes an addon at a time, because package json would hold the whole text, and keep its buffer for reuse.
+func (m memory) writeJSON(w io.Writer) error {
+	rest := m
+	rest.Addons = nil
+	others, err := marshal(rest)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w) // It keeps its first error for Flush.
+	fmt.Fprint(out, `{"addons":{`)
+	separator := ""
+	for _, name := range slices.Sorted(maps.Keys(m.Addons)) {
+		key, _ := marshal(name) // Any string encodes.
+		state, err := marshal(m.Addons[name])
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s%s:%s", separator, key, state)
+		separator = ","
+	}
+	if string(others) == "{}" {
+		fmt.Fprint(out, "}}\n")
+	} else {
+		fmt.Fprintf(out, "},%s\n", others[1:])
+	}
+	return out.Flush()
+}
+
+// snapshot returns the JSON, which is expected to have about this size.
+func (m memory) snapshot(size int) ([]byte, error) {
+	out := bytes.NewBuffer(make([]byte, 0, size+size/8))
+	err := m.writeJSON(out)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // endsWith reports whether an event is the last that has been folded.

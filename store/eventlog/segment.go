@@ -135,7 +135,7 @@ func pack(after store.Cursor, events []store.Event, state *memory) Segment {
 		_ = encoder.Encode(e)
 	}
 	if state != nil {
-		_ = encoder.Encode(state)
+		_ = state.writeJSON(zipper)
 	}
 	_ = zipper.Close()
 	segment.Data, segment.Checksum = data.Bytes(), crc32.ChecksumIEEE(data.Bytes())

@@ -171,7 +171,7 @@ func (w *writer) appendBatch(batch journal.Batch, events []queued, bytes int, st
 		batch.Entries = append(batch.Entries, next.entry())
 	}
 	if state != nil {
-		if batch.Snapshot, err = marshal(*state); err != nil {
+		if batch.Snapshot, err = state.snapshot(w.snapshotBytes); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,8 @@
 package status
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -39,4 +41,20 @@ func (f Facts) chartOf(number *int64) *v1.RevisionChart {
 		Name: problem.Legible(rev.Chart.Name), Version: problem.Legible(rev.Chart.Version),
 		AppVersion: problem.Legible(rev.AppVersion()), Digest: rev.Chart.Digest,
 	}}
+}
+
+// Versions returns what runs, if anything does, and a newer revision that has not taken its place or was rolled back.
+func Versions(status v1.AddonStatus) (running, tried *v1.RevisionChart) {
+	if status.Chart == nil {
+		return nil, nil
+	}
+	newest := &v1.RevisionChart{Revision: status.Revision, Chart: *status.Chart}
+	available := meta.FindStatusCondition(status.Conditions, v1.ConditionAvailable)
+	switch {
+	case available != nil && available.Reason == v1.ReasonNotServingYet:
+		return nil, newest
+	case status.Running != nil:
+		return status.Running, newest
+	}
+	return newest, status.Undone
 }

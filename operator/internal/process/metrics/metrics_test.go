@@ -112,3 +112,23 @@ func TestOnlyAnAddonThatHasCeasedToServeIsReportedAsUnavailable(t *testing.T) {
 		}
 	}
 }
+
+func TestTheInfoMetricHasWhatRunsAndNotWhatIsTried(t *testing.T) {
+	m, add := leading(t)
+	const newest = `"revision":2,"chart":{"name":"dns","version":"2.0.0","appVersion":"v8"}`
+	for status, want := range map[string]string{
+		newest: `{addon="dns",app_version="v8",chart="dns",chart_version="2.0.0"} 1`,
+		newest + `,"running":{"revision":1,"chart":{"name":"a\"b","version":"1.0.0"}}`: `{addon="dns",app_version="",chart="a\"b",chart_version="1.0.0"} 1`,
+		newest + `,"running":{"revision":0}`:                                           "",
+		newest + `,"conditions":[{"type":"Available","reason":"NotServingYet"}]`:       "",
+	} {
+		add(store.Event{Addon: "dns", Type: store.Reported, Memo: store.Memo{Status: []byte("{" + status + "}")}})
+		var got string
+		for _, match := range regexp.MustCompile(`(?m)^ballast_addon_info(.*)`).FindAllStringSubmatch(scrape(t, m), -1) {
+			got += match[1]
+		}
+		if got != want {
+			t.Errorf("with %s, the series are %s, want %s", status, got, want)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	addonstatus "ballast.sh/ballast/operator/internal/core/status"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
 )
@@ -27,12 +28,16 @@ var (
 	suspendedObjects = describe("ballast_suspended_objects", "Objects that are suspended on their own.", "addon")
 	checks           = describe("ballast_checks", "Checks and trials with that verdict, but for the optional ones.", "addon", "verdict")
 
+	info = describe("ballast_addon_info", "Always 1; the labels hold the chart and the versions that run.",
+		"addon", "chart", "chart_version", "app_version")
+
 	conditions = map[string]*prometheus.Desc{
-		v1.ConditionReady:      describe("ballast_addon_ready", "1 while the addon is Ready.", "addon"),
-		v1.ConditionStalled:    describe("ballast_addon_stalled", "1 while the addon is Stalled.", "addon"),
-		v1.ConditionDrifted:    describe("ballast_addon_drifted", "1 while drift is reported and not repaired.", "addon"),
-		v1.ConditionUnverified: describe("ballast_addon_unverified", "1 while a check or a trial could not be asked.", "addon"),
-		v1.ConditionSuspended:  describe("ballast_addon_suspended", "1 while the addon is suspended.", "addon"),
+		v1.ConditionReady:       describe("ballast_addon_ready", "1 while the addon is Ready.", "addon"),
+		v1.ConditionStalled:     describe("ballast_addon_stalled", "1 while the addon is Stalled.", "addon"),
+		v1.ConditionDrifted:     describe("ballast_addon_drifted", "1 while drift is reported and not repaired.", "addon"),
+		v1.ConditionUnverified:  describe("ballast_addon_unverified", "1 while a check or a trial could not be asked.", "addon"),
+		v1.ConditionSuspended:   describe("ballast_addon_suspended", "1 while the addon is suspended.", "addon"),
+		v1.ConditionUnsupported: describe("ballast_addon_unsupported", "1 while spec.kubernetes has no entry for the cluster's version.", "addon"),
 	}
 )
 
@@ -71,6 +76,10 @@ func collectStatus(out chan<- prometheus.Metric, addon string, state store.State
 		return
 	}
 	out <- gauge(revision, float64(status.Revision), addon)
+	// What an adoption has found running has no chart.
+	if running, _ := addonstatus.Versions(*status); running != nil && running.Chart.Name != "" {
+		out <- gauge(info, 1, addon, running.Chart.Name, running.Chart.Version, running.Chart.AppVersion)
+	}
 	out <- gauge(yielded, float64(len(status.Yielded)), addon)
 	out <- gauge(contested, float64(len(status.Contested)), addon)
 	collectAvailability(out, addon, status)

@@ -12,6 +12,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/internal/core/status"
 )
 
 // View is one addon.
@@ -52,7 +53,7 @@ func Of(addon *v1.Addon, freshness Freshness) View {
 
 func newView(addon *v1.Addon, result Result, freshness Freshness) View {
 	v := View{Name: addon.Name, Result: result, Serves: serving(addon), Revision: addon.Status.Revision, Freshness: freshness, addon: addon}
-	v.Running, v.Tried = versions(addon.Status)
+	v.Running, v.Tried = status.Versions(addon.Status)
 	v.Notes = notesOf(addon, result)
 	v.Severity = result.severity()
 	for _, note := range v.Notes {
@@ -78,21 +79,6 @@ func serving(addon *v1.Addon) Serving {
 		return ServingNo
 	}
 	return ServingUnknown
-}
-
-func versions(status v1.AddonStatus) (running, tried *v1.RevisionChart) {
-	if status.Chart == nil {
-		return nil, nil
-	}
-	newest := &v1.RevisionChart{Revision: status.Revision, Chart: *status.Chart}
-	available := meta.FindStatusCondition(status.Conditions, v1.ConditionAvailable)
-	switch {
-	case available != nil && available.Reason == v1.ReasonNotServingYet:
-		return nil, newest
-	case status.Running != nil:
-		return status.Running, newest
-	}
-	return newest, status.Undone
 }
 
 // RevisionText is the newest revision's number, or a dash.

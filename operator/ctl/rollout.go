@@ -21,6 +21,7 @@ type rolloutFlags struct {
 	format                  *output.Format
 	reason                  *reason
 	soak                    time.Duration
+	maxUnreachable          int
 	version, junit, summary string
 }
 
@@ -37,21 +38,30 @@ It first runs diff and preflight on every cluster, and writes nothing if an addo
 passes when its addons have been Ready with the new specs, and their checks have passed, for the whole
 --soak time. It stops at the first failure, and prints what each cluster is running.
 
+With --prune, once every wave has passed, it goes through the waves again and deletes the Addons that
+"addonctl diff --prune" shows as deleted.
+
 It keeps no state. After an interruption, run the same command again to continue.`,
 		Example: `  addonctl rollout -k 'clusters/{context}' --wave canary --wave 'eu-*' --wave '*' --soak 10m
 
   # See the plan, then carry it out
   addonctl rollout --plan rollout.yaml --dry-run
-  addonctl rollout --plan rollout.yaml --undo --junit rollout.xml --summary rollout.md`,
+  addonctl rollout --plan rollout.yaml --undo --junit rollout.xml --summary rollout.md
+
+  # After an undo and a fix, without waiting for a cluster that is down
+  addonctl rollout --plan rollout.yaml --undo --retry --max-unreachable 1`,
 		RunE: f.run,
 	}
 	f.targets, f.format, f.reason = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd, output.Markdown), reasonFlag(cmd)
 	timeoutFlag(cmd, &f.rollout.Limit, "How long each wave may take to become Ready, in addition to --soak")
 	flags := cmd.Flags()
 	flags.DurationVar(&f.soak, "soak", 0, "How long each wave must stay Ready before it passes")
-	flags.IntVar(&f.rollout.Parallel, "parallel", cluster.Parallel, "How many clusters to send requests to at once; a whole wave soaks together")
+	flags.IntVar(&f.rollout.Parallel, "parallel", cluster.Parallel, "How many clusters to work on at once; a whole wave soaks together")
 	flags.BoolVar(&f.rollout.DryRun, "dry-run", false, "Only print the waves, and what would change in each cluster")
 	flags.BoolVar(&f.rollout.Undo, "undo", false, "After a failure, roll back every addon that this rollout has changed")
+	flags.BoolVar(&f.rollout.Retry, "retry", false, "Try addons that have failed or are rolled back again, each when its wave comes")
+	flags.BoolVar(&f.rollout.Prune, "prune", false, "Delete the Addons that are in a cluster but not in its files")
+	flags.IntVar(&f.maxUnreachable, "max-unreachable", 0, "How many clusters that cannot be reached to skip; the exit code is then 4")
 	flags.BoolVar(&f.rollout.AllowUnverified, "allow-unverified", false, allowUnverifiedUsage)
 	flags.BoolVar(&f.rollout.NoReview, "no-review", false, "Skip the diff and the preflight, which need permission to read and write every object")
 	cmd.MarkFlagsMutuallyExclusive("no-review", "dry-run")
@@ -76,7 +86,14 @@ func (f *rolloutFlags) prepare(names []string) (err error) {
 	if f.rollout.Parallel < 1 || f.rollout.Limit == 0 {
 		return exit.Usage.Errorf("--parallel and --timeout must be more than 0")
 	}
+	if f.maxUnreachable < 0 {
+		return exit.Usage.Errorf("--max-unreachable cannot be negative")
+	}
+	if f.Command.Flags().Changed("max-unreachable") {
+		f.Plan.MaxUnreachable = f.maxUnreachable
+	}
 	f.rollout.Plan = f.Plan
+	f.rollout.Selection = f.selector.with(names)
 	f.rollout.Sets = f.Sets
 	f.rollout.Reason = f.reason.String()
 	f.WarnOfOthers()

@@ -169,8 +169,8 @@ func TestAChangeThatFailsInTheCanaryNeverTouchesTheOtherClusters(t *testing.T) {
 	if strings.Contains(p.Output(), "[canary] Waiting") || strings.Contains(p.Output(), "[canary] Applied") {
 		f.fail("the canary's part was repeated:\n%s", p.Output())
 	}
-	for h, image := range map[*harness]string{f.canary: "web:4", f.eu: "web:1", f.us: "web:1"} {
-		h.object("Deployment", f.name).wantField(firstImage, image)
+	for _, h := range []*harness{f.canary, f.eu, f.us} { // The canary's web:3 and web:4 never passed either.
+		h.object("Deployment", f.name).wantField(firstImage, "web:1")
 	}
 
 	// A rollout that has passed is final, whatever a later run of it finds.
@@ -197,7 +197,7 @@ func (f testFleet) followGuide() {
 		return f.run(cmd)
 	}
 	run("ci/review.sh").wantCode(0)
-	if comment, _ := os.ReadFile(filepath.Join(dir, "diff.md")); !strings.Contains(string(comment), "| us-1 | coredns | Changed |") {
+	if comment, _ := os.ReadFile(filepath.Join(dir, "diff.md")); !strings.Contains(string(comment), "us-1 | coredns | Changed |") {
 		f.fail("the comment is:\n%s", comment)
 	}
 	// Stand-in pods have no address, so CoreDNS's checks cannot be asked.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
+	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -30,19 +31,15 @@ const FieldManager = names.RolloutManager
 // namespaceWait is how long a source waits for the operator to make a new Addon's namespace.
 var namespaceWait = wait.Backoff{Steps: 60, Duration: 500 * time.Millisecond}
 
-// Apply writes what a cluster lacks of the files, and names it. Each Addon that is about to change first gets the annotations that note gives.
+// Apply writes what a cluster lacks of the files, and names it. Each Addon that is about to change first gets the annotations in notes.
 // A spec is replaced whole: an apply would keep what the files have dropped, if another tool had written it.
 // A source keeps the keys that others have written, which may be passwords that exist nowhere else.
-func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, note func(Comparison) map[string]string) (written []string, err error) {
-	comparisons, err := s.Compare(ctx, conn)
-	if err != nil {
-		return nil, err
-	}
+func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, comparisons []Comparison, notes map[string]string) ([]string, error) {
 	sources := map[object.ID]*object.Live{}
 	for _, comparison := range comparisons {
 		if comparison.Differences != "" {
 			s.clearStaleReason(comparison)
-			for name, value := range note(comparison) {
+			for name, value := range notes {
 				metav1.SetMetaDataAnnotation(&comparison.proposal.Addon.ObjectMeta, name, value)
 			}
 		}
@@ -55,6 +52,9 @@ func (s *Set) Apply(ctx context.Context, conn *cluster.Conn, note func(Compariso
 	}
 	return writeTogether(ctx, conn, sources, comparisons)
 }
+
+// Proposed returns the Addon as Apply would leave it.
+func (s Comparison) Proposed() *v1.Addon { return s.proposal.Addon }
 
 // parallelWrites is how many writes one cluster gets at a time.
 const parallelWrites = 32

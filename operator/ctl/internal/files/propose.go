@@ -16,6 +16,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
+	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
@@ -68,13 +69,17 @@ func (s *Set) sourcesToApply(proposals []preview.Proposal) (build.Sources, error
 	return all, nil
 }
 
-// Touched returns the proposals for the Addons that the files hold, or hold a source of. It is a usage error if there are none.
+// Touched returns the proposals for the Addons that the files hold, or hold a source of. It is a usage error if there are none,
+// unless the set prunes.
 func (s *Set) Touched(existing []v1.Addon) ([]preview.Proposal, error) {
 	proposals, err := s.Propose(existing)
 	if err != nil {
 		return nil, err
 	}
 	proposals = slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return !s.Has(p.Addon.Name) && len(p.Sources) == 0 })
+	if s.prunes {
+		return slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return s.Omits(p.Addon) }), nil
+	}
 	for _, name := range s.selection.Names {
 		if !slices.ContainsFunc(proposals, func(p preview.Proposal) bool { return p.Addon.Name == name }) {
 			return nil, exit.Usage.Errorf("%w: there is none named %q", ErrNoAddon, name)
@@ -94,8 +99,19 @@ func (s *Set) Has(name string) bool {
 	return slices.ContainsFunc(s.Addons, func(a Addon) bool { return a.Name == name })
 }
 
-// Omits reports whether a cluster's Addon is among those selected, and not in the files.
-func (s *Set) Omits(addon *v1.Addon) bool { return s.selection.Matches(addon) && !s.Has(addon.Name) }
+// Omits reports whether a cluster's Addon is among those selected, and not in the files under any labels. One that the legacy
+// bridge has made is in nobody's files, and the bridge would make it again.
+func (s *Set) Omits(addon *v1.Addon) bool {
+	inFiles := s.Has(addon.Name) || slices.ContainsFunc(s.unselected, func(a Addon) bool { return a.Name == addon.Name })
+	return s.selection.Matches(addon) && !inFiles && addon.Labels[names.LegacyLabel] != "true"
+}
+
+// Pruning returns the set for a run that deletes the Addons which it omits. A source in the files does not touch those.
+func (s *Set) Pruning() *Set {
+	pruning := *s
+	pruning.prunes = true
+	return &pruning
+}
 
 // over puts a file's spec in place of the live one. Labels and annotations are merged, because requests such as a suspension are annotations.
 func over(addon *v1.Addon, existing []v1.Addon) *v1.Addon {

@@ -15,7 +15,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
-	"ballast.sh/ballast/operator/internal/core/field"
 )
 
 // Set is what some files hold.
@@ -35,12 +34,16 @@ type Set struct {
 
 	// selection has picked Addons. It also picks among the cluster's that only a source touches.
 	selection cluster.Selection
+	// unselected are the files' other Addons. prunes is set if the Addons that the files omit are to be deleted.
+	unselected []Addon
+	prunes     bool
 }
 
 // Only returns the set with just some of its Addons.
 func (s *Set) Only(selection cluster.Selection) *Set {
 	only := *s
 	only.Addons = slices.DeleteFunc(slices.Clone(s.Addons), func(a Addon) bool { return !selection.Matches(a.Addon) })
+	only.unselected = slices.DeleteFunc(slices.Clone(s.Addons), func(a Addon) bool { return selection.Matches(a.Addon) })
 	only.selection = selection
 	return &only
 }
@@ -59,17 +62,6 @@ func (s *Set) Pick(selection cluster.Selection, warn *output.Printer) (*Set, err
 		return nil, exit.Usage.Errorf("%w", ErrNoAddon)
 	}
 	return picked, nil
-}
-
-// Content is the same for two sets that have the same specs and sources.
-func (s *Set) Content() (content []byte) {
-	for _, addon := range s.Addons {
-		content = slices.Concat(content, []byte(addon.Name), field.JSON(addon.Spec))
-	}
-	for _, source := range s.Sources {
-		content = append(content, source.json...)
-	}
-	return content
 }
 
 // Addon is an Addon, with its file and line.

@@ -30,6 +30,8 @@ type WaitOptions struct {
 	Selection cluster.Selection
 	// Timeout is 0 to check just once. The soak comes on top of it.
 	Timeout, Soak time.Duration
+	// SoakAnew counts no time from before the wait towards the soak.
+	SoakAnew bool
 	view.Gate
 	// Rollout asks of every addon what a soak does: that no object is suspended, and that it stays Ready once it has been.
 	Rollout bool
@@ -126,6 +128,8 @@ type waiter struct {
 	readyAfter      map[string]time.Duration
 	freshness       view.Freshness
 	renewals        view.Renewals
+	// soakStart is set under SoakAnew.
+	soakStart time.Time
 	// differences says how each addon differs from the files. pinged has its last acknowledged check request at the time of the ping.
 	differences, pinged map[string]string
 

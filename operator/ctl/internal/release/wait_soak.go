@@ -1,9 +1,11 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -70,6 +72,10 @@ func (w *waiter) soak(ctx context.Context, addon *v1.Addon, v view.Result) view.
 		return v
 	}
 	since := w.Soaks[addon.Name].since
+	if w.SoakAnew {
+		w.soakStart = cmp.Or(w.soakStart, w.operatorTime())
+		since = slices.MaxFunc([]time.Time{since, w.soakStart}, time.Time.Compare)
+	}
 	switch end := since.Add(w.Soak); {
 	case w.freshness.Operator == view.Up:
 		return soakUnderLease(since, w.Soak, w.freshness.Lease)
@@ -79,6 +85,14 @@ func (w *waiter) soak(ctx context.Context, addon *v1.Addon, v view.Result) view.
 		return soaking("soaking until %s", end.Local().Format(time.TimeOnly))
 	}
 	return w.ping(ctx, addon, v)
+}
+
+// operatorTime is the present by the clock that a soak is measured with.
+func (w *waiter) operatorTime() time.Time {
+	if w.freshness.Operator == view.Up {
+		return w.freshness.Lease.Spec.RenewTime.Time
+	}
+	return time.Now()
 }
 
 // ping has an operator that holds no Lease show that it is alive, by running the addon's checks.

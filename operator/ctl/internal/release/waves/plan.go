@@ -31,6 +31,8 @@ type Plan struct {
 	Timeout   *metav1.Duration `json:"timeout"`
 	Waves     []Wave           `json:"waves"`
 	Waivers   preview.Waivers  `json:"waivers"`
+	// MaxUnreachable is how many clusters that cannot be reached a rollout may skip.
+	MaxUnreachable int `json:"maxUnreachable"`
 	// Replaced are the file's waves, if flags have named other contexts. Their soaks still hold.
 	Replaced []Wave `json:"-"`
 }
@@ -79,6 +81,8 @@ func parsePlan(data []byte) (plan Plan, err error) {
 		return plan, errors.New("it has no waves")
 	case len(plan.Files) > 0 && plan.Kustomize != "":
 		return plan, errors.New("give files or kustomize, not both")
+	case plan.MaxUnreachable < 0:
+		return plan, errors.New("maxUnreachable cannot be negative")
 	case negative(&plan.Soak) || negative(plan.Timeout) || slices.ContainsFunc(plan.Waves, func(w Wave) bool { return negative(w.Soak) }):
 		return plan, errors.New("a soak or a timeout cannot be negative")
 	}

@@ -54,6 +54,14 @@ func (i Item) notes() (notes []string) {
 	if i.UndoFailure != "" {
 		notes = append(notes, "It could not be rolled back: "+i.UndoFailure)
 	}
+	list := func(title string, addons []string) {
+		if addons != nil {
+			notes = append(notes, title+": "+strings.Join(addons, ", "))
+		}
+	}
+	list("Left with a change that has not passed", i.NotPassed)
+	list("Deleted", i.Deleted)
+	list("Yet to be deleted", i.NotDeleted)
 	if len(i.Results) > 0 && i.Results[0].Operator == view.Unknown {
 		notes = append(notes, "Warning: its status may be stale: "+i.Results[0].Stale)
 	}
@@ -105,16 +113,19 @@ func (r Report) Print(p *output.Printer) {
 
 // Markdown writes a summary for a CI job's page.
 func (r Report) Markdown(out io.Writer) error {
-	var rows [][]string
-	var notes strings.Builder
+	var rows []output.MarkdownRow
+	var notes []output.MarkdownBlock
 	for _, item := range r.Items {
-		rows = append(rows, item.rows()...)
+		for _, cells := range item.rows() {
+			rows = append(rows, output.MarkdownRow{Rank: item.State.Rank(), Cells: cells})
+		}
 		if lines := item.notes(); lines != nil {
-			notes.WriteString(output.MarkdownSection(item.Context, "text", strings.Split(output.Lines(strings.Join(lines, "\n")), "\n")))
+			rank := max(item.State.Rank(), output.RankWarning)
+			notes = append(notes, output.CodeBlock(item.Context, "text", output.MarkdownLines(rank, "", strings.Join(lines, "\n"))))
 		}
 	}
-	_, err := fmt.Fprintf(out, "%s\n\n%s%s%s",
-		output.MarkdownText(r.Message), output.MarkdownTable(headings, rows), &notes, diff.MarkdownDetails(r.diffs()))
+	top := []output.MarkdownBlock{output.ParagraphBlock(r.Message), output.TableBlock(headings, rows)}
+	_, err := io.WriteString(out, output.Comment(slices.Concat(top, notes, diff.Sections(r.diffs(), len(r.Items)))...))
 	return err
 }
 
@@ -122,8 +133,10 @@ func (r Report) Markdown(out io.Writer) error {
 func (r Report) WriteJUnit(path string) error {
 	report := output.Report{Name: "cluster"}
 	for _, item := range r.Items {
-		// The results of an earlier wait do not stand for a cluster that has since stopped answering.
-		if waited := item.waited().Report(true); item.Results != nil && waited.Code() >= item.code {
+		// The results of an earlier wait do not stand for a cluster that has since stopped answering, or has deletions to come.
+		waited := item.waited().Report(true)
+		unfinished := item.NotDeleted != nil && waited.Code() == exit.Yes
+		if item.Results != nil && waited.Code() >= item.code && !unfinished {
 			report.Entries = append(report.Entries, waited.Entries...)
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster/view"
@@ -32,9 +33,16 @@ type Item struct {
 	Soak    string         `json:"soak"`
 	State   output.Verdict `json:"state"`
 	Message string         `json:"message,omitempty"`
+	// Skipped is set if it could not be reached, and the rollout was allowed to go on without it.
+	Skipped bool `json:"skipped,omitempty"`
 	// Undone is set if its addons were rolled back. UndoFailure says why some were not.
 	Undone      bool   `json:"undone,omitempty"`
 	UndoFailure string `json:"undoFailure,omitempty"`
+	// NotPassed names the addons that are left with a change which no rollout has passed or undone.
+	NotPassed []string `json:"notPassed,omitempty"`
+	// Deleted names the Addons that --prune has deleted, and NotDeleted those that it has yet to.
+	Deleted    []string `json:"deleted,omitempty"`
+	NotDeleted []string `json:"notDeleted,omitempty"`
 	// Addons is what it has at the end, if it could be asked.
 	Addons []Addon `json:"addons,omitempty"`
 	// Diffs are from the review, and Results from the wait.
@@ -42,8 +50,6 @@ type Item struct {
 	Results []release.WaitItem `json:"results,omitempty"`
 
 	code exit.Code
-	// changedEarlier is set if an earlier run of the same rollout has reached it.
-	changedEarlier bool
 }
 
 // Addon says which version a cluster has.
@@ -57,12 +63,20 @@ type Addon struct {
 	Newest *v1.ChartStatus `json:"chart,omitempty"`
 }
 
-func (c *target) readAddons(ctx context.Context) {
-	if c.api == nil {
-		return
+func (c *target) readAddons(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	existing, err := c.api.ListAddons(ctx)
+	if err != nil {
+		return err
+	}
+	for _, addon := range existing {
+		if keepsChange(&addon) {
+			c.NotPassed = append(c.NotPassed, addon.Name)
+		}
 	}
 	freshness, _ := view.ReadFreshness(ctx, c.api) // It has the error's text.
-	comparisons, _ := c.files.Compare(ctx, c.api)  // Its row then says that this is not known.
+	comparisons, err := c.files.CompareWith(ctx, c.api, existing)
 	for _, s := range comparisons {
 		addon := Addon{View: view.Absent(s.Name, view.Result{State: output.Missing}), HasSpec: s.Differences == ""}
 		if live := s.Live; live != nil {
@@ -72,27 +86,52 @@ func (c *target) readAddons(ctx context.Context) {
 		}
 		c.Addons = append(c.Addons, addon)
 	}
+	return err
 }
 
 func (r *Rollout) report(interrupted bool) Report {
 	report := Report{dryRun: r.DryRun}
+	var skipped, notPassed []string
 	for _, c := range r.clusters {
 		c.Soak = r.SoakOf(c.Context).String()
+		for _, addon := range c.omitted {
+			c.NotDeleted = append(c.NotDeleted, addon.Name)
+		}
 		report.Items = append(report.Items, c.Item)
+		if c.Skipped {
+			skipped = append(skipped, c.Context)
+		}
+		if c.NotPassed != nil || c.UndoFailure != "" {
+			notPassed = append(notPassed, c.Context)
+		}
 	}
-	started := slices.ContainsFunc(r.clusters, func(c *target) bool { return c.started || c.Undone })
+	report.Code, report.Message = r.outcome(interrupted)
+	if notPassed != nil && report.Code != exit.Yes {
+		report.Message += fmt.Sprintf(" A change that has not passed is left in %s.", cmp.Or(strings.Join(notPassed, ", "), "the cluster"))
+	}
+	if skipped != nil {
+		// A failure keeps its own code, which says more than that something is not known.
+		report.Code = cmp.Or(report.Code, exit.Unknown)
+		report.Message += fmt.Sprintf(" Skipped %s, which could not be reached; a later run catches up.", strings.Join(skipped, ", "))
+	}
+	report.Passed = report.Code == exit.Yes && !r.DryRun
+	return report
+}
+
+// outcome is about the clusters that were not skipped.
+func (r *Rollout) outcome(interrupted bool) (exit.Code, string) {
+	started := slices.ContainsFunc(r.clusters, func(c *target) bool { return c.started })
 	switch failed := r.failure(); {
 	case failed == nil && r.DryRun:
-		report.Message = "Nothing blocks the rollout. This was a dry run, so nothing was written."
+		return exit.Yes, "Nothing blocks the rollout. This was a dry run, so nothing was written."
 	case failed == nil:
-		report.Passed, report.Message = true, fmt.Sprintf("The change has passed in %s.", output.Count(len(r.clusters), "cluster"))
+		passed := r.where(func(c *target) bool { return !c.Skipped })
+		return exit.Yes, fmt.Sprintf("The change has passed in %s.", output.Count(len(passed), "cluster"))
 	case interrupted:
-		report.Code, report.Message = exit.Unknown, "Interrupted. Run the same command again to continue."
+		return exit.Unknown, "Interrupted. Run the same command again to continue."
 	case !started:
-		report.Code, report.Message = failed.code, fmt.Sprintf("This run wrote nothing, because of %s.", cmp.Or(failed.Context, "the cluster"))
+		return failed.code, fmt.Sprintf("This run wrote nothing, because of %s.", cmp.Or(failed.Context, "the cluster"))
 	default:
-		report.Code = failed.code
-		report.Message = fmt.Sprintf("Stopped in wave %d, because of %s.", failed.Wave, cmp.Or(failed.Context, "the cluster"))
+		return failed.code, fmt.Sprintf("Stopped in wave %d, because of %s.", failed.Wave, cmp.Or(failed.Context, "the cluster"))
 	}
-	return report
 }

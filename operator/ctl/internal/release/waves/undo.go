@@ -2,12 +2,11 @@ package waves
 
 import (
 	"context"
-	"crypto/pbkdf2"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,103 +16,158 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
 	"ballast.sh/ballast/operator/ctl/internal/release"
-	"ballast.sh/ballast/operator/internal/core/author"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/names"
 )
 
-// markFormat is the value of the annotation that lets a later run undo what an earlier one has changed.
-const markFormat = "%s generation=%d revision=%d"
+// markFormat is the value of the annotation that lets a later run undo what an earlier one has changed. It does not say which files
+// those were, since the files often change before a rollout has passed.
+const markFormat = "generation=%d revision=%d"
+
+// furthestBack keeps a mark's revision among the ten that the operator stores, with room for one more upgrade and its rollbacks.
+const furthestBack = 6
 
 // mark has the generation that a rollout gives an Addon, and the revision that was healthy before.
 type mark struct{ generation, revision int64 }
 
-// digest identifies a rollout by its files. They may hold a password, and the result is on the Addon for all to read,
-// so it is short and slow to compute.
-func digest(inputs *files.Set) string {
-	const rounds, length = 100_000, 4
-	// Key fails only for invalid parameters, and these are constants.
-	id, _ := pbkdf2.Key(sha256.New, string(inputs.Content()), []byte(names.RolloutAnnotation), rounds, length)
-	return fmt.Sprintf("%x", id)
-}
-
-// markOn returns this rollout's mark, unless someone has changed the spec since.
-func (c *target) markOn(addon *v1.Addon) (m mark, found bool) {
+// markOn returns the mark of a rollout that has not passed, unless someone has changed the spec since.
+func markOn(addon *v1.Addon) (m mark, found bool) {
 	if addon == nil {
 		return m, false
 	}
-	var id string
-	_, err := fmt.Sscanf(addon.Annotations[names.RolloutAnnotation], markFormat, &id, &m.generation, &m.revision)
-	return m, err == nil && id == c.id && addon.Generation <= m.generation
+	text := addon.Annotations[names.RolloutAnnotation]
+	start := max(0, strings.Index(text, "generation=")) // An earlier release has put an ID first.
+	_, err := fmt.Sscanf(text[start:], markFormat, &m.generation, &m.revision)
+	return m, err == nil && addon.Generation <= m.generation
 }
 
-// annotationsFor says what to note on an Addon before it is changed.
-func (r *Rollout) annotationsFor(c *target) func(files.Comparison) map[string]string {
-	return func(s files.Comparison) map[string]string {
-		notes := map[string]string{}
-		if r.Reason != "" {
-			notes[author.CauseAnnotation] = r.Reason
-		}
-		starts := r.NoReview || slices.ContainsFunc(c.Diffs, func(d diff.Item) bool { return d.Name == s.Name && d.Revision > 0 })
-		if _, marked := c.markOn(s.Live); starts && !marked && s.Live != nil && s.Live.Status.HealthyRevision != nil {
-			generation := s.Live.Generation
-			if s.SpecDiffers {
-				generation++
-			}
-			notes[names.RolloutAnnotation] = fmt.Sprintf(markFormat, c.id, generation, *s.Live.Status.HealthyRevision)
-		}
-		return notes
+func (m mark) isUndoneIn(addon *v1.Addon) bool {
+	return addon.Status.RolledBackTo != nil && *addon.Status.RolledBackTo == m.revision
+}
+
+// keepsChange reports whether an addon has a revision that no rollout has passed or undone.
+func keepsChange(addon *v1.Addon) bool {
+	m, marked := markOn(addon)
+	return marked && addon.Status.Revision > m.revision && !m.isUndoneIn(addon)
+}
+
+// nextMark returns the mark for an addon that is about to be written, if it needs one. A change on top of one that has not passed keeps
+// the first one's revision, so that an undo leaves all waves alike.
+func nextMark(s files.Comparison, startsRevision bool) (m mark, needed bool) {
+	if s.Live == nil || s.Live.Status.HealthyRevision == nil {
+		return m, false
 	}
+	earlier, _ := markOn(s.Live)
+	m = mark{generation: s.Live.Generation, revision: *s.Live.Status.HealthyRevision}
+	if s.SpecDiffers {
+		m.generation++
+	}
+	if keepsChange(s.Live) && s.Live.Status.Revision-earlier.revision <= furthestBack {
+		m.revision = earlier.revision
+		return m, true
+	}
+	return m, startsRevision
 }
 
-// reached returns the mark of an addon that this rollout has changed. The mark is written first, so alone it does not prove a change.
-func (c *target) reached(s files.Comparison) (mark, bool) {
-	m, marked := c.markOn(s.Live)
-	return m, marked && (s.Differences == "" || s.Live.Status.Revision > m.revision)
-}
-
-// unmark makes a rollout that has passed final, so that running it again cannot undo it.
-func (r *Rollout) unmark(ctx context.Context, c *target) {
-	comparisons, err := c.files.Compare(ctx, c.api)
+// mark notes on each Addon that is about to change where an undo is to take it.
+func (r *Rollout) mark(ctx context.Context, c *target, comparisons []files.Comparison) error {
 	for _, s := range comparisons {
-		if _, marked := c.markOn(s.Live); marked {
-			patch := field.JSON(field.Tree{"metadata": field.Tree{"annotations": field.Tree{names.RolloutAnnotation: nil}}})
-			_, failure := c.api.Addons.Patch(ctx, s.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: files.FieldManager})
-			err = errors.Join(err, failure)
+		if s.Differences == "" && !r.retries(s) {
+			continue
+		}
+		reviewed := slices.ContainsFunc(c.Diffs, func(d diff.Item) bool { return d.Name == s.Name && d.Revision > 0 })
+		if m, needed := nextMark(s, reviewed || r.NoReview || r.retries(s)); needed {
+			if err := c.setMark(ctx, s.Name, new(fmt.Sprintf(markFormat, m.generation, m.revision))); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
+}
+
+// setMark removes the annotation if the value is nil.
+func (c *target) setMark(ctx context.Context, name string, value *string) error {
+	patch := field.JSON(field.Tree{"metadata": field.Tree{"annotations": field.Tree{names.RolloutAnnotation: value}}})
+	if _, err := c.api.Addons.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: files.FieldManager}); err != nil {
+		return fmt.Errorf("writing %s on Addon %s: %w", names.RolloutAnnotation, name, err)
+	}
+	return nil
+}
+
+// reached returns the mark of an addon that a rollout has changed. The mark is written first, so alone it does not prove a change.
+func reached(s files.Comparison) (mark, bool) {
+	m, marked := markOn(s.Live)
+	if !marked {
+		return m, false
+	}
+	deferred := s.Live.Status.Deferred != nil && s.Live.Generation == m.generation
+	return m, s.Differences == "" || deferred || s.Live.Status.Revision > m.revision
+}
+
+// unmark makes a rollout that has passed final, so that a later run cannot undo it.
+func (r *Rollout) unmark(ctx context.Context, c *target) {
+	err := r.visit(ctx, c, func(ctx context.Context) error {
+		comparisons, err := c.files.Compare(ctx, c.api)
+		for _, s := range comparisons {
+			if _, marked := markOn(s.Live); marked {
+				err = errors.Join(err, c.setMark(ctx, s.Name, nil))
+			}
+		}
+		return err
+	})
 	if err != nil {
 		r.Progress.say(c.Context, fmt.Sprintf("Cannot remove the annotation %s, so a later --undo could still roll this back: %v",
 			names.RolloutAnnotation, err))
 	}
 }
 
-// undo rolls back each addon that this rollout has reached. That also holds back a change that has yet to start.
-func (r *Rollout) undo(ctx context.Context, c *target) {
+// changeHasFailed reports whether the run has stopped for something that speaks against what the clusters have. A mistake in the files
+// that the review has found does not.
+func (r *Rollout) changeHasFailed() bool {
+	wrote := slices.ContainsFunc(r.clusters, func(c *target) bool { return c.started })
+	return slices.ContainsFunc(r.where((*target).failed), func(c *target) bool {
+		if wrote {
+			return !c.held
+		}
+		return c.failedEarlier
+	})
+}
+
+// undo also tries a cluster that was skipped, which may be back.
+func (r *Rollout) undo(ctx context.Context, c *target, reason string) {
 	if c.api == nil {
 		return
 	}
-	comparisons, err := c.files.Compare(ctx, c.api)
-	undone := false
-	for _, s := range comparisons {
-		addon := s.Live
-		m, reached := c.reached(s)
-		if !reached {
-			continue
-		}
-		back, failure := release.RollbackTo(addon, m.revision)
-		if back.Reason = "The rollout failed in " + r.failedIn + "."; failure == nil {
-			_, failure = back.Send(ctx, c.api, addon, r.Limit, output.New(io.Discard))
-		}
-		if err, undone = errors.Join(err, failure), true; failure == nil {
-			r.Progress.say(c.Context, fmt.Sprintf("Rolled %s back to revision %d.", addon.Name, m.revision))
-		}
-	}
-	switch {
-	case err != nil && (undone || c.State != output.NotStarted):
+	err := r.visit(ctx, c, func(ctx context.Context) error { return r.rollBack(ctx, c, reason) })
+	c.silent = errors.Is(err, errUnreachable)
+	changed := c.started || c.changedEarlier
+	if err != nil && changed {
+		c.Undone = false
 		c.UndoFailure = err.Error()
 		r.Progress.say(c.Context, "Cannot roll back: "+c.UndoFailure)
-	case undone:
-		c.Undone = true
 	}
+}
+
+// rollBack rolls back each of the files' addons that a rollout has reached. That also holds back a change that has yet to start.
+func (r *Rollout) rollBack(ctx context.Context, c *target, reason string) error {
+	comparisons, err := c.files.Compare(ctx, c.api)
+	for _, s := range comparisons {
+		m, changed := reached(s)
+		if !changed {
+			continue
+		}
+		c.changedEarlier = true
+		back, failure := release.RollbackTo(s.Live, m.revision)
+		back.Reason = reason
+		if failure == nil {
+			c.started = c.started || !back.Unneeded()
+			_, failure = back.Send(ctx, c.api, s.Live, r.Limit, output.New(io.Discard))
+		}
+		if failure == nil {
+			c.Undone = true
+			r.Progress.say(c.Context, fmt.Sprintf("Rolled %s back to revision %d.", s.Name, m.revision))
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
 }

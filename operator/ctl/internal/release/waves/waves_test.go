@@ -53,6 +53,8 @@ func TestABadPlanIsAUsageErrorThatNamesTheCause(t *testing.T) {
 		"soak: 1m":                         "no waves",
 		"saok: 1m" + waves:                 `unknown field "saok"`,
 		"soak: ten" + waves:                `"ten"`,
+		"maxUnreachable: -1" + waves:       "negative",
+		"maxUnreachable: 10%" + waves:      "maxUnreachable",
 		"soak: -1m" + waves:                "negative",
 		"soak: 1m\nsoak: 0s" + waves:       "soak",
 		"files: [a]\nkustomize: b" + waves: "not both",

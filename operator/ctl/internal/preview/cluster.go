@@ -30,12 +30,16 @@ type Cluster struct {
 	// Addons are those in the cluster.
 	Addons []v1.Addon
 
-	cache    *cache.Cache
-	builder  *build.Builder
-	fetcher  *addons.Fetcher
-	renderer *addons.Renderer
-	stop     context.CancelFunc
+	cache   *cache.Cache
+	builder *build.Builder
+	stop    context.CancelFunc
 }
+
+// A command's clusters share their downloads, and the children that render. Those end with the program.
+var (
+	fetcher  = addons.NewFetcher()
+	renderer = addons.NewRenderer()
+)
 
 // Open starts the same watches as the operator has. Close ends them.
 func Open(ctx context.Context, config *rest.Config, namespace string, existing []v1.Addon) (c *Cluster, err error) {
@@ -57,17 +61,13 @@ func Open(ctx context.Context, config *rest.Config, namespace string, existing [
 		return nil, err
 	}
 	go c.cache.RunDiscovery(ctx)
-	c.renderer = addons.NewRenderer()
-	c.fetcher = addons.NewFetcher()
-	c.builder = &build.Builder{Store: c.Store, Fetcher: c.fetcher, Renderer: c.renderer}
+	addons.RenderInParallel()
+	c.builder = &build.Builder{Store: c.Store, Fetcher: fetcher, Renderer: renderer}
 	return c, nil
 }
 
-// Close ends the watches and the renderer.
-func (c *Cluster) Close() {
-	c.stop()
-	c.renderer.Close()
-}
+// Close ends the watches.
+func (c *Cluster) Close() { c.stop() }
 
 // each calls do for 0 to n-1, several at a time.
 func each(n int, do func(i int)) {

@@ -21,7 +21,7 @@ func (c *Cluster) adviseNewerChart(ctx context.Context, p Proposal, next *foreca
 		return
 	}
 	credentials, _ := next.sources.Secret(p.Addon, chart.SecretRef) // The render has reported a missing Secret.
-	releases, _ := c.fetcher.Releases(ctx, chart, credentials)
+	releases, _ := fetcher.Releases(ctx, chart, credentials)
 	var advice, upgradeTo string
 	for _, release := range kubeversion.NewerCharts(releases, next.Inputs().Version, newerCharts) {
 		candidate := withChartVersion(p, release)

@@ -65,6 +65,9 @@ func TestAnOfflineDiffTakesAPlan(t *testing.T) {
 			"| canary | web | Unchanged |", "| eu-1, eu-2 | web | Changed | 1 to update |", "red → blue", "arn:cluster/us is treated as a new cluster")
 	}
 	wantRun(t, "diff --plan fleet/rollout.yaml --against main --context canary", exit.Yes)
+	t.Chdir("fleet")
+	wantRun(t, "diff --plan ../fleet/rollout.yaml --against ../main --context eu-1", exit.No, "red → blue")
+	t.Chdir("..")
 	wantRun(t, "diff --plan fleet/rollout.yaml --against torn", exit.Usage, "torn/fleet/rollout.yaml")
 	wantRun(t, "diff --plan fleet/rollout.yaml --against mian", exit.Usage, "mian")
 }

@@ -71,26 +71,31 @@ func usePlan(t *waves.Targets) (err error) {
 	return nil
 }
 
-// earlierFiles reads --against. With a plan, that may be the earlier plan, its folder, or a checkout that has it at the same path.
+// earlierFiles reads --against. With a plan, that may be the earlier plan, or a folder that has it.
 func earlierFiles(t *waves.Targets, against []string) (*files.Flags, error) {
 	if t.PlanFile == "" || len(against) != 1 {
 		return t.Files.Like(against)
 	}
-	name := filepath.Base(t.PlanFile)
-	for _, path := range []string{filepath.Join(against[0], t.PlanFile), filepath.Join(against[0], name), against[0]} {
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			continue
-		}
-		plan, err := waves.ReadPlan(path)
-		if err != nil && filepath.Base(path) != name {
-			break // It is a file of Addons.
-		}
-		earlier := &files.Flags{}
-		earlier.Default(plan.Files, plan.Recursive, plan.Kustomize)
-		if err == nil && !earlier.Given() {
-			err = exit.Usage.Errorf("%s names no files", path)
-		}
-		return earlier, err
+	path := findPlan(against[0], t.PlanFile)
+	plan, err := waves.ReadPlan(path)
+	if err != nil && filepath.Base(path) != filepath.Base(t.PlanFile) {
+		return t.Files.Like(against) // It names Addons, and no plan.
 	}
-	return t.Files.Like(against)
+	earlier := &files.Flags{}
+	earlier.Default(plan.Files, plan.Recursive, plan.Kustomize)
+	if err == nil && !earlier.Given() {
+		err = exit.Usage.Errorf("%s names no files", path)
+	}
+	return earlier, err
+}
+
+// findPlan looks in another checkout for the longest ending of a plan's path. If there is none, it returns the checkout's own path.
+func findPlan(checkout, plan string) string {
+	for ending := filepath.Clean(plan); ending != ""; _, ending, _ = strings.Cut(ending, string(filepath.Separator)) {
+		path := filepath.Join(checkout, ending)
+		if _, err := os.Stat(path); err == nil && filepath.IsLocal(ending) {
+			return path
+		}
+	}
+	return checkout
 }

@@ -55,7 +55,8 @@ With --against, it compares the files with an earlier version of them, and needs
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "Exit 1 only for these `results`: change, stall (includes staying rolled back), warning, or none")
 	flags.BoolVar(&f.prune, "prune", false, "Treat Addons that are in the cluster but not in the files as deleted")
-	flags.StringSliceVar(&f.against, "against", nil, "Compare with these `files` (with -k, this kustomization; with --plan, this plan or checkout) instead of the cluster")
+	flags.StringSliceVar(&f.against, "against", nil,
+		"Compare with these `files` (with -k, this kustomization; with --plan, this plan or checkout) instead of the cluster")
 	flags.Int64SliceVar(&f.revisions, "revisions", nil, "The `numbers` of two stored revisions to compare")
 	for _, other := range []string{"wave", "revisions"} {
 		cmd.MarkFlagsMutuallyExclusive("against", other)

@@ -35,7 +35,7 @@ data:
 func TestLintWarnsOfAValueThatChangesNothing(t *testing.T) {
 	const unread = " changes nothing, since the chart does not read it"
 	for spec, want := range map[string]string{
-		"values:\n    image: {tag: v2}\n    replicaCont: 2":      ":9: warning: Addon a: spec.values.replicaCont" + unread + "; did you mean replicaCount?",
+		"values:\n    image: {tag: v2}\n    replicaCont: 2":       ":9: warning: Addon a: spec.values.replicaCont" + unread + "; did you mean replicaCount?",
 		"valuesYAML: |\n    # Pinned.\n    image:\n      Tag: v2": ":10: warning: Addon a: spec.valuesYAML.image.Tag" + unread + "; did you mean tag?",
 		"values: {replicas: 2}":                                   "spec.values.replicas" + unread + "; did you mean replicaCount?",
 		"values: {port: 81}":                                      "spec.values.port" + unread + "; did you mean server.port?",

@@ -140,7 +140,9 @@ func (r *rig) measurePlanDiff(ctx context.Context, found figures) error {
 		if err := os.WriteFile(plan, fmt.Appendf(nil, "{files: [addon.yaml], waves: [{contexts: [%s]}]}", wave), 0o600); err != nil {
 			return err
 		}
-		took, err := medianTime(3, func() error { return r.wantOutput(ctx, kubeconfig, "to update", "diff", "--plan", plan, "--fail-on=stall") })
+		took, err := medianTime(3, func() error {
+			return r.wantOutput(ctx, kubeconfig, "to update", "diff", "--plan", plan, "--fail-on=stall")
+		})
 		if err != nil {
 			return err
 		}

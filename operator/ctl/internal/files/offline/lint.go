@@ -80,11 +80,15 @@ func (r *Renderer) lint(ctx context.Context, inputs, picked *files.Set) (finding
 	}
 	perAddon := sideBySide(picked.Addons, func(addon files.Addon) []Finding {
 		l := linter{place: addon.Place, name: addon.Name}
-		if !l.checkSchema(addon.JSON) {
-			l.checkDependencies(inputs, addon)
-			l.findings = append(l.findings, r.lintAlone(ctx, inputs, addon)...)
+		// Compiling the schema takes as long as rendering a small chart, so the two overlap.
+		misfits := make(chan bool)
+		go func() { misfits <- l.checkSchema(addon.JSON) }()
+		alone := r.lintAlone(ctx, inputs, addon)
+		if <-misfits {
+			return l.findings
 		}
-		return l.findings
+		l.checkDependencies(inputs, addon)
+		return append(l.findings, alone...)
 	})
 	findings = append(findings, slices.Concat(perAddon...)...)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })

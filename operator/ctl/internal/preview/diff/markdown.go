@@ -95,7 +95,9 @@ func (i Item) commonLines() []output.MarkdownLine {
 
 // lines begin with the marks that a diff block is coloured by.
 func (i Item) lines() (lines []output.MarkdownLine) {
-	add := func(rank output.Rank, prefix, text string) { lines = append(lines, output.MarkdownLines(rank, prefix, text)...) }
+	add := func(rank output.Rank, prefix, text string) {
+		lines = append(lines, output.MarkdownLines(rank, prefix, text)...)
+	}
 	if i.Problem != nil {
 		add(output.RankFailure, "- ", i.problem())
 	}

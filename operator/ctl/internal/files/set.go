@@ -15,6 +15,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/internal/core/field"
 )
 
 // Set is what some files hold.

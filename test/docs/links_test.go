@@ -1,4 +1,4 @@
-// Package docs tests that the manual's links lead somewhere.
+// Package docs tests that the manual's links lead somewhere, and that it has the names that users look up.
 package docs
 
 import (

@@ -144,6 +144,3 @@ func (i Item) rankOfNote(note string) output.Rank {
 	}
 	return output.RankOutline
 }
-
-// MarkdownDetails returns the sections alone.
-func MarkdownDetails(items []Item) string { return "\n" + output.Comment(Sections(items, 0)...) }

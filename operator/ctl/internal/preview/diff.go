@@ -173,30 +173,6 @@ func (f *forecast) addNotes() {
 	}
 }
 
-// Deletion returns what deleting an Addon would do.
-func (c *Cluster) Deletion(addon *v1.Addon) Diff {
-	return Deletion(addon, func() (*rollout.Revision, error) { return c.Head(addon) })
-}
-
-// Deletion is the same for an Addon whose objects some function gives.
-func Deletion(addon *v1.Addon, revision func() (*rollout.Revision, error)) Diff {
-	d := Diff{Name: addon.Name, Message: "It is no longer in the files. Deleting it leaves its objects running, but unmanaged."}
-	if addon.Spec.DeletionPolicy != v1.DeletionDelete {
-		return d
-	}
-	d.Message = "It is no longer in the files. Its deletionPolicy is Delete, so deleting it deletes its objects."
-	head, err := revision()
-	if err != nil {
-		d.Problem = ProblemOf(err)
-	}
-	for _, manifest := range cmp.Or(head, &rollout.Revision{}).Objects {
-		if !manifest.Kept() {
-			d.Objects = append(d.Objects, Object{Action: Prune, Object: manifest.ObjectRef})
-		}
-	}
-	return d
-}
-
 func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	rev, phase := f.next, progress.PreHooks
 	if rev == nil {

@@ -36,9 +36,13 @@ func (r *Renderer) diff(ctx context.Context, old, next *files.Set) []diff.Item {
 		}
 		return diff.ItemOf(d, output.Unchanged)
 	})
+	var kept []*v1.Addon
+	for _, addon := range next.Addons {
+		kept = append(kept, addon.Addon)
+	}
 	for _, addon := range old.Addons {
 		if !next.Has(addon.Name) {
-			items = append(items, diff.ItemOf(preview.Deletion(addon.Addon, func() (*rollout.Revision, error) {
+			items = append(items, diff.ItemOf(preview.Deletion(addon.Addon, kept, func() (*rollout.Revision, error) {
 				rendered, err := r.Render(ctx, old, addon, nil)
 				return rendered.Revision, err
 			}), output.Deleted))

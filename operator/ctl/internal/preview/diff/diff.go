@@ -17,6 +17,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/problem"
+	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
 const concurrency = 8
@@ -66,8 +67,13 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 			items[len(items)-1] = ItemOf(d, output.NotInFiles)
 		}
 	}
-	for i := range deleted {
-		items = append(items, ItemOf(c.Deletion(&deleted[i]), output.Deleted))
+	var kept []*v1.Addon
+	for _, p := range proposals {
+		kept = append(kept, p.Addon)
+	}
+	for _, addon := range deleted {
+		head := func() (*rollout.Revision, error) { return c.Head(&addon) }
+		items = append(items, ItemOf(preview.Deletion(&addon, kept, head), output.Deleted))
 	}
 	return items, nil
 }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -119,20 +118,18 @@ spec:
 	result.wantNoOutput(h, "s3cret-word", "debug: false", "tag: v2", "helm upgrade", "toolkit.fluxcd.io/name")
 	a.waitStalled("ObjectHeld", "HelmRelease "+home.namespace+"/web", "suspend")
 
-	var failedReads atomic.Int32
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		if !strings.Contains(r.URL.Path, "/helmreleases/") {
 			apiServer.ServeHTTP(w, r)
 			return
 		}
-		failedReads.Add(1)
 		http.NotFound(w, r) // This is a proxy's word, and not the server's.
 	})
 	home.kubectl("delete", "helmrelease", "web")
 	h.addonctl("adopt", "web").wantCode(2).wantOutput("--release " + h.namespace + "-web")
 	h.addonctl("adopt", "web", "--release", h.namespace+"-web", "--repository", chart.Repository, "--show-secrets").wantCode(0).
 		wantOutput("ballast.sh/helm-storage-namespace: "+home.namespace).wantNoOutput(h, "To stop", "toolkit.fluxcd.io/name")
-	h.waitCount("the operator to ask for the HelmRelease", &failedReads, 3)
+	h.waitPrinted(operator.Process, "cannot read HelmRelease")
 	h.wantEmpty("writes while the HelmRelease may exist", h.objectWrites(start))
 
 	proxy.Intercept(nil)

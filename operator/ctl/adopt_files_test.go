@@ -44,6 +44,11 @@ func TestAdoptConvertsHelmReleaseFiles(t *testing.T) {
 {apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: o}, spec: {url: "oci://r.example/web", ref: {tag: 1.0.0}}}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {chartRef: {kind: OCIRepository, name: o}}}`,
+		"target.yaml": helmReleaseFile("", exact, `targetNamespace: b, values: {db: {a.b: hunter2, kept: 1}},
+  valuesFrom: [{kind: Secret, name: s, targetPath: 'db.a\.b'}]`),
+		"list.yaml": helmReleaseFile("", exact, "values: {env: [{name: a}]}, valuesFrom: [{kind: Secret, name: s, targetPath: 'env[0].value'}]"),
+		"signed.yaml": helmReleaseFile("", exact+", verify: {secretRef: {name: keys}}", "") + "---\n" +
+			strings.Replace(source, repository.URL+"'", "oci://r.example', secretRef: {name: login}", 1),
 		"sops.yaml":     helmReleaseFile("", exact, "values: {a: 'ENC[AES256_GCM,data:x]'}"),
 		"number.yaml":   helmReleaseFile("", "version: 1.10", ""),
 		"future.yaml":   helmReleaseFile("", "version: 9.x", ""),
@@ -68,6 +73,10 @@ func TestAdoptConvertsHelmReleaseFiles(t *testing.T) {
 		{with + "secret-operation.yaml", exit.No, []string{"App has a credential"}},
 		{with + "selector.yaml", exit.No, []string{"patches[0] is left out", "kind: Addon", "incomplete"}},
 		{with + "oci.yaml", exit.Yes, []string{"repository: oci://r.example\n", "adds a digest"}},
+		{with + "target.yaml", exit.Yes, []string{"is removed from values", "kept: 1", "helm-storage-namespace: a"}},
+		{with + "list.yaml", exit.No, []string{"env[0].value has no effect"}},
+		{"adopt web -n a -f signed.yaml --repository oci://r.example/mirror", exit.Yes, []string{"r.example/mirror", "name: keys", "name: login"}},
+		{"adopt web -n a -f signed.yaml --repository oci://other.example", exit.Yes, []string{"name: keys", "lacks the source's credentials"}},
 		{with + "sops.yaml", exit.No, []string{"sops.yaml", "decrypt"}},
 		{with + "number.yaml", exit.No, []string{"spec.chart.spec.version cannot be of type number"}},
 		{with + "future.yaml", exit.Yes, []string{"version: 9.x", "must be exact"}},

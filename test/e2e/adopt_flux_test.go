@@ -97,7 +97,7 @@ spec:
   targetNamespace: %s
   maxHistory: 3
   chart: {spec: {chart: %s, version: 1.x, sourceRef: {kind: HelmRepository, name: charts}}}
-  values: {colour: red}
+  values: {colour: red, password: placeholder}
   valuesFrom:
   - {kind: ConfigMap, name: settings}
   - {kind: Secret, name: private, valuesKey: word, targetPath: password}
@@ -113,9 +113,12 @@ spec:
 	h.addonctl("adopt", "--all", "-n", h.namespace, "--repository", plain.Repository).wantCode(0).wantOutput("  name: web\n", "  name: plain\n")
 
 	start := h.mark()
+	h.addonctl("adopt", "web", "--repository", chart.Repository+"/absent", "--repository", chart.Repository).wantCode(0).
+		wantOutput("repository: "+chart.Repository+"\n", "ballast.sh/helm-storage-namespace: "+home.namespace)
 	a, result := h.adopt("web")
+	h.kubectl("annotate", "ballast", a.name, "ballast.sh/helm-storage-namespace-") // Flux's labels show it too.
 	result.wantOutput("changes nothing", "flux suspend helmrelease web -n "+home.namespace, "no equivalent of maxHistory", "value .debug is fixed")
-	result.wantNoOutput(h, "s3cret-word", "debug: false", "tag: v2", "helm upgrade", "toolkit.fluxcd.io/name")
+	result.wantNoOutput(h, "s3cret-word", "placeholder", ".password is fixed", "debug: false", "tag: v2", "helm upgrade", "toolkit.fluxcd.io/name")
 	a.waitStalled("ObjectHeld", "HelmRelease "+home.namespace+"/web", "suspend")
 
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
@@ -128,7 +131,7 @@ spec:
 	home.kubectl("delete", "helmrelease", "web")
 	h.addonctl("adopt", "web").wantCode(2).wantOutput("--release " + h.namespace + "-web")
 	h.addonctl("adopt", "web", "--release", h.namespace+"-web", "--repository", chart.Repository, "--show-secrets").wantCode(0).
-		wantOutput("ballast.sh/helm-storage-namespace: "+home.namespace).wantNoOutput(h, "To stop", "toolkit.fluxcd.io/name")
+		wantOutput("ballast.sh/helm-storage-namespace: "+home.namespace, "If Flux runs in another").wantNoOutput(h, "To stop", "toolkit.fluxcd.io/name")
 	h.waitPrinted(operator.Process, "cannot read HelmRelease")
 	h.wantEmpty("writes while the HelmRelease may exist", h.objectWrites(start))
 

@@ -86,10 +86,11 @@ func (a *adopter) printHandover(installer, advice string) {
 	a.notes.Paragraph(2, output.Plain, advice)
 }
 
-// adviseOnFlux says how to stop each HelmRelease and Kustomization that the objects name, unless it is known to be gone.
+// adviseOnFlux says how to stop each HelmRelease and Kustomization that the objects name.
 func (a *adopter) adviseOnFlux(ctx context.Context, result capture.Result) {
 	for _, holder := range result.FluxHolders() {
 		if exists, err := adoption.Exists(ctx, a.client, holder); err == nil && !exists {
+			a.notes.Linef("%s is not in this cluster. If Flux runs in another, first suspend and then delete it there.", holder)
 			continue
 		}
 		advice := fmt.Sprintf("Run `flux suspend %s %s -n %s`, and only then remove it from Git. "+

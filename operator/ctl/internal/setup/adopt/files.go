@@ -65,7 +65,7 @@ func (a *adopter) convertFile(ctx context.Context, set *files.Set, from flux.Hel
 	case from.Metadata.Namespace == "":
 		return nil, exit.Usage.Errorf("it names no namespace; give --namespace, or its kustomization with -k")
 	}
-	chart, err := a.chartOf(from)
+	chart, err := a.chartOf(ctx, from, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (a *adopter) convertFile(ctx context.Context, set *files.Set, from flux.Hel
 	}
 	addon := a.newAddon()
 	converted := a.convert(from, chart, nil, addon)
-	noteStorage(addon, from.StorageNamespace(), from.Metadata.Namespace)
+	noteStorage(addon, from.StorageNamespace())
 	if slices.ContainsFunc(addon.Spec.ValuesFrom, func(s v1.ValuesSource) bool { return s.TargetPath != "" }) {
 		a.notes.Warnf("an Addon reads the text for a targetPath as a plain string, also if it is true, false, a number or in quotes.")
 	}
@@ -98,12 +98,16 @@ func (a *adopter) convertFile(ctx context.Context, set *files.Set, from flux.Hel
 	return addon, nil
 }
 
+func isExact(version string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
+	return err == nil
+}
+
 // exactVersion turns a range into the version that Flux would choose today. If it cannot, the range stays, on which the Addon
 // stalls: with no version at all, it would upgrade to the newest.
 func (a *adopter) exactVersion(ctx context.Context, set *files.Set, addon *v1.Addon) string {
 	wanted := addon.Spec.Chart.Version
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(wanted, "v"))
-	if err == nil || strings.Contains(wanted, "${") {
+	if isExact(wanted) || strings.Contains(wanted, "${") {
 		return wanted
 	}
 	newest, err := a.newestInRange(ctx, set, addon)

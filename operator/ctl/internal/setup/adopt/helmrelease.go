@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,7 +83,8 @@ func (a *adopter) addonName(r flux.HelmRelease) string {
 // captureHelmRelease takes the settings from a HelmRelease, and from Helm's record the version and the values that run.
 func (a *adopter) captureHelmRelease(ctx context.Context, from flux.HelmRelease, addon *v1.Addon) (capture.Result, error) {
 	if from.Spec.KubeConfig != nil {
-		return capture.Result{}, exit.No.Errorf("%s installs into another cluster; convert its file with -f, and apply the Addon there", from)
+		return capture.Result{}, exit.No.Errorf("%s installs into another cluster; convert its file with -f, "+
+			"suspend and then delete it here, and only then apply the Addon there", from)
 	}
 	release, storage, err := a.findRelease(ctx, from.StorageNamespace(), from.ReleaseName())
 	if err != nil {
@@ -92,19 +94,17 @@ func (a *adopter) captureHelmRelease(ctx context.Context, from flux.HelmRelease,
 		return capture.Result{}, exit.No.Errorf("%s has installed nothing: there is no Helm release %s in %s",
 			from, from.ReleaseName(), from.StorageNamespace())
 	}
-	chart, err := a.chartOf(from)
+	chart, err := a.chartOf(ctx, from, release)
 	if err != nil {
 		return capture.Result{}, err
 	}
-	chart.Name = release.Chart
-	chart.Version = release.Version
 	archive := a.fetch(ctx, chart)
 	objects, err := capture.PatchTargets(ctx, a.env, *release, archive)
 	if err != nil {
 		return capture.Result{}, err
 	}
 	converted := a.convert(from, chart, objects, addon)
-	noteStorage(addon, storage, from.Metadata.Namespace)
+	noteStorage(addon, storage)
 
 	pinned, err := a.pinValues(ctx, release, addon.Spec.ValuesFrom, converted.Values)
 	if err != nil {
@@ -120,17 +120,60 @@ func (a *adopter) captureHelmRelease(ctx context.Context, from flux.HelmRelease,
 }
 
 // chartOf reads a HelmRelease's source, unless --repository takes its place. Among several releases, it does so only where that fails.
-func (a *adopter) chartOf(from flux.HelmRelease) (v1.Chart, error) {
+// The release, which is nil for a file, has the chart's exact name and version.
+func (a *adopter) chartOf(ctx context.Context, from flux.HelmRelease, release *addons.Release) (v1.Chart, error) {
 	chart, notes, err := a.flux.Chart(from)
+	if release != nil {
+		chart.Name = release.Chart
+		chart.Version = release.Version
+	}
 	replaced := err != nil || !a.All
 	switch {
 	case replaced && len(a.Repositories) > 0:
-		chart = v1.Chart{Name: chart.Name, Version: chart.Version, Repository: a.Repositories[0], PlainHTTP: a.PlainHTTP}
+		chart = a.moveChart(ctx, chart)
 	case err != nil:
 		return chart, exit.Usage.Errorf("%s: %w", from, err)
 	}
 	a.warn(notes)
 	return chart, nil
+}
+
+// moveChart points a chart at the first of the repositories that has it, or else at the first. Its signature is still required,
+// but its credentials go to no other host.
+func (a *adopter) moveChart(ctx context.Context, chart v1.Chart) v1.Chart {
+	moved := chart
+	moved.PlainHTTP = a.PlainHTTP
+	moved.Repository = a.Repositories[0]
+	for _, repository := range a.Repositories {
+		candidate := v1.Chart{Name: chart.Name, Version: chart.Version, Repository: repository, PlainHTTP: a.PlainHTTP}
+		if !isExact(chart.Version) {
+			candidate.Version = ""
+		}
+		if len(a.Repositories) > 1 && a.canFetch(ctx, candidate) {
+			moved.Repository = repository
+			break
+		}
+	}
+	logsIn := chart.SecretRef != nil || chart.Provider != ""
+	if logsIn && origin(moved.Repository) != origin(chart.Repository) {
+		a.notes.Warnf("--repository is on another host than the source, so the Addon lacks the source's credentials. Add chart.secretRef if need be.")
+		moved.SecretRef = nil
+		moved.Provider = ""
+		moved.PassCredentials = false
+	}
+	return moved
+}
+
+func (a *adopter) canFetch(ctx context.Context, chart v1.Chart) bool {
+	_, err := a.fetcher.Fetch(ctx, chart, nil)
+	return err == nil
+}
+
+// origin is the scheme and the host of a repository.
+func origin(repository string) string {
+	scheme, rest, _ := strings.Cut(repository, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + host
 }
 
 // convert fills in all of an Addon's spec but its values.
@@ -221,9 +264,9 @@ func (a *adopter) readKeys(ctx context.Context, id object.ID) (map[string][]byte
 	return live.Data()
 }
 
-// noteStorage tells the operator where Helm's records are, unless that is where it looks by itself.
-func noteStorage(addon *v1.Addon, storage string, known ...string) {
-	if storage != addon.Spec.Namespace && !slices.Contains(known, storage) {
+// noteStorage tells the operator where Helm's records are, unless they are in the addon's namespace.
+func noteStorage(addon *v1.Addon, storage string) {
+	if storage != addon.Spec.Namespace {
 		metav1.SetMetaDataAnnotation(&addon.ObjectMeta, adoption.StorageAnnotation, storage)
 	}
 }

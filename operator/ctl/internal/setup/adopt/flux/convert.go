@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ type Conversion struct {
 	// Values are the HelmRelease's own, which may hold credentials and nulls.
 	Values field.Tree
 	Notes  Notes
-	// Incomplete is set if the spec lacks a patch or an ignore rule.
+	// Incomplete is set if the spec lacks a patch, an ignore rule or a value.
 	Incomplete bool
 }
 
@@ -52,6 +53,7 @@ func (o *Objects) Convert(release HelmRelease, objects []object.Manifest) Conver
 			Kind: from.Kind, Namespace: release.Metadata.Namespace, Name: from.Name,
 			Key: from.ValuesKey, TargetPath: from.TargetPath, Optional: from.Optional,
 		})
+		c.yieldTo(from)
 	}
 	for _, needed := range spec.DependsOn {
 		name := o.AddonName(cmp.Or(needed.Namespace, release.Metadata.Namespace), needed.Name)
@@ -64,6 +66,26 @@ func (o *Objects) Convert(release HelmRelease, objects []object.Manifest) Conver
 		c.Notes.add("an Addon has no equivalent of %s", strings.Join(slices.Compact(slices.Sorted(slices.Values(others))), ", "))
 	}
 	return c
+}
+
+// pathKey matches one key of a targetPath, in which a backslash escapes a dot.
+var pathKey = regexp.MustCompile(`(?:[^.\\]|\\.)+`)
+
+// yieldTo removes the value that a targetPath is meant to override. In an Addon, values would override the targetPath.
+func (c *Conversion) yieldTo(from valuesReference) {
+	beforeList, _, inList := strings.Cut(from.TargetPath, "[")
+	var path field.Path
+	for _, key := range pathKey.FindAllString(beforeList, -1) {
+		path = append(path, field.Named(strings.ReplaceAll(key, `\`, ""))...)
+	}
+	switch {
+	case path == nil || !field.Has(c.Values, path):
+	case inList:
+		c.leaveOut("targetPath %s has no effect, since values replaces that whole list: move the list to an earlier valuesFrom", from.TargetPath)
+	default:
+		field.Remove(c.Values, path)
+		c.Notes.add("%s is removed from values, where it would override the targetPath of %s %s", from.TargetPath, from.Kind, from.Name)
+	}
 }
 
 // addPolicies carries over what a HelmRelease asks for in so many words. Where it is silent, Ballast's defaults apply.

@@ -121,9 +121,12 @@ func (f slicedFleet) kubeconfig() string {
 	return path
 }
 
-// args are those of a rollout whose timeout no test could wait for.
+// args are those of a rollout. Unless they give a timeout, it has one that no test could wait for.
 func (f slicedFleet) args(files string, args []string) []string {
-	return append([]string{"rollout", "-f", files, "--kubeconfig", f.kubeconfig(), "--timeout=1h"}, args...)
+	if !slices.Contains(args, "--timeout") {
+		args = append([]string{"--timeout=1h"}, args...)
+	}
+	return append([]string{"rollout", "-f", files, "--kubeconfig", f.kubeconfig()}, args...)
 }
 
 func (f slicedFleet) rollOut(all specs, args ...string) commandResult {
@@ -187,8 +190,8 @@ func surviveAFleet(t *testing.T, size int) {
 }
 
 func TestClustersThatHangAreSkippedLongBeforeTheTimeout(t *testing.T) {
-	f := startSlicedFleet(t, "canary", "hung", "fading", "last")
-	args := []string{"--wave=canary,hung,fading", "--wave=last", "--no-review", "--max-unreachable=2"}
+	f := startSlicedFleet(t, "canary", "hung", "last")
+	args := []string{"--wave=canary,hung", "--wave=last", "--no-review", "--max-unreachable=2"}
 	f.rollOut(specs{"web": firstInstall}, args...).wantCode(0)
 	upgrade := specs{"web": soundUpgrade}
 
@@ -199,22 +202,21 @@ func TestClustersThatHangAreSkippedLongBeforeTheTimeout(t *testing.T) {
 	f.slices["canary"].recover()
 
 	f.slices["hung"].hangs.Store(true)
-	f.slices["fading"].hangAfter(writesSpec)
-	f.rollOut(upgrade, args...).wantCode(4).wantOutput("passed in 2 clusters", "Skipped hung, fading", "which may be the cause")
+	f.rollOut(upgrade, args...).wantCode(4).wantOutput("passed in 2 clusters", "Skipped hung")
 	f.wantImage("web", "web:2", "canary", "last")
 }
 
 func TestACanaryThatGoesSilentStopsTheRolloutAndIsUndoneOnceItIsBack(t *testing.T) {
 	f := startSlicedFleet(t, "first", "second", "third", "last")
-	args := []string{"--wave=first,second", "--wave=third", "--wave=last", "--max-unreachable=2", "--undo"}
+	args := []string{"--wave=second", "--wave=first,third", "--wave=last", "--max-unreachable=2", "--undo"}
 	f.rollOut(specs{"web": firstInstall}, append(args, "--no-review")...).wantCode(0)
 
-	// The only cluster of wave 2 goes as it gets the change, and one of wave 1 as it is asked to roll back.
+	// One cluster of wave 2 goes as it gets the change, and that of wave 1 as it is asked to roll back.
 	f.slices["third"].hangAfter(writesSpec)
 	f.slices["second"].hangAfter(func(r *http.Request) bool { return r.Method == http.MethodPatch && f.slices["third"].hangs.Load() })
 	upgrade := specs{"web": soundUpgrade}
-	r := f.rollOut(upgrade, append(args, "--no-review")...).wantCode(4)
-	r.wantOutput("wave 2 has no", "[second] Cannot roll back", "[third] Cannot roll back")
+	r := f.rollOut(upgrade, append(args, "--no-review", "--timeout", "40s")...).wantCode(4)
+	r.wantOutput("which may be the cause", "[second] Cannot roll back", "[third] Cannot roll back")
 	f.wantImage("web", "web:1", "first", "last")
 
 	f.slices["second"].recover()

@@ -36,7 +36,7 @@ func (c *target) ping(ctx context.Context) error {
 	case err == nil, answered && status.Status().Code < http.StatusInternalServerError:
 		return nil
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return context.Cause(ctx)
 	case limited.Err() != nil:
 		return fmt.Errorf("%w: %s did not answer in %s", errUnreachable, c.api.Config.Host, patience)
 	}
@@ -84,22 +84,23 @@ func (r *Rollout) visit(ctx context.Context, c *target, do func(context.Context)
 
 // outwaits reports whether a wave is to stop waiting for a silent cluster. If that would end the run, the cluster gets all of its time.
 func (r *Rollout) outwaits(c *target, silence time.Duration) bool {
-	if r.unreachable.Load() < int64(r.MaxUnreachable) {
+	if !c.started && r.unreachable.Load() < int64(r.MaxUnreachable) {
 		return silence >= patience
 	}
 	return silence >= max(patience, r.Limit+r.SoakOf(c.Context))
 }
 
-// lose skips a cluster that cannot be reached, if the plan allows one more. Otherwise the cluster has failed.
+// lose skips a cluster that cannot be reached, if the plan allows one more and the change cannot be the cause. Otherwise it has failed.
 func (r *Rollout) lose(c *target, err error) {
 	c.silent = true
 	c.Results = nil
-	c.Skipped = r.unreachable.Add(1) <= int64(r.MaxUnreachable)
 	message := err.Error()
-	if c.started {
+	switch {
+	case c.started:
 		message += ". It may have the change, which may be the cause"
-	}
-	if !c.Skipped && len(r.clusters) > 1 {
+	case r.unreachable.Add(1) <= int64(r.MaxUnreachable):
+		c.Skipped = true
+	case len(r.clusters) > 1:
 		message += fmt.Sprintf(". --max-unreachable allows %d such clusters", r.MaxUnreachable)
 	}
 	r.set(c, output.Unknown, exit.Unknown, message)

@@ -58,6 +58,11 @@ func TestARefusedVersionLabelStopsTheRevisionBeforeAnythingElseChanges(t *testin
 			a.waitStalled("Refused", "/still", "forbidden by policy")
 			h.wantEmpty("writes", h.objectWrites(mark).Accepted())
 
+			// What still runs is repaired meanwhile, as it was.
+			changing := h.object("ConfigMap", "changing")
+			changing.patch("kubectl-edit", "data: {colour: green}")
+			changing.waitField(".data.colour", "red")
+
 			lift()
 			a.waitRevision(2)
 			still.wantField(chartLabel, "web-2")

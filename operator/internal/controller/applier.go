@@ -164,10 +164,10 @@ func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Conv
 	if first < 0 {
 		first = len(objects)
 	}
-	foundation := rollout.Converged{Obstacle: a.relabel(ctx, rollout.Relabel{Lenient: c.Lenient})}
-	if foundation.None() {
-		foundation = a.applyFoundation(ctx, objects[:first], order)
+	if refusal := a.relabel(ctx, rollout.Relabel{Lenient: c.Lenient}); !refusal.None() {
+		return rollout.Converged{Obstacle: refusal}
 	}
+	foundation := a.applyFoundation(ctx, objects[:first], order)
 	if foundation.None() {
 		foundation.Obstacle = a.awaitKinds(objects[first:])
 	}
@@ -185,8 +185,23 @@ func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Conv
 
 func (a applier) relabel(ctx context.Context, c rollout.Relabel) rollout.Obstacle {
 	o := a.session.Relabel(ctx, a.head, c.DryRun, apply.CheckOptions{Lenient: c.Lenient, HooksToRun: a.state.Phase == progress.PreHooks})
+	if o.Problem != nil && !c.DryRun {
+		a.repairWhileRefused(ctx)
+	}
 	o.Problem = a.doubt(ctx, o.Problem)
 	return o
+}
+
+// repairWhileRefused looks after the revision that still runs, while the newest is stopped at its labels. The labels that were written stay.
+func (a applier) repairWhileRefused(ctx context.Context) {
+	isRelabelled := func(m object.Manifest) bool {
+		return a.session.Log.State().Record(store.Object(m.ObjectRef)).Revision == a.head.Number
+	}
+	isUntouched := func(m object.Manifest) bool { return !isRelabelled(m) }
+	a.converge(ctx, a.head, slices.DeleteFunc(slices.Clone(a.head.Objects), isUntouched), plan.Roll, apply.OnlyRepair)
+	if base := a.revision(*a.head.Base); base != nil {
+		a.converge(ctx, base, slices.DeleteFunc(slices.Clone(base.Objects), isRelabelled), plan.Repair, apply.BestEffort)
+	}
 }
 
 // doubt lowers the grade of a refusal that comes after a revision has started. It may be a schema or a webhook that has yet to catch up.

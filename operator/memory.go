@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"ballast.sh/ballast/addons/pages"
 )
 
 const (
@@ -29,10 +27,9 @@ func manageMemory(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 		padding := make([]byte, heapPadding)
-		pages.ReleaseZeros(padding)
+		releaseZeros(padding)
 		defer runtime.KeepAlive(padding)
 	}
-	pages.ReleaseProgram()
 	sample, wasBusy := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}, false
 	var last uint64
 	wait.UntilWithContext(ctx, func(context.Context) {
@@ -41,7 +38,6 @@ func manageMemory(ctx context.Context) {
 		if wasBusy && !busy {
 			runtime.GC() // What a sync.Pool holds survives one collection.
 			debug.FreeOSMemory()
-			pages.ReleaseProgram()
 		}
 		last, wasBusy = sample[0].Value.Uint64(), busy
 	}, idlePeriod)

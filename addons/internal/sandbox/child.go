@@ -8,13 +8,11 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"sync"
 
 	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/render"
 	"ballast.sh/ballast/addons/internal/sandbox/spawn"
-	"ballast.sh/ballast/addons/pages"
 )
 
 const (
@@ -36,11 +34,8 @@ func ServeIfChild() {
 	volunteerForOOMKiller()
 	c := child{in: make(chan toChild), out: gob.NewEncoder(os.Stdout)}
 	go c.listen()
-	// The first answer does not wait for this.
-	releaseStartUp := sync.OnceFunc(pages.ReleaseProgram)
 	resting := restingMemory
 	if os.Getenv(spawn.Variable) == spawn.Hurried {
-		releaseStartUp = func() {}
 		resting = hurriedRestingMemory
 	}
 	for message := range c.in {
@@ -48,7 +43,6 @@ func ServeIfChild() {
 		if memoryInUse() > resting {
 			debug.FreeOSMemory()
 		}
-		releaseStartUp()
 	}
 }
 

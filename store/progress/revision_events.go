@@ -64,6 +64,7 @@ func (e Entered) apply(s State) State {
 	case Deleting:
 		s.Failure = nil
 		s.RepairFailure = ""
+		s.Deferred = nil
 	}
 	return s
 }

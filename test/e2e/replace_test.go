@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
 // databaseChart has a StatefulSet whose claims go with it, and with each pod that is scaled away.
@@ -123,4 +125,22 @@ func TestAVolumeWithDataIsNeitherReplacedNorPruned(t *testing.T) {
 	a.waitReady()
 	h.object("PersistentVolume", h.name+"-spare").waitGone()
 	h.object("PersistentVolume", h.name+"-data").wantField(".metadata.deletionTimestamp", "")
+}
+
+func TestAnUninstallThatWasDeferredDeletesTheClaimsAsTheChartAsks(t *testing.T) {
+	h := shared(t)
+	a := h.install(databaseChart(), withSpec("deletionPolicy: Delete"))
+	claim := h.object(pvc, "data-web-0")
+	claim.waitField(ownerKind, "StatefulSet")
+	h.addonctl("freeze", a.name).wantCode(0)
+	h.kubectl("delete", "addons.ballast.sh", a.name, "--wait=false")
+	a.waitCondition(v1.ConditionReconciling, "Deferred", "frozen")
+
+	h.addonctl("unfreeze", a.name).wantCode(0)
+	h.eventually("the claim to go", func() error {
+		if left := h.uidsOf(pvc); len(left) > 0 {
+			return fmt.Errorf("%v are left", left)
+		}
+		return nil
+	})
 }

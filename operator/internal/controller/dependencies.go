@@ -11,7 +11,7 @@ import (
 )
 
 // dependenciesOf believes another Addon's status only if that is about its spec, its sources and the server as they are now.
-// One that is being deleted is not Ready, and its sources are no longer watched.
+// One that is being deleted is not Ready.
 func (c *Controller) dependenciesOf(ctx context.Context, addon *v1.Addon, kubeVersion string) (all []rollout.Dependency) {
 	for _, named := range addon.Spec.DependsOn {
 		dependency := rollout.Dependency{Name: named.Name}

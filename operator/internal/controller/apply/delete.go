@@ -14,6 +14,7 @@ import (
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/revision/adoption"
+	"ballast.sh/ballast/store/progress"
 )
 
 // Delete deletes that very object, unless a GitOps tool manages it.
@@ -37,8 +38,7 @@ func (s *Session) DeleteWith(ctx context.Context, live *object.Live, policy meta
 	if held := adoption.Held(ctx, s.View, live); held != nil {
 		return held
 	}
-	uninstalling := s.Addon.DeletionTimestamp != nil && s.Log.State().Progress.Deferred == nil
-	if live.IsStatefulSet() && !uninstalling {
+	if live.IsStatefulSet() && s.Log.State().Progress.Phase != progress.Deleting {
 		if err := s.retainClaims(ctx, live); err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func DescribeDeferral(d *v1.Deferral) string {
 	case v1.DeferredByFreeze:
 		return "the addon is frozen, so the change waits " + suspension.Until(endOf(d), "it is unfrozen")
 	case v1.DeferredByWindow:
-		return "the change waits for the next window, " + suspension.Until(endOf(d), "")
+		return "the change waits for the next window, " + suspension.Until(endOf(d), "the fault in spec.windows is mended")
 	}
 	return "the change is to a suspended object, so it waits " + suspension.Until(endOf(d), "that is resumed")
 }

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"time"
+
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/window"
@@ -21,7 +23,10 @@ func uninstallDeferral(f Facts) *v1.Deferral {
 		return nil
 	}
 	// f.Spec has no windows while a source is missing, and sources are often deleted along with the Addon.
-	windows, _ := window.Parse(f.Addon.Spec.Windows) // Those that make no sense would never open.
+	windows, err := window.Parse(f.Addon.Spec.Windows)
+	if err != nil {
+		return deferral(v1.DeferredByWindow, time.Time{})
+	}
 	return Deferral(f.Addon, windows, f.State.NeverServed(), f.Now)
 }
 

@@ -28,10 +28,12 @@ func TestAFreezeHoldsBackOnlyAnUninstallThatWouldChangeWhatRuns(t *testing.T) {
 		s.State.Acknowledged.Freeze = "true"
 	}
 	firstInstall := func(s *scene) { s.State.Revision, s.Head.Number, s.Head.Operation = 1, 1, Install }
+	mistyped := func(s *scene) { s.Addon.Spec.Windows = []v1.Window{{}} }
 	steps{
-		"it runs":             {at(progress.Complete, deleted, frozen), "CheckCRD +DeferralChanged Repair =Deferred"},
-		"the CRD is going":    {at(progress.Complete, deleted, frozen, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
-		"nothing was applied": {at(progress.PreHooks, deleted, frozen, firstInstall), "CheckCRD AwaitAdopters DeleteObjects DeleteRevisions SetFinalizer ="},
+		"a window is mistyped": {at(progress.Complete, deleted, mistyped), "CheckCRD +DeferralChanged Repair =Deferred"},
+		"it runs":              {at(progress.Complete, deleted, frozen), "CheckCRD +DeferralChanged Repair =Deferred"},
+		"the CRD is going":     {at(progress.Complete, deleted, frozen, answer(CheckCRD{}, CRDStatus{Going: true})), "CheckCRD SetFinalizer ="},
+		"nothing was applied":  {at(progress.PreHooks, deleted, frozen, firstInstall), "CheckCRD AwaitAdopters DeleteObjects DeleteRevisions SetFinalizer ="},
 	}.check(t)
 }
 

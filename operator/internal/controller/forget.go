@@ -27,7 +27,8 @@ const (
 // The error says that it is not known whether it is. It returns when to look again, or zero.
 func (c *Controller) forget(ctx context.Context, name string, err error) time.Time {
 	state, now := c.Log.State(name), c.Clock.Now()
-	if err == nil && (state.UID != "" || c.revisions.Has(name)) {
+	wasKnown := state.UID != "" || c.revisions.Has(name)
+	if err == nil && wasKnown {
 		var addon *v1.Addon
 		if addon, err = c.addons.read(ctx, name); addon != nil {
 			return now.Add(rollout.ShortRetry)

@@ -85,7 +85,8 @@ func (h healthReader) podsOnDeadNodes(ctx context.Context, daemonSet *object.Liv
 			return 0, nil
 		}
 		node, err := h.session.Client.Get(ctx, object.Core("Node", "", name))
-		if err != nil || node != nil && health.Condition(node.Tree(), "Ready") {
+		isAlive := node != nil && health.Condition(node.Tree(), "Ready")
+		if err != nil || isAlive {
 			return 0, err
 		}
 		count++

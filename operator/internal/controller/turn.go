@@ -78,7 +78,8 @@ func (t *turns) set(name string, holds bool) {
 	defer t.mu.Unlock()
 	held, known := t.holds[name]
 	t.holds[name] = holds
-	if !holds && (held || !known) {
+	mayHaveHeld := held || !known
+	if mayHaveHeld && !holds {
 		t.wakeWaiting()
 	}
 }

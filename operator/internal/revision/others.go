@@ -54,7 +54,8 @@ func (o Others) Holding(name string, ref v1.ObjectRef) plan.Holding {
 		}
 	}
 	reconciling := meta.FindStatusCondition(status.Conditions, v1.ConditionReconciling)
-	if status.ObservedGeneration != addon.Generation || reconciling != nil && reconciling.Reason == string(rollout.Progressing) {
+	isProgressing := reconciling != nil && reconciling.Reason == string(rollout.Progressing)
+	if status.ObservedGeneration != addon.Generation || isProgressing {
 		return plan.HeldWhileChanging
 	}
 	return plan.Held

@@ -183,7 +183,9 @@ func (s *Store) Put(ctx context.Context, addon *v1.Addon, revision *rollout.Revi
 	}
 	// A first revision replaces those of an earlier Addon of this name, and what an adoption that was cut short has left.
 	stale := func(p *part) bool {
-		return revision.Number <= 1 && p.addonUID != revision.UID || revision.Number == 0 && p.number == 0
+		isEarlierAddons := revision.Number <= 1 && p.addonUID != revision.UID
+		isEarlierFind := revision.Number == 0 && p.number == 0
+		return isEarlierAddons || isEarlierFind
 	}
 	if err := s.delete(ctx, s.find(revision.Addon, stale)); err != nil {
 		return err

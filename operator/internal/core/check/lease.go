@@ -23,10 +23,12 @@ func Leads(id object.ID, live *object.Live, pods []*health.Pod) Answer {
 	}
 	var lease coordinationv1.Lease
 	_ = json.Unmarshal(live.JSON, &lease) // The server has validated it.
-	if holder, renewed := lease.Spec.HolderIdentity, lease.Spec.RenewTime; holder != nil && *holder != "" && renewed != nil &&
-		slices.ContainsFunc(pods, func(pod *health.Pod) bool {
-			return pod.Ready && renewed.After(pod.Started) && (pod.HostNetwork || strings.HasPrefix(*holder, pod.Name))
-		}) {
+	holder, renewed := lease.Spec.HolderIdentity, lease.Spec.RenewTime
+	leads := func(pod *health.Pod) bool {
+		mayBeHolder := pod.HostNetwork || strings.HasPrefix(*holder, pod.Name)
+		return mayBeHolder && pod.Ready && renewed.After(pod.Started)
+	}
+	if holder != nil && *holder != "" && renewed != nil && slices.ContainsFunc(pods, leads) {
 		return Answer{Outcome: Right}
 	}
 	return Answer{Outcome: Wrong, Detail: fmt.Sprintf("none of the addon's ready pods holds %s", id)}

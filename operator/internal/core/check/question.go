@@ -40,7 +40,8 @@ func (p Probe) serviceName() string {
 // Service finds a direct probe's Service in a render. One in the release's namespace wins over one in another.
 func (p Probe) Service(objects []object.Manifest, namespace string) (service object.Manifest, found bool) {
 	for _, manifest := range objects {
-		if manifest.Is("Service") && manifest.Name == p.serviceName() && (!found || manifest.Namespace == namespace) {
+		wins := !found || manifest.Namespace == namespace
+		if manifest.Is("Service") && manifest.Name == p.serviceName() && wins {
 			service, found = manifest, true
 		}
 	}

@@ -94,7 +94,7 @@ func validateHTTP(c *v1.HTTPCheck) error {
 		return fmt.Errorf("http.path must be a path that starts with /, and is %q", path)
 	case !slices.Contains([]string{"", "HTTP", "HTTPS"}, c.Scheme):
 		return errors.New("http.scheme must be HTTP or HTTPS")
-	case c.Status != 0 && (c.Status < 200 || c.Status > 599):
+	case c.Status != 0 && c.Status < 200, c.Status > 599:
 		return errors.New("http.status must be from 200 to 599")
 	}
 	return nil

@@ -108,10 +108,16 @@ func (p Probe) Message(a Answer, before v1.Verdict) string {
 
 // Counts reports whether the probe can fail a revision. One that was failing already must not block the fix.
 func (p Probe) Counts(status v1.CheckStatus) bool {
-	return status.Baseline == v1.VerdictPassed || status.Baseline != v1.VerdictFailed && !status.Optional
+	if status.Optional {
+		return status.Baseline == v1.VerdictPassed
+	}
+	return status.Baseline != v1.VerdictFailed
 }
 
 // Fails reports whether a status is a failure. For a required check, an Unverified one is too.
 func (p Probe) Fails(status v1.CheckStatus) bool {
-	return status.Verdict == v1.VerdictFailed || status.Verdict == v1.VerdictUnverified && p.Required && !p.Dropped
+	if status.Verdict == v1.VerdictUnverified {
+		return p.Required && !p.Dropped
+	}
+	return status.Verdict == v1.VerdictFailed
 }

@@ -35,7 +35,8 @@ func Probes(spec *v1.AddonSpec, hasCanary bool) (probes []check.Probe) {
 		return nil
 	}
 	for _, name := range []string{Nodes, Pods, Admission, Network, DNS, APIs, Addons} {
-		if !check.Skips(spec, name) && (hasCanary || name != Pods) {
+		applies := hasCanary || name != Pods
+		if applies && !check.Skips(spec, name) {
 			probes = append(probes, Probe(name))
 		}
 	}

@@ -31,7 +31,9 @@ func CompareAll(from, to Tree) []Difference {
 	add = func(path Path, a, b any) {
 		inA, okA := members(a)
 		inB, okB := members(b)
-		if !okA || !okB || len(inA)+len(inB) == 0 || a != nil && b != nil && reflect.TypeOf(a) != reflect.TypeOf(b) || reflect.DeepEqual(a, b) {
+		isLeaf := !okA || !okB || len(inA)+len(inB) == 0
+		changesType := a != nil && b != nil && reflect.TypeOf(a) != reflect.TypeOf(b)
+		if isLeaf || changesType || reflect.DeepEqual(a, b) {
 			set.Insert(path)
 			return
 		}
@@ -76,7 +78,9 @@ func compare(path Path, from, to any, set *fieldpath.Set) []Difference {
 		}
 		inner := append(path.Copy(), element)
 		under, parent := set.Children.Get(element)
-		if parent && (IsLooseMap(inner) || a != nil && b != nil) {
+		inBoth := a != nil && b != nil
+		goesByMember := inBoth || IsLooseMap(inner)
+		if parent && goesByMember {
 			differences = append(differences, compare(inner, a, b, under)...)
 		} else {
 			differences = append(differences, Difference{inner, a, b})
@@ -151,7 +155,9 @@ func Contains(live, wanted any) bool {
 		return true
 	case Tree:
 		tree, ok := live.(Tree)
-		ok = ok && (len(wanted) > 0 || len(tree) == 0)
+		if len(wanted) == 0 {
+			return ok && len(tree) == 0
+		}
 		for key, inner := range wanted {
 			ok = ok && Contains(tree[key], inner)
 		}

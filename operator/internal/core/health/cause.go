@@ -105,7 +105,7 @@ func containerCause(c corev1.ContainerStatus, phase corev1.PodPhase) string {
 		return "is in ImagePullBackOff"
 	case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}, waiting):
 		return "is in " + waiting
-	case exit == nil || exit.ExitCode == 0 && c.RestartCount == 0:
+	case exit == nil, exit.ExitCode == 0 && c.RestartCount == 0:
 		return ""
 	case phase == corev1.PodFailed:
 		return fmt.Sprintf("ended with exit code %d (%s)", exit.ExitCode, exit.Reason)

@@ -162,7 +162,9 @@ func promised(tree field.Tree, wanted int64) int64 {
 		return 0
 	}
 	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(&limit, int(wanted), roundUp) // The server has validated it.
-	if surge := field.At[any](strategy, "rollingUpdate", "maxSurge"); unavailable == 0 && (surge == int64(0) || surge == "0%") {
+	surge := field.At[any](strategy, "rollingUpdate", "maxSurge")
+	noSurge := surge == int64(0) || surge == "0%"
+	if unavailable == 0 && noSurge {
 		unavailable = 1 // As the Deployment controller does, or the rollout could not start.
 	}
 	return max(0, wanted-int64(unavailable))

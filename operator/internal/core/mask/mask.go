@@ -159,7 +159,9 @@ func (m Masker) copy(p place, value any, all bool) any {
 	if !maskable {
 		return value
 	}
-	if _, isText := value.(string); isText && (all || m.Secrets.masksAllAt(p)) {
+	_, isText := value.(string)
+	masksAll := all || m.Secrets.masksAllAt(p)
+	if isText && masksAll {
 		return m.Text(l.text)
 	}
 	if m.Secrets.hides(l) || m.Vocabulary.hides(l) {

@@ -133,7 +133,10 @@ func (s *Secrets) masksPlace(p place) bool {
 }
 
 func (s *Secrets) hides(l leaf) bool {
-	return s != nil && (s.lists(l) || s.isWithin(l.text))
+	if s == nil {
+		return false
+	}
+	return s.lists(l) || s.isWithin(l.text)
 }
 
 // lists reports whether a value is masked for what it is, or for where it is.
@@ -220,7 +223,9 @@ func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 	past.eachUnknown(func(l leaf) {
 		// Fields that the server sets are not secret. A short value is masked only in its place, since it would match too much
 		// elsewhere.
-		if _, err := strconv.ParseFloat(l.text, 64); publicAt[l] || err == nil && len(l.text) < shortestSecret || l.isServerSet() {
+		_, err := strconv.ParseFloat(l.text, 64)
+		isShortNumber := err == nil && len(l.text) < shortestSecret
+		if publicAt[l] || isShortNumber || l.isServerSet() {
 			return
 		}
 		if suspect = append(suspect, digest(string(l.place))); len(l.text) >= shortestSecret {

@@ -81,11 +81,16 @@ func narrows(live, wanted field.Tree) bool {
 	lost := func(value any) bool {
 		return !slices.ContainsFunc(allowed, func(other any) bool { return reflect.DeepEqual(value, other) })
 	}
-	if takesAnyField(live) && !takesAnyField(wanted) || allowed != nil && (values == nil || slices.ContainsFunc(values, lost)) {
+	losesValues := values == nil || slices.ContainsFunc(values, lost)
+	narrowsEnum := allowed != nil && losesValues
+	closes := takesAnyField(live) && !takesAnyField(wanted)
+	if narrowsEnum || closes {
 		return true
 	}
 	for name := range field.At[field.Tree](live, "properties") {
-		if next := inner(wanted, name); (next != nil || !takesAnyField(wanted)) && narrows(inner(live, name), next) {
+		next := inner(wanted, name)
+		isFreeForm := next == nil && takesAnyField(wanted)
+		if !isFreeForm && narrows(inner(live, name), next) {
 			return true
 		}
 	}

@@ -41,7 +41,10 @@ func (id ID) IsStatefulSet() bool { return id.Group == "apps" && id.Kind == "Sta
 
 // IsWorkload reports whether the object is of a built-in kind that keeps pods running.
 func (id ID) IsWorkload() bool {
-	return id.Group == "apps" && id.Kind != "ControllerRevision" || id.Is("ReplicationController")
+	if id.Group == "apps" {
+		return id.Kind != "ControllerRevision"
+	}
+	return id.Is("ReplicationController")
 }
 
 // IsWebhook reports whether the object puts a check in the way of other writes.

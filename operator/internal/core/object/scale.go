@@ -57,7 +57,8 @@ func scaleOf(kind ID, tree field.Tree, owners field.Owners) *Scale {
 		return ownsWholeSpec || field.At[field.Tree](o.Entry, entry...) != nil
 	})
 	for _, owner := range owners {
-		if field.At[field.Tree](owner.Entry, entry...) != nil && scale.Manager != field.Manager && (owner.Ours() || !scale.Subresource) {
+		takesPrecedence := owner.Ours() || !scale.Subresource
+		if field.At[field.Tree](owner.Entry, entry...) != nil && scale.Manager != field.Manager && takesPrecedence {
 			scale.Manager, scale.Subresource = owner.Manager, owner.Subresource == "scale"
 		}
 	}

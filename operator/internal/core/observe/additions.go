@@ -32,8 +32,9 @@ var lastApplied = field.Named("metadata", "annotations", corev1.LastAppliedConfi
 
 // findAdditions returns an event for changes to the fields that others have set, and that the revision does not set.
 func (o *Observer) findAdditions(f Facts, logged store.Observation) (event *store.Event, due time.Time) {
+	isUntouched := !f.Live.HasRivals && logged.Additions == nil
 	// A Lease is nothing but its holder's writes.
-	if f.Revision == 0 || !f.Live.HasRivals && logged.Additions == nil || f.Live.Kind == "Lease" {
+	if f.Revision == 0 || isUntouched || f.Live.Kind == "Lease" {
 		return nil, time.Time{}
 	}
 	live, rendered := f.Live.Tree(), f.Manifest.Tree()
@@ -46,7 +47,9 @@ func (o *Observer) findAdditions(f Facts, logged store.Observation) (event *stor
 	// Two cases only look like changes: a field that the revision now sets itself, and a value that it masks differently.
 	changes = slices.DeleteFunc(changes, func(c store.Change) bool {
 		path, err := field.Parse(c.Path)
-		return c.To == nil && (err != nil || managed(path)) || f.Mask.Same(c.From, c.To)
+		notOthers := err != nil || managed(path)
+		takenOver := c.To == nil && notOthers
+		return takenOver || f.Mask.Same(c.From, c.To)
 	})
 	allowed := map[string]time.Time{}
 	changes = slices.DeleteFunc(changes, func(c store.Change) bool {
@@ -121,7 +124,8 @@ func additions(f Facts, live field.Tree, managed func(field.Path) bool) (found [
 		}
 		value, _ := field.Get(live, path)
 		isItem := path[len(path)-1].Key != nil
-		if value == nil || !isItem && !leaves.Has(path) || path.Equals(lastApplied) || managed(path) || !field.Under(ours, live, path).Empty() {
+		isParent := !isItem && !leaves.Has(path)
+		if value == nil || isParent || path.Equals(lastApplied) || managed(path) || !field.Under(ours, live, path).Empty() {
 			return
 		}
 		items.Insert(path.Copy())

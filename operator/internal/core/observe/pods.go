@@ -18,15 +18,18 @@ func (o *Observer) countPods(f Facts, logged store.Observation) (*store.Event, t
 	}
 	ready, desired := f.Live.Health.Ready, f.Live.Health.Desired
 	was := logged.Pods
-	if was != nil && ready < min(was.Ready, desired) && (o.lowest == nil || ready < *o.lowest) {
+	isNewLow := o.lowest == nil || ready < *o.lowest
+	if was != nil && ready < min(was.Ready, desired) && isNewLow {
 		o.lowest = &ready
 	}
 	if was != nil && was.Ready == ready && was.Desired == desired && o.lowest == nil {
 		return nil, time.Time{}
 	}
-	short := o.lowest != nil || was != nil && was.Short
+	wasShort := was != nil && was.Short
+	short := o.lowest != nil || wasShort
 	// A workload that has just lost its last ready pod is logged at once, with no backoff.
-	if short && (ready > 0 || was.Ready == 0 || was.Lowest == 0) {
+	lostLastPod := short && ready == 0 && was.Ready != 0 && was.Lowest != 0
+	if short && !lostLastPod {
 		if due := o.pods.take(f.Now, longestPodsDelay); !due.IsZero() {
 			return nil, due
 		}

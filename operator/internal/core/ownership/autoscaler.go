@@ -51,8 +51,11 @@ func (a Autoscaler) Targets(ref v1.ObjectRef) bool {
 
 // AutoscalersIn finds what a rendered or live object is set up to scale.
 func AutoscalersIn(id object.ID, data []byte) []Autoscaler {
-	scaler := id.Group == "autoscaling" && id.Kind == HPA || id.Group == "keda.sh" && id.Kind == ScaledObject
-	program := id.Group == "apps" && (bytes.Contains(data, []byte("-target")) || bytes.Contains(data, []byte("-deployment")))
+	isHPA := id.Group == "autoscaling" && id.Kind == HPA
+	isScaledObject := id.Group == "keda.sh" && id.Kind == ScaledObject
+	scaler := isHPA || isScaledObject
+	hasFlag := func(flag string) bool { return bytes.Contains(data, []byte(flag)) }
+	program := id.Group == "apps" && slices.ContainsFunc([]string{"-target", "-deployment"}, hasFlag)
 	if !scaler && !program {
 		return nil
 	}

@@ -41,7 +41,10 @@ func (c Claim) Rewrite(live *object.Live, body field.Tree) ([]field.Tree, error)
 	dropped := c.dropped(tree, owners)
 	given := c.given(tree, body, ours, held).Difference(dropped)
 	handover := given.Difference(owners.Fields(stays))
-	merges := owners.Any(func(o field.Owner) bool { return taken(o) && (!o.Ours() || !o.Applied()) })
+	merges := owners.Any(func(o field.Owner) bool {
+		isOurApply := o.Ours() && o.Applied()
+		return taken(o) && !isOurApply
+	})
 	if !merges && handover.Equals(held) && dropped.Empty() {
 		return nil, nil
 	}

@@ -59,7 +59,8 @@ func (e Evidence) ignored() (yields []Yield) {
 		if !rule.Target.Matches(e.Manifest.ObjectRef) {
 			continue
 		}
-		if field.Has(rendered(), rule.Path) || e.Live != nil && field.Has(live(), rule.Path) {
+		isLive := e.Live != nil && field.Has(live(), rule.Path)
+		if isLive || field.Has(rendered(), rule.Path) {
 			yields = append(yields, Yield{rule.Path, "anyone", Ignored})
 		}
 	}
@@ -108,7 +109,7 @@ func (e Evidence) remembered() (yields []Yield) {
 		switch {
 		case err != nil || Evident(before.Reason) || before.Reason == Shared || e.scaledSince(before):
 		case e.NewRevision && before.To == field.Unknown && e.agreesWithChart():
-		case e.Incomplete || e.Live == nil && before.Reason == ScaleSubresource || e.stillScaledBy(before):
+		case e.Incomplete, e.Live == nil && before.Reason == ScaleSubresource, e.stillScaledBy(before):
 			yields = append(yields, Yield{path, before.To, before.Reason})
 		case !e.NewRevision || !field.Has(e.Manifest.Tree(), path):
 			yields = append(yields, Yield{path, before.To, Lapsed})

@@ -12,6 +12,11 @@ import (
 func WantsPods(manifest object.Manifest, count field.Path, rules []Rule, autoscalers []Autoscaler) bool {
 	asked, set := field.Get(manifest.Tree(), count)
 	ignored := slices.ContainsFunc(rules, func(r Rule) bool { return r.Target.Matches(manifest.ObjectRef) && field.Within(count, r.Path) })
-	return (set && asked != int64(0) || !set && manifest.IsWorkload()) && !ignored &&
-		!slices.ContainsFunc(autoscalers, func(a Autoscaler) bool { return a.ToZero })
+	switch {
+	case ignored, slices.ContainsFunc(autoscalers, func(a Autoscaler) bool { return a.ToZero }):
+		return false
+	case set:
+		return asked != int64(0)
+	}
+	return manifest.IsWorkload()
 }

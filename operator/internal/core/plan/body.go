@@ -69,7 +69,9 @@ func keepUnowned(body field.Tree, live *object.Live, path field.Path) {
 
 // touchesCount reports whether applying a body would set a count, or let go of one.
 func touchesCount(body field.Tree, live *object.Live) bool {
-	if live.Scale != nil && (live.Scale.Manager == field.Manager || field.Has(body, live.Scale.Path)) {
+	sets := live.Scale != nil && field.Has(body, live.Scale.Path)
+	owns := live.Scale != nil && live.Scale.Manager == field.Manager
+	if sets || owns {
 		return true
 	}
 	return field.Has(body, object.Replicas)

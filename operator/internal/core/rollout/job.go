@@ -24,8 +24,8 @@ func (r *Revision) JobOutcome(ref v1.ObjectRef, state progress.State) (finished,
 		return true, state.Jobs[i].Failed
 	}
 	// A revision becomes healthy only when its Jobs have succeeded. One that is older than the state's is only being repaired.
-	over := r.Number == state.Revision && !state.Phase.Before(progress.Pruning) || r.Number < state.Revision
-	return over || slices.Contains(r.SucceededJobs, ref), false
+	hasPassed := r.Number == state.Revision && !state.Phase.Before(progress.Pruning)
+	return hasPassed || r.Number < state.Revision || slices.Contains(r.SucceededJobs, ref), false
 }
 
 // unchangedJobs lists the Jobs that succeeded in an earlier revision, and are the same in this one.

@@ -58,15 +58,17 @@ func (r *Revision) indexMask() {
 	r.vocabulary = mask.NewVocabulary(r.All(), r.hidden(), r.FormerWords)
 }
 
+func (r *Revision) hasHadSecrets() bool { return r.Masked || r.Secret }
+
 // maskAfter makes a draft hide its own secrets, and those of the revisions before it. earlier may be nil, and is in the given phase.
 func (r *Revision) maskAfter(earlier *Revision, phase progress.Phase) {
 	past := mask.Past{Secrets: &mask.Secrets{}, Unknown: r.Unknown, Applied: phase == progress.Complete}
-	if earlier != nil && (earlier.Masked || earlier.Secret) {
+	if earlier != nil && earlier.hasHadSecrets() {
 		r.Masked = true
 		past.Secrets = cmp.Or(earlier.Hidden, &mask.Secrets{All: true})
 		past.Objects = earlier.All()
 	}
-	if r.Masked || r.Secret {
+	if r.hasHadSecrets() {
 		r.Masked = true
 		r.Objects = mask.Mark(r.Objects)
 		r.Hidden = cmp.Or(r.Secrets, &mask.Secrets{All: r.Secret || r.Operation == Found}).After(r.All(), past)

@@ -88,7 +88,8 @@ func runningCanary(f Facts) (c activeCanary, running bool) {
 // holdsBack reports whether the DaemonSets are to be left out when the revision is applied.
 func holdsBack(f Facts) bool {
 	_, unfinished := nextCanary(f)
-	return hasCanary(f) && (unfinished || f.State.Failure != nil)
+	mayGoOn := !unfinished && f.State.Failure == nil
+	return hasCanary(f) && !mayGoOn
 }
 
 func runCanaries(f Facts) Step {
@@ -311,8 +312,9 @@ func skipCanary(c activeCanary, why string) Step {
 
 // needsCopies reports whether a canary's pod may still run. It names its copies until the DaemonSet's rolling update has replaced it.
 func needsCopies(f Facts) bool {
-	isWithdrawn := f.State.Failure != nil || f.State.Suspended
-	if f.deleting() || f.State.Phase == progress.Canary && isWithdrawn {
+	isStopped := f.State.Failure != nil || f.State.Suspended
+	isWithdrawn := f.State.Phase == progress.Canary && isStopped
+	if f.deleting() || isWithdrawn {
 		return false
 	}
 	return f.State.Phase.Before(progress.Checking)

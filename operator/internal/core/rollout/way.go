@@ -19,9 +19,10 @@ func clearWay(f Facts) Step {
 		return Step{}
 	}
 	isApplied := progress.Applying.Before(f.State.Phase)
+	wasSent := isApplied || justApplied(f)
 	var step Step
 	switch {
-	case f.Head.Operation == Rollback && (isApplied || justApplied(f)):
+	case f.Head.Operation == Rollback && wasSent:
 		step = run(f, ClearWay{})
 	case isApplied:
 		step = clearWayUnlessAdopted(f)
@@ -53,7 +54,8 @@ func webhookMayBlock(f Facts) bool {
 	case progress.PreHooks:
 		// Once the hooks have ended, the previous revision is repaired, which would bring the webhook back.
 		hooksAreToRun := f.State.Failure == nil && !hooksHaveFinished(f)
-		return hooksAreToRun && (isRollback || f.Head.DropsDeadWebhook)
+		mayBeDead := isRollback || f.Head.DropsDeadWebhook
+		return hooksAreToRun && mayBeDead
 	case progress.Applying:
 		return isRollback || applyCommand(f).Lenient
 	}

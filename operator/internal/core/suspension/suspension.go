@@ -108,8 +108,13 @@ func (all Objects) Encode() string {
 // Find returns the suspension of an object that lasts longest.
 func (all Objects) Find(ref v1.ObjectRef) (longest Object, found bool) {
 	for _, o := range all {
-		if o.Matches(store.Object(ref)) && (!found || !longest.Until.IsZero() && (o.Until.IsZero() || o.Until.After(longest.Until))) {
-			longest, found = o, true
+		switch {
+		case !o.Matches(store.Object(ref)):
+		case o.Until.IsZero():
+			return o, true
+		case !found, o.Until.After(longest.Until):
+			longest = o
+			found = true
 		}
 	}
 	return longest, found
@@ -142,7 +147,8 @@ type Edit struct {
 // Edits lists the drift that will be undone when the addon's suspensions end.
 func Edits(addon *v1.Addon, log store.State, now time.Time) (edits []Edit) {
 	objects := Of(addon, now)
-	if addon.Spec.Drift == v1.DriftReport || len(objects) == 0 && !addon.Suspended() {
+	anySuspended := len(objects) > 0 || addon.Suspended()
+	if addon.Spec.Drift == v1.DriftReport || !anySuspended {
 		return nil
 	}
 	if addon.Suspended() {

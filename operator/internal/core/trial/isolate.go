@@ -59,7 +59,7 @@ func (c Change) selectorsToAvoid() (selectors []labels.Set) {
 		selectors = append(selectors, c.labelsThatMeet(field.At[field.Tree](term, "labelSelector")))
 	}
 	switch selector := field.At[field.Tree](c.Workload.Live, "spec", "selector"); {
-	case !c.Autoscaled && (c.Workload.Kind == "Deployment" || c.Workload.Kind == "StatefulSet"):
+	case !c.Autoscaled && slices.Contains([]string{"Deployment", "StatefulSet"}, c.Workload.Kind):
 	case c.Workload.Is("ReplicationController"):
 		selectors = append(selectors, field.Labels(selector))
 	default:

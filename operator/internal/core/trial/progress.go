@@ -77,7 +77,7 @@ func ProgressOf(pod *corev1.Pod) Progress {
 	progress := Progress{Stage: Ready, Detail: "is ready"}
 	for i, c := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
 		switch exit, isInit := c.State.Terminated, i < len(status.InitContainerStatuses); {
-		case exit != nil && (exit.ExitCode != 0 || !isInit):
+		case exit != nil && exit.ExitCode != 0, exit != nil && !isInit:
 			return Progress{Exited, fmt.Sprintf("has crashed: container %s ended with exit code %d (%s)", c.Name, exit.ExitCode, exit.Reason), c.Name}
 		case progress.Stage != Ready || c.Ready:
 		case c.State.Running != nil && isInit:

@@ -49,7 +49,9 @@ func (c Change) ChangesRights() bool {
 	}
 	return slices.ContainsFunc(c.Objects, func(binding Object) bool {
 		_, roleChanges := c.changedRole(binding)
-		return (c.binds(binding.Live) || c.binds(binding.Next)) && (binding.Changes() || roleChanges)
+		concernsPod := c.binds(binding.Live) || c.binds(binding.Next)
+		changes := binding.Changes() || roleChanges
+		return concernsPod && changes
 	})
 }
 
@@ -67,7 +69,8 @@ func (c Change) addRights(p *Plan) string {
 	name := c.addCopy(&p.Objects, purpose, c.account(), account)
 	for _, binding := range c.Objects {
 		role, roleChanges := c.changedRole(binding)
-		if !c.binds(binding.Next) || roleChanges && role.Next == nil {
+		roleIsDropped := roleChanges && role.Next == nil
+		if !c.binds(binding.Next) || roleIsDropped {
 			continue
 		}
 		roleRef := content(field.At[field.Tree](binding.Next, "roleRef"))

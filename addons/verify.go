@@ -22,7 +22,8 @@ type VerifyInput struct {
 // Verify finds a signature of this archive that passes chart.verify, and returns the signer. It needs the program addon-trust.
 func (f *Fetcher) Verify(ctx context.Context, in VerifyInput) (signer string, err error) {
 	chart := in.Chart
-	chart.Version, chart.Digest = in.Archive.Version, in.Archive.Digest
+	chart.Version = in.Archive.Version
+	chart.Digest = in.Archive.Digest
 	check := trust.Check{Policy: *chart.Verify, Keys: in.Keys, Archive: in.Archive.Data, File: in.Archive.Name + "-" + chart.Version + ".tgz"}
 	if chart.From == nil {
 		check.Signatures, err = f.remote.Signatures(ctx, chart, in.Credentials)

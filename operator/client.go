@@ -19,7 +19,8 @@ func clientConfig(o Options) *rest.Config {
 	config := rest.CopyConfig(o.Config)
 	config.UserAgent = "addon-operator/" + version.String()
 	// The server's priority and fairness sets the pace, and Concurrency bounds what is in flight.
-	config.QPS, config.RateLimiter = -1, nil
+	config.QPS = -1
+	config.RateLimiter = nil
 	config.WarningHandlerWithContext = warnings{o.Logger}
 	// Config.Timeout would cut watches too.
 	config.Timeout = 0

@@ -65,7 +65,8 @@ func defineFlags(inCluster bool) (*settings, *pflag.FlagSet) {
 	s := &settings{inCluster: inCluster}
 	host, dataDir := "127.0.0.1", "ballast-data"
 	if inCluster {
-		host, dataDir = "", "/var/lib/ballast"
+		host = ""
+		dataDir = "/var/lib/ballast"
 	}
 	f := pflag.NewFlagSet("addon-operator", pflag.ContinueOnError)
 	f.SetOutput(io.Discard)

@@ -39,6 +39,7 @@ func manageMemory(ctx context.Context) {
 			runtime.GC() // What a sync.Pool holds survives one collection.
 			debug.FreeOSMemory()
 		}
-		last, wasBusy = sample[0].Value.Uint64(), busy
+		last = sample[0].Value.Uint64()
+		wasBusy = busy
 	}, idlePeriod)
 }

@@ -40,7 +40,8 @@ func (s State) Fold(e Event) State {
 	}
 	switch e.Type {
 	case Gap:
-		s.Stale, s.Unconfirmed = s.Stale || !e.Memo.Unconfirmed, time.Time{}
+		s.Stale = s.Stale || !e.Memo.Unconfirmed
+		s.Unconfirmed = time.Time{}
 	case Intended:
 		if e.Memo.Unconfirmed && s.Unconfirmed.IsZero() {
 			s.Unconfirmed = e.Time
@@ -96,7 +97,8 @@ func (s State) findRecord(o Object) (int, bool) {
 // withRecord takes an event's digests. The times of repairs come from the events themselves.
 func (s State) withRecord(record Record, e Event) State {
 	old := s.Record(record.Object)
-	record.Repairs, record.Recreated = old.Repairs, old.Recreated
+	record.Repairs = old.Repairs
+	record.Recreated = old.Recreated
 	if e.Type == Repaired {
 		record.Repairs = appendTime(record.Repairs, e.Time)
 		if old.UID != "" && record.UID != old.UID {
@@ -183,7 +185,8 @@ func round(fights []Fight, e Event, path, manager string) []Fight {
 	fight.Rounds++
 	fight.Last = e.Time
 	if fight.Contested {
-		fight.Tries, fight.Waiting = fight.Tries+1, e.Time
+		fight.Tries = fight.Tries + 1
+		fight.Waiting = e.Time
 	}
 	return fights
 }
@@ -208,7 +211,8 @@ func contested(fights []Fight, e Event) []Fight {
 func withFight(fights []Fight, o Object, path string) ([]Fight, *Fight) {
 	i := slices.IndexFunc(fights, func(f Fight) bool { return f.Object == o && f.Path == path })
 	if i < 0 {
-		i, fights = len(fights), append(fights, Fight{Object: o, Path: path})
+		i = len(fights)
+		fights = append(fights, Fight{Object: o, Path: path})
 	}
 	return fights, &fights[i]
 }

@@ -85,7 +85,8 @@ func ReadAll(ctx context.Context, reader Reader, query Query) (Page, error) {
 		var page Page
 		query.After = all.Next
 		page, err = reader.Query(ctx, query)
-		page.Items, page.Earlier = append(all.Items, page.Items...), all.Earlier
+		page.Items = append(all.Items, page.Items...)
+		page.Earlier = all.Earlier
 		all = page
 	}
 	return all, err

@@ -52,7 +52,9 @@ is all that is written to the cluster. With files, you make it yourself.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeBuiltin,
 	}
-	format, reason, flags := output.Flag(cmd), reasonFlag(cmd), cmd.Flags()
+	format := output.Flag(cmd)
+	reason := reasonFlag(cmd)
+	flags := cmd.Flags()
 	source := files.AddFlags(cmd)
 	flags.Lookup("filename").Usage = "A `file` or folder with HelmReleases and their sources, or - for standard input; may be repeated"
 	flags.BoolVar(&a.All, "all", false, "Adopt every HelmRelease and Helm release")

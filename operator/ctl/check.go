@@ -21,7 +21,9 @@ Optional checks do not affect the exit code.`,
 		Example: "  addonctl check coredns",
 	}
 	find := oneAddon(cmd, connection)
-	format, reason, timeout := output.Flag(cmd), reasonFlag(cmd), rolloutTimeout
+	format := output.Flag(cmd)
+	reason := reasonFlag(cmd)
+	timeout := rolloutTimeout
 	timeoutFlag(cmd, &timeout, "How long to wait for the results; 0 only sends the request")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		conn, addon, err := find(cmd.Context(), args)

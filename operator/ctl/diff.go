@@ -50,7 +50,8 @@ With --against, it compares the files with an earlier version of them, and needs
   addonctl diff coredns --revisions 3,5`,
 		RunE: f.run,
 	}
-	f.targets, f.format = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd, output.Markdown)
+	f.targets = targetFlags(cmd, connection).withWaivers()
+	f.format = output.Flag(cmd, output.Markdown)
 	f.assumed, f.chart = offline.AddFlags(cmd), chartFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "Exit 1 only for these `results`: change, stall (includes staying rolled back), warning, or none")
@@ -75,7 +76,8 @@ func (f *diffFlags) run(cmd *cobra.Command, names []string) error {
 	compare, caveat := f.withClusters, ""
 	switch {
 	case cmd.Flags().Changed("against"):
-		compare, caveat = f.withEarlierFiles, offline.Caveat
+		compare = f.withEarlierFiles
+		caveat = offline.Caveat
 	case cmd.Flags().Changed("kube-version") || cmd.Flags().Changed("api-versions"):
 		return exit.Usage.Errorf("--kube-version and --api-versions go with --against; to test a cluster on another version, use addonctl preflight")
 	case f.revisions != nil:

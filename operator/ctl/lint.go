@@ -26,7 +26,10 @@ invalid, encrypted, repeated or ambiguous, exits 2.`,
 		Example: `  addonctl lint -f addons/ -R
   addonctl lint --plan fleet/rollout.yaml`,
 	}
-	files, assumed, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
+	files := fileFlags(cmd)
+	assumed := offline.AddFlags(cmd)
+	chart := chartFlag(cmd)
+	format := output.Flag(cmd)
 	fleet := &waves.Targets{Command: cmd, Connection: connection, Files: files.Flags, Clusters: cluster.AddFleetFlags(cmd, connection)}
 	cmd.Flags().StringVar(&fleet.PlanFile, "plan", "", "A `file` with a rollout's waves and files; flags override it")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {

@@ -30,7 +30,9 @@ Exits 0 whether or not anything is newer, and 4 if a repository or a cluster can
   addonctl outdated --kube-version 1.35
   addonctl outdated --all-contexts -o json`,
 	}
-	inputs, clusters, format := fileFlags(cmd), cluster.AddFleetFlags(cmd, connection), output.Flag(cmd)
+	inputs := fileFlags(cmd)
+	clusters := cluster.AddFleetFlags(cmd, connection)
+	format := output.Flag(cmd)
 	kubeVersion := cmd.Flags().String("kube-version", "", "List only the charts for this `version` of Kubernetes")
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		outdated := files.Outdated{Fetcher: addons.NewFetcher()}

@@ -54,7 +54,8 @@ some addons. Exits 1 if there is a blocker that is not waived, and 4 if it could
   addonctl preflight --kube-version 1.35 -f addons/ --all-contexts --junit preflight.xml`,
 		RunE: f.run,
 	}
-	f.targets, f.format = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd)
+	f.targets = targetFlags(cmd, connection).withWaivers()
+	f.format = output.Flag(cmd)
 	cmd.Flags().StringVar(&f.version, "kube-version", "", "The `version` of Kubernetes to check for, such as 1.35")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "Also write a JUnit report to this `file`")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "Exit 4 if an addon's plan is not known")

@@ -28,7 +28,9 @@ func newSender(cmd *cobra.Command, connection *cluster.Flags, timeout time.Durat
 	s := &sender{cmd: cmd, batch: release.Batch{Timeout: timeout, Prepare: prepare}}
 	s.clusters, s.selector, s.format, s.reason = cluster.AddFleetFlags(cmd, connection), selectorFlag(cmd), output.Flag(cmd), reasonFlag(cmd)
 	timeoutFlag(cmd, &s.batch.Timeout, "How long to wait for the operator; 0 only sends the request")
-	cmd.Args, cmd.ValidArgsFunction, cmd.RunE = s.selector.namesOrLabels(func() bool { return s.all }), connection.CompleteAddons, s.run
+	cmd.Args = s.selector.namesOrLabels(func() bool { return s.all })
+	cmd.ValidArgsFunction = connection.CompleteAddons
+	cmd.RunE = s.run
 	return s
 }
 

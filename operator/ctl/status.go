@@ -46,7 +46,8 @@ seen the latest changes.`,
 		ValidArgsFunction: connection.CompleteAddons,
 		RunE:              f.run,
 	}
-	f.format, f.clusters = output.Flag(cmd), cluster.AddFleetFlags(cmd, connection)
+	f.format = output.Flag(cmd)
+	f.clusters = cluster.AddFleetFlags(cmd, connection)
 	f.selector = selectorFlag(cmd)
 	cmd.Args = f.selector.namesOrLabels(nil)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Show each change, until interrupted")

@@ -23,7 +23,8 @@ func targetFlags(cmd *cobra.Command, connection *cluster.Flags) *targets {
 	cmd.Flags().StringArrayVar(&t.Waves, "wave", nil, "The `contexts` of one wave, by name or by pattern such as eu-*; repeat it for each wave")
 	cmd.Flags().StringVar(&t.PlanFile, "plan", "", "A `file` with the waves, files, soak and waivers; flags override it")
 	cmd.MarkFlagsMutuallyExclusive("wave", "contexts", "all-contexts")
-	cmd.Args, cmd.ValidArgsFunction = t.selector.namesOrLabels(nil), connection.CompleteAddons
+	cmd.Args = t.selector.namesOrLabels(nil)
+	cmd.ValidArgsFunction = connection.CompleteAddons
 	return t
 }
 

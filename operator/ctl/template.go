@@ -24,7 +24,10 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
   # With a chart that you are working on
   addonctl template -f web.yaml --chart ./charts/web`,
 	}
-	files, conn, chart, format := fileFlags(cmd), offline.AddFlags(cmd), chartFlag(cmd), output.Flag(cmd)
+	files := fileFlags(cmd)
+	conn := offline.AddFlags(cmd)
+	chart := chartFlag(cmd)
+	format := output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		set, err := files.read(connection.Context(), names)
 		if err == nil {

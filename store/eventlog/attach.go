@@ -128,7 +128,8 @@ func (w *writer) open() (replayed, error) {
 		_ = file.Close()
 		return replayed{}, err
 	}
-	w.snapshotBytes, w.tailBytes = state.snapshotBytes, state.tailBytes
+	w.snapshotBytes = state.snapshotBytes
+	w.tailBytes = state.tailBytes
 	w.useFile(file, head)
 	return state, nil
 }

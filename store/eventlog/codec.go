@@ -85,9 +85,11 @@ func decodeEvent(logID string, entry journal.Entry) (store.Event, error) {
 	e.LogID = logID
 	e.Seq = entry.Seq
 	e.Time = entry.Time
-	e.Addon, e.Type = entry.Addon, store.Type(entry.Type)
+	e.Addon = entry.Addon
+	e.Type = store.Type(entry.Type)
 	if b.Origin != (origin{}) {
-		e.LogID, e.Seq = b.Origin.LogID, b.Origin.Seq
+		e.LogID = b.Origin.LogID
+		e.Seq = b.Origin.Seq
 	}
 	return e, nil
 }

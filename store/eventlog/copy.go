@@ -39,7 +39,8 @@ func NewCopy(segments []Segment) *Copy {
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.gap, b.gap)) })
 	c, seen := &Copy{}, logEnds{}
 	add := func(p part) {
-		p.before, seen[p.Last.LogID] = c.Last(), p.Last.Seq
+		p.before = c.Last()
+		seen[p.Last.LogID] = p.Last.Seq
 		if p.gap != "" {
 			p.Segment = Segment{Last: p.Last, Oldest: p.Last.Time, Newest: p.Last.Time, Events: 1}
 		}

@@ -182,7 +182,9 @@ func (l *Log) Sync(ctx context.Context) error {
 	defer timeout.Stop()
 	for {
 		l.mu.RLock()
-		done, problem, progress := l.settled >= target, l.problem, l.progress
+		done := l.settled >= target
+		problem := l.problem
+		progress := l.progress
 		restoring := l.restoring
 		l.mu.RUnlock()
 		if restoring {

@@ -27,7 +27,8 @@ func (m *memory) fold(e store.Event) {
 		m.Logs = logEnds{}
 	}
 	if e.Type != store.Suppressed { // No copy has those.
-		m.Logs[e.LogID], m.Newest = e.Seq, e.LogID
+		m.Logs[e.LogID] = e.Seq
+		m.Newest = e.LogID
 	}
 	switch {
 	case e.Type == store.Started:
@@ -47,7 +48,8 @@ func (m *memory) fold(e store.Event) {
 }
 
 func (m memory) clone() memory {
-	m.Addons, m.Logs = maps.Clone(m.Addons), maps.Clone(m.Logs)
+	m.Addons = maps.Clone(m.Addons)
+	m.Logs = maps.Clone(m.Logs)
 	return m
 }
 

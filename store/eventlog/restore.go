@@ -151,7 +151,8 @@ func (r *restoration) write(file *journal.File, id string, index int) (err error
 	for _, e := range events {
 		if !r.known.has(e.Cursor()) {
 			r.state.fold(e)
-			batch.Entries, r.next = append(batch.Entries, encodeRestored(e, r.next)), r.next+1
+			batch.Entries = append(batch.Entries, encodeRestored(e, r.next))
+			r.next = r.next + 1
 		}
 	}
 	if p.gap != "" && p.before.LogID == "" {

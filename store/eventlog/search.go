@@ -36,7 +36,8 @@ func (s search) page(ctx context.Context) (store.Page, error) {
 	size, last := 0, s.end
 	for entry := range s.candidates(ctx, from, false) {
 		if len(page.Items) == maxPageEvents || size > maxPageBytes {
-			page.Next, page.More = last, true
+			page.Next = last
+			page.More = true
 			break
 		}
 		event, err := decodeEvent(s.end.LogID, entry)
@@ -44,8 +45,10 @@ func (s search) page(ctx context.Context) (store.Page, error) {
 			return store.Page{}, err
 		}
 		if s.AdmitsObject(event) {
-			page.Items, size = append(page.Items, event), size+len(entry.Body)
-			last.Seq, last.Time = entry.Seq, entry.Time
+			page.Items = append(page.Items, event)
+			size = size + len(entry.Body)
+			last.Seq = entry.Seq
+			last.Time = entry.Time
 		}
 	}
 	return page, ctx.Err()
@@ -82,7 +85,8 @@ func (s *search) first(ctx context.Context, page *store.Page) (uint64, error) {
 			page.Earlier = true
 			break
 		}
-		from, count = entry.Seq, count+1
+		from = entry.Seq
+		count = count + 1
 	}
 	return from, nil
 }

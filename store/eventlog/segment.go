@@ -117,7 +117,8 @@ func (l *Log) pageToExport(ctx context.Context, o ExportOptions) (store.Page, er
 func abridged(e store.Event) store.Event {
 	const keptChanges = 50
 	e.Message += fmt.Sprintf(" (It is too large for the copy, which has at most %d of its %d changes.)", keptChanges, len(e.Changes))
-	e.Changes, e.Memo = e.Changes[:min(len(e.Changes), keptChanges)], store.Memo{UID: e.Memo.UID}
+	e.Changes = e.Changes[:min(len(e.Changes), keptChanges)]
+	e.Memo = store.Memo{UID: e.Memo.UID}
 	return e
 }
 

@@ -96,7 +96,8 @@ func (w *writer) finish() {
 // recordAttempt keeps an attempt's outcome, and sets the time of the next.
 func (w *writer) recordAttempt(err error) {
 	if err == nil {
-		w.failure, w.backoff = nil, 0
+		w.failure = nil
+		w.backoff = 0
 		return
 	}
 	if w.closing.Err() != nil && w.file == nil && w.failure != nil {
@@ -106,7 +107,8 @@ func (w *writer) recordAttempt(err error) {
 		w.reportDamage(w.file, err)
 	}
 	w.failure = fmt.Errorf("%s cannot be written, so events are kept only in memory: %w", w.path, err)
-	w.retryAt, w.backoff = time.Now().Add(w.backoff), min(max(2*w.backoff, tick), maxRetry)
+	w.retryAt = time.Now().Add(w.backoff)
+	w.backoff = min(max(2*w.backoff, tick), maxRetry)
 	w.mu.Lock()
 	w.deferGap(gap{
 		message: "The log could not be written for a while. Its events waited in memory, and none is lost.",
@@ -134,7 +136,9 @@ func (w *writer) write() error {
 // includes a snapshot. The Gap is logged only once that has worked, since one for each attempt would fill the queue.
 func (w *writer) commit() (gapDeferred bool, err error) {
 	w.mu.RLock()
-	events, bytes, failed := w.queue.events, w.queue.bytes, w.problem != nil
+	events := w.queue.events
+	bytes := w.queue.bytes
+	failed := w.problem != nil
 	batch := journal.Batch{ID: w.id, Incomplete: w.deferredGap != nil}
 	var state *memory
 	due := len(events) > 0 && w.snapshotDue(bytes)

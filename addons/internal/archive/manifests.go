@@ -57,7 +57,8 @@ func (u *unpacker) add(name string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	u.files, u.size = append(u.files, File{path.Clean(name), data}), u.size+int64(len(data))
+	u.files = append(u.files, File{path.Clean(name), data})
+	u.size = u.size + int64(len(data))
 	return limit.Rendered.Check(u.size)
 }
 

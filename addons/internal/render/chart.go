@@ -94,7 +94,8 @@ func (c *Chart) scan(part *chart.Chart) {
 func clone(original *chart.Chart) *chart.Chart {
 	c, meta := *original, *original.Metadata
 	c.Metadata = &meta
-	meta.Keywords, meta.Sources = slices.Clone(meta.Keywords), slices.Clone(meta.Sources)
+	meta.Keywords = slices.Clone(meta.Keywords)
+	meta.Sources = slices.Clone(meta.Sources)
 	meta.Annotations = maps.Clone(meta.Annotations)
 	meta.Dependencies = slices.Clone(meta.Dependencies)
 	for i, dependency := range meta.Dependencies {

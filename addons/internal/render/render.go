@@ -132,7 +132,8 @@ func (j *job) drafts(merged chartutil.Values) ([]manifest.Draft, error) {
 		if err != nil {
 			return nil, err
 		}
-		drafts, size = append(drafts, parsed...), size+len(crd.File.Data)
+		drafts = append(drafts, parsed...)
+		size = size + len(crd.File.Data)
 	}
 	outputs, err := j.execute(merged, manifest.Defined(drafts))
 	if err != nil {

@@ -35,6 +35,7 @@ func (d *download) logIn(ctx context.Context) error {
 		return fault.Temporary(fault.ChartUnavailable, "logging in to %s with the %s identity: %w", host, provider, err)
 	}
 	d.access.credential = auth.Credential{Username: credential.Username, Password: credential.Password}
-	d.access.fromCloud, d.access.identity = true, d.access.identity+" "+string(provider)
+	d.access.fromCloud = true
+	d.access.identity = d.access.identity + " " + string(provider)
 	return nil
 }

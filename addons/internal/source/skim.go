@@ -50,7 +50,8 @@ func (s *skimmer) take(line []byte) {
 	}
 	if s.dropped = -1; !blank {
 		if key := keyLine.FindSubmatch(line); s.isUnwanted(line, indent, key) {
-			line, s.dropped = key[0][:len(key[1])+len(key[2])+1], len(key[1])
+			line = key[0][:len(key[1])+len(key[2])+1]
+			s.dropped = len(key[1])
 		}
 	}
 	s.kept = append(append(s.kept, line...), '\n')
@@ -60,10 +61,14 @@ func (s *skimmer) isUnwanted(line []byte, indent int, key [][]byte) bool {
 	dash := itemLine.Find(line)
 	switch {
 	case indent == 0:
-		s.inEntries, s.inChart, s.chartColumn = entriesLine.Match(line), false, 0
+		s.inEntries = entriesLine.Match(line)
+		s.inChart = false
+		s.chartColumn = 0
 	case !s.inEntries:
 	case dash == nil && (s.chartColumn == 0 || indent == s.chartColumn):
-		s.chartColumn, s.fieldColumn, s.inChart = indent, 0, key != nil && string(key[2]) == s.chart
+		s.chartColumn = indent
+		s.fieldColumn = 0
+		s.inChart = key != nil && string(key[2]) == s.chart
 		return key != nil && !s.inChart
 	case s.inChart:
 		if s.fieldColumn == 0 {

@@ -68,7 +68,9 @@ func plainText(file []byte) (string, error) {
 func splitJSON(text string) (documents []Document, rest Document) {
 	rest = Document{Text: text, Line: 1}
 	decoder := json.NewDecoder(strings.NewReader(text))
-	objects, line, counted := 0, 1, 0
+	objects := 0
+	line := 1
+	counted := 0
 	for {
 		var value json.RawMessage
 		err := decoder.Decode(&value)

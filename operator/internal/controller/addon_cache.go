@@ -166,7 +166,8 @@ func (c *addonCache) kubeVersion(ctx context.Context) (text string) {
 	highest := version.MajorMinor(0, 0)
 	for _, addon := range c.table.Values() {
 		if seen, err := version.ParseGeneric(addon.Status.KubeVersion); err == nil && seen.GreaterThan(highest) {
-			highest, text = seen, addon.Status.KubeVersion
+			highest = seen
+			text = addon.Status.KubeVersion
 		}
 	}
 	return text

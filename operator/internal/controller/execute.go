@@ -12,7 +12,9 @@ import (
 // execute carries out a command, and keeps its result for the next decision. Package rollout says what each command means.
 func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 	s, results := r.scope(), &r.facts.Results
-	objects, hooks, trials := applier{scope: s, health: r.healthReader()}, hookRunner{s}, trialRunner{s}
+	objects := applier{scope: s, health: r.healthReader()}
+	hooks := hookRunner{s}
+	trials := trialRunner{s}
 	switch c := command.(type) {
 	case rollout.CreateNamespace:
 		rollout.SetResult(results, c, failure(r.session.EnsureNamespace(ctx, s.addon.TargetNamespace())))

@@ -27,7 +27,8 @@ func NewAddonClient(config *rest.Config, httpClient *http.Client) (*AddonClient,
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
-	config.APIPath, config.GroupVersion = "/apis", &v1.GroupVersion
+	config.APIPath = "/apis"
+	config.GroupVersion = &v1.GroupVersion
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	client, err := rest.RESTClientForConfigAndClient(config, httpClient)
 	if err != nil {

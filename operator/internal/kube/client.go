@@ -36,7 +36,8 @@ type Client struct {
 // NewClient returns a client that knows no APIs yet.
 func NewClient(config *rest.Config) (*Client, error) {
 	config = dynamic.ConfigFor(config)
-	config.GroupVersion, config.WarningHandler = nil, rest.NoWarnings{}
+	config.GroupVersion = nil
+	config.WarningHandler = rest.NoWarnings{}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, err

@@ -72,7 +72,8 @@ func (w *desiredSpec) add(a Addon, kind Type, config map[string][]byte) error {
 			w.secret[path] = value
 			w.retained[path] = false // The Secret retains it, and the record must not.
 		case given:
-			w.Spec[path], w.given[path] = value, "param "+name
+			w.Spec[path] = value
+			w.given[path] = "param " + name
 		case w.given[path] == "":
 			w.Spec[path] = value
 		}
@@ -107,7 +108,8 @@ func (w *desiredSpec) addVersion(version string, kind Type) error {
 	if !versionPattern.MatchString(version) {
 		return fmt.Errorf("spec.version %q is not a version", version)
 	}
-	w.Spec[path], w.given[path] = kind.VersionPrefix+strings.TrimPrefix(version, kind.VersionPrefix), "spec.version"
+	w.Spec[path] = kind.VersionPrefix + strings.TrimPrefix(version, kind.VersionPrefix)
+	w.given[path] = "spec.version"
 	return nil
 }
 

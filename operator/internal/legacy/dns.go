@@ -41,13 +41,15 @@ func (w *desiredSpec) addDNS(l Link) error {
 		if err := w.add(*l.Autoscaler, builtins[typeDNSAutoscaler], nil); err != nil {
 			return fmt.Errorf("legacy Addon %s: %w", l.Autoscaler.Name, err)
 		}
-		w.Spec[autoscalerEnabled], w.given[autoscalerEnabled] = true, "type "+typeDNSAutoscaler
+		w.Spec[autoscalerEnabled] = true
+		w.given[autoscalerEnabled] = "type " + typeDNSAutoscaler
 	}
 	if tag, _ := w.Spec[autoscalerTag].(string); bareAutoscalerTag.MatchString(tag) {
 		w.Spec[autoscalerTag] = tag[1:]
 	}
 	if l.DropsAutoscaler() {
-		w.Spec[autoscalerEnabled], w.given[autoscalerEnabled] = false, "type "+typeDNSAutoscaler
+		w.Spec[autoscalerEnabled] = false
+		w.given[autoscalerEnabled] = "type " + typeDNSAutoscaler
 	} else if l.Driver.tunesAutoscaler() {
 		w.Spec[autoscalerEnabled] = true
 	}

@@ -88,7 +88,8 @@ func (p Param) read(name, text string, config map[string][]byte) (value any, giv
 	case text != "" && encoded:
 		text, err = decode(text)
 	case text == "" && p.Config != "" && len(config[p.Config]) > 0:
-		text, source = string(config[p.Config]), fmt.Sprintf("key %s of Secret %s, for param %s,", p.Config, ConfigName, name)
+		text = string(config[p.Config])
+		source = fmt.Sprintf("key %s of Secret %s, for param %s,", p.Config, ConfigName, name)
 		// The value in the Secret may or may not have a second layer of base64.
 		if plain, err := decode(text); encoded && err == nil {
 			text = plain

@@ -109,7 +109,8 @@ func (s Status) uninstalling() Status {
 	if s.Phase == InstallError {
 		phase = UninstallError
 	}
-	s.Phase, s.Healthy = phase, false
+	s.Phase = phase
+	s.Healthy = false
 	return s
 }
 

@@ -28,6 +28,7 @@ func (s *Store) Recall(addon *v1.Addon) rollout.Cluster {
 	if addon.Status.Revision == 0 {
 		c.Status = cmp.Or(readCheckpoint([]byte(newest.checkpoint)), c.Status)
 	}
-	c.Newest, c.Inherited = newest.number, inherited
+	c.Newest = newest.number
+	c.Inherited = inherited
 	return c
 }

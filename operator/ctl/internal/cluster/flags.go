@@ -33,7 +33,8 @@ type Flags struct {
 // --namespace is left free for the commands that have a use for it.
 func AddFlags(set *pflag.FlagSet) *Flags {
 	f := &Flags{kube: genericclioptions.NewConfigFlags(false)}
-	f.kube.Namespace, f.kube.CacheDir = nil, nil
+	f.kube.Namespace = nil
+	f.kube.CacheDir = nil
 	f.kube.AddFlags(set)
 	set.StringVar(&f.OperatorNamespace, "operator-namespace", names.Namespace, "The namespace that Ballast's operator runs in")
 	return f
@@ -63,7 +64,8 @@ func (f *Flags) ConnectTo(context string) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	cluster.Context, cluster.names = cmp.Or(context, raw.CurrentContext), f.Names
+	cluster.Context = cmp.Or(context, raw.CurrentContext)
+	cluster.names = f.Names
 	return cluster, nil
 }
 

@@ -59,7 +59,8 @@ func (s *Set) CompareWith(ctx context.Context, conn *cluster.Conn, existing []v1
 				return nil, err
 			}
 			if !same {
-				differences, comparison.staleSources = append(differences, id.String()), append(comparison.staleSources, id)
+				differences = append(differences, id.String())
+				comparison.staleSources = append(comparison.staleSources, id)
 			}
 		}
 		comparison.Differences = strings.Join(differences, ", ")

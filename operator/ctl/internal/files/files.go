@@ -48,7 +48,9 @@ func (f *Flags) Given() bool { return len(f.paths) > 0 || f.kustomize != "" }
 // Default sets the files, unless the flags name some.
 func (f *Flags) Default(paths []string, recursive bool, kustomize string) {
 	if !f.Given() {
-		f.paths, f.recursive, f.kustomize = paths, recursive || f.recursive, kustomize
+		f.paths = paths
+		f.recursive = recursive || f.recursive
+		f.kustomize = kustomize
 	}
 }
 
@@ -175,7 +177,8 @@ func (f *Flags) readFile(s *Set, name string, stdin io.Reader) (err error) {
 		if f.stdin == nil {
 			f.stdin, err = io.ReadAll(stdin)
 		}
-		name, data = "standard input", f.stdin
+		name = "standard input"
+		data = f.stdin
 	} else {
 		data, err = os.ReadFile(name)
 	}

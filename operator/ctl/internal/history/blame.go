@@ -150,7 +150,8 @@ func fieldsOf(live *object.Live, shown func(field.Path) field.Path) []BlameField
 			at, _ := time.Parse(time.RFC3339, owner.Time)
 			f.Owners = append(f.Owners, owner.Manager)
 			if f.ChangedBy == "" || at.Before(f.ChangedAt) {
-				f.ChangedBy, f.ChangedAt = owner.Manager, at
+				f.ChangedBy = owner.Manager
+				f.ChangedAt = at
 			}
 		}
 		fields = append(fields, f)

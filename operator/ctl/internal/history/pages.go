@@ -48,7 +48,8 @@ func (p *Pages) Follow(ctx context.Context, flags *Flags, conn *cluster.Conn, qu
 			p.reconnect(ctx, flags, conn)
 			continue
 		}
-		lost, query.After = false, page.Next
+		lost = false
+		query.After = page.Next
 		p.warn(page.Problem)
 		if err := show(page); err != nil {
 			return err

@@ -88,7 +88,9 @@ func revisionState(rev *rollout.Revision, status v1.AddonStatus, outcome output.
 func PrintRevisions(p *output.Printer, items []RevisionItem) {
 	table := output.NewTable("REVISION", "CREATED", "STATE", "CHART", "CAUSE")
 	for _, item := range items {
-		number, created, cause := strconv.FormatInt(item.Revision, 10), "-", item.Cause
+		number := strconv.FormatInt(item.Revision, 10)
+		created := "-"
+		cause := item.Cause
 		if item.Current {
 			number += " *"
 		}

@@ -69,7 +69,8 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 func parseAge(text string) (age time.Duration, ok bool) {
 	if match := days.FindStringSubmatch(text); match != nil {
 		count, _ := strconv.Atoi(match[1])
-		age, text = time.Duration(count)*24*time.Hour, "0s"+match[2]
+		age = time.Duration(count) * 24 * time.Hour
+		text = "0s" + match[2]
 	}
 	rest, err := time.ParseDuration(text)
 	return age + rest, err == nil && rest >= 0

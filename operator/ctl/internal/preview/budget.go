@@ -97,7 +97,8 @@ func (c *Cluster) covered(ctx context.Context, budget *policyv1.PodDisruptionBud
 		if err != nil {
 			return 0, false, err
 		}
-		count, found = count+int(replicas), true
+		count = count + int(replicas)
+		found = true
 	}
 	return count, found, nil
 }

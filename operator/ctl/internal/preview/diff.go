@@ -104,7 +104,8 @@ func (c *Cluster) draft(ctx context.Context, f *forecast, all []Proposal) error 
 // It ignores whatever would only delay a revision, such as a suspension, a freeze or a dependency.
 func (c *Cluster) decide(ctx context.Context, f *forecast) (draft *build.Draft, err error) {
 	addon, apis := f.View.Addon.DeepCopy(), c.Client.APIs()
-	addon.Spec.Suspend, addon.DeletionTimestamp = false, nil
+	addon.Spec.Suspend = false
+	addon.DeletionTimestamp = nil
 	for _, name := range []string{v1.SuspendAnnotation, v1.SuspendUntilAnnotation, v1.SuspendObjectsAnnotation, v1.FreezeAnnotation} {
 		delete(addon.Annotations, name)
 	}
@@ -176,7 +177,8 @@ func (f *forecast) addNotes() {
 func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	rev, phase := f.next, progress.PreHooks
 	if rev == nil {
-		rev, phase = f.Head, f.State.Phase
+		rev = f.Head
+		phase = f.State.Phase
 	}
 	checked := apply.Checked{Steps: f.planRepair(ctx)}
 	if phase.Before(progress.Starting) {

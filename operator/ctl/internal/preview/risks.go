@@ -208,7 +208,8 @@ func (c *Cluster) rolledBackBefore(f *forecast) []Finding {
 	}
 	what := "this same change"
 	if ofChange == nil {
-		what, ofChange = "this version of the chart", ofChart
+		what = "this version of the chart"
+		ofChange = ofChart
 	}
 	if ofChange == nil {
 		return nil

@@ -48,7 +48,9 @@ func addLeaves(fields map[string]json.RawMessage, path string, node any) {
 }
 
 func flatten(spec v1.AddonSpec) map[string]json.RawMessage {
-	spec.Values, spec.ValuesYAML, spec.Patches = nil, "", nil
+	spec.Values = nil
+	spec.ValuesYAML = ""
+	spec.Patches = nil
 	for _, text := range []*string{&spec.Chart.Repository, &spec.Chart.URL} {
 		if address, err := url.Parse(*text); err == nil && address.User != nil {
 			address.User = nil

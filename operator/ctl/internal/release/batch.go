@@ -128,7 +128,8 @@ func (b Batch) printList(all []Sent) error {
 				prefix = "[" + one.Context + "] "
 			}
 			if one.err != nil {
-				one.Message, style = "Error: "+one.Error, output.Red
+				one.Message = "Error: " + one.Error
+				style = output.Red
 			}
 			p.Paragraph(0, style, prefix+one.Message)
 		}

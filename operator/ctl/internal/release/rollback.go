@@ -68,7 +68,8 @@ func (s stored) catchUp(addon *v1.Addon) *v1.Addon {
 	addon = addon.DeepCopy()
 	for number := range s {
 		if number > addon.Status.Revision {
-			addon.Status.Revision, addon.Status.RolledBackTo = number, nil
+			addon.Status.Revision = number
+			addon.Status.RolledBackTo = nil
 		}
 	}
 	return addon
@@ -79,7 +80,8 @@ func (s stored) catchUp(addon *v1.Addon) *v1.Addon {
 func (s stored) target(addon *v1.Addon, to *int64) (int64, error) {
 	current, code := addon.Status.Revision, exit.Usage
 	if to == nil {
-		to, code = cmp.Or(addon.Status.RolledBackTo, s[current]), exit.No
+		to = cmp.Or(addon.Status.RolledBackTo, s[current])
+		code = exit.No
 		if to == nil {
 			return 0, code.Errorf("%s has no healthy revision before %d; %s", addon.Name, current, s.describe())
 		}
@@ -112,7 +114,8 @@ func Rollback(ctx context.Context, conn *cluster.Conn, addon *v1.Addon, to *int6
 	}
 	revisions, err := readStored(ctx, conn, addon)
 	if apierrors.IsForbidden(err) {
-		revisions, err = storedFromStatus(addon.Status, to), nil
+		revisions = storedFromStatus(addon.Status, to)
+		err = nil
 	}
 	if err == nil {
 		addon = revisions.catchUp(addon)

@@ -145,7 +145,8 @@ func (w *waiter) poll(ctx context.Context) bool {
 	inputs, addons, err := w.read(ctx)
 	if err != nil {
 		if ctx.Err() == nil { // a read that the deadline cuts short says nothing of the server
-			w.failures, w.err = w.failures+1, err
+			w.failures = w.failures + 1
+			w.err = err
 		}
 		if exit.CodeOf(err) != exit.Unknown {
 			return true
@@ -155,7 +156,9 @@ func (w *waiter) poll(ctx context.Context) bool {
 		}
 		return false
 	}
-	w.items, w.failures, w.err = nil, 0, nil
+	w.items = nil
+	w.failures = 0
+	w.err = nil
 	for i := range addons {
 		w.items = append(w.items, w.evaluate(ctx, inputs, &addons[i]))
 	}
@@ -235,7 +238,8 @@ func (w *waiter) timedOut() ([]WaitItem, error) {
 	}
 	for i := range w.items {
 		if item := &w.items[i]; item.pending() {
-			item.TimedOut, item.took = true, time.Since(w.started)
+			item.TimedOut = true
+			item.took = time.Since(w.started)
 		}
 	}
 	return w.items, nil

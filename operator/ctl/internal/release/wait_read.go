@@ -120,7 +120,8 @@ func (w *waiter) readSource(ctx context.Context, ref v1.ObjectRef) (v1.SourceSta
 	object, err := w.cluster.Metadata.Resource(resource).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	switch {
 	case err == nil:
-		source.UID, source.ResourceVersion = string(object.UID), object.ResourceVersion
+		source.UID = string(object.UID)
+		source.ResourceVersion = object.ResourceVersion
 	case !kube.Gone(err, ref.Name) && !kube.Gone(err, ref.Namespace):
 		return source, fmt.Errorf("checking that the operator has seen %s: %w", ref, err)
 	}

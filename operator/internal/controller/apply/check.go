@@ -83,7 +83,8 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 		case o.Lenient && step.Problem.Unanswered, premature(step, steps, rev):
 			steps[i].Problem = nil
 		case hooks && s.hookMayRemove(step):
-			steps[i].Problem, c.Recheck = nil, true
+			steps[i].Problem = nil
+			c.Recheck = true
 		}
 		c.Problem = problem.Worse(c.Problem, steps[i].Problem)
 	}

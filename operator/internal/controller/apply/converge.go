@@ -90,7 +90,9 @@ func (s *Session) Report(ctx context.Context, rev *rollout.Revision) time.Time {
 
 // run takes the steps, and reports whether they have to be planned again.
 func (s *Session) run(ctx context.Context, rev *rollout.Revision, steps []plan.Step, order Order) (outcome Outcome, again bool) {
-	held, announced, wrote := order == OnlyRepair, false, false
+	held := order == OnlyRepair
+	announced := false
+	wrote := false
 	for i, step := range steps {
 		done := step.Action == plan.None
 		switch {
@@ -129,7 +131,8 @@ func (o *Outcome) add(step plan.Step, done bool) {
 		o.Wake = step.Wake
 	}
 	if !done && o.Pending == nil {
-		o.Pending, o.Suspended = &step.Manifest.ID, step.Suspended
+		o.Pending = &step.Manifest.ID
+		o.Suspended = step.Suspended
 	}
 	if step.Problem != nil && step.Problem.Reason == problem.Refused {
 		o.Refused = append(o.Refused, step.Manifest.ID)

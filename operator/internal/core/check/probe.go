@@ -44,15 +44,19 @@ func (s Source) Probes() (probes []Probe) {
 	digests := map[string]int{}
 	for _, c := range s.Chart.With(s.Spec).Checks {
 		p := s.probe(c)
-		digests[p.Digest], probes = len(probes), append(probes, p)
+		digests[p.Digest] = len(probes)
+		probes = append(probes, p)
 	}
 	for _, c := range s.Earlier {
 		p := s.probe(c)
 		if i, same := digests[p.Digest]; same {
 			probes[i].Inherited = true
 		} else if !named(s.Spec.Checks, c.Name) && !isSkippedWithCluster(s.Spec, c) && c.HelmTests == nil && fits(c, s.Objects, s.Namespace) == nil {
-			p.Inherited, p.Dropped, p.Revision = true, true, s.Revision
-			digests[p.Digest], probes = len(probes), append(probes, p)
+			p.Inherited = true
+			p.Dropped = true
+			p.Revision = s.Revision
+			digests[p.Digest] = len(probes)
+			probes = append(probes, p)
 		}
 	}
 	var all []Probe
@@ -66,7 +70,8 @@ func (s Source) Probes() (probes []Probe) {
 
 func (s Source) probe(c v1.Check) Probe {
 	question := c
-	question.Every, question.Required = nil, false
+	question.Every = nil
+	question.Required = false
 	return Probe{Check: c, Digest: s.Mask.Digest(field.JSON(question))[:8], Masked: s.Mask.Secrets != nil && !named(s.Spec.Checks, c.Name)}
 }
 
@@ -96,7 +101,11 @@ func (p Probe) StatusIn(statuses []v1.CheckStatus) (status v1.CheckStatus) {
 	if i := slices.IndexFunc(statuses, p.Is); i >= 0 {
 		status = statuses[i]
 	}
-	status.Name, status.Target, status.Digest, status.Revision, status.Optional = p.Name, p.Target, p.Digest, p.Revision, p.Optional
+	status.Name = p.Name
+	status.Target = p.Target
+	status.Digest = p.Digest
+	status.Revision = p.Revision
+	status.Optional = p.Optional
 	return status
 }
 

@@ -42,7 +42,8 @@ func (p Probe) Service(objects []object.Manifest, namespace string) (service obj
 	for _, manifest := range objects {
 		wins := !found || manifest.Namespace == namespace
 		if manifest.Is("Service") && manifest.Name == p.serviceName() && wins {
-			service, found = manifest, true
+			service = manifest
+			found = true
 		}
 	}
 	return service, found
@@ -125,12 +126,14 @@ func (p Probe) questions(who, ip string, port int32, protocol corev1.Protocol) (
 	}
 	if p.HTTP != nil {
 		path := cmp.Or(p.HTTP.Path, "/")
-		q.URL, q.Status = strings.ToLower(cmp.Or(p.HTTP.Scheme, "HTTP"))+"://"+q.Address+path, int(cmp.Or(p.HTTP.Status, 200))
+		q.URL = strings.ToLower(cmp.Or(p.HTTP.Scheme, "HTTP")) + "://" + q.Address + path
+		q.Status = int(cmp.Or(p.HTTP.Status, 200))
 		q.Asked = fmt.Sprintf("%s was asked on port %d for %s", who, port, shown(path, "the check's path"))
 		return []Question{q}
 	}
 	for i, name := range p.DNS.Names {
-		q.Name, q.Type = name, cmp.Or(p.DNS.Type, "A")
+		q.Name = name
+		q.Type = cmp.Or(p.DNS.Type, "A")
 		q.Asked = fmt.Sprintf("%s was asked over %s for the %s record of %s", who, protocol, q.Type,
 			shown(name, fmt.Sprint("the check's name ", i+1)))
 		questions = append(questions, q)

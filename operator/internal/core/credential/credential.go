@@ -46,7 +46,8 @@ func In(key string, value any) bool {
 
 func inText(key, text string) bool {
 	if parts := flag.FindStringSubmatch(text); parts != nil && !Named(key) {
-		key, text = parts[1], parts[2]
+		key = parts[1]
+		text = parts[2]
 	}
 	if urlPassword.MatchString(text) || strings.Contains(text, "PRIVATE KEY-----") {
 		return true

@@ -63,7 +63,8 @@ func members(node any) (elements []fieldpath.PathElement, ok bool) {
 		if seen[name] {
 			return nil, false
 		}
-		seen[name], elements = true, append(elements, fieldpath.PathElement{Key: fieldpath.KeyByFields("name", name)})
+		seen[name] = true
+		elements = append(elements, fieldpath.PathElement{Key: fieldpath.KeyByFields("name", name)})
 	}
 	return elements, isTree || isList || node == nil
 }

@@ -42,7 +42,8 @@ type FailingPod struct{ Cause, Name, Template string }
 func failing(pod *corev1.Pod) *FailingPod {
 	failing := FailingPod{Cause: PodCause(pod.Status)}
 	if pod.Labels[appsv1.StatefulSetPodNameLabel] != "" && !PodHas(pod.Status, corev1.PodReady) {
-		failing.Name, failing.Template = pod.Name, pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+		failing.Name = pod.Name
+		failing.Template = pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	}
 	if failing == (FailingPod{}) || pod.DeletionTimestamp != nil {
 		return nil

@@ -128,7 +128,9 @@ func workload(result Result, wanted int64, tree field.Tree, ready, updated strin
 	if result.Healthy() {
 		return result
 	}
-	result.Problem, result.Failed, result.Down = "has pods that are not updated and ready", false, wanted > 0 && result.Ready == 0
+	result.Problem = "has pods that are not updated and ready"
+	result.Failed = false
+	result.Down = wanted > 0 && result.Ready == 0
 	if result.Paused = field.At[bool](tree, "spec", "paused"); result.Paused {
 		result.Problem = "is paused, and " + result.Problem
 	}

@@ -109,8 +109,11 @@ func (r Rule) Judge(tree field.Tree, usual Result) Result {
 	if result.Cause == "" {
 		result.Cause = ownCause(tree)
 	}
-	result.Down, result.Paused, result.Progress = usual.Down, usual.Paused, usual.Progress
-	result.Ready, result.Promised = usual.Ready, usual.Promised
+	result.Down = usual.Down
+	result.Paused = usual.Paused
+	result.Progress = usual.Progress
+	result.Ready = usual.Ready
+	result.Promised = usual.Promised
 	return result
 }
 

@@ -213,7 +213,8 @@ func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 	public, publicAt := map[string]bool{}, map[leaf]bool{}
 	eachLeaf(objects, func(l leaf) {
 		if !s.Values.has(digest(l.text)) || !s.masksPlace(l.place) {
-			public[digest(l.text)], publicAt[l] = true, true
+			public[digest(l.text)] = true
+			publicAt[l] = true
 		}
 	})
 	if !past.Applied {

@@ -17,14 +17,16 @@ func (l *Live) Data() (map[string][]byte, error) {
 			StringData map[string]string
 		}
 		err = json.Unmarshal(l.JSON, &secret)
-		binary, text = secret.Data, secret.StringData
+		binary = secret.Data
+		text = secret.StringData
 	} else {
 		var configMap struct {
 			BinaryData map[string][]byte
 			Data       map[string]string
 		}
 		err = json.Unmarshal(l.JSON, &configMap)
-		binary, text = configMap.BinaryData, configMap.Data
+		binary = configMap.BinaryData
+		text = configMap.Data
 	}
 	if err != nil {
 		// The parser's own words could quote a value.

@@ -59,7 +59,8 @@ func scaleOf(kind ID, tree field.Tree, owners field.Owners) *Scale {
 	for _, owner := range owners {
 		takesPrecedence := owner.Ours() || !scale.Subresource
 		if field.At[field.Tree](owner.Entry, entry...) != nil && scale.Manager != field.Manager && takesPrecedence {
-			scale.Manager, scale.Subresource = owner.Manager, owner.Subresource == "scale"
+			scale.Manager = owner.Manager
+			scale.Subresource = owner.Subresource == "scale"
 		}
 	}
 	// A built-in workload's count is 1 unless someone has set it. In its first generation, that was an admission webhook.
@@ -74,7 +75,8 @@ func (l *Live) After(earlier *Live) *Live {
 		return l
 	}
 	next, scale := *l, *l.Scale
-	next.Scale, scale.Trail = &scale, earlier.Scale.Trail
+	next.Scale = &scale
+	scale.Trail = earlier.Scale.Trail
 	if scale.unowned && earlier.Scale.unowned {
 		scale.Anonymous = scale.Anonymous || earlier.Scale.Anonymous || scale.Count != earlier.Scale.Count
 	}

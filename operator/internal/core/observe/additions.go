@@ -200,7 +200,8 @@ func (o *Observer) describe(f Facts, live field.Tree, changes []store.Change) *s
 	switch at, err := time.Parse(time.RFC3339, written); {
 	case err != nil:
 	case !at.After(f.Adopted):
-		event.Type, event.Message = store.Observed, fmt.Sprintf("%s had these fields of others when it was adopted.", f.Live)
+		event.Type = store.Observed
+		event.Message = fmt.Sprintf("%s had these fields of others when it was adopted.", f.Live)
 	case f.Now.Sub(at) > lateAfter:
 		event.Cause += " It was found only now, and was written at " + written + " or earlier."
 	}

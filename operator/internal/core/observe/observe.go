@@ -55,13 +55,15 @@ func (o *Observer) findChanges(f Facts) (events []store.Event, wake time.Time) {
 	for _, observe := range []func(Facts, store.Observation) (*store.Event, time.Time){o.countPods, o.findAdditions} {
 		event, due := observe(f, logged)
 		if event != nil {
-			event.Object, logged = logged.Object, *event.Memo.Observation
+			event.Object = logged.Object
+			logged = *event.Memo.Observation
 			events = append(events, *event)
 		}
 		wake = rollout.Earliest(wake, due)
 	}
 	if wake.IsZero() {
-		o.seen, o.revision = f.Live, f.Revision
+		o.seen = f.Live
+		o.revision = f.Revision
 	}
 	return events, wake
 }
@@ -92,6 +94,7 @@ func (b *backoff) take(now time.Time, longest time.Duration) (due time.Time) {
 	if now.Sub(b.last) > 2*max(b.delay(longest), time.Minute) {
 		b.count = 0
 	}
-	b.count, b.last = b.count+1, now
+	b.count = b.count + 1
+	b.last = now
 	return time.Time{}
 }

@@ -100,12 +100,14 @@ func commandOf(namespace string, container any) command {
 		switch word := expand.Replace(field.At[string](item)); {
 		case strings.HasPrefix(word, "-"):
 			name, value, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
-			c.flags[name], open = value, name
+			c.flags[name] = value
+			open = name
 			if joined {
 				open = ""
 			}
 		case open != "":
-			c.flags[open], open = word, ""
+			c.flags[open] = word
+			open = ""
 		default:
 			c.program += " " + word
 		}
@@ -122,10 +124,13 @@ func (c command) resembles(signs ...string) bool {
 }
 
 func (c command) autoscalers(self v1.ObjectRef) []Autoscaler {
-	reason, targets, containers := ProportionalAutoscaler, c.flags["target"], []string{""}
+	reason := ProportionalAutoscaler
+	targets := c.flags["target"]
+	containers := []string{""}
 	switch {
 	case c.flags["deployment"] != "" && c.resembles("nanny", "addon-resizer", "extra-cpu", "extra-memory"):
-		reason, targets = VerticalAutoscaler, "deployment/"+c.flags["deployment"]
+		reason = VerticalAutoscaler
+		targets = "deployment/" + c.flags["deployment"]
 		containers = []string{cmp.Or(c.flags["container"], "pod-nanny")}
 	case c.resembles("cpvpa", "proportional-vertical", "default-config"):
 		reason = VerticalAutoscaler

@@ -19,7 +19,9 @@ const listedChanges = 50
 
 // changes lists what a step would do to the live object, masked, with who had each field.
 func (p *planner) changes(step Step, dryRun DryRunResult, omitted []field.Path) (changes []store.Change) {
-	tree, after, upgrading := p.seen.Object.Tree(), cmp.Or(dryRun.Applied, dryRun.Replaced).Tree(), p.upgrading(step.Sent)
+	tree := p.seen.Object.Tree()
+	after := cmp.Or(dryRun.Applied, dryRun.Replaced).Tree()
+	upgrading := p.upgrading(step.Sent)
 	all := slices.DeleteFunc(differences(tree, after, step, dryRun), func(d field.Difference) bool { return within(d.Path, omitted) })
 	if !upgrading {
 		all = field.Coarsen(all, tree, after, listedChanges)
@@ -32,7 +34,8 @@ func (p *planner) changes(step Step, dryRun DryRunResult, omitted []field.Path) 
 			change.Manager = manager
 		}
 		if !listed[change.Path] {
-			changes, listed[change.Path] = append(changes, change), true
+			changes = append(changes, change)
+			listed[change.Path] = true
 		}
 	}
 	return changes

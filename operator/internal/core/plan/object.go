@@ -39,9 +39,12 @@ func (p *planner) plan() Step {
 		step = p.passOver()
 	}
 	if step.Action.Writes() && p.suspended() {
-		step, p.notes = Step{Action: Wait, Suspended: true}, nil
+		step = Step{Action: Wait, Suspended: true}
+		p.notes = nil
 	}
-	step.Manifest, step.Notes, step.Wake = p.manifest, p.notes, p.wake
+	step.Manifest = p.manifest
+	step.Notes = p.notes
+	step.Wake = p.wake
 	if p.seen.Presence == object.Present {
 		step.Live = p.seen.Object
 	}
@@ -196,7 +199,8 @@ func (p *planner) digestOf(render []byte, omitted []field.Path) string {
 }
 
 func (p *planner) note(event store.Event) {
-	event.Object, event.Time = p.key, p.now
+	event.Object = p.key
+	event.Time = p.now
 	p.notes, p.state = append(p.notes, event), p.state.Fold(event)
 }
 

@@ -63,7 +63,8 @@ func (p *planner) noteCount() {
 	if known {
 		return
 	}
-	yield.To, yield.Reason = scale.Manager, ownership.Lapsed
+	yield.To = scale.Manager
+	yield.Reason = ownership.Lapsed
 	yield.Last = p.change(field.Difference{Path: scale.Path, To: scale.Count})
 	p.note(store.Event{
 		Type: store.Yielded, Message: fmt.Sprintf("Left %s of %s to %s.", yield.Path, p.manifest, yield.To),

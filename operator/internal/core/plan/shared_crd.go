@@ -21,7 +21,10 @@ func (p *planner) leftTo() string {
 	if !p.manifest.IsCRD() {
 		return ""
 	}
-	live, ours, record, repair := p.seen.Object, p.ours(), p.record(), p.desired.Mode == Repair
+	live := p.seen.Object
+	ours := p.ours()
+	record := p.record()
+	repair := p.desired.Mode == Repair
 	known, _ := p.remembered(crdSpec)
 	p.wasShared = known.Reason == ownership.Shared
 	switch {
@@ -67,7 +70,8 @@ func (p *planner) takesCRD() bool {
 // leave notes that a CRD is left to someone else.
 func (p *planner) leave(to string) Step {
 	if known, _ := p.remembered(crdSpec); known.To != to || known.Reason != ownership.Shared {
-		known.To, known.Reason = to, ownership.Shared
+		known.To = to
+		known.Reason = ownership.Shared
 		p.note(store.Event{
 			Type: store.Yielded, Message: fmt.Sprintf("Left %s to %s.", p.manifest, to), Memo: store.Memo{Yields: []store.Yield{known}},
 			Cause: "The CRD is theirs, or the chart's copy lacks something that they may use.",

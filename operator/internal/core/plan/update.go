@@ -56,7 +56,8 @@ func (p *planner) dryRunAndSettle(sent string, omitted []field.Path) Step {
 		}
 		return step
 	}
-	step.Body, step.Unknown = func() field.Tree { return p.body(p.yielded(), contested) }, dryRun.Unknown
+	step.Body = func() field.Tree { return p.body(p.yielded(), contested) }
+	step.Unknown = dryRun.Unknown
 	if p.upgrading(sent) && p.staysHeadless(dryRun.Applied, omitted) {
 		return p.refused(sent, p.refuseHeadless())
 	}
@@ -116,7 +117,8 @@ func (p *planner) settle(step Step, dryRun DryRunResult, changes []store.Change)
 	if p.cluster.AutoscalersUnknown && slices.ContainsFunc(changes, scalable) {
 		return blocked(problem.ReadFailed("cannot tell whether an autoscaler targets %s", p.manifest))
 	}
-	step.Action, step.Outcome.Changes = Update, changes
+	step.Action = Update
+	step.Outcome.Changes = changes
 	return step
 }
 

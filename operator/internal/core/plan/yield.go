@@ -81,7 +81,9 @@ func (p *planner) noteYields() {
 		if known.Last.To == nil {
 			known.Last = p.change(field.Difference{Path: yield.Path, To: p.value(yield.Path)})
 		}
-		known.To, known.Reason, known.Unmeasured = yield.To, yield.Reason, false
+		known.To = yield.To
+		known.Reason = yield.Reason
+		known.Unmeasured = false
 		p.note(store.Event{
 			Type: kind, Message: fmt.Sprintf("Left %s of %s to %s.", known.Path, p.manifest, yield.To),
 			Cause: yieldCauses[yield.Reason], Memo: store.Memo{Yields: []store.Yield{known}},
@@ -152,7 +154,8 @@ func (p *planner) moves(path field.Path, known store.Yield) (moves []store.Chang
 	if !named && known.Last.Manager == "" {
 		return nil // the server's defaults and canonical forms are nobody's move
 	}
-	change.From, change.Manager = known.Last.To, manager
+	change.From = known.Last.To
+	change.Manager = manager
 	return []store.Change{change}
 }
 

@@ -162,7 +162,8 @@ func Request(masker mask.Masker, verb string, object v1.ObjectRef, err error) *P
 	case apierrors.IsForbidden(err), apierrors.IsNotFound(err), problem.Denial != nil:
 		problem.Grade = Doubtful
 	default:
-		problem.Reason, problem.Unanswered = Retrying, true
+		problem.Reason = Retrying
+		problem.Unanswered = true
 	}
 	return problem
 }
@@ -175,7 +176,8 @@ func BreaksSchema(err error) bool {
 // Read grades the failure of a read, which leaves the object unknown, never absent.
 func Read(object v1.ObjectRef, err error) *Problem {
 	problem := ReadFailed("cannot read %s: %s", object, mask.Masker{}.Error(v1.ObjectRef{}, err))
-	problem.Object, problem.Unanswered = object, true
+	problem.Object = object
+	problem.Unanswered = true
 	return problem
 }
 

@@ -37,7 +37,9 @@ func (in Inputs) Given(known Inputs, mirror string) Inputs {
 		in.Version = known.Version
 	}
 	if (sameArchive || samePlace) && (in.Version == "" || sameVersion(in.Version, known.Version)) {
-		in.Repository, in.Version, in.Archive = known.Repository, known.Version, known.Archive
+		in.Repository = known.Repository
+		in.Version = known.Version
+		in.Archive = known.Archive
 	}
 	return in
 }
@@ -53,7 +55,8 @@ func (in Inputs) Fetched(version, digest string) Inputs {
 
 // sameVersion lets the asked version leave out a leading v and the build.
 func sameVersion(asked, known string) bool {
-	asked, known = strings.TrimPrefix(asked, "v"), strings.TrimPrefix(known, "v")
+	asked = strings.TrimPrefix(asked, "v")
+	known = strings.TrimPrefix(known, "v")
 	return asked == known || strings.HasPrefix(known, asked+"+")
 }
 

@@ -124,7 +124,8 @@ func yields(status *v1.AddonStatus, log store.State) (all []store.Yield) {
 		if i := slices.IndexFunc(log.Yields, func(y store.Yield) bool { return y.Object == yield.Object && y.Path == yield.Path }); i >= 0 {
 			yield = log.Yields[i]
 		}
-		yield.To, yield.Reason = field.To, field.Reason
+		yield.To = field.To
+		yield.Reason = field.Reason
 		all = append(all, yield)
 	}
 	return all

@@ -149,7 +149,9 @@ func (r *Revision) AppVersion() string { return r.appVersion }
 // Index computes the revision's unexported fields, which are not stored. Call it once the revision is decoded.
 func (r *Revision) Index() {
 	r.indexMask()
-	r.autoscalers, r.expiring, r.appVersion = nil, nil, r.Chart.AppVersion
+	r.autoscalers = nil
+	r.expiring = nil
+	r.appVersion = r.Chart.AppVersion
 	r.checks, _ = check.FromChart(r.Objects) // A draft with a fault in them is refused.
 	for _, manifest := range r.Objects {
 		r.autoscalers = append(r.autoscalers, ownership.AutoscalersIn(manifest.ID, manifest.JSON)...)
@@ -201,7 +203,8 @@ func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 	next, phase := *r, state.Phase
 	next.Index()
 	next.maskAfter(earlier, phase)
-	next.Unknown, next.EarlierHooks = nil, nil
+	next.Unknown = nil
+	next.EarlierHooks = nil
 	if earlier == nil {
 		next.Key = []byte(rand.Text())
 		return &next

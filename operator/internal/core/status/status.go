@@ -36,14 +36,18 @@ type Facts struct {
 // Of returns the status for some facts. The same facts give the same status.
 func Of(f Facts) *v1.AddonStatus {
 	status := f.Log.Progress.Status()
-	status.ObservedGeneration, status.KubeVersion, status.Sources = f.Addon.Generation, f.KubeVersion, f.Sources
+	status.ObservedGeneration = f.Addon.Generation
+	status.KubeVersion = f.KubeVersion
+	status.Sources = f.Sources
 	status.Yielded = yielded(f.Log)
 	status.UnlistedYields = int64(len(f.Log.Yields) - len(status.Yielded))
 	status.Contested = contested(f.Log)
 	status.Added = Added(f.Log)
 	status.Chart = f.Addon.Status.Chart
 	if head := f.Head; head != nil {
-		status.Chart, status.RolledBackTo, status.PreviousRevision = new(head.Chart), head.Restores, head.LastHealthy
+		status.Chart = new(head.Chart)
+		status.RolledBackTo = head.Restores
+		status.PreviousRevision = head.LastHealthy
 		status.Chart.AppVersion = head.AppVersion()
 		status.Chart.NewerVersion = f.NewerVersion
 		status.Running = f.chartOf(running(head, f.Log.Progress.Phase))
@@ -160,7 +164,8 @@ func (f Facts) readiness(reasonIfReady string) []metav1.Condition {
 		message := fmt.Sprintf("revision %d is live and healthy", f.Log.Progress.Revision)
 		return []metav1.Condition{trueCondition(v1.ConditionReady, reasonIfReady, message)}
 	case r.Kind == rollout.Stalled:
-		why.Type, why.Reason = v1.ConditionStalled, r.Problem.Reason
+		why.Type = v1.ConditionStalled
+		why.Reason = r.Problem.Reason
 	case r.Kind == rollout.Progressing && f.Addon.Suspended():
 		return []metav1.Condition{{Type: v1.ConditionReady, Status: metav1.ConditionFalse, Reason: "Suspended", Message: why.Message}}
 	}

@@ -120,7 +120,8 @@ func (c *Cache) wakeIfBroken() func(error) {
 	return func(err error) {
 		c.missed(err)
 		if err == nil {
-			since, woken = time.Time{}, false
+			since = time.Time{}
+			woken = false
 			return
 		}
 		now := c.Clock.Now()

@@ -113,7 +113,8 @@ func (d *discoverer) run(ctx context.Context) {
 			return
 		case <-again:
 		case <-d.cache.rediscover:
-			backoff, reads = reconnect, 0
+			backoff = reconnect
+			reads = 0
 		}
 		if !sleep(ctx, discoveryDelay) {
 			return
@@ -203,7 +204,8 @@ func (d *discoverer) acceptVersion(reported string) {
 		d.lowerSince = now
 		d.cache.Clock.AfterFunc(lowerVersionDelay, d.cache.Rediscover)
 	case !lower || now.Sub(d.lowerSince) >= lowerVersionDelay:
-		d.version, d.lowerSince = reported, time.Time{}
+		d.version = reported
+		d.lowerSince = time.Time{}
 	}
 }
 

@@ -26,7 +26,8 @@ type followed struct {
 }
 
 func kindOf(id object.ID) object.ID {
-	id.Namespace, id.Name = "", ""
+	id.Namespace = ""
+	id.Name = ""
 	return id
 }
 
@@ -86,7 +87,9 @@ func (c *Cache) look(ctx context.Context, addon string, id object.ID) object.Obs
 // It returns the object with its trail.
 func (c *Cache) saw(addon string, id object.ID, live *object.Live) *object.Live {
 	c.mu.Lock()
-	labelled, named, removed := c.labelled[kindOf(id)], c.named[id], c.removed[id]
+	labelled := c.labelled[kindOf(id)]
+	named := c.named[id]
+	removed := c.removed[id]
 	removed.absent = live == nil
 	if removed.absent || removed.last != nil {
 		removed.addon = cmp.Or(removed.addon, addon)

@@ -90,7 +90,9 @@ func (c *Cache) watchScalers(ctx context.Context) {
 	for _, kind := range scalerKinds {
 		s.mu.Lock()
 		if s.tables == nil {
-			s.tables, s.byTarget, s.rights = map[object.ID]*Table[scaler]{}, map[Key][]ownership.Autoscaler{}, map[rightsKey]rights{}
+			s.tables = map[object.ID]*Table[scaler]{}
+			s.byTarget = map[Key][]ownership.Autoscaler{}
+			s.rights = map[rightsKey]rights{}
 		}
 		table, served := s.tables[kind], c.client.APIs().Serves(kind)
 		if served && table == nil {
@@ -111,7 +113,8 @@ func (c *Cache) scalerSpec(kind object.ID) Spec[scaler] {
 		Selection: kube.Selection{Kind: kind}, Changed: c.scalerChanged, Recovered: c.recovered, Interrupted: c.missed,
 		Reduce: func(key Key, data []byte) (*scaler, error) {
 			id := kind
-			id.Namespace, id.Name = key.Namespace, key.Name
+			id.Namespace = key.Namespace
+			id.Name = key.Name
 			if found := scaler(ownership.AutoscalersIn(id, data)); found != nil {
 				return &found, nil
 			}

@@ -152,7 +152,8 @@ func (t *Table[T]) replace(listed map[Key]row[T], version string) {
 
 func (t *Table[T]) mark(synced, failing bool) {
 	recovered := synced && !failing && (!t.synced || t.failing)
-	t.synced, t.failing = synced, failing
+	t.synced = synced
+	t.failing = failing
 	if recovered && t.spec.Recovered != nil {
 		t.spec.Recovered()
 	}

@@ -82,10 +82,12 @@ func (c *Cluster) capture(ctx context.Context, chart string, plan *Plan) (*v1.Ad
 	case errors.Is(err, capture.ErrNotRunning):
 		return nil, nil
 	case err != nil:
-		plan.Fault, plan.Unwatched = err, true
+		plan.Fault = err
+		plan.Unwatched = true
 		return nil, nil
 	}
-	plan.Captured, plan.Changes = true, result.Changes
+	plan.Captured = true
+	plan.Changes = result.Changes
 	spec := &v1.AddonSpec{}
 	return spec, result.Fill(spec)
 }

@@ -89,7 +89,8 @@ func (c *Cluster) readBallast(ctx context.Context, w *World) error {
 	if err != nil {
 		return fmt.Errorf("listing Secrets in %s: %w", c.namespace, err)
 	}
-	w.Addons, w.secrets = map[string]*v1.Addon{}, map[string]*corev1.Secret{}
+	w.Addons = map[string]*v1.Addon{}
+	w.secrets = map[string]*corev1.Secret{}
 	for i, addon := range addons.Items {
 		w.Addons[addon.Name] = &addons.Items[i]
 	}

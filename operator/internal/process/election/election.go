@@ -154,6 +154,7 @@ func (c *Candidate) Release(ctx context.Context) error {
 	if err != nil || record.HolderIdentity != c.lock.Identity() {
 		return err
 	}
-	record.HolderIdentity, record.LeaseDurationSeconds = "", 1
+	record.HolderIdentity = ""
+	record.LeaseDurationSeconds = 1
 	return c.lock.Update(ctx, *record)
 }

@@ -62,7 +62,8 @@ func (t *leaseTracker) renew(ctx context.Context, record resourcelock.LeaderElec
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.renewed, t.failing = sent, false
+	t.renewed = sent
+	t.failing = false
 	if t.term == 0 {
 		t.term = int64(record.LeaderTransitions) + 1
 	}
@@ -79,7 +80,8 @@ func (t *leaseTracker) heldBy(holder string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if holder != "" && holder != t.rival {
-		t.rival, t.failing = holder, false
+		t.rival = holder
+		t.failing = false
 		t.options.Logger.Info("Standing by", "leader", holder)
 		t.options.Standby()
 	}

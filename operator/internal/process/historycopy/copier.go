@@ -227,7 +227,8 @@ func (c *Copier) setWatermark(mark watermark, log *eventlog.Log) {
 func (c *Copier) clearWatermark() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.whole, c.following = watermark{}, nil
+	c.whole = watermark{}
+	c.following = nil
 }
 
 // triggerTypes lists the types of event that call for a write.

@@ -117,7 +117,8 @@ func (o Objects) put(ctx context.Context, segment eventlog.Segment, resourceVers
 	object := addonHistory{
 		TypeMeta: metav1.TypeMeta{APIVersion: "ballast.sh/v1", Kind: "AddonHistory"}, Data: base64.StdEncoding.EncodeToString(segment.Data),
 	}
-	object.Name, object.ResourceVersion = fmt.Sprintf("%s%08d", namePrefix, segment.Number), resourceVersion
+	object.Name = fmt.Sprintf("%s%08d", namePrefix, segment.Number)
+	object.ResourceVersion = resourceVersion
 	object.Annotations = map[string]string{headerAnnotation: string(field.JSON(header{segment, int64(len(object.Data))}))}
 	request := o.request("POST")
 	if resourceVersion != "" {

@@ -38,7 +38,8 @@ type writer struct {
 }
 
 func (w *writer) list(ctx context.Context, objects Objects) error {
-	w.listed, w.open = false, false
+	w.listed = false
+	w.open = false
 	segments, err := objects.list(ctx, false, "")
 	if apierrors.IsNotFound(err) {
 		_, err = bootstrap.EnsureCRD(ctx, objects.Config, charts.HistoryCRD())
@@ -107,7 +108,8 @@ func (w *writer) writeNext(ctx context.Context, objects Objects) (more bool, err
 	options, full := eventlog.ExportOptions{After: w.last(), Limit: int(w.maxBytes / eventBytes)}, w.segments
 	target := stored{header: header{Segment: eventlog.Segment{Number: 1}}}
 	if last := len(w.segments) - 1; w.open {
-		full, target = w.segments[:last], w.segments[last]
+		full = w.segments[:last]
+		target = w.segments[last]
 		options.After = target.After
 	} else if last >= 0 {
 		target.Number = w.segments[last].Number + 1

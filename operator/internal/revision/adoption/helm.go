@@ -88,6 +88,7 @@ func (f *Found) readRelease(ctx context.Context, s *cache.View, storage string) 
 	}
 	f.HelmStorage = storage
 	f.Chart = v1.ChartStatus{Name: release.Chart, Version: release.Version, AppVersion: release.AppVersion}
-	f.HelmRevision, f.Objects = helmrecord.Number(record), rendered.Manifests(release.Objects)
+	f.HelmRevision = helmrecord.Number(record)
+	f.Objects = rendered.Manifests(release.Objects)
 	return nil
 }

@@ -52,7 +52,8 @@ func (r Request) Inputs() rollout.Inputs {
 	}
 	known := r.Head.Inputs
 	if r.unpinsUndoneChart() {
-		known.Version, known.Archive = r.Head.Chart.Version, r.Head.Chart.Digest
+		known.Version = r.Head.Chart.Version
+		known.Archive = r.Head.Chart.Digest
 	}
 	return r.Spec.Inputs.Given(known, r.State.Mirror)
 }
@@ -143,7 +144,8 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 		draft.Cause = r.Spec.kubernetesCause(head) + cmp.Or(changed, "Someone asked for a fresh render") + "." + note
 		release.Revision = max(release.Revision, head.Release.Revision+1)
 		release.Upgrade = head.Operation != rollout.Install || !r.State.Phase.Before(progress.Waiting)
-		cluster, draft.Selectors = r.View.Client.APIs().Since(rendered.ClusterOf(head)), head.Selectors
+		cluster = r.View.Client.APIs().Since(rendered.ClusterOf(head))
+		draft.Selectors = head.Selectors
 	}
 	// No template runs before its signature has passed.
 	signature, err := b.verify(ctx, r, archive)

@@ -46,7 +46,9 @@ func copyOf(source *rollout.Revision, inputs rollout.Inputs, cause string) *Draf
 
 // Next gives a draft its place as an Addon's next revision.
 func (d *Draft) Next(r Request, now time.Time) *rollout.Revision {
-	addon, head, healthy := r.View.Addon, r.Head, r.State.Healthy
+	addon := r.View.Addon
+	head := r.Head
+	healthy := r.State.Healthy
 	switch {
 	case d.Found != nil:
 		head, healthy, d.Found.Created = d.Found, new(d.Found.Number), now.UTC()
@@ -55,9 +57,11 @@ func (d *Draft) Next(r Request, now time.Time) *rollout.Revision {
 	}
 	next := d.After(head, r.State)
 	next.Addon, next.UID, next.Generation, next.Created = addon.Name, string(addon.UID), addon.Generation, now.UTC()
-	next.Number, next.LastHealthy = r.State.Revision+1, healthy
+	next.Number = r.State.Revision + 1
+	next.LastHealthy = healthy
 	next.InheritCritical(head, r.State)
-	next.Requests, next.ChecksDigest = r.State.Acknowledged, rollout.ChecksDigest(&addon.Spec)
+	next.Requests = r.State.Acknowledged
+	next.ChecksDigest = rollout.ChecksDigest(&addon.Spec)
 	next.Cause = strings.TrimSpace(next.Cause + " " + next.WhyMasked())
 	next.Author, next.Claims = d.authorOf(r)
 	next.Requests.Rollback = addon.Annotations[v1.RollbackAnnotation]

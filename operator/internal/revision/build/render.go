@@ -18,7 +18,8 @@ import (
 
 func (r Request) input(archive addons.Archive, release rollout.Release, cluster addons.Cluster) addons.Input {
 	input := r.Spec.Install(archive, cluster)
-	input.Revision, input.Upgrade = release.Revision, release.Upgrade
+	input.Revision = release.Revision
+	input.Upgrade = release.Upgrade
 	return input
 }
 
@@ -63,7 +64,9 @@ func (b *Builder) Offline(ctx context.Context, spec *ResolvedSpec, assumed Assum
 func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 	release rollout.Release, cluster addons.Cluster,
 ) (rollout.Render, error) {
-	addon, digest, unread := r.Spec.addon, "", false
+	addon := r.Spec.addon
+	digest := ""
+	unread := false
 	if r.View != nil {
 		digest = r.View.Client.APIs().Digest
 	}
@@ -92,7 +95,8 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 			render.APIs = append(render.APIs, rollout.API(api))
 		}
 	}
-	render.Objects, render.Hooks = inApplyOrder(rendered.Manifests(output.Objects)), rendered.Hooks(output.Hooks)
+	render.Objects = inApplyOrder(rendered.Manifests(output.Objects))
+	render.Hooks = rendered.Hooks(output.Hooks)
 	render.Secret = output.Secret || mask.Leaks(render.All())
 	render.Generates = output.Generates
 	return render, nil

@@ -37,7 +37,10 @@ func (s *ResolvedSpec) digests(archive string) rollout.Digests {
 	if spec.Chart.From == nil {
 		archive = "" // It follows from the spec, and is known only once it is fetched.
 	}
-	spec.Chart.SecretRef, spec.Chart.PassCredentials, spec.Chart.Provider, spec.Chart.Verify = nil, false, "", nil
+	spec.Chart.SecretRef = nil
+	spec.Chart.PassCredentials = false
+	spec.Chart.Provider = ""
+	spec.Chart.Verify = nil
 	all := rollout.Digests{
 		chartInput:      digest(append(field.JSON(spec.Chart), archive...)),
 		valuesInput:     digest(append(field.JSON(spec.Values), spec.ValuesYAML...)),
@@ -69,8 +72,11 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 	} else if draft.Author = author.OfRequest(r.View.Addon, v1.RollbackAnnotation); r.Spec != nil {
 		draft.Inputs = r.Inputs()
 	}
-	draft.Operation, draft.Restores, draft.Undoes = rollout.Rollback, new(target.Number), cmp.Or(head.Undoes, new(head.Number))
-	draft.Selectors, draft.Release.Revision = head.Selectors, head.Release.Revision+1
+	draft.Operation = rollout.Rollback
+	draft.Restores = new(target.Number)
+	draft.Undoes = cmp.Or(head.Undoes, new(head.Number))
+	draft.Selectors = head.Selectors
+	draft.Release.Revision = head.Release.Revision + 1
 	draft.keepSignature(r)
 	if head.Restores != nil && !c.Requested {
 		draft.Hold = head.Hold // What was undone before stays undone, also if the change that has now failed is taken back.
@@ -136,7 +142,8 @@ func (d *Draft) hold(spec *ResolvedSpec, target *rollout.Revision) {
 		}
 	}
 	before, now := then.digests(target.Chart.Digest), spec.Digests()
-	d.ValuesFrom, d.Hold = then.files, rollout.Digests{}
+	d.ValuesFrom = then.files
+	d.Hold = rollout.Digests{}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(now))) {
 		if before[name] != now[name] {
 			d.Hold[name] = now[name]
@@ -156,9 +163,15 @@ func (b *Builder) renderHeld(ctx context.Context, r Request) (*Draft, error) {
 		return nil, err
 	}
 	if _, undone := head.Hold[chartInput]; !undone {
-		inputs.Repository, inputs.Version, inputs.Archive = draft.Inputs.Repository, draft.Inputs.Version, draft.Inputs.Archive
+		inputs.Repository = draft.Inputs.Repository
+		inputs.Version = draft.Inputs.Version
+		inputs.Archive = draft.Inputs.Archive
 	}
-	draft.Inputs, draft.Operation, draft.Restores, draft.Undoes, draft.Hold = inputs, rollout.Upgrade, head.Restores, head.Undoes, head.Hold
+	draft.Inputs = inputs
+	draft.Operation = rollout.Upgrade
+	draft.Restores = head.Restores
+	draft.Undoes = head.Undoes
+	draft.Hold = head.Hold
 	draft.Cause = r.Spec.kubernetesCause(head) + "An input that the rollback did not undo has changed."
 	draft.keepCRDs(head)
 	if r.Spec.Policy == "" {
@@ -173,7 +186,8 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 	if err := json.Unmarshal(head.Spec, &old); err != nil {
 		return nil, err
 	}
-	s.addon, s.secret = s.addon.DeepCopy(), s.secret || head.Secret
+	s.addon = s.addon.DeepCopy()
+	s.secret = s.secret || head.Secret
 	spec, order := &s.addon.Spec, s.files
 	undone := func(name string) bool {
 		_, held := head.Hold[name]
@@ -184,10 +198,12 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 		s.entry.ChartVersion = head.Entry.ChartVersion
 		s.entry.ChartDigest = head.Entry.ChartDigest
 		s.Inputs, s.Policy = inputsOf(old.Chart), "" // The way back depends on no signature.
-		s.Inputs.Version, s.Inputs.Archive = head.Chart.Version, head.Chart.Digest
+		s.Inputs.Version = head.Chart.Version
+		s.Inputs.Archive = head.Chart.Digest
 	}
 	if undone(valuesInput) {
-		spec.Values, spec.ValuesYAML = old.Values, old.ValuesYAML
+		spec.Values = old.Values
+		spec.ValuesYAML = old.ValuesYAML
 	}
 	if undone(entryInput) {
 		s.entry.Values = head.Entry.Values

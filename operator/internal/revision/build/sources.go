@@ -68,7 +68,8 @@ func (s Sources) Status(addon *v1.Addon) (seen []v1.SourceStatus) {
 	for _, id := range inputSources(addon) {
 		status := v1.SourceStatus{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}
 		if live := s[id]; live != nil {
-			status.UID, status.ResourceVersion = live.UID, live.ResourceVersion
+			status.UID = live.UID
+			status.ResourceVersion = live.ResourceVersion
 		}
 		seen = append(seen, status)
 	}

@@ -49,7 +49,8 @@ func ResolveWith(addon *v1.Addon, sources Sources, kubeVersion string, local *ad
 	}
 	if local != nil {
 		s.entry = v1.KubernetesEntry{Version: s.entry.Version, Values: s.entry.Values}
-		s.addon, s.archive = addon.DeepCopy(), local.Data
+		s.addon = addon.DeepCopy()
+		s.archive = local.Data
 		s.addon.Spec.Chart = v1.Chart{Name: cmp.Or(local.Name, addon.Spec.Chart.Name), Format: addon.Spec.Chart.Format}
 	}
 	chart := s.chart()
@@ -77,7 +78,8 @@ func ResolveWith(addon *v1.Addon, sources Sources, kubeVersion string, local *ad
 		if err != nil {
 			return nil, err
 		}
-		s.Inputs.Version, s.Inputs.Archive = archive.Version, archive.Digest
+		s.Inputs.Version = archive.Version
+		s.Inputs.Archive = archive.Digest
 	}
 	s.Policy, err = s.policy()
 	return s, err
@@ -108,7 +110,9 @@ func (s *ResolvedSpec) mergeWith(merge func([]addons.ValuesFile, v1.AddonSpec, .
 		files = append(files, addons.ValuesFile(file))
 	}
 	s.values, err = merge(files, s.addon.Spec, entryValues(s.entry)...)
-	s.Inputs.Values, s.Inputs.Patches, s.Inputs.Tests = digest(s.values), "", check.NeedsTests(&s.addon.Spec)
+	s.Inputs.Values = digest(s.values)
+	s.Inputs.Patches = ""
+	s.Inputs.Tests = check.NeedsTests(&s.addon.Spec)
 	if patches := s.addon.Spec.Patches; len(patches) > 0 {
 		s.Inputs.Patches = digest(field.JSON(patches))
 	}
@@ -141,7 +145,8 @@ func valuesKey(from v1.ValuesSource) string { return cmp.Or(from.Key, "values.ya
 // Fetch returns the chart, at the version and with the digest that some inputs have settled on.
 func (s *ResolvedSpec) Fetch(ctx context.Context, fetcher Fetcher, inputs rollout.Inputs) (addons.Archive, error) {
 	chart := s.addon.Spec.Chart
-	chart.Version, chart.Digest = inputs.Version, inputs.Archive
+	chart.Version = inputs.Version
+	chart.Digest = inputs.Archive
 	if chart.From != nil || chart.IsBuiltin() && s.archive != nil {
 		return addons.Open(chart, s.archive)
 	}

@@ -27,7 +27,8 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 		return nil
 	}
 	release := draft.Release
-	release.Upgrade, release.Revision = true, max(release.Revision, found.HelmRevision)
+	release.Upgrade = true
+	release.Revision = max(release.Revision, found.HelmRevision)
 	var renders [2]rollout.Render
 	for i := range renders {
 		if renders[i], err = b.render(ctx, r, draft.Archive, release, r.View.Client.APIs().Cluster); err != nil {

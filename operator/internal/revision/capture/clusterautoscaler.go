@@ -57,7 +57,8 @@ func (r *reading) readCloudEnv(container field.Tree, cloud string) {
 	// The chart puts the region first, and another order would be another pod template.
 	if cloud == "aws" && len(env) > 0 && field.At[string](env[0], "name") == "AWS_REGION" {
 		if region := field.At[string](env[0], "value"); region != "" {
-			r.values["aws"], env = field.Tree{"region": region}, env[1:]
+			r.values["aws"] = field.Tree{"region": region}
+			env = env[1:]
 		}
 	}
 	r.values["extraEnv"] = env

@@ -63,9 +63,14 @@ func list(node any, names ...string) []any {
 
 // Fill writes the result into a spec. Nulls go into valuesYAML, since kubectl drops them from values.
 func (r Result) Fill(spec *v1.AddonSpec) error {
-	spec.Namespace, spec.Chart.Name, spec.Chart.Version = r.Namespace, r.Chart, r.Version
-	spec.Adopt, spec.Patches, spec.Replaces = true, r.Patches, r.Replaces
-	spec.Values, spec.ValuesYAML = nil, ""
+	spec.Namespace = r.Namespace
+	spec.Chart.Name = r.Chart
+	spec.Chart.Version = r.Version
+	spec.Adopt = true
+	spec.Patches = r.Patches
+	spec.Replaces = r.Replaces
+	spec.Values = nil
+	spec.ValuesYAML = ""
 	plain, nulls := splitNulls(r.Values)
 	if len(plain) > 0 {
 		spec.Values = &runtime.RawExtension{Raw: field.JSON(plain)}
@@ -81,7 +86,8 @@ func (r Result) Fill(spec *v1.AddonSpec) error {
 // splitNulls splits values into those without nulls and those with, so that merging the two gives the values back. A list that holds a
 // null goes whole into nulls.
 func splitNulls(values field.Tree) (plain, nulls field.Tree) {
-	plain, nulls = field.Tree{}, field.Tree{}
+	plain = field.Tree{}
+	nulls = field.Tree{}
 	for key, value := range values {
 		tree, isMap := value.(field.Tree)
 		switch {

@@ -118,7 +118,8 @@ func imageValues(container field.Tree) field.Tree {
 	name, digest, pinned := strings.Cut(field.At[string](container, "image"), "@")
 	repository, tag := name, "latest"
 	if i := strings.LastIndex(name, ":"); i > strings.LastIndex(name, "/") {
-		repository, tag = name[:i], name[i+1:]
+		repository = name[:i]
+		tag = name[i+1:]
 		if pinned {
 			tag += "@" + digest
 		}

@@ -147,7 +147,8 @@ func (w *walker) moveTo(key, value []byte) {
 	}
 	w.seq = binary.BigEndian.Uint64(key[len(w.prefix):])
 	if w.From <= w.seq && w.seq <= w.To {
-		w.key, w.value = key, value
+		w.key = key
+		w.value = value
 	}
 }
 

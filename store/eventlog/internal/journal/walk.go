@@ -65,7 +65,8 @@ func (f *File) walkPages(v View) error {
 		if err != nil {
 			return damage("page %d: %v", id, err)
 		}
-		seen[id], pending = true, append(pending[1:], below...)
+		seen[id] = true
+		pending = append(pending[1:], below...)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ type Batch struct {
 // last sync failed can be in the file all the same.
 func (f *File) Append(batch Batch) error {
 	return f.update(func(v *View) error {
-		v.ID, v.Incomplete = batch.ID, batch.Incomplete
+		v.ID = batch.ID
+		v.Incomplete = batch.Incomplete
 		events, index := bucket(v.tx, eventsBucket), bucket(v.tx, indexBucket)
 		for _, entry := range batch.Entries {
 			if entry.Seq <= v.Last {
@@ -45,7 +46,8 @@ func (f *File) Trim(base Snapshot) error {
 		for entry := range v.Entries(Range{To: base.Seq}) {
 			events, index = append(events, seqKey(entry.Seq)), append(index, indexKey(entry.Addon, entry.Seq))
 		}
-		v.Base, v.Count = base.Seq, v.Count-int64(len(events))
+		v.Base = base.Seq
+		v.Count = v.Count - int64(len(events))
 		return errors.Join(
 			deleteKeys(bucket(v.tx, eventsBucket), events),
 			deleteKeys(bucket(v.tx, indexBucket), index),

@@ -93,7 +93,9 @@ func shorten(value, other json.RawMessage) json.RawMessage {
 	if len(value) <= maxValueLength || multiline(value) {
 		return value
 	}
-	own, others, same := []rune(text(value)), []rune(text(other)), 0
+	own := []rune(text(value))
+	others := []rune(text(other))
+	same := 0
 	if len(own) <= maxValueLength {
 		return value
 	}

@@ -28,9 +28,12 @@ type column struct {
 
 func (c *column) see(count int64) {
 	if !c.known {
-		c.low, c.high, c.known = count, count, true
+		c.low = count
+		c.high = count
+		c.known = true
 	}
-	c.low, c.high = min(c.low, count), max(c.high, count)
+	c.low = min(c.low, count)
+	c.high = max(c.high, count)
 }
 
 func (c column) cell(level int64) string {

@@ -75,7 +75,8 @@ func (c *Counts) series(e store.Event) *Series {
 	object := v1.ObjectRef(e.Object)
 	i := slices.IndexFunc(c.Series, func(s Series) bool { return s.Object == object })
 	if i < 0 {
-		i, c.Series = len(c.Series), append(c.Series, Series{Addon: e.Addon, Object: object})
+		i = len(c.Series)
+		c.Series = append(c.Series, Series{Addon: e.Addon, Object: object})
 	}
 	return &c.Series[i]
 }

@@ -32,7 +32,8 @@ func printRequest(ctx context.Context, conn *cluster.Conn, addon *v1.Addon, lead
 	}
 	defer c.Close()
 	item := ItemOf(c.Diff(ctx, []preview.Proposal{{Addon: addon}})[0], output.Unchanged)
-	item.Settings, item.Yielded = nil, nil
+	item.Settings = nil
+	item.Yielded = nil
 	item.Findings = slices.DeleteFunc(item.Findings, func(f preview.Finding) bool { return !item.Differs() })
 	switch {
 	case item.Result == output.Unknown:

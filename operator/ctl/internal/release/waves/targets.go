@@ -120,7 +120,8 @@ func (t *Targets) SetTimes(soak time.Duration, timeout *time.Duration) error {
 		return exit.Usage.Errorf("--soak cannot be negative")
 	}
 	if t.Command.Flags().Changed("soak") {
-		t.Plan.Soak.Duration, t.Plan.Replaced = soak, nil
+		t.Plan.Soak.Duration = soak
+		t.Plan.Replaced = nil
 		for i := range t.Plan.Waves {
 			t.Plan.Waves[i].Soak = nil
 		}

@@ -66,7 +66,8 @@ func (m *Migration) Plan(ctx context.Context) (Plan, error) {
 	for _, stray := range w.Strays {
 		item := Item{Legacy: stray.Addon.Name, Type: stray.Addon.Type, Action: LeaveAlone, Notes: []string{stray.Reason.Error()}}
 		if errors.Is(stray.Reason, legacy.ErrBadType) {
-			item.Action, item.Notes = Blocked, nil
+			item.Action = Blocked
+			item.Notes = nil
 			plan.Blockers = append(plan.Blockers, stray.Reason.Error())
 		}
 		plan.Items = append(plan.Items, item)
@@ -101,7 +102,8 @@ func (p *Plan) addLink(link legacy.Link, intent bridge.Plan) {
 		p.Blockers = append(p.Blockers, fmt.Sprintf("%s: %v", link.Driver.Name, intent.Fault))
 	}
 	for _, member := range link.Members() {
-		item.Legacy, item.Type = member.Name, member.Type
+		item.Legacy = member.Name
+		item.Type = member.Type
 		if ignored := link.Ignored(member); len(ignored) > 0 {
 			item.Notes = append(item.Notes, "ignores "+strings.Join(ignored, ", "))
 		}
@@ -116,14 +118,16 @@ func itemFor(link legacy.Link, intent bridge.Plan) Item {
 	case link.Driver.Deleting() && link.Drives():
 		item.Action = Uninstall
 	case link.Driver.Deleting():
-		item.Action, item.Notes = LeaveAlone, []string{"it is being deleted; its objects stay"}
+		item.Action = LeaveAlone
+		item.Notes = []string{"it is being deleted; its objects stay"}
 	case intent.Fault != nil || intent.Postponed:
 		item.Action = Blocked
 	case intent.Captured:
 		item.Action, item.Notes = Adopt, slices.Concat(describe(intent.Changes), changed(intent), intent.Kept)
 		item.Restarts = len(intent.Changed) > 0 || slices.ContainsFunc(intent.Changes, replacesPods)
 	case link.Addon == nil:
-		item.Action, item.Restarts = Install, true
+		item.Action = Install
+		item.Restarts = true
 		item.Notes = []string{"installs chart " + intent.Addon.Spec.Chart.Name + " over whatever has its objects' names"}
 	case intent.Writes:
 		item.Action = Update

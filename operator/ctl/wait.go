@@ -65,8 +65,8 @@ func (f *waitFlags) prepare(names []string) error {
 	if err := f.Load(); err != nil {
 		return err
 	}
-	picked := len(names) > 0 || f.selector.labels != nil
-	if f.all && (picked || f.Files.Given()) || !f.all && !picked && !f.Files.Given() {
+	picked := len(names) > 0 || f.selector.labels != nil || f.Files.Given()
+	if f.all == picked {
 		return exit.Usage.Errorf("give either the names of addons or --all; -l or -f can replace the names")
 	}
 	if f.options.Selection = f.selector.with(names); f.Files.Given() {

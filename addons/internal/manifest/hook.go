@@ -86,7 +86,8 @@ func (d Draft) hook(object Object) Hook {
 	// A hook with generateName expects a new name for each run. Ballast gives it a fixed name, so the last run's object must be
 	// deleted first.
 	generated := text(child(d.Fields, "metadata"), "generateName") != ""
-	if len(hook.DeletePolicies) == 0 || generated && !slices.Contains(hook.DeletePolicies, beforeCreation) {
+	lacksPolicy := generated && !slices.Contains(hook.DeletePolicies, beforeCreation)
+	if len(hook.DeletePolicies) == 0 || lacksPolicy {
 		hook.DeletePolicies = append(hook.DeletePolicies, beforeCreation)
 	}
 	return hook

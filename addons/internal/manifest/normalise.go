@@ -65,7 +65,9 @@ func (d Draft) templates() []Fields {
 
 func dropEmptyMetadata(meta Fields) {
 	for _, key := range []string{"labels", "annotations"} {
-		if entries, isMap := meta[key].(Fields); meta[key] == nil || isMap && len(entries) == 0 {
+		entries, isMap := meta[key].(Fields)
+		isEmpty := isMap && len(entries) == 0
+		if meta[key] == nil || isEmpty {
 			delete(meta, key)
 		}
 	}
@@ -102,7 +104,8 @@ var placeholder = regexp.MustCompile(
 func dropPlaceholderCA(holder Fields) {
 	bundle := text(holder, "caBundle")
 	decoded, err := base64.StdEncoding.DecodeString(bundle)
-	if placeholder.MatchString(bundle) || err == nil && placeholder.Match(decoded) {
+	isEncoded := err == nil && placeholder.Match(decoded)
+	if placeholder.MatchString(bundle) || isEncoded {
 		delete(holder, "caBundle")
 	}
 }

@@ -156,7 +156,11 @@ func (p *parser) add(fields, list Fields) error {
 func isList(fields Fields) bool {
 	_, hasItems := fields["items"]
 	kind := text(fields, "kind")
-	return kind == "List" || strings.HasSuffix(kind, "List") && (hasItems || text(child(fields, "metadata"), "name") == "")
+	if kind == "List" {
+		return true
+	}
+	looksLikeOne := hasItems || text(child(fields, "metadata"), "name") == ""
+	return strings.HasSuffix(kind, "List") && looksLikeOne
 }
 
 func (p *parser) addItems(fields, list Fields) error {

@@ -75,7 +75,9 @@ func (c *Chart) scan(part *chart.Chart) {
 		c.Size += len(file.Data)
 		// Values and other files can reach the engine through tpl.
 		executable := path.Ext(file.Name) != ".md" && !strings.HasPrefix(file.Name, "crds/")
-		c.usesCapabilities = c.usesCapabilities || executable && bytes.Contains(file.Data, capabilitiesWord)
+		if executable && !c.usesCapabilities {
+			c.usesCapabilities = bytes.Contains(file.Data, capabilitiesWord)
+		}
 		if executable && !c.generates {
 			c.generates = callsGenerator(file.Data)
 		}

@@ -62,5 +62,8 @@ func stableError(err error) error {
 
 func timedOut(err error) bool {
 	network, ok := errors.AsType[net.Error](err)
-	return ok && network.Timeout() || errors.Is(err, context.DeadlineExceeded)
+	if ok && network.Timeout() {
+		return true
+	}
+	return errors.Is(err, context.DeadlineExceeded)
 }

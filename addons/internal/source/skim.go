@@ -45,7 +45,9 @@ func (s *skimmer) take(line []byte) {
 	indent := len(line) - len(content)
 	blank := len(bytes.TrimSpace(content)) == 0 || content[0] == '#'
 	// A key's list may start in the same column as the key.
-	if s.dropped >= 0 && (blank || indent > s.dropped || indent == s.dropped && itemLine.Match(line)) {
+	isItsItem := indent == s.dropped && itemLine.Match(line)
+	isWithin := blank || indent > s.dropped || isItsItem
+	if s.dropped >= 0 && isWithin {
 		return
 	}
 	if s.dropped = -1; !blank {

@@ -93,13 +93,17 @@ func (r *Remote) with(ctx context.Context, chart v1.Chart, secret map[string][]b
 // parseAddress quotes nothing in its errors, since an address may hold a password.
 func parseAddress(chart v1.Chart) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(cmp.Or(chart.URL, chart.Repository)))
-	web := err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
+	var scheme string
+	if err == nil && address.Host != "" {
+		scheme = address.Scheme
+	}
+	web := scheme == "http" || scheme == "https"
 	switch {
 	case chart.URL != "" && web:
 		return address, nil
 	case chart.URL != "":
 		return nil, errors.New("chart.url must be an address that starts with https:// or http://")
-	case !web && (err != nil || address.Host == "" || address.Scheme != "oci"):
+	case !web && scheme != "oci":
 		return nil, errors.New("chart.repository must be an address that starts with https://, http:// or oci://")
 	}
 	trim := func(path string) string { return strings.TrimSuffix(strings.TrimRight(path, "/"), "/index.yaml") }

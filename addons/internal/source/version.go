@@ -15,7 +15,8 @@ import (
 func Satisfies(version, wanted string) bool {
 	version, build, _ := strings.Cut(strings.TrimPrefix(version, "v"), "+")
 	wanted, wantedBuild, _ := strings.Cut(strings.TrimPrefix(wanted, "v"), "+")
-	return version == wanted && (build == wantedBuild || build == "" || wantedBuild == "")
+	buildFits := build == wantedBuild || build == "" || wantedBuild == ""
+	return version == wanted && buildFits
 }
 
 // compareVersions orders versions from the oldest. What is not a semantic version comes first.

@@ -22,7 +22,8 @@ func (s *Set) UseChart(path string) error {
 		return exit.Usage.Errorf("--chart: %w", err)
 	}
 	for i, addon := range s.Addons {
-		if len(s.Addons) == 1 || addon.Spec.Chart.Name == chart.Name && addon.Spec.Chart.Format != v1.FormatManifests {
+		namesIt := addon.Spec.Chart.Name == chart.Name && addon.Spec.Chart.Format != v1.FormatManifests
+		if len(s.Addons) == 1 || namesIt {
 			s.Addons[i].Local = &chart
 		}
 	}

@@ -77,7 +77,8 @@ func followRename(addon built, reference field.Tree, all []built) error {
 	namespace := cmp.Or(given, field.At[string](addon.tree, "spec", "namespace"), metav1.NamespaceSystem)
 
 	named := where(all, func(b built) bool {
-		return b.kind() == kind && (b.name() == name || slices.Contains(b.earlierNames, name))
+		hasName := b.name() == name || slices.Contains(b.earlierNames, name)
+		return b.kind() == kind && hasName
 	})
 	candidates := where(named, func(b built) bool { return b.namespace() == "" || b.namespace() == namespace })
 	if len(candidates) == 0 && given == "" {

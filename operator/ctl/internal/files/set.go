@@ -210,7 +210,8 @@ func explain(data []byte, err error) error {
 		return err
 	}
 	path := strings.ReplaceAll(wrong.Field, "ObjectMeta.", "")
-	if wrong.Type.Kind().String() == "string" && (wrong.Value == "number" || wrong.Value == "bool") {
+	isScalar := wrong.Value == "number" || wrong.Value == "bool"
+	if wrong.Type.Kind().String() == "string" && isScalar {
 		return fmt.Errorf("%s is a %s, and must be a string: put it in quotes", path, wrong.Value)
 	}
 	return fmt.Errorf("%s cannot be of type %s", path, wrong.Value)

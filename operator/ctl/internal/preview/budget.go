@@ -87,7 +87,8 @@ func (c *Cluster) covered(ctx context.Context, budget *policyv1.PodDisruptionBud
 		return 0, false, err
 	}
 	for _, manifest := range objects {
-		if manifest.Namespace != budget.Namespace || !slices.Contains(evictable, manifest.Kind) && manifest.Kind != "DaemonSet" {
+		hasPods := slices.Contains(evictable, manifest.Kind) || manifest.Kind == "DaemonSet"
+		if manifest.Namespace != budget.Namespace || !hasPods {
 			continue
 		}
 		if !selector.Matches(field.Labels(manifest.Tree(), "spec", "template", "metadata", "labels")) {

@@ -161,7 +161,7 @@ func (f *forecast) addNotes() {
 		}
 	}
 	switch rev := cmp.Or(f.next, f.Head); {
-	case rev == nil || f.next != nil && f.next.Operation == rollout.Rollback:
+	case rev == nil, f.next != nil && f.next.Operation == rollout.Rollback:
 	case rev.Restores != nil:
 		f.Stuck = &Problem{Reason: problem.RolledBack, Message: fmt.Sprintf(
 			"The addon is rolled back to revision %d. It stays so until you change what was undone, or run `addonctl retry`.", *rev.Restores)}

@@ -42,7 +42,8 @@ func (c *Cluster) findRisks(ctx context.Context, f *forecast, render *rollout.Re
 			}
 			risks = append(risks, compare(live, manifest.JSON)...)
 		}
-		findings = append(findings, warnOf(manifest, risks, render.Secret || f.Head != nil && f.Head.Masked)...)
+		wasMasked := f.Head != nil && f.Head.Masked
+		findings = append(findings, warnOf(manifest, risks, render.Secret || wasMasked)...)
 	}
 	return append(findings, c.rolledBackBefore(f)...)
 }
@@ -63,7 +64,8 @@ func warnOf(manifest object.Manifest, risks []risk, masked bool) (findings []Fin
 
 // comparisonFor returns what compares an object's live JSON, which is nil if there is none, with its render.
 func comparisonFor(m object.Manifest, yielded []v1.YieldedField, isInstall bool) func(live, next []byte) []risk {
-	overSystem := m.Group == rbacv1.GroupName && (m.Namespace == "" || m.Namespace == metav1.NamespaceSystem)
+	reachesSystem := m.Namespace == "" || m.Namespace == metav1.NamespaceSystem
+	overSystem := m.Group == rbacv1.GroupName && reachesSystem
 	switch {
 	case m.IsWorkload() && !slices.ContainsFunc(yielded, func(y v1.YieldedField) bool {
 		return y.Object == m.ObjectRef && strings.Contains(y.Path, "].resources")
@@ -202,7 +204,9 @@ func (c *Cluster) rolledBackBefore(f *forecast) []Finding {
 		if f.Inputs().Given(rev.Inputs, "") == rev.Inputs {
 			ofChange = undone
 		}
-		if _, held := rev.Hold["chart"]; f.Inputs().Given(rev.Inputs, "").Archive == rev.Inputs.Archive && (held || undone == nil) {
+		_, held := rev.Hold["chart"]
+		chartMayBeCause := held || undone == nil
+		if chartMayBeCause && f.Inputs().Given(rev.Inputs, "").Archive == rev.Inputs.Archive {
 			ofChart = undone
 		}
 	}

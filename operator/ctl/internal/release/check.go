@@ -14,7 +14,8 @@ func Check(addon *v1.Addon) (Request, error) {
 		if status.Acknowledged.Check == token {
 			return "Ran the checks of " + addon.Name + ".", nil
 		}
-		if status.Failure != nil && progress.Phase(status.Phase).Before(progress.Checking) || status.Revision == 0 || status.Pending.Resume {
+		failedEarly := status.Failure != nil && progress.Phase(status.Phase).Before(progress.Checking)
+		if failedEarly || status.Revision == 0 || status.Pending.Resume {
 			return "", exit.Unknown.Errorf("cannot check %[1]s, because its spec is not live; `addonctl status %[1]s` says why", addon.Name)
 		}
 		return "", nil

@@ -190,7 +190,8 @@ func (r Request) overwritten(addon *v1.Addon) bool {
 	if r.value == nil {
 		return present && !r.exclusive
 	}
-	return !r.unneeded && value != *r.value && (r.sameAs == nil || !r.sameAs(value))
+	isEquivalent := r.sameAs != nil && r.sameAs(value)
+	return !r.unneeded && value != *r.value && !isEquivalent
 }
 
 // newToken holds the time of the request, and a random suffix to tell apart requests made in the same second.

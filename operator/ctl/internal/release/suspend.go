@@ -46,7 +46,8 @@ func Suspend(until time.Time) Request {
 func stillScaled(addon *v1.Addon, objects suspension.Objects) string {
 	for _, y := range addon.Status.Yielded {
 		autoscaled := strings.HasSuffix(y.Path, ".replicas") && y.Reason != ownership.Ignored && y.Reason != ownership.Lapsed
-		if autoscaled && (objects == nil || objects.Has(y.Object)) {
+		isSuspended := objects == nil || objects.Has(y.Object)
+		if autoscaled && isSuspended {
 			return fmt.Sprintf(" That does not stop %s, which scales %s.", y.To, y.Object)
 		}
 	}

@@ -187,7 +187,8 @@ func (w *waiter) judge(ctx context.Context, v view.View, addon *v1.Addon) view.R
 	}
 	deferred, suspended := addon.Status.Deferred, addon.Status.SuspendedObjects
 	// The status puts first what is wrong with the revision that runs. The change that is waited for may be its fix.
-	if deferred != nil && (v.State == output.Stalled || v.Unwell()) {
+	isTroubled := v.State == output.Stalled || v.Unwell()
+	if deferred != nil && isTroubled {
 		v.Result = view.Result{State: output.Deferred, Reason: "Deferred", Message: rollout.DescribeDeferral(deferred) + "; meanwhile " + v.Message}
 	}
 	if v.State == output.Deferred && deferred != nil && deferred.Until != nil && deferred.Until.Time.Before(w.started.Add(w.Timeout)) {

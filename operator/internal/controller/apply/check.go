@@ -128,13 +128,18 @@ func premature(refused plan.Step, steps []plan.Step, rev *rollout.Revision) bool
 	})
 	return slices.ContainsFunc(steps, func(step plan.Step) bool {
 		other := step.Manifest
-		admits := id.Is("Pod") && (other.Is("ServiceAccount") || other.Kind == "PriorityClass" || other.Kind == "RuntimeClass")
+		podsNeedIt := other.Is("ServiceAccount") || other.Kind == "PriorityClass" || other.Kind == "RuntimeClass"
+		admits := id.Is("Pod") && podsNeedIt
 		// Any denial may quote the refused object's own name, which charts give to most of their objects.
 		askedFor := denial != nil && step.Action == plan.Create && strings.Contains(denial.Message, other.Name) &&
 			!strings.Contains(id.Namespace+"/"+id.Name, other.Name)
-		// The chart's own webhook may want one of the chart's objects to be there or to have changed, and need not name it.
-		sibling := ownWebhook && other.ID != id && (other.IsWorkload() || other.Group == id.Group || step.Action == plan.Create)
-		return step.Action.Writes() && (other.Defines(id) || admits || askedFor || sibling)
+			// The chart's own webhook may want one of the chart's objects to be there or to have changed, and need not name it.
+		mayMatter := other.IsWorkload() || other.Group == id.Group || step.Action == plan.Create
+		sibling := ownWebhook && other.ID != id && mayMatter
+		if !step.Action.Writes() {
+			return false
+		}
+		return other.Defines(id) || admits || askedFor || sibling
 	})
 }
 

@@ -127,9 +127,7 @@ func (s *Session) run(ctx context.Context, rev *rollout.Revision, steps []plan.S
 }
 
 func (o *Outcome) add(step plan.Step, done bool) {
-	if !step.Wake.IsZero() && (o.Wake.IsZero() || step.Wake.Before(o.Wake)) {
-		o.Wake = step.Wake
-	}
+	o.Wake = rollout.Earliest(o.Wake, step.Wake)
 	if !done && o.Pending == nil {
 		o.Pending = &step.Manifest.ID
 		o.Suspended = step.Suspended

@@ -29,7 +29,8 @@ func (s *Session) ShouldPrune(ctx context.Context, leftover rollout.Leftover, sp
 		return nil, err
 	}
 	found := live.Addon == "" && live.UID == leftover.UID
-	if live.Addon != s.Addon.Name && !found || len(s.Others.Copies(id)) > 0 {
+	isOurs := live.Addon == s.Addon.Name || found
+	if !isOurs || len(s.Others.Copies(id)) > 0 {
 		return nil, nil
 	}
 	gone, err := adoption.GoneHolders(ctx, s.View, live)

@@ -97,7 +97,8 @@ func (s *Session) dryRun(ctx context.Context, masker mask.Masker, step plan.Step
 		}
 	}
 	invalid := apierrors.IsInvalid(err)
-	if step.Live == nil || !invalid && !step.Claim.Adopt {
+	mayBeUnblocked := invalid || step.Claim.Adopt
+	if step.Live == nil || !mayBeUnblocked {
 		return result, nil
 	}
 	result.Causes = causes(err)

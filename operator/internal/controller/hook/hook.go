@@ -69,7 +69,8 @@ func succeeded(hook rollout.Hook, live *object.Live) bool {
 	if hook.Is("Pod") {
 		return field.At[string](live.Tree(), "status", "phase") == "Succeeded"
 	}
-	return live.Health.Healthy() || !hook.RunsPods() && !hook.IsCRD()
+	isDoneOnceMade := !hook.RunsPods() && !hook.IsCRD()
+	return live.Health.Healthy() || isDoneOnceMade
 }
 
 // Running returns one of these hooks whose pods may still be running, whichever revision started it, or nil.
@@ -79,7 +80,8 @@ func Running(ctx context.Context, s *apply.Session, hooks []rollout.Hook) (*obje
 			continue
 		}
 		live, err := s.Find(ctx, hook.ID, false)
-		if err != nil || live != nil && live.Addon == s.Addon.Name && !succeeded(hook, live) && !live.Health.Failed {
+		runs := live != nil && live.Addon == s.Addon.Name && !succeeded(hook, live) && !live.Health.Failed
+		if err != nil || runs {
 			return live, err
 		}
 	}
@@ -142,7 +144,9 @@ func (r Run) start(ctx context.Context, i int, hook rollout.Hook) (*object.Live,
 // One that has left the templates is: it would be pruned anyway, and the hook may differ from it in an immutable field.
 func (r Run) replaces(hook rollout.Hook, live *object.Live) bool {
 	leftover := slices.ContainsFunc(r.Revision.Leftovers, func(l rollout.Leftover) bool { return l.ObjectRef == hook.ObjectRef && !l.Keep })
-	return !live.HoldsData() && (hook.RunsPods() || slices.Contains(hook.DeletePolicies, beforeCreation) || leftover && !live.Kept)
+	wouldBePruned := leftover && !live.Kept
+	mayGo := hook.RunsPods() || slices.Contains(hook.DeletePolicies, beforeCreation) || wouldBePruned
+	return mayGo && !live.HoldsData()
 }
 
 // refuseToTake returns nil if an object that has a hook's name is the addon's, or free to be adopted.
@@ -183,7 +187,9 @@ func (r Run) create(ctx context.Context, i int, hook rollout.Hook, earlier *obje
 // While one of them is running, all stay, since it may need the others.
 func (r Run) Clean(ctx context.Context) error {
 	s := r.Session
-	if running, err := Running(ctx, s, r.Revision.HooksFor(r.Event)); err != nil || running != nil && !running.Deleting {
+	running, err := Running(ctx, s, r.Revision.HooksFor(r.Event))
+	isNeeded := running != nil && !running.Deleting
+	if err != nil || isNeeded {
 		return err
 	}
 	for i, hook := range slices.Backward(r.Revision.HooksFor(r.Event)) {

@@ -138,8 +138,13 @@ func (p *planner) readPrevious() field.Tree {
 // ours goes by more than the label, which others strip, and which spec.namespace lacks when Ballast has made it.
 func (p *planner) ours() bool {
 	live := p.seen.Object
-	return live.Addon == p.desired.Addon || live.UID == p.record().UID && p.holding() == NotHeld ||
-		(!p.desired.Install || live.Is("Namespace")) && live.Addon == "" && field.OwnersOf(live.Tree()).Any(field.Owner.Ours)
+	switch {
+	case live.Addon == p.desired.Addon, live.UID == p.record().UID && p.holding() == NotHeld:
+		return true
+	case live.Addon != "", p.desired.Install && !live.Is("Namespace"):
+		return false
+	}
+	return field.OwnersOf(live.Tree()).Any(field.Owner.Ours)
 }
 
 func (p *planner) holding() Holding {
@@ -164,7 +169,8 @@ func (p *planner) refuseAdoption() *problem.Problem {
 		return refusal
 	}
 	// A CRD that another Addon has left behind gets here only if it loses nothing.
-	if !p.desired.Spec.Adopt && (!p.manifest.IsCRD() || !p.manifest.Early) {
+	isSharedCRD := p.manifest.IsCRD() && p.manifest.Early
+	if !p.desired.Spec.Adopt && !isSharedCRD {
 		return problem.Held(problem.Hold{Object: ref, Why: "already exists and is not this addon's: set spec.adopt to take it over"})
 	}
 	return nil
@@ -175,7 +181,9 @@ func (p *planner) refuseAdoption() *problem.Problem {
 func (p *planner) upgrading(sent string) bool {
 	record, rolling := p.record(), p.desired.Mode != Repair
 	afterHooks := rolling && p.desired.AfterHooks && record.Revision != p.desired.Revision && record.Drift == nil && !p.suspended()
-	return record.Sent != sent && (rolling || p.wasShared) || afterHooks || p.schemaChanged()
+	mayChange := rolling || p.wasShared
+	changes := mayChange && record.Sent != sent
+	return changes || afterHooks || p.schemaChanged()
 }
 
 // schemaChanged reports whether the server may now know fields that were left out. Drift that is only reported is not overwritten for them.

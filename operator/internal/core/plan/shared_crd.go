@@ -44,7 +44,7 @@ func (p *planner) leftTo() string {
 		writer = "Addon " + live.Addon
 	}
 	switch {
-	case !ours && (live.Addon == "" && !p.desired.Spec.Adopt || p.heldByTool() != nil):
+	case !ours && live.Addon == "" && !p.desired.Spec.Adopt, !ours && p.heldByTool() != nil:
 		return writer
 	case !object.Loses(tree, p.manifest.Tree()):
 		return ""

@@ -75,8 +75,13 @@ func (p *planner) dryRunAndSettle(sent string, omitted []field.Path) Step {
 
 func (p *planner) settled(sent string) bool {
 	record := p.record()
-	return record.Sent == sent && !p.schemaChanged() &&
-		(record.Seen == p.fingerprint() || p.onlyReports() && record.Seen == p.content())
+	switch {
+	case record.Sent != sent, p.schemaChanged():
+		return false
+	case record.Seen == p.fingerprint():
+		return true
+	}
+	return p.onlyReports() && record.Seen == p.content()
 }
 
 // settle acts on a dry run that the server accepted.

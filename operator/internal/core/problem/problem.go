@@ -108,7 +108,8 @@ func Legible(message string) string {
 	var b strings.Builder
 	for message != "" {
 		r, size := utf8.DecodeRuneInString(message)
-		if char := message[:size]; utf8.ValidString(char) && (unicode.IsGraphic(r) || r == '\n' || r == '\t') {
+		isLegible := unicode.IsGraphic(r) || r == '\n' || r == '\t'
+		if char := message[:size]; utf8.ValidString(char) && isLegible {
 			b.WriteString(char)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteToASCII(char), `"`))
@@ -190,7 +191,10 @@ func ReadFailed(format string, args ...any) *Problem {
 
 // Worse returns the graver of two problems, or else the first. Either may be nil.
 func Worse(a, b *Problem) *Problem {
-	if a == nil || b != nil && b.Grade > a.Grade {
+	if a == nil {
+		return b
+	}
+	if b != nil && b.Grade > a.Grade {
 		return b
 	}
 	return a

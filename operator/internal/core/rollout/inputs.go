@@ -29,14 +29,20 @@ type Inputs struct {
 // chart.version keeps the version that it has. A mirror is another repository that is known to have the same archive.
 func (in Inputs) Given(known Inputs, mirror string) Inputs {
 	sameArchive := in.Archive != "" && in.Archive == known.Archive
-	samePlace := in.Repository == known.Repository || mirror != "" && in.Repository == mirror
-	if in.Chart != known.Chart || in.Manifests != known.Manifests || in.Archive != "" && !sameArchive {
+	isMirror := mirror != "" && in.Repository == mirror
+	samePlace := in.Repository == known.Repository || isMirror
+	otherArchive := in.Archive != "" && !sameArchive
+	if in.Chart != known.Chart || in.Manifests != known.Manifests || otherArchive {
 		return in
 	}
-	if in.Version == "" && (samePlace || in.Repository != "" && known.Repository != "") {
+	bothHaveRepository := in.Repository != "" && known.Repository != ""
+	keepsVersion := samePlace || bothHaveRepository
+	if in.Version == "" && keepsVersion {
 		in.Version = known.Version
 	}
-	if (sameArchive || samePlace) && (in.Version == "" || sameVersion(in.Version, known.Version)) {
+	sameSource := sameArchive || samePlace
+	versionFits := in.Version == "" || sameVersion(in.Version, known.Version)
+	if sameSource && versionFits {
 		in.Repository = known.Repository
 		in.Version = known.Version
 		in.Archive = known.Archive

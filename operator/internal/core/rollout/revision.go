@@ -224,7 +224,8 @@ func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 		next.Leftovers = append(next.Leftovers, earlier.Leftovers...)
 	}
 	if phase != progress.Complete {
-		next.RetiresHelm = earlier.RetiresHelm && (r.Restores == nil || *r.Restores > 0)
+		restoresFound := r.Restores != nil && *r.Restores == 0
+		next.RetiresHelm = earlier.RetiresHelm && !restoresFound
 		next.HelmStorage = earlier.HelmStorage
 	}
 	next.noteDropped(earlier)

@@ -57,8 +57,8 @@ func Of(f Facts) *v1.AddonStatus {
 	// Ready's lastTransitionTime starts again with each revision, spec and resume, even if Ready has stayed True. A quick upgrade
 	// never shows as not Ready, and addonctl measures a soak from that time.
 	was := f.Addon.Status
-	resumed := meta.IsStatusConditionTrue(was.Conditions, v1.ConditionSuspended) && !f.Addon.Suspended() ||
-		len(status.SuspendedObjects) < len(was.SuspendedObjects)
+	addonResumed := meta.IsStatusConditionTrue(was.Conditions, v1.ConditionSuspended) && !f.Addon.Suspended()
+	resumed := addonResumed || len(status.SuspendedObjects) < len(was.SuspendedObjects)
 	same := status.Revision == was.Revision && status.ObservedGeneration == was.ObservedGeneration && !resumed
 	for _, condition := range f.conditions(status) {
 		condition.ObservedGeneration, condition.LastTransitionTime = f.Addon.Generation, metav1.NewTime(f.Now.Truncate(time.Second))

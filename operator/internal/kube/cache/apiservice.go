@@ -42,7 +42,8 @@ func (c *Cache) watchAPIServices(ctx context.Context) *Table[apiService] {
 func unexplained(failing []schema.GroupVersion, services []*apiService) bool {
 	return slices.ContainsFunc(failing, func(api schema.GroupVersion) bool {
 		return !slices.ContainsFunc(services, func(s *apiService) bool {
-			return !s.available && s.group == api.Group && (api.Version == "" || s.version == api.Version)
+			hasVersion := api.Version == "" || s.version == api.Version
+			return !s.available && s.group == api.Group && hasVersion
 		})
 	})
 }

@@ -126,7 +126,8 @@ func (t *Table[T]) set(key Key, next row[T]) {
 		}
 		t.rows[key] = next
 	}
-	if t.spec.Changed != nil && (old != nil || next.value != nil) {
+	isNews := old != nil || next.value != nil
+	if t.spec.Changed != nil && isNews {
 		t.spec.Changed(old, next.value)
 	}
 }
@@ -151,7 +152,8 @@ func (t *Table[T]) replace(listed map[Key]row[T], version string) {
 }
 
 func (t *Table[T]) mark(synced, failing bool) {
-	recovered := synced && !failing && (!t.synced || t.failing)
+	wasBroken := !t.synced || t.failing
+	recovered := synced && !failing && wasBroken
 	t.synced = synced
 	t.failing = failing
 	if recovered && t.spec.Recovered != nil {

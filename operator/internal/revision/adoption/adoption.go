@@ -62,7 +62,9 @@ func Find(ctx context.Context, s *cache.View, rendered []object.Manifest) (*Foun
 		if live == nil {
 			continue
 		}
-		f.Running = f.Running || !live.Kept && !live.Deleting
+		if !live.Kept && !live.Deleting {
+			f.Running = true
+		}
 		// A CRD from the crds folder need not be adopted to be used.
 		shared := slices.ContainsFunc(rendered, func(m object.Manifest) bool { return m.Early && m.ObjectRef == id.ObjectRef })
 		if shared {

@@ -117,7 +117,9 @@ func (s *ResolvedSpec) changedSource(head *rollout.Revision) field.Tree {
 		})
 		from := s.addon.Spec.Chart.From
 		chart := from != nil && id == SourceID(s.addon, from.Kind, from.Namespace, from.Name) && s.Inputs.Archive != head.Inputs.Archive
-		if live := s.sources[id]; live != nil && (changed || chart && s.addon.Generation == head.Generation) {
+		onlyChartChanged := chart && s.addon.Generation == head.Generation
+		isCause := changed || onlyChartChanged
+		if live := s.sources[id]; live != nil && isCause {
 			return live.Tree()
 		}
 	}

@@ -147,7 +147,8 @@ func (s *ResolvedSpec) Fetch(ctx context.Context, fetcher Fetcher, inputs rollou
 	chart := s.addon.Spec.Chart
 	chart.Version = inputs.Version
 	chart.Digest = inputs.Archive
-	if chart.From != nil || chart.IsBuiltin() && s.archive != nil {
+	hasBuiltin := chart.IsBuiltin() && s.archive != nil
+	if chart.From != nil || hasBuiltin {
 		return addons.Open(chart, s.archive)
 	}
 	credentials, err := s.sources.Secret(s.addon, chart.SecretRef)

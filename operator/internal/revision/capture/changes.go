@@ -129,5 +129,8 @@ func satisfies(live, manifest any) bool {
 		}
 		return slices.EqualFunc(items, typed, satisfies)
 	}
-	return reflect.DeepEqual(live, manifest) || live == nil && (manifest == nil || reflect.ValueOf(manifest).IsZero())
+	if live == nil {
+		return manifest == nil || reflect.ValueOf(manifest).IsZero()
+	}
+	return reflect.DeepEqual(live, manifest)
 }

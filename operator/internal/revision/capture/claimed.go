@@ -38,7 +38,8 @@ func (e Env) claimed(live field.Tree) field.Tree {
 	}
 	for _, names := range shared {
 		maps.DeleteFunc(field.At[field.Tree](tree, names...), func(key string, _ any) bool {
-			return foreign(append(slices.Clone(names), key)...) || names[0] == "metadata" && hasPrefix(key, marks)
+			isMark := names[0] == "metadata" && hasPrefix(key, marks)
+			return foreign(append(slices.Clone(names), key)...) || isMark
 		})
 	}
 	if foreign("spec", "caBundle") {

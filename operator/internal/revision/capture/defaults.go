@@ -56,8 +56,8 @@ func withoutDefaults(parent string, node any) any {
 func isDefault(parent, key string, value any) bool {
 	text := string(field.JSON(value))
 	// The server copies serviceAccountName into its older spelling.
-	return value == nil || parent == "spec" && key == "serviceAccount" ||
-		text == serverDefaults[key] || text == serverDefaults[parent+"."+key]
+	isCopy := parent == "spec" && key == "serviceAccount"
+	return value == nil || isCopy || text == serverDefaults[key] || text == serverDefaults[parent+"."+key]
 }
 
 // canonical spells an amount of a resource as the server does.

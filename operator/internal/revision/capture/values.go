@@ -25,7 +25,10 @@ func over(defaults, wanted field.Tree) field.Tree {
 		case field.Tree:
 			value = over(fallback, typed)
 		}
-		if tree, isMap := value.(field.Tree); isMap && len(tree) == 0 || empty(value) && empty(defaults[key]) {
+		tree, isMap := value.(field.Tree)
+		isEmptyMap := isMap && len(tree) == 0
+		bothEmpty := empty(value) && empty(defaults[key])
+		if isEmptyMap || bothEmpty {
 			continue
 		}
 		values[key] = value

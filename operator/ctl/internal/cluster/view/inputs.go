@@ -54,7 +54,8 @@ func (s Inputs) unseenInput(addon *v1.Addon, v Result) string {
 		}
 	}
 	// An addon can stall before it is rendered for any version.
-	if rendered := addon.Status.KubeVersion; rendered != s.KubeVersion && (rendered != "" || v.State == output.Ready) && v.State != output.Deferred {
+	wasRendered := addon.Status.KubeVersion != "" || v.State == output.Ready
+	if wasRendered && addon.Status.KubeVersion != s.KubeVersion && v.State != output.Deferred {
 		return fmt.Sprintf("that the server runs Kubernetes %s", s.KubeVersion)
 	}
 	return ""

@@ -108,8 +108,9 @@ func outage(addon *v1.Addon) (cause string, lost bool) {
 
 func whileDeferred(addon *v1.Addon, message string) Result {
 	seen := addon.Status.Acknowledged
-	if seen.Freeze != "" && seen.Freeze != addon.Annotations[v1.FreezeAnnotation] || seen.SuspendObjects != "" &&
-		addon.Annotations[v1.SuspendObjectsAnnotation] == "" {
+	freezeChanged := seen.Freeze != "" && seen.Freeze != addon.Annotations[v1.FreezeAnnotation]
+	resumed := seen.SuspendObjects != "" && addon.Annotations[v1.SuspendObjectsAnnotation] == ""
+	if freezeChanged || resumed {
 		return notObserved("that the addon was unfrozen or resumed")
 	}
 	return Result{output.Deferred, string(output.Deferred), message}

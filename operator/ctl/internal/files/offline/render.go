@@ -128,7 +128,8 @@ func (r *Renderer) Render(ctx context.Context, inputs *files.Set, addon files.Ad
 	// What fails without the missing sources may work with them. Credentials can mend only a download.
 	lacksValues := len(spec.Spec.ValuesFrom) < len(addon.Spec.ValuesFrom)
 	reason := problem.Of(err).Reason
-	if reason == addons.ChartUnavailable || reason == problem.SourceMissing || lacksValues && reason != problem.InvalidSpec {
+	valuesMayMend := lacksValues && reason != problem.InvalidSpec
+	if reason == addons.ChartUnavailable || reason == problem.SourceMissing || valuesMayMend {
 		err = problem.New(problem.Doubtful, reason, "the files lack %s, and without that %s", strings.Join(missing, " and "), err)
 	}
 	return out, err

@@ -28,7 +28,8 @@ type Lifecycle struct {
 
 // Served reports whether a version has the API.
 func (l Lifecycle) Served(minor int) bool {
-	return l.Introduced <= minor && (l.Removed == 0 || minor < l.Removed)
+	isRemoved := l.Removed != 0 && l.Removed <= minor
+	return l.Introduced <= minor && !isRemoved
 }
 
 // unlisted are the APIs whose types the libraries have deleted, or keep without a lifecycle.
@@ -87,7 +88,8 @@ func Of(apiVersion, name string) (Lifecycle, bool) {
 	lifecycle, known := lifecycles()[kind(apiVersion, name)]
 	// The libraries can name a successor that has gone too, or none where there is one.
 	stable := kind(kind(apiVersion, name).Group+"/v1", name)
-	if lifecycle.Removed > 0 && lifecycles()[stable].Introduced > 0 && (lifecycle.Successor == "" || strings.Contains(lifecycle.Successor, "beta")) {
+	lacksSuccessor := lifecycle.Successor == "" || strings.Contains(lifecycle.Successor, "beta")
+	if lifecycle.Removed > 0 && lifecycles()[stable].Introduced > 0 && lacksSuccessor {
 		lifecycle.Successor = stable.GroupVersion().String()
 	}
 	return lifecycle, known

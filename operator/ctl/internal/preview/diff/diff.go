@@ -44,7 +44,8 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 	}
 	deleted := slices.DeleteFunc(slices.Clone(existing), func(a v1.Addon) bool { return !o.Prune || !inputs.Omits(&a) })
 	proposals, err := inputs.Touched(existing)
-	if err != nil && (len(deleted) == 0 || !errors.Is(err, files.ErrNoAddon) || len(inputs.Addons) > 0) {
+	onlyDeletes := len(deleted) > 0 && errors.Is(err, files.ErrNoAddon) && len(inputs.Addons) == 0
+	if err != nil && !onlyDeletes {
 		return nil, err
 	}
 	proposals = slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return o.Prune && inputs.Omits(p.Addon) })
@@ -137,7 +138,8 @@ func (i Item) title() string { return cluster.Title(i.Context, i.Name) }
 
 // hasDetails reports whether the item has more to print than its row of the table.
 func (i Item) hasDetails() bool {
-	return i.Result != output.Unchanged && i.Result != output.NotInFiles || len(i.Objects)+len(i.Notes)+len(i.Findings) > 0
+	isQuiet := i.Result == output.Unchanged || i.Result == output.NotInFiles
+	return !isQuiet || len(i.Objects)+len(i.Notes)+len(i.Findings) > 0
 }
 
 // summary counts what would be done.

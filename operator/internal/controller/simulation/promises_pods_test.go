@@ -90,7 +90,7 @@ func (a *addon) isManaged() bool { return a.installed() && !a.resource().Suspend
 
 // checkAvailable wants the condition Available to be true to the pods, whatever has become of the spec.
 func (a *addon) checkAvailable() {
-	if !a.installed() || len(a.revisions) == 0 || a.flaky {
+	if !a.installed() || a.newest().Number == 0 || a.flaky {
 		return
 	}
 	a.wantWithin(writeStatus, func() string {

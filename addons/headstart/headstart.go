@@ -1,4 +1,4 @@
-// Package headstart, when it is imported, speeds up the commands of addonctl that render charts.
+// Package headstart speeds up the commands of addonctl that render charts. It only has to be imported.
 //
 // For a small chart most of the time goes to the libraries' initialisation, once in addonctl and once in the child that renders.
 // Go initialises this package before them, since it imports none, and so the two processes start side by side. Only speed depends on that.

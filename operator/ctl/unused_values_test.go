@@ -43,7 +43,7 @@ func TestLintWarnsOfAValueThatChangesNothing(t *testing.T) {
 		"values: {probe: {paht: /ready}}":                         "spec.values.probe.paht" + unread + "; did you mean path?",
 		"values: {monitor: {enable: true}}":                       "spec.values.monitor.enable" + unread + "; did you mean enabled?",
 		"values: {cache: {memroy: 2}}":                            "spec.values.cache.memroy" + unread + "; did you mean memory?",
-		"values: {global: {regisrty: a}}":                         "spec.values.global.regisrty" + unread + "; did you mean registry?",
+		"values: {global: {regstry: a}}":                          "spec.values.global.regstry" + unread + "; did you mean registry?",
 		"values: {config: {levels: all}, replicaCont: 2}":         "spec.values.replicaCont" + unread + "; did you mean replicaCount?",
 		"valuesFrom: [{kind: ConfigMap, name: values}]":           "image.tags in ConfigMap a/values key values.yaml" + unread + "; did you mean tag?",
 		"valuesFrom: [{kind: Secret, name: values}]":              "a value in Secret a/values key values.yaml" + unread + "; did you mean replicaCount?",

@@ -123,7 +123,7 @@ func (f Format) encode(out io.Writer, value any, indent, separator string) error
 func Manifests(out io.Writer, format Format, manifests []object.Manifest) error {
 	objects := make([]any, len(manifests))
 	for i, manifest := range manifests {
-		objects[i] = json.RawMessage(manifest.JSON)
+		objects[i] = manifest.JSON
 		if format == JSON {
 			objects[i] = manifest.Tree() // A manifest has < as \u003c.
 		}

@@ -17,7 +17,7 @@ import (
 	"ballast.sh/ballast/operator/internal/revision/rendered"
 )
 
-// StorageAnnotation, on an Addon, names the namespace with Helm's records of the release, if that is not the addon's.
+// StorageAnnotation is set on an Addon to name the namespace with Helm's records of the release, if that is not the addon's.
 // Ballast never searches all namespaces, since anyone who can write a Secret could then choose what it prunes.
 const StorageAnnotation = "ballast.sh/helm-storage-namespace"
 

@@ -100,7 +100,8 @@ func (a *adopter) adviseOnFlux(ctx context.Context, result capture.Result) {
 			advice += " If it also holds other things, keep it: annotate these objects with kustomize.toolkit.fluxcd.io/prune=disabled, " +
 				"remove their manifests from Git, and then remove their label kustomize.toolkit.fluxcd.io/name."
 		} else if dependents := a.flux.Dependents(holder.Namespace, holder.Name); dependents != nil && !a.All {
-			advice += fmt.Sprintf(" Flux then stops upgrading %s, until that is adopted too or loses its dependsOn.", strings.Join(dependents, " and "))
+			named := strings.Join(dependents, " and ")
+			advice += fmt.Sprintf(" Flux then stops upgrading %s, until that is adopted too or loses its dependsOn.", named)
 		}
 		a.printHandover(holder.String(), advice)
 	}

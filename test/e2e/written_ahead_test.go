@@ -60,8 +60,9 @@ func TestARefusedVersionLabelStopsTheRevisionBeforeAnythingElseChanges(t *testin
 
 			// What still runs is repaired meanwhile, as it was.
 			changing := h.object("ConfigMap", "changing")
-			changing.patch("kubectl-edit", "data: {colour: green}")
-			changing.waitField(".data.colour", "red")
+			h.kubectl("delete", "configmap", "changing", "--namespace", h.namespace)
+			changing.waitExists()
+			changing.wantField(".data.colour", "red")
 
 			lift()
 			a.waitRevision(2)

@@ -192,16 +192,15 @@ func (a applier) relabel(ctx context.Context, c rollout.Relabel) rollout.Obstacl
 	return o
 }
 
-// repairWhileRefused looks after the revision that still runs, while the newest is stopped at its labels. The labels that were written stay.
+// repairWhileRefused looks after what still runs, while the newest revision is stopped at its labels. A deleted object comes back as it
+// was. An edit to one that the revision is to change stays, since it may be a fix by hand that the revision has too.
 func (a applier) repairWhileRefused(ctx context.Context) {
-	isRelabelled := func(m object.Manifest) bool {
-		return a.session.Log.State().Record(store.Object(m.ObjectRef)).Revision == a.head.Number
-	}
-	isUntouched := func(m object.Manifest) bool { return !isRelabelled(m) }
-	a.converge(ctx, a.head, slices.DeleteFunc(slices.Clone(a.head.Objects), isUntouched), plan.Roll, apply.OnlyRepair)
+	isGone := func(m object.Manifest) bool { return a.isGone(ctx, m.ID) }
 	if base := a.revision(*a.head.Base); base != nil {
-		a.converge(ctx, base, slices.DeleteFunc(slices.Clone(base.Objects), isRelabelled), plan.Repair, apply.BestEffort)
+		gone := slices.DeleteFunc(slices.Clone(a.toRepair(ctx, base, rollout.Repair{})), func(m object.Manifest) bool { return !isGone(m) })
+		a.converge(ctx, base, gone, plan.Repair, apply.BestEffort)
 	}
+	a.converge(ctx, a.head, slices.DeleteFunc(slices.Clone(a.head.Objects), isGone), plan.Roll, apply.OnlyRepair)
 }
 
 // doubt lowers the grade of a refusal that comes after a revision has started. It may be a schema or a webhook that has yet to catch up.

@@ -60,6 +60,10 @@ func (a *addon) witnessVerification(r *revision) {
 	if answersBadly(image) && (unchecked || mayBeLucky || r.isRollback()) {
 		a.passing = false
 	}
+	// Nor can anything be done if that rollback is to pods which never replace the bad ones.
+	if r.isRollback() && a.rollbackIsPending() && leavesOldPods(image) {
+		a.passing = false
+	}
 	a.checked = a.checked && hasChecks
 }
 

@@ -263,3 +263,18 @@ func TestAHalfAppliedRevisionDoesNotUndoAFixByHandWhileItsSpecIsDeferred(t *test
 		web.wantReason("Healthy")
 	})
 }
+
+func TestAFixByHandOutlastsAVersionLabelThatCannotBeWritten(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.switchSuspension()
+		web.setImageAs("kubectl", good+"-fix")
+		web.setValues(values{Image: good + "-fix", Colour: "red"})
+		web.wait(5 * time.Second)
+
+		web.switchWebhook()
+		web.switchSuspension()
+		web.onlyImage = good + "-fix"
+		web.wait(20 * time.Second)
+		web.wantImage(good + "-fix")
+	})
+}

@@ -3,7 +3,9 @@ package ctl
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
@@ -25,10 +27,26 @@ func inFolder(t *testing.T, files map[string]string) {
 	}
 }
 
+// terminal may be written from several goroutines, as a file may. It leaves out progress lines, which only a slow machine shows.
+type terminal struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+var progressLine = regexp.MustCompile(`(?m)^.*\.\.\. \(\w+s\)\n`)
+
+func (t *terminal) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(data)
+}
+
+func (t *terminal) String() string { return progressLine.ReplaceAllString(t.text.String(), "") }
+
 // wantRun checks a command's exit code and some words of its output, which it returns.
 func wantRun(t *testing.T, args string, want exit.Code, words ...string) string {
 	t.Helper()
-	var out strings.Builder
+	var out terminal
 	if code := run(t.Context(), strings.Fields(args), &out, &out); code != want {
 		t.Errorf("addonctl %s exits %d, want %d:\n%s", args, code, want, &out)
 	}

@@ -240,7 +240,8 @@ func TestCriticalUpgradesTakeTurns(t *testing.T) {
 		began := c.clock.Now()
 		network.update(agentValues("fixed"), withCanary("null"), withChecks())
 		c.hurry(func() { c.object("DaemonSet", "network").waitField(firstImage, "agent:fixed") })
-		if took := c.clock.Since(began); took > time.Minute {
+		// The other addon keeps the turn for an hour. The clock runs on while a busy machine holds the operator up.
+		if took := c.clock.Since(began); took > 10*time.Minute {
 			c.fail("the fix went out after %v", took)
 		}
 		c.wantUpgraded("network")

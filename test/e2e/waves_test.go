@@ -238,6 +238,15 @@ func TestFortyClustersSoakTogetherWithFewAskedAtATime(t *testing.T) {
 	h.check(clientcmd.WriteToFile(*config, user.Kubeconfig))
 	files := h.writeFiles(map[string]string{"addon.yaml": h.addonYAML(h.name, a.get().Spec.Chart, withValues("colour: green"))})
 	p := h.background(h.historyUnaided("rollout", "-f", files, "--wave=edge-*", "--soak=1h", "--parallel=4", "--kubeconfig", user.Kubeconfig))
+	// The clusters come in any order, and together take longer than one wait may on a busy machine.
+	for i := range 40 {
+		h.eventually("one more review", func() error {
+			if strings.Count(p.Output(), "] Reviewed") <= i {
+				return fmt.Errorf("the output is:\n%s", p.Output())
+			}
+			return nil
+		})
+	}
 	for i := range 40 {
 		h.waitPrinted(p, fmt.Sprintf("[edge-%d] Waiting for %s: soaking", i, h.name))
 	}

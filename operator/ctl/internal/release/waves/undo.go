@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -148,6 +149,9 @@ func (r *Rollout) undo(ctx context.Context, c *target, reason string) {
 	}
 }
 
+// shortestUndo keeps a short --timeout from having a rollback reported as failed.
+const shortestUndo = 30 * time.Second
+
 // rollBack rolls back each of the files' addons that a rollout has reached. That also holds back a change that has yet to start.
 func (r *Rollout) rollBack(ctx context.Context, c *target, reason string) error {
 	comparisons, err := c.files.Compare(ctx, c.api)
@@ -161,7 +165,7 @@ func (r *Rollout) rollBack(ctx context.Context, c *target, reason string) error 
 		back.Reason = reason
 		if failure == nil {
 			c.started = c.started || !back.Unneeded()
-			_, failure = back.Send(ctx, c.api, s.Live, r.Limit, output.New(io.Discard))
+			_, failure = back.Send(ctx, c.api, s.Live, max(r.Limit, shortestUndo), output.New(io.Discard))
 		}
 		if failure == nil {
 			c.Undone = true

@@ -173,7 +173,8 @@ func (a applier) apply(ctx context.Context, c rollout.ApplyObjects) rollout.Conv
 	}
 	if !foundation.None() {
 		// What ran before is still repaired while the foundation is awaited.
-		if order = orderMeanwhile(order, foundation.Problem); a.head.LastHealthy != nil || order != apply.OnlyRepair {
+		order = orderMeanwhile(order, foundation.Problem)
+		if a.head.LastHealthy != nil || order != apply.OnlyRepair {
 			a.converge(ctx, a.head, objects[first:], plan.Roll, order)
 		}
 		return foundation

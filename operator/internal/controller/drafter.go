@@ -163,11 +163,11 @@ var errNeedsTurn = errors.New("the revision is critical")
 
 // prepare adds to a revision what its dry run shows, and the guards that it has to get through.
 func (d drafter) prepare(ctx context.Context, next *rollout.Revision, c rollout.Start) error {
-	checked, err := d.dryRun(ctx, next, c.Lenient)
+	review, err := d.dryRun(ctx, next, c.Lenient)
 	if err != nil {
 		return err
 	}
-	reasons, err := d.session.WhyCritical(ctx, next, checked.Steps)
+	reasons, err := review.WhyCritical(ctx)
 	isCritical := reasons != nil || next.Critical != nil
 	switch {
 	case err != nil && !isCritical:
@@ -175,55 +175,56 @@ func (d drafter) prepare(ctx context.Context, next *rollout.Revision, c rollout.
 	case isCritical && !c.Cleared:
 		return errNeedsTurn
 	case isCritical:
-		if checked, err = d.guard(ctx, next, checked, reasons, c); err != nil {
+		if review, err = d.guard(ctx, review, reasons, c); err != nil {
 			return err
 		}
 	}
-	next.Recheck = checked.Recheck
-	next.DropsDeadWebhook = checked.DropsDeadWebhook
-	next.Vacated = d.vacated(next, checked.Steps)
-	for _, step := range checked.Steps {
+	next.Recheck = review.Recheck
+	next.DropsDeadWebhook = review.DropsDeadWebhook
+	next.Vacated = d.vacated(next, review.Steps)
+	for _, step := range review.Steps {
 		if d.slot.current.Found == nil && d.takesOver(ctx, step) {
 			next.Adopted = append(next.Adopted, step.Manifest.ObjectRef)
 		}
 	}
-	if err := d.session.PlanChecks(ctx, next, checked); err != nil {
+	if err := review.PlanChecks(ctx); err != nil {
 		return err
 	}
 	next.SkipBlockedTrials(d.head, d.state)
 	return nil
 }
 
-func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, lenient bool) (apply.Checked, error) {
-	checked := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true, Quick: true})
-	d.slot.current.noteUnchangeable(checked.Steps)
-	if checked.Problem != nil {
-		return checked, checked.Problem
+func (d drafter) dryRun(ctx context.Context, next *rollout.Revision, lenient bool) (*apply.Review, error) {
+	review := d.session.Check(ctx, next, d.session.Log.State(), apply.CheckOptions{Lenient: lenient, HooksToRun: true, Quick: true})
+	d.slot.current.noteUnchangeable(review.Steps)
+	if review.Problem != nil {
+		return review, review.Problem
 	}
-	for _, unjudged := range checked.Unjudged {
+	for _, unjudged := range review.Unjudged {
 		if unjudged.Unanswered && !lenient {
-			return checked, unjudged
+			return review, unjudged
 		}
 	}
-	return checked, nil
+	return review, nil
 }
 
 // guard gives a critical revision its census and its canaries. If the revision before is in a canary, that is withdrawn first and the dry
 // run is made again, since the new canary must start from the old pods.
-func (d drafter) guard(ctx context.Context, next *rollout.Revision, checked apply.Checked, reasons []string, c rollout.Start) (apply.Checked, error) {
+func (d drafter) guard(ctx context.Context, review *apply.Review, reasons []string, c rollout.Start) (*apply.Review, error) {
+	next := review.Revision
 	if d.state.Phase == progress.Canary && d.head != nil {
 		// A revision that will be refused must not disturb the canary that runs.
 		if err := checkNodeSelector(ctx, d.scope, d.cluster.watches, d.head); err != nil && !c.Waiver.SkipsCanary() {
-			return checked, err
+			return review, err
 		}
 	}
 	if d.head != nil {
 		withdrew, err := d.session.WithdrawCanaries(ctx, d.head)
 		if withdrew && err == nil {
-			checked, err = d.dryRun(ctx, next, c.Lenient)
+			review, err = d.dryRun(ctx, next, c.Lenient)
 		}
 		if err != nil {
-			return checked, err
+			return review, err
 		}
 	}
 	// A fix is judged by the cluster as it is. Any other revision keeps the census that it has inherited.
@@ -232,7 +233,7 @@ func (d drafter) guard(ctx context.Context, next *rollout.Revision, checked appl
 		if !check.Skips(&d.addon.Spec, v1.ClusterChecks) {
 			census, err := d.cluster.census(ctx)
 			if err != nil {
-				return checked, err
+				return review, err
 			}
 			next.Critical.Before = census
 		}
@@ -242,13 +243,13 @@ func (d drafter) guard(ctx context.Context, next *rollout.Revision, checked appl
 	}
 	next.Critical.Waiver = c.Waiver
 	if c.Waiver.SkipsCanary() {
-		return checked, nil
+		return review, nil
 	}
-	err := d.session.PlanCanaries(ctx, next, checked.Steps, d.session.Log.State(), c.Lenient)
+	err := review.PlanCanaries(ctx, d.session.Log.State(), c.Lenient)
 	if err == nil {
 		err = checkNodeSelector(ctx, d.scope, d.cluster.watches, next)
 	}
-	return checked, err
+	return review, err
 }
 
 // takesOver reports whether a step of a dry run may be about an object that is there already, and is not yet the addon's.

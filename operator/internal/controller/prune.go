@@ -19,7 +19,7 @@ func clearWay(ctx context.Context, s scope, onlyWebhooks bool) error {
 	if onlyWebhooks {
 		ofKind = object.ID.IsWebhook
 	}
-	return s.session.ClearWay(ctx, s.head, ofKind)
+	return s.session.LeftoversOf(s.head).ClearWay(ctx, ofKind)
 }
 
 // prune deletes the newest revision's leftovers, unless it is to spare them, and then the records that are no longer needed.

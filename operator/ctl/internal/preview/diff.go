@@ -180,11 +180,11 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 		rev = f.Head
 		phase = f.State.Phase
 	}
-	checked := apply.Checked{Steps: f.planRepair(ctx)}
+	review := &apply.Review{Steps: f.planRepair(ctx)}
 	if phase.Before(progress.Starting) {
-		checked = f.check(ctx, rev, coming)
+		review = f.check(ctx, rev, coming)
 	}
-	steps, refusal := checked.Steps, checked.Problem
+	steps, refusal := review.Steps, review.Problem
 	for _, step := range steps {
 		refusal = problem.Worse(refusal, step.Problem)
 	}
@@ -195,14 +195,14 @@ func (f *forecast) plan(ctx context.Context, coming []*rollout.Revision) error {
 	if refusal != nil {
 		return refusal
 	}
-	if err := f.addChecks(ctx, rev, checked); err != nil || phase == progress.Complete {
+	if err := f.addChecks(ctx, rev, review); err != nil || phase == progress.Complete {
 		return err
 	}
 	return f.addLeftovers(ctx, rev)
 }
 
 // addChecks lists what a new revision would have to get through.
-func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, checked apply.Checked) error {
+func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, review *apply.Review) error {
 	checks := rev.Checks(&f.View.Addon.Spec)
 	if checks.Invalid != nil {
 		return checks.Invalid
@@ -210,15 +210,15 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, checked
 	if f.next == nil || rev.Operation == rollout.Rollback {
 		return nil
 	}
-	if err := f.addGuards(ctx, rev, checked); err != nil {
+	if err := f.addGuards(ctx, rev, review); err != nil {
 		return err
 	}
 	checks = rev.Checks(&f.View.Addon.Spec)
 	for _, p := range checks.Cluster {
 		f.ClusterChecks = append(f.ClusterChecks, p.Name)
 	}
-	for _, change := range f.session.ChangesToTry(ctx, rev, checked.Steps) {
-		if skip := checked.PlanTrial(change).Skip; skip != "" {
+	for _, change := range review.ChangesToTry(ctx) {
+		if skip := review.PlanTrial(change).Skip; skip != "" {
 			f.Notes = append(f.Notes, fmt.Sprintf("%s gets no trial: %s.", change.Workload.ID, skip))
 		} else {
 			f.Trials = append(f.Trials, change.Workload.ObjectRef)
@@ -237,8 +237,8 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, checked
 }
 
 // addGuards says whether an upgrade is critical, and plans its canaries.
-func (f *forecast) addGuards(ctx context.Context, rev *rollout.Revision, checked apply.Checked) error {
-	reasons, err := f.session.WhyCritical(ctx, rev, checked.Steps)
+func (f *forecast) addGuards(ctx context.Context, rev *rollout.Revision, review *apply.Review) error {
+	reasons, err := review.WhyCritical(ctx)
 	switch {
 	case reasons != nil:
 		rev.Critical = &rollout.Critical{Reasons: reasons}
@@ -250,7 +250,7 @@ func (f *forecast) addGuards(ctx context.Context, rev *rollout.Revision, checked
 		return nil
 	}
 	f.Critical = rev.Critical.Reasons
-	err = f.session.PlanCanaries(ctx, rev, checked.Steps, f.log, true)
+	err = review.PlanCanaries(ctx, f.log, true)
 	for _, planned := range rev.Canaries {
 		f.Canaries = append(f.Canaries, planned.DaemonSet.ObjectRef)
 	}
@@ -290,7 +290,7 @@ func (f *forecast) planRepair(ctx context.Context) []plan.Step {
 }
 
 // check dry-runs a revision, except for the objects that need another addon's new CRD or namespace.
-func (f *forecast) check(ctx context.Context, rev *rollout.Revision, coming []*rollout.Revision) apply.Checked {
+func (f *forecast) check(ctx context.Context, rev *rollout.Revision, coming []*rollout.Revision) *apply.Review {
 	var later []plan.Step
 	now := *rev
 	now.Objects = slices.DeleteFunc(slices.Clone(rev.Objects), func(m object.Manifest) bool {
@@ -300,15 +300,16 @@ func (f *forecast) check(ctx context.Context, rev *rollout.Revision, coming []*r
 		}
 		return waits
 	})
-	checked := f.session.Check(ctx, &now, f.log, apply.CheckOptions{HooksToRun: true})
-	if checked.Recheck {
+	review := f.session.Check(ctx, &now, f.log, apply.CheckOptions{HooksToRun: true})
+	if review.Recheck {
 		f.Notes = append(f.Notes, "The server currently refuses an object. If it still does after the pre-hooks, the revision fails.")
 	}
-	for _, unjudged := range checked.Unjudged {
+	for _, unjudged := range review.Unjudged {
 		f.Notes = append(f.Notes, "It is not known whether the new pods would be admitted. In a dry run, addonctl "+unjudged.Message)
 	}
-	checked.Steps = append(checked.Steps, later...)
-	return checked
+	review.Revision = rev
+	review.Steps = append(review.Steps, later...)
+	return review
 }
 
 func (f *forecast) addNamespace(rev *rollout.Revision) {

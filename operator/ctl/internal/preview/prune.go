@@ -11,7 +11,7 @@ import (
 
 // whyEarly says why a leftover does not wait for the prune, if it does not.
 func (f *forecast) whyEarly(ctx context.Context, rev *rollout.Revision, leftover *object.Live) (string, error) {
-	why, err := f.session.WhyInTheWay(ctx, rev, leftover)
+	why, err := f.session.LeftoversOf(rev).WhyInTheWay(ctx, leftover)
 	if why == "" {
 		return "", err
 	}

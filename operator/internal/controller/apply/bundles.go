@@ -26,7 +26,7 @@ func (s *Session) PrunedWebhooks(ctx context.Context, next, head *rollout.Revisi
 		configurations = slices.Clone(head.PrunedWebhooks)
 	}
 	configurations = slices.DeleteFunc(configurations, func(m object.Manifest) bool { return !next.Has(m.ObjectRef) && !next.Drops(m.ObjectRef) })
-	dropped, _ := s.liveLeftovers(ctx, next, object.ID.IsWebhook) // A failed read must not block a rollback.
+	dropped, _ := s.LeftoversOf(next).live(ctx, object.ID.IsWebhook) // A failed read must not block a rollback.
 	for _, live := range dropped {
 		configurations = slices.DeleteFunc(configurations, func(m object.Manifest) bool { return m.ObjectRef == live.ObjectRef })
 		configurations = append(configurations, object.Manifest{ID: live.ID}.With(field.Tree{"webhooks": live.Tree()["webhooks"]}))

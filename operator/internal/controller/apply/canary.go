@@ -19,19 +19,19 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// PlanCanaries gives an upgrade a canary for each DaemonSet whose pods it changes, after its dry run. It writes nothing.
+// PlanCanaries gives an upgrade a canary for each DaemonSet whose pods it changes.
 // It refuses a DaemonSet that cannot be put under OnDelete, rather than let that go to every node.
-func (s *Session) PlanCanaries(ctx context.Context, rev *rollout.Revision, steps []plan.Step, state store.State, lenient bool) error {
-	if rev.LastHealthy == nil || cmp.Or(s.Addon.Spec.Canary, &v1.Canary{}).Skip {
+func (r *Review) PlanCanaries(ctx context.Context, state store.State, lenient bool) error {
+	if r.Revision.LastHealthy == nil || cmp.Or(r.session.Addon.Spec.Canary, &v1.Canary{}).Skip {
 		return nil
 	}
-	changes := s.changesTo(ctx, rev, steps, func(step plan.Step) bool { return step.Manifest.IsDaemonSet() && step.Action != plan.Replace })
+	changes := r.changesTo(ctx, func(step plan.Step) bool { return step.Manifest.IsDaemonSet() && step.Action != plan.Replace })
 	changes = slices.DeleteFunc(changes, func(c trial.Change) bool { return !canary.Wanted(c) })
 	for _, change := range changes {
-		rendered := rev.Objects[object.Index(rev.Objects, change.Workload.ObjectRef)]
-		planned := canary.PlanFor(change, rendered, func(config v1.ObjectRef) bool { return usedByOthers(rev, changes, config) })
-		step := s.Survey(ctx, rev, []object.Manifest{planned.With(rendered, canary.NewTemplate)}, plan.Check, state)[0]
-		switch held := s.beforeAndAfter(ctx, step); {
+		rendered := r.Revision.Objects[object.Index(r.Revision.Objects, change.Workload.ObjectRef)]
+		planned := canary.PlanFor(change, rendered, func(config v1.ObjectRef) bool { return usedByOthers(r.Revision, changes, config) })
+		step := r.session.Survey(ctx, r.Revision, []object.Manifest{planned.With(rendered, canary.NewTemplate)}, plan.Check, state)[0]
+		switch held := r.beforeAndAfter(ctx, step); {
 		case step.Problem != nil && step.Problem.Unanswered && !lenient:
 			return step.Problem
 		case step.Problem != nil:
@@ -42,7 +42,7 @@ func (s *Session) PlanCanaries(ctx context.Context, rev *rollout.Revision, steps
 			return problem.New(problem.Terminal, problem.Refused, "a canary needs %s to have the update strategy OnDelete for a while, "+
 				"which spec.ignore or admission does not allow. To upgrade every node with no canary, set spec.canary.skip", rendered.ID)
 		}
-		rev.Canaries = append(rev.Canaries, planned)
+		r.Revision.Canaries = append(r.Revision.Canaries, planned)
 	}
 	return nil
 }

@@ -34,23 +34,9 @@ func (o CheckOptions) mode(rev *rollout.Revision) plan.Mode {
 	return plan.Check
 }
 
-// Checked is the outcome of a revision's dry run.
-type Checked struct {
-	// Steps has a bare Create for what cannot be dry-run yet, for want of its CRD or namespace.
-	Steps []plan.Step
-	// Problem is the worst that counts. Recheck is set if one was passed over for the hooks' sake.
-	Problem *problem.Problem
-	Recheck bool
-	// AdmittedLater lists the workloads whose new pods are denied now, for a cause that the revision may remove.
-	AdmittedLater []object.ID
-	// Unjudged has the failed dry runs of pods that say nothing about the change.
-	Unjudged []*problem.Problem
-	// DropsDeadWebhook is set if a webhook that the revision drops could not be asked about the new pods.
-	DropsDeadWebhook bool
-}
-
 // Check dry-runs a revision that has not been applied.
-func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.State, o CheckOptions) (c Checked) {
+func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.State, o CheckOptions) *Review {
+	r := &Review{session: s, Revision: rev}
 	var ready []object.Manifest
 	var later []plan.Step
 	var missing []string
@@ -60,7 +46,8 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 		case s.Brings(rev, manifest.ID), unknown != nil && o.Lenient && serves(rev, manifest.Group):
 			later = append(later, plan.Step{Action: plan.Create, Manifest: manifest})
 		case unknown != nil:
-			return Checked{Problem: problem.Of(unknown)}
+			r.Problem = problem.Of(unknown)
+			return r
 		case !s.Client.APIs().Serves(manifest.ID):
 			missing = append(missing, fmt.Sprintf("%s (%s)", manifest.Kind, manifest.APIVersion))
 		default:
@@ -69,8 +56,9 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 	}
 	if missing != nil {
 		slices.Sort(missing)
-		return Checked{Problem: problem.New(problem.Terminal, problem.KindNotServed,
-			"the server does not serve %s: install the CRDs first", strings.Join(slices.Compact(missing), ", "))}
+		r.Problem = problem.New(problem.Terminal, problem.KindNotServed,
+			"the server does not serve %s: install the CRDs first", strings.Join(slices.Compact(missing), ", "))
+		return r
 	}
 	hooks := o.HooksToRun && rev.RunsPods(progress.PreHooks)
 	steps := append(s.Survey(ctx, rev, ready, o.mode(rev), state.Fold(store.Event{Type: store.RevisionStarted})), later...)
@@ -84,20 +72,21 @@ func (s *Session) Check(ctx context.Context, rev *rollout.Revision, state store.
 			steps[i].Problem = nil
 		case hooks && s.hookMayRemove(step):
 			steps[i].Problem = nil
-			c.Recheck = true
+			r.Recheck = true
 		}
-		c.Problem = problem.Worse(c.Problem, steps[i].Problem)
+		r.Problem = problem.Worse(r.Problem, steps[i].Problem)
 	}
-	if c.Steps = steps; c.Problem != nil && c.Problem.Holds != nil {
-		c.Problem = problem.Held(holds...)
+	r.Steps = steps
+	if r.Problem != nil && r.Problem.Holds != nil {
+		r.Problem = problem.Held(holds...)
 	}
-	if c.Problem == nil {
-		c.Problem = s.checkWay(ctx, rev)
+	if r.Problem == nil {
+		r.Problem = s.LeftoversOf(rev).checkWay(ctx)
 	}
-	if c.Problem == nil && rev.Operation != rollout.Rollback {
-		s.checkPods(ctx, rev, &c, hooks)
+	if r.Problem == nil && rev.Operation != rollout.Rollback {
+		r.checkPods(ctx, hooks)
 	}
-	return c
+	return r
 }
 
 // serves reports whether a revision has the APIService of a group, whose backend it may be about to fix.
@@ -133,7 +122,7 @@ func premature(refused plan.Step, steps []plan.Step, rev *rollout.Revision) bool
 		// Any denial may quote the refused object's own name, which charts give to most of their objects.
 		askedFor := denial != nil && step.Action == plan.Create && strings.Contains(denial.Message, other.Name) &&
 			!strings.Contains(id.Namespace+"/"+id.Name, other.Name)
-			// The chart's own webhook may want one of the chart's objects to be there or to have changed, and need not name it.
+		// The chart's own webhook may want one of the chart's objects to be there or to have changed, and need not name it.
 		mayMatter := other.IsWorkload() || other.Group == id.Group || step.Action == plan.Create
 		sibling := ownWebhook && other.ID != id && mayMatter
 		if !step.Action.Writes() {

@@ -81,7 +81,8 @@ func (s *Session) Report(ctx context.Context, rev *rollout.Revision) time.Time {
 		if step.Problem != nil && step.Problem.Grade == problem.Transient {
 			step.Wake = s.Now().Add(rollout.LongRetry)
 		}
-		if outcome.add(step, true); !step.Action.Writes() {
+		outcome.add(step, true)
+		if !step.Action.Writes() {
 			s.Log.Append(step.Notes...)
 		}
 	}
@@ -104,7 +105,8 @@ func (s *Session) run(ctx context.Context, rev *rollout.Revision, steps []plan.S
 				announced = true
 			}
 			err := s.write(ctx, rev, step)
-			if done = err == nil; errors.Is(err, errStale) {
+			done = err == nil
+			if errors.Is(err, errStale) {
 				again = true
 			} else if !done {
 				step.Problem = problem.Of(err)
@@ -140,8 +142,8 @@ func (o *Outcome) add(step plan.Step, done bool) {
 
 // isRepair reports whether a step undoes someone's edit or deletion.
 func (s *Session) isRepair(step plan.Step) bool {
-	return step.Outcome.Type == store.Repaired ||
-		step.Action == plan.Create && s.Log.State().Record(store.Object(step.Manifest.ObjectRef)).UID != ""
+	bringsBack := step.Action == plan.Create && s.Log.State().Record(store.Object(step.Manifest.ObjectRef)).UID != ""
+	return bringsBack || step.Outcome.Type == store.Repaired
 }
 
 func writes(steps []plan.Step) (ids []object.ID) {
@@ -193,7 +195,8 @@ func (s *Session) write(ctx context.Context, rev *rollout.Revision, step plan.St
 		return s.failed(rev.Mask(), "apply", id, err).AtMost(problem.Doubtful)
 	}
 	s.Saw(id, live)
-	step.Outcome.Cause, step.Outcome.Memo.Record = step.Cause(), plan.Remember(rev.Mask(), rev.Number, step, live)
+	step.Outcome.Cause = step.Cause()
+	step.Outcome.Memo.Record = plan.Remember(rev.Mask(), rev.Number, step, live)
 	if step.Action == plan.Create {
 		step.Outcome.Memo.Created = true
 		s.Log.Append(append([]store.Event{step.Outcome}, step.Notes...)...)

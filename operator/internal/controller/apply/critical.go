@@ -13,7 +13,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/trial"
 	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/kube/cache"
@@ -26,10 +25,10 @@ var callers = []object.ID{
 	object.Named("apiregistration.k8s.io/v1", "APIService", "", ""),
 }
 
-// WhyCritical says why an upgrade can harm more than its own pods, after its dry run. It returns nothing for any other revision.
+// WhyCritical says why an upgrade can harm more than its own pods. It returns nothing for any other revision.
 // What it needs of the cluster comes from small watches, which the first upgrade starts.
-func (s *Session) WhyCritical(ctx context.Context, rev *rollout.Revision, steps []plan.Step) (reasons []string, err error) {
-	if rev.LastHealthy == nil {
+func (r *Review) WhyCritical(ctx context.Context) (reasons []string, err error) {
+	if r.Revision.LastHealthy == nil {
 		return nil, nil
 	}
 	add := func(reason string) {
@@ -37,13 +36,13 @@ func (s *Session) WhyCritical(ctx context.Context, rev *rollout.Revision, steps 
 			reasons = append(reasons, reason)
 		}
 	}
-	for _, step := range steps {
+	for _, step := range r.Steps {
 		if critical.IsClusterWide(step.Manifest.ID) {
-			add(critical.OfObject(s.beforeAndAfter(ctx, step)))
+			add(critical.OfObject(r.beforeAndAfter(ctx, step)))
 		}
 	}
-	changes := s.changesTo(ctx, rev, steps, func(step plan.Step) bool { return step.Manifest.IsWorkload() })
-	for _, dropped := range s.dropped(ctx, rev, func(id object.ID) bool { return id.IsWorkload() || critical.IsClusterWide(id) }) {
+	changes := r.changesTo(ctx, func(step plan.Step) bool { return step.Manifest.IsWorkload() })
+	for _, dropped := range r.dropped(ctx, func(id object.ID) bool { return id.IsWorkload() || critical.IsClusterWide(id) }) {
 		add(critical.OfObject(dropped))
 		if dropped.IsWorkload() {
 			changes = append(changes, trial.Change{Workload: dropped})
@@ -53,7 +52,7 @@ func (s *Session) WhyCritical(ctx context.Context, rev *rollout.Revision, steps 
 		if !critical.Touches(change) {
 			continue
 		}
-		fronts, unread := s.fronts(ctx, change)
+		fronts, unread := r.fronts(ctx, change)
 		add(critical.OfWorkload(change, fronts))
 		if unread != nil {
 			err = unread
@@ -94,11 +93,11 @@ func serviceOf(s *corev1.Service) *service {
 }
 
 // fronts lists the Services in a workload's namespace that the cluster relies on.
-func (s *Session) fronts(ctx context.Context, change trial.Change) (fronts []critical.Front, err error) {
+func (r *Review) fronts(ctx context.Context, change trial.Change) (fronts []critical.Front, err error) {
 	namespace := change.Workload.Namespace
 	calledFor := map[string]string{}
 	for _, kind := range callers {
-		all, current := cache.List(ctx, s.Cache, cache.Forever, kube.Selection{Kind: kind}, callerOf)
+		all, current := cache.List(ctx, r.session.Cache, cache.Forever, kube.Selection{Kind: kind}, callerOf)
 		if !current {
 			err = problem.ReadFailed("cannot tell whether the upgrade is critical, since no %s can be read", kind.Kind)
 		}
@@ -117,7 +116,7 @@ func (s *Session) fronts(ctx context.Context, change trial.Change) (fronts []cri
 		}
 	}
 	if len(calledFor) > 0 || namespace == metav1.NamespaceSystem {
-		others, current := cache.List(ctx, s.Cache, cache.Forever, kube.Selection{Kind: object.Core("Service", namespace, "")}, serviceOf)
+		others, current := cache.List(ctx, r.session.Cache, cache.Forever, kube.Selection{Kind: object.Core("Service", namespace, "")}, serviceOf)
 		if !current {
 			err = problem.ReadFailed("cannot tell whether the upgrade is critical, since the Services in %s cannot be read", namespace)
 		}

@@ -88,8 +88,10 @@ func (s *Session) answer(ctx context.Context, masker mask.Masker, step plan.Step
 // dryRun dry-runs a step. Its error is one that says nothing about the object.
 func (s *Session) dryRun(ctx context.Context, masker mask.Masker, step plan.Step) (result plan.DryRunResult, err error) {
 	id, body := step.Manifest.ID, step.Body()
-	if result.Applied, result.Unknown, err = s.sendKnown(ctx, s.dryRunWithout(step.Claim.Dropped), id, body); err != nil {
-		if result.Refusal = problem.Request(masker, "apply", id.ObjectRef, err); result.Refusal.Grade == problem.Transient {
+	result.Applied, result.Unknown, err = s.sendKnown(ctx, s.dryRunWithout(step.Claim.Dropped), id, body)
+	if err != nil {
+		result.Refusal = problem.Request(masker, "apply", id.ObjectRef, err)
+		if result.Refusal.Grade == problem.Transient {
 			return result, err
 		}
 		if problem.BreaksSchema(err) && s.Client.APIs().Custom(id) {

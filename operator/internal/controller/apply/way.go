@@ -12,21 +12,32 @@ import (
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
+// Leftovers are the objects of earlier revisions that one revision drops.
+type Leftovers struct {
+	session *Session
+	rev     *rollout.Revision
+}
+
+// LeftoversOf returns those of a revision.
+func (s *Session) LeftoversOf(rev *rollout.Revision) Leftovers {
+	return Leftovers{session: s, rev: rev}
+}
+
 // WhyInTheWay says why a live leftover has to go before a revision can become healthy, as in "holds host port 53/UDP, which … needs".
 // It returns "" for one that can wait for the prune.
-func (s *Session) WhyInTheWay(ctx context.Context, rev *rollout.Revision, leftover *object.Live) (string, error) {
+func (l Leftovers) WhyInTheWay(ctx context.Context, leftover *object.Live) (string, error) {
 	if removal.IsAdmissionRule(leftover.ID) {
 		return "could keep the new pods from being admitted", nil
 	}
 	if !removal.KeepsPods(leftover.ID) {
 		return "", nil
 	}
-	for _, wanter := range rev.Objects {
+	for _, wanter := range l.rev.Objects {
 		if !removal.KeepsPods(wanter.ID) {
 			continue
 		}
-		for _, conflict := range s.conflicts(ctx, leftover, wanter) {
-			shareable, err := s.isShareable(ctx, conflict)
+		for _, conflict := range l.conflicts(ctx, leftover, wanter) {
+			shareable, err := l.isShareable(ctx, conflict)
 			if err != nil {
 				return "", err
 			}
@@ -39,10 +50,10 @@ func (s *Session) WhyInTheWay(ctx context.Context, rev *rollout.Revision, leftov
 }
 
 // conflicts leaves out what a workload has already, and is healthy with. Its pods are then on other nodes, or can share it.
-func (s *Session) conflicts(ctx context.Context, leftover *object.Live, wanter object.Manifest) []removal.Conflict {
+func (l Leftovers) conflicts(ctx context.Context, leftover *object.Live, wanter object.Manifest) []removal.Conflict {
 	holder := object.Manifest{ID: leftover.ID, JSON: leftover.JSON}
 	conflicts := removal.Conflicts(holder, wanter)
-	seen := s.Look(ctx, wanter.ID)
+	seen := l.session.Look(ctx, wanter.ID)
 	if seen.Presence != object.Present || !seen.Object.Health.Healthy() {
 		return conflicts
 	}
@@ -51,27 +62,27 @@ func (s *Session) conflicts(ctx context.Context, leftover *object.Live, wanter o
 }
 
 // isShareable is also true of a claim that does not exist, since nothing holds that.
-func (s *Session) isShareable(ctx context.Context, conflict removal.Conflict) (bool, error) {
+func (l Leftovers) isShareable(ctx context.Context, conflict removal.Conflict) (bool, error) {
 	if conflict.Claim.Name == "" {
 		return false, nil
 	}
-	claim, err := s.Find(ctx, conflict.Claim, true)
+	claim, err := l.session.Find(ctx, conflict.Claim, true)
 	return claim == nil || removal.IsShareable(claim), err
 }
 
 // mayGoEarly lets a rollback delete anything, since nothing may block the way back.
-func (s *Session) mayGoEarly(rev *rollout.Revision, leftover *object.Live) bool {
-	listed := slices.ContainsFunc(s.Addon.Spec.Recreate, func(t v1.Target) bool { return t.Matches(leftover.ObjectRef) })
-	return listed || rev.Operation == rollout.Rollback || !removal.IsVital(leftover)
+func (l Leftovers) mayGoEarly(leftover *object.Live) bool {
+	listed := slices.ContainsFunc(l.session.Addon.Spec.Recreate, func(t v1.Target) bool { return t.Matches(leftover.ObjectRef) })
+	return listed || l.rev.Operation == rollout.Rollback || !removal.IsVital(leftover)
 }
 
-// liveLeftovers returns those of some kinds that a prune would delete.
-func (s *Session) liveLeftovers(ctx context.Context, rev *rollout.Revision, ofKind func(object.ID) bool) (found []*object.Live, err error) {
-	for _, leftover := range rev.Leftovers {
+// live returns those of some kinds that a prune would delete.
+func (l Leftovers) live(ctx context.Context, ofKind func(object.ID) bool) (found []*object.Live, err error) {
+	for _, leftover := range l.rev.Leftovers {
 		if !ofKind(leftover.ID) {
 			continue
 		}
-		live, err := s.ShouldPrune(ctx, leftover, rev.Objects)
+		live, err := l.session.ShouldPrune(ctx, leftover, l.rev.Objects)
 		if err != nil {
 			return nil, err
 		}
@@ -83,36 +94,37 @@ func (s *Session) liveLeftovers(ctx context.Context, rev *rollout.Revision, ofKi
 }
 
 // ClearWay deletes the leftovers of some kinds that stand in a revision's way.
-func (s *Session) ClearWay(ctx context.Context, rev *rollout.Revision, ofKind func(object.ID) bool) error {
-	leftovers, err := s.liveLeftovers(ctx, rev, ofKind)
+func (l Leftovers) ClearWay(ctx context.Context, ofKind func(object.ID) bool) error {
+	leftovers, err := l.live(ctx, ofKind)
 	if err != nil {
 		return err
 	}
 	var inTheWay []*object.Live
 	for _, live := range leftovers {
-		why, err := s.WhyInTheWay(ctx, rev, live)
+		why, err := l.WhyInTheWay(ctx, live)
 		if err != nil {
 			return err
 		}
-		if why != "" && s.mayGoEarly(rev, live) && !s.LeftAlone(live.ObjectRef) {
+		if why != "" && l.mayGoEarly(live) && !l.session.LeftAlone(live.ObjectRef) {
 			inTheWay = append(inTheWay, live)
 		}
 	}
-	_, err = s.remove(ctx, inTheWay, fmt.Sprintf("Revision %d does not have it, and it stands in the way of that revision's pods.", rev.Number))
+	cause := fmt.Sprintf("Revision %d does not have it, and it stands in the way of that revision's pods.", l.rev.Number)
+	_, err = l.session.remove(ctx, inTheWay, cause)
 	return err
 }
 
 // checkWay refuses a revision that cannot become healthy without a deletion that the user has to ask for.
-func (s *Session) checkWay(ctx context.Context, rev *rollout.Revision) *problem.Problem {
-	leftovers, err := s.liveLeftovers(ctx, rev, object.ID.IsDaemonSet)
+func (l Leftovers) checkWay(ctx context.Context) *problem.Problem {
+	leftovers, err := l.live(ctx, object.ID.IsDaemonSet)
 	if err != nil {
 		return problem.Of(err)
 	}
 	for _, live := range leftovers {
-		if s.mayGoEarly(rev, live) {
+		if l.mayGoEarly(live) {
 			continue
 		}
-		why, err := s.WhyInTheWay(ctx, rev, live)
+		why, err := l.WhyInTheWay(ctx, live)
 		if err != nil {
 			return problem.Of(err)
 		}
@@ -124,8 +136,8 @@ func (s *Session) checkWay(ctx context.Context, rev *rollout.Revision) *problem.
 	return nil
 }
 
-// dropsRefuser reports whether a revision drops the admission rule that has refused a pod, or that could not be asked about it.
-func (s *Session) dropsRefuser(ctx context.Context, rev *rollout.Revision, refusal error) bool {
-	rules, _ := s.liveLeftovers(ctx, rev, removal.IsAdmissionRule) // Without them, the refusal counts.
+// includeRefuser reports whether the leftovers have the admission rule that has refused a pod, or that could not be asked about it.
+func (l Leftovers) includeRefuser(ctx context.Context, refusal error) bool {
+	rules, _ := l.live(ctx, removal.IsAdmissionRule) // Without them, the refusal counts.
 	return slices.ContainsFunc(rules, func(rule *object.Live) bool { return removal.Refuses(rule, refusal.Error()) })
 }

@@ -39,7 +39,8 @@ func (s *Session) send(ctx context.Context, rev *rollout.Revision, step *plan.St
 			step.Claim.Yielded = append(slices.Clip(step.Claim.Yielded), replacement.Path)
 		}
 	}
-	if live = step.Live; edits != nil {
+	live = step.Live
+	if edits != nil {
 		if live, err = s.Client.Patch(ctx, live, edits); err != nil {
 			return nil, false, err
 		}

@@ -84,7 +84,8 @@ func (d *Direct) Ask(ctx context.Context, q check.Question) check.Answer {
 		limited, cancel := context.WithTimeout(ctx, timeout)
 		var answer check.Answer
 		answer, err = ask(limited, q)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return answer
 		}
 	}

@@ -29,18 +29,19 @@ func NewFetcher() *Fetcher {
 // Fetch gets a built-in chart, or one from a URL, an HTTP repository or an OCI registry. With no version it gets
 // the newest. The secret is the data of the chart's secretRef. For chart.from, use Open.
 func (f *Fetcher) Fetch(ctx context.Context, chart v1.Chart, secret map[string][]byte) (Archive, error) {
+	isRemote := chart.Repository != "" || chart.URL != ""
 	var found Archive
 	var err error
-	if chart.Repository == "" && chart.URL == "" {
-		found, err = source.Builtin(chart.Name, chart.Version)
-	} else {
+	if isRemote {
 		found, err = f.remote.Fetch(ctx, chart, secret)
+	} else {
+		found, err = source.Builtin(chart.Name, chart.Version)
 	}
 	if err != nil {
 		return Archive{}, fault.From(fault.ChartUnavailable, err)
 	}
 	if mismatch := check(found, chart); mismatch != nil {
-		mismatch.Temporary = chart.Repository != "" || chart.URL != ""
+		mismatch.Temporary = isRemote
 		return Archive{}, mismatch
 	}
 	return withFluxBuild(found, chart), nil
@@ -94,15 +95,13 @@ func withFluxBuild(found Archive, want v1.Chart) Archive {
 }
 
 func check(found Archive, want v1.Chart) *Error {
-	mismatch := func(format string, args ...any) *Error { return fault.New(fault.ChartUnavailable, format, args...) }
 	switch {
 	case want.Digest != "" && found.Digest != want.Digest:
-		return mismatch("the archive of chart %s has digest %s, but chart.digest is %s",
-			found.Name, found.Digest, want.Digest)
+		return fault.New(ChartUnavailable, "the archive of chart %s has digest %s, but chart.digest is %s", found.Name, found.Digest, want.Digest)
 	case want.Name != "" && found.Name != want.Name:
-		return mismatch("the archive holds chart %s, but chart.name is %s", found.Name, want.Name)
+		return fault.New(ChartUnavailable, "the archive holds chart %s, but chart.name is %s", found.Name, want.Name)
 	case want.Version != "" && !source.Satisfies(found.Version, want.Version):
-		return mismatch("the archive holds version %s of chart %s, but chart.version is %s",
+		return fault.New(ChartUnavailable, "the archive holds version %s of chart %s, but chart.version is %s",
 			found.Version, found.Name, want.Version)
 	}
 	return nil

@@ -31,9 +31,10 @@ func (f *Fetcher) Verify(ctx context.Context, in VerifyInput) (signer string, er
 		check.Signatures = []trust.Signature{{Data: data, Subject: chart.Digest}}
 	}
 	if err == nil {
-		if signer, err = check.Run(ctx); err == nil {
-			return signer, nil
-		}
+		signer, err = check.Run(ctx)
+	}
+	if err == nil {
+		return signer, nil
 	}
 	failure := fault.From(fault.ChartUnavailable, err)
 	// A chart is often signed a moment after it is published.

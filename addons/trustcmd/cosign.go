@@ -42,7 +42,8 @@ func newCosignVerifier(check trust.Check) (verifier, error) {
 	authorities, err := load(check)
 	return func(s trust.Signature) (signer string, err error) {
 		for _, a := range authorities {
-			if signer, err = a.verify(s, check.Archive); signer != "" {
+			signer, err = a.verify(s, check.Archive)
+			if signer != "" {
 				break
 			}
 		}
@@ -67,7 +68,7 @@ func keyAuthorities(check trust.Check) (all []authority, err error) {
 		der, _ := cryptoutils.MarshalPublicKeyToDER(public) // It was just read from that.
 		signer := fmt.Sprintf("key %s (sha256:%.8x)", name, sha256.Sum256(der))
 		for _, verifier := range verifiers {
-			all = append(all, authority{verifier, []sigverify.PolicyOption{sigverify.WithKey()}, signer})
+			all = append(all, authority{Verifier: verifier, policy: []sigverify.PolicyOption{sigverify.WithKey()}, key: signer})
 		}
 	}
 	if all == nil {
@@ -150,7 +151,8 @@ func (a authority) verify(s trust.Signature, archive []byte) (signer string, err
 	if err != nil {
 		return "", err
 	}
-	if signer = a.key; signer == "" {
+	signer = a.key
+	if signer == "" {
 		signer = fmt.Sprintf("%s (issuer %s)", result.Signature.Certificate.SubjectAlternativeName, result.Signature.Certificate.Issuer)
 	}
 	var subjects []string

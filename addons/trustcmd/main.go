@@ -64,7 +64,8 @@ func verify(check trust.Check) (string, error) {
 	}
 	var refusal *fault.Error
 	for _, signature := range check.Signatures {
-		switch signer, err := verifyOne(signature); {
+		signer, err := verifyOne(signature)
+		switch {
 		case err == nil:
 			return signer, nil
 		case errors.Is(err, errOtherContent):

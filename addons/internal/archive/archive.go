@@ -74,17 +74,18 @@ func (s *scanner) scan(packed io.Reader, depth int) error {
 		return errors.New("it is not a gzipped tar file" + orManifests)
 	}
 	unzipped.Multistream(false) // Helm takes no notice of what follows
-	for files := tar.NewReader(unzipped); ; {
+	files := tar.NewReader(unzipped)
+	for {
 		header, err := files.Next()
 		if errors.Is(err, io.EOF) {
 			// The checksum comes after the tar file's padding.
 			_, err := io.Copy(io.Discard, io.LimitReader(unzipped, int64(limit.MiB)))
 			return err
 		}
-		if err == nil {
-			err = s.file(header, files, depth)
-		}
 		if err != nil {
+			return err
+		}
+		if err := s.file(header, files, depth); err != nil {
 			return err
 		}
 	}
@@ -100,7 +101,8 @@ func (s *scanner) file(header *tar.Header, content io.Reader, depth int) (err er
 		return err
 	}
 	_, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/")
-	switch name = path.Clean(name); {
+	name = path.Clean(name)
+	switch {
 	case name == "Chart.yaml" && depth == 0:
 		s.chartYAML, err = io.ReadAll(content)
 	case isPackedSubchart(name):
@@ -158,6 +160,7 @@ func Tar(files []File) []byte {
 		_ = out.WriteHeader(&tar.Header{Name: "chart/" + file.Name, Mode: 0o644, Size: int64(len(file.Data))})
 		_, _ = out.Write(file.Data)
 	}
-	_, _ = out.Close(), zipped.Close()
+	_ = out.Close()
+	_ = zipped.Close()
 	return packed.Bytes()
 }

@@ -58,7 +58,7 @@ func (u *unpacker) add(name string, content io.Reader) error {
 		return err
 	}
 	u.files = append(u.files, File{path.Clean(name), data})
-	u.size = u.size + int64(len(data))
+	u.size += int64(len(data))
 	return limit.Rendered.Check(u.size)
 }
 
@@ -67,16 +67,19 @@ func (u *unpacker) untar(data []byte) error {
 	if err != nil {
 		return err
 	}
-	for files := tar.NewReader(unzipped); err == nil; {
-		var header *tar.Header
-		if header, err = files.Next(); errors.Is(err, io.EOF) {
+	files := tar.NewReader(unzipped)
+	for {
+		header, err := files.Next()
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil && header.Typeflag == tar.TypeReg && IsManifest(header.Name) {
 			err = u.add(header.Name, files)
 		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
 }
 
 func (u *unpacker) unzip(data []byte) error {

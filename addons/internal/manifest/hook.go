@@ -78,7 +78,8 @@ func (d Draft) isSkipped() bool {
 	}
 	events := d.words("helm.sh/hook")
 	isUnknown := func(event string) bool { return !slices.Contains(hookEvents, event) && !isTest(event) }
-	return slices.ContainsFunc(events, isUnknown) || !slices.ContainsFunc(events, func(event string) bool { return isTest(event) == d.test })
+	isWanted := func(event string) bool { return isTest(event) == d.test }
+	return slices.ContainsFunc(events, isUnknown) || !slices.ContainsFunc(events, isWanted)
 }
 
 func (d Draft) hook(object Object) Hook {

@@ -89,7 +89,8 @@ type parser struct {
 }
 
 func (p *parser) parse(output string) ([]Draft, error) {
-	for _, document := range documents(output) {
+	for _, document := range yamldoc.Split(unindent(output)) {
+		document = document.Trimmed()
 		data, losses, err := document.Convert()
 		if err != nil {
 			return nil, fmt.Errorf("the output of %s is not YAML: %w", p.template, err)
@@ -174,7 +175,8 @@ func (p *parser) addItems(fields, list Fields) error {
 			return errors.New("has an item that is not an object")
 		}
 		if len(item) > 0 && item["kind"] == nil && item["apiVersion"] == nil {
-			item["apiVersion"], item["kind"] = fields["apiVersion"], strings.TrimSuffix(text(fields, "kind"), "List")
+			item["apiVersion"] = fields["apiVersion"]
+			item["kind"] = strings.TrimSuffix(text(fields, "kind"), "List")
 		}
 		if err := p.add(item, list); err != nil {
 			return err
@@ -208,15 +210,6 @@ func (d Draft) Check() error {
 		return errors.New("has a metadata.namespace that is not a string")
 	}
 	return nil
-}
-
-// documents cuts a template's output where Helm does.
-func documents(output string) []yamldoc.Document {
-	all := yamldoc.Split(unindent(output))
-	for i := range all {
-		all[i] = all[i].Trimmed()
-	}
-	return all
 }
 
 // unindent moves the first line of text to the margin, as Helm does, and keeps its line number.

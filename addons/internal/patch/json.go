@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/manifest"
@@ -34,7 +33,6 @@ func jsonPatch(data []byte, target *v1.Target) (step, error) {
 				return nil, &libraryError{fmt.Sprintf("cannot %s %s", operation.Kind(), path), err}
 			}
 		}
-		var patched manifest.Fields
-		return patched, kjson.Unmarshal(object, &patched)
+		return decode(object)
 	}}, nil
 }

@@ -12,8 +12,8 @@ import (
 )
 
 func strategicMerge(data []byte, target *v1.Target) (step, error) {
-	var patch manifest.Fields
-	if err := kjson.Unmarshal(data, &patch); err != nil {
+	patch, err := decode(data)
+	if err != nil {
 		return step{}, err
 	}
 	if target == nil {
@@ -63,6 +63,11 @@ func merge(fields, patch manifest.Fields) (manifest.Fields, error) {
 	if err != nil {
 		return nil, err
 	}
-	var patched manifest.Fields
-	return patched, kjson.Unmarshal(data, &patched)
+	return decode(data)
+}
+
+// decode keeps large integers exact, which encoding/json would round.
+func decode(data []byte) (fields manifest.Fields, err error) {
+	err = kjson.Unmarshal(data, &fields)
+	return fields, err
 }

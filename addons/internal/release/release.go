@@ -71,10 +71,12 @@ func (r Record) Objects(served []manifest.API) ([]manifest.Object, error) {
 	manifest.Scope(drafts, r.Namespace, served)
 	objects, size := map[v1.ObjectRef]manifest.Object{}, 0
 	for _, draft := range drafts {
-		if objects[draft.Ref()], err = draft.Object(); err != nil {
+		object, err := draft.Object()
+		if err != nil {
 			return nil, err
 		}
-		size += len(objects[draft.Ref()].JSON)
+		objects[object.Ref] = object
+		size += len(object.JSON)
 		if err := limit.Rendered.Check(int64(size)); err != nil {
 			return nil, err
 		}

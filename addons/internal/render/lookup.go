@@ -65,7 +65,8 @@ func (l *lookups) find(query Query) (map[string]any, error) {
 	}
 	l.sawSecret = l.sawSecret || query.Kind == "Secret"
 	var object map[string]any
-	return object, json.Unmarshal(answer.JSON, &object)
+	err := json.Unmarshal(answer.JSON, &object)
+	return object, err
 }
 
 // resource has the three methods that the engine calls.

@@ -23,7 +23,8 @@ func Manifests(data []byte, request Request) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		if drafts = append(drafts, parsed...); len(drafts) > limit.Objects {
+		drafts = append(drafts, parsed...)
+		if len(drafts) > limit.Objects {
 			return Result{}, limit.Exceeded("the number of objects", limit.Objects)
 		}
 	}

@@ -60,7 +60,7 @@ func (c *Chart) newJob(request Request, lookup Lookup) *job {
 }
 
 // Render makes the chart's objects. It is not safe for concurrent use.
-func (c *Chart) Render(request Request, lookup Lookup) (Result, *fault.Error) {
+func (c *Chart) Render(request Request, lookup Lookup) (Result, error) {
 	j := c.newJob(request, lookup)
 	result, err := j.run()
 	if err != nil {
@@ -108,7 +108,8 @@ func (r Request) finish(drafts []manifest.Draft, secret bool) (result Result, er
 
 // merge works out which subcharts are enabled, merges the user's values over the defaults, and validates the result.
 func (j *job) merge(given values.Values) (merged chartutil.Values, err error) {
-	if err = chartutil.ProcessDependenciesWithMerge(j.chart, given); err == nil {
+	err = chartutil.ProcessDependenciesWithMerge(j.chart, given)
+	if err == nil {
 		merged, err = chartutil.CoalesceValues(j.chart, given)
 	}
 	if err != nil {
@@ -133,15 +134,13 @@ func (j *job) drafts(merged chartutil.Values) ([]manifest.Draft, error) {
 			return nil, err
 		}
 		drafts = append(drafts, parsed...)
-		size = size + len(crd.File.Data)
+		size += len(crd.File.Data)
 	}
 	outputs, err := j.execute(merged, manifest.Defined(drafts))
 	if err != nil {
 		return nil, err
 	}
-	tests := j.Tests || slices.ContainsFunc(slices.Collect(maps.Values(outputs)), func(output string) bool {
-		return strings.Contains(output, v1.ChecksAnnotation) && strings.Contains(output, "helmTests")
-	})
+	tests := j.Tests || hasHelmTestsCheck(outputs)
 	for _, template := range slices.Sorted(maps.Keys(outputs)) {
 		if strings.HasSuffix(template, "NOTES.txt") {
 			continue
@@ -154,7 +153,8 @@ func (j *job) drafts(merged chartutil.Values) ([]manifest.Draft, error) {
 		if err != nil {
 			return nil, err
 		}
-		if drafts = append(drafts, parsed...); tests {
+		drafts = append(drafts, parsed...)
+		if tests {
 			if parsed, err = manifest.ParseTests(template, outputs[template]); err != nil {
 				return nil, err
 			}
@@ -165,6 +165,16 @@ func (j *job) drafts(merged chartutil.Values) ([]manifest.Draft, error) {
 		return nil, limit.Exceeded("the number of objects", limit.Objects)
 	}
 	return drafts, nil
+}
+
+// hasHelmTestsCheck reports whether a chart seems to declare a check that runs its tests.
+func hasHelmTestsCheck(outputs map[string]string) bool {
+	for _, output := range outputs {
+		if strings.Contains(output, v1.ChecksAnnotation) && strings.Contains(output, "helmTests") {
+			return true
+		}
+	}
+	return false
 }
 
 // execute gives each template's output. The APIs of crds/ count as served: helm install creates them first.

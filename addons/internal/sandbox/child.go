@@ -59,7 +59,8 @@ type cachedChart struct {
 
 // listen reads apart from the render, so that a template that loops cannot outlive the parent.
 func (c *child) listen() {
-	for in := gob.NewDecoder(bufio.NewReader(os.Stdin)); ; {
+	in := gob.NewDecoder(bufio.NewReader(os.Stdin))
+	for {
 		var message toChild
 		if in.Decode(&message) != nil {
 			os.Exit(exitOrphaned)
@@ -84,12 +85,13 @@ func (c *child) serve(j *job) {
 	reply, err := c.do(j)
 	stop()
 	if err != nil {
-		reply = toParent{Failure: &failure{Reason: err.Reason, Message: err.Error(), Temporary: err.Temporary}}
+		cause := fault.From(fault.RenderFailed, err)
+		reply = toParent{Failure: &failure{Reason: cause.Reason, Message: cause.Error(), Temporary: cause.Temporary}}
 	}
 	c.send(reply)
 }
 
-func (c *child) do(j *job) (toParent, *fault.Error) {
+func (c *child) do(j *job) (toParent, error) {
 	input := Input{child: c, size: j.InputSize}
 	if j.Parser != "" {
 		parsed, err := parsers[j.Parser](input, j.Args)
@@ -98,7 +100,7 @@ func (c *child) do(j *job) (toParent, *fault.Error) {
 	if j.Unused {
 		chart, err := c.load(j.Digest, input)
 		if err != nil {
-			return toParent{}, fault.From(fault.RenderFailed, err)
+			return toParent{}, err
 		}
 		return toParent{Unused: chart.UnusedValues(j.Request)}, nil
 	}
@@ -112,17 +114,13 @@ func (c *child) do(j *job) (toParent, *fault.Error) {
 	return toParent{Result: &result}, err
 }
 
-func (c *child) render(j *job, archive Input) (render.Result, *fault.Error) {
+func (c *child) render(j *job, archive Input) (render.Result, error) {
 	if j.Manifests {
-		result, err := render.Manifests(archive.Bytes(), j.Request)
-		if err != nil {
-			return result, fault.From(fault.RenderFailed, err)
-		}
-		return result, nil
+		return render.Manifests(archive.Bytes(), j.Request)
 	}
 	chart, err := c.load(j.Digest, archive)
 	if err != nil {
-		return render.Result{}, fault.From(fault.RenderFailed, err)
+		return render.Result{}, err
 	}
 	return chart.Render(j.Request, func(query render.Query) render.Answer {
 		return c.ask(toParent{Query: &query}).Answer

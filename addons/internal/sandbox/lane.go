@@ -56,7 +56,8 @@ func (l *lane) try(ctx context.Context, w work) (reply toParent, overspent bool,
 	if err != nil {
 		return toParent{}, false, fault.Temporary(w.reason, "starting a process for %s: %w", w.what, err)
 	}
-	if reply, err = child.run(ctx, w); err == nil {
+	reply, err = child.run(ctx, w)
+	if err == nil {
 		l.keep(child)
 		return reply, false, nil
 	}

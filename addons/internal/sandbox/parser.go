@@ -8,7 +8,7 @@ import (
 )
 
 // parsers holds every Parser's function by its name. Parent and child are one binary, so both have them all.
-var parsers = map[string]func(input Input, args []byte) ([]byte, *fault.Error){}
+var parsers = map[string]func(input Input, args []byte) ([]byte, error){}
 
 // Parser reads input that may take any amount of memory or time. Its Args and its Result travel as JSON.
 type Parser[Args, Result any] struct{ what, reason string }
@@ -17,7 +17,7 @@ type Parser[Args, Result any] struct{ what, reason string }
 // The subject names the input in errors, and the reason goes to those errors that have none.
 func NewParser[Args, Result any](subject, reason string, parse func(Input, Args) (Result, error)) Parser[Args, Result] {
 	p := Parser[Args, Result]{what: "reading " + subject, reason: reason}
-	parsers[p.what] = func(input Input, encoded []byte) ([]byte, *fault.Error) {
+	parsers[p.what] = func(input Input, encoded []byte) ([]byte, error) {
 		var args Args
 		if err := json.Unmarshal(encoded, &args); err != nil {
 			return nil, fault.From(reason, err)

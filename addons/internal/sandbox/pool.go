@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"ballast.sh/ballast/addons/internal/archive"
@@ -78,12 +79,13 @@ func (p *Pool) UnusedValues(ctx context.Context, task Task) ([]unread.Value, err
 func (p *Pool) run(ctx context.Context, w work) (reply toParent, err error) {
 	for _, lane := range p.lanes {
 		var overspent bool
-		if reply, overspent, err = lane.run(ctx, w); !overspent {
+		reply, overspent, err = lane.run(ctx, w)
+		if !overspent {
 			break
 		}
 	}
 	if f := reply.Failure; f != nil {
-		err = f.asError()
+		return reply, &fault.Error{Reason: f.Reason, Temporary: f.Temporary, Err: errors.New(f.Message)}
 	}
 	return reply, err
 }

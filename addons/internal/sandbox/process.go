@@ -57,27 +57,32 @@ func (p *process) stop() {
 
 // run sees one job through to the child's last message. After an error the process is of no more use.
 func (p *process) run(ctx context.Context, w work) (last toParent, err error) {
-	spare := context.AfterFunc(ctx, p.kill)
+	stopKilling := context.AfterFunc(ctx, p.kill)
 	stopWatching := p.watchMemory(w.job.Budget.Memory)
 	defer func() {
-		if stopWatching(); !spare() || p.tooLarge {
+		stopWatching()
+		wasCancelled := !stopKilling()
+		if wasCancelled || p.tooLarge {
 			err = errLost
 		}
 	}()
 	w.job.InputSize = int64(len(w.input))
-	next, patience := toChild{Job: &w.job}, w.job.Budget.Lookups
+	next := toChild{Job: &w.job}
+	lookupTime := w.job.Budget.Lookups
 	for {
-		switch message, err := p.exchange(next); {
+		message, err := p.exchange(next)
+		switch {
 		case err != nil:
 			return toParent{}, errLost
 		case message.Read != nil:
 			next = toChild{Input: w.input[message.Read.Offset:][:message.Read.Size]}
 		case message.Query != nil:
-			deadline := time.Now().Add(patience)
+			deadline := time.Now().Add(lookupTime)
 			lookup, cancel := context.WithDeadline(ctx, deadline)
 			next = toChild{Answer: answer(lookup, w.task, *message.Query)}
 			cancel()
-			if patience = time.Until(deadline); patience <= 0 {
+			lookupTime = time.Until(deadline)
+			if lookupTime <= 0 {
 				return toParent{}, errSlowLookups
 			}
 		default:
@@ -91,7 +96,8 @@ func (p *process) exchange(sent toChild) (toParent, error) {
 	if err := p.out.Encode(sent); err != nil {
 		return toParent{}, err
 	}
-	for earlier := []manifest.Object(nil); ; {
+	var earlier []manifest.Object
+	for {
 		var message toParent
 		err := p.in.Decode(&message)
 		if message.Result != nil {

@@ -6,10 +6,8 @@
 package sandbox
 
 import (
-	"errors"
 	"time"
 
-	"ballast.sh/ballast/addons/internal/fault"
 	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/manifest"
 	"ballast.sh/ballast/addons/internal/render"
@@ -65,8 +63,4 @@ type toParent struct {
 type failure struct {
 	Reason, Message string
 	Temporary       bool
-}
-
-func (f failure) asError() error {
-	return &fault.Error{Reason: f.Reason, Temporary: f.Temporary, Err: errors.New(f.Message)}
 }

@@ -70,7 +70,8 @@ func webAddress(repository url.URL, plainHTTP bool) *url.URL {
 	if repository.Scheme != "oci" {
 		return &repository
 	}
-	if repository.Scheme = "https"; plainHTTP {
+	repository.Scheme = "https"
+	if plainHTTP {
 		repository.Scheme = "http"
 	}
 	if repository.Host == "docker.io" {

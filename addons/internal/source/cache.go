@@ -59,7 +59,8 @@ func (m *downloadCache[T]) run(ctx context.Context, key string, f *flight[T], do
 			delete(m.flights, key)
 		}
 	}
-	if f.value, f.err = download(ctx); f.err != nil {
+	f.value, f.err = download(ctx)
+	if f.err != nil {
 		forget()
 	} else {
 		time.AfterFunc(m.ttl, forget)

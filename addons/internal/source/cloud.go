@@ -36,6 +36,6 @@ func (d *download) logIn(ctx context.Context) error {
 	}
 	d.access.credential = auth.Credential{Username: credential.Username, Password: credential.Password}
 	d.access.fromCloud = true
-	d.access.identity = d.access.identity + " " + string(provider)
+	d.access.identity += " " + string(provider)
 	return nil
 }

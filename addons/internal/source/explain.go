@@ -49,12 +49,13 @@ func stableError(err error) error {
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		return stableError(operation.Err)
 	}
-	switch request, ok := errors.AsType[*url.Error](err); {
-	case errors.Is(err, auth.ErrBasicCredentialNotFound):
+	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
 		return statusError(http.StatusUnauthorized)
-	case errors.Is(err, http.ErrSchemeMismatch):
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
 		return errors.New("the server does not speak TLS; use http://, or for a registry set chart.plainHTTP")
-	case ok:
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
 		return request.Err
 	}
 	return err

@@ -54,15 +54,16 @@ func listVersions(packed sandbox.Input, name string) (entries []entry, versions 
 	entries, listed := file.Entries[name]
 	switch {
 	case err != nil:
+		return nil, nil, err
 	case file.Entries == nil:
-		err = errors.New("index.yaml has no entries; is this the address of a chart repository?")
+		return nil, nil, errors.New("index.yaml has no entries; is this the address of a chart repository?")
 	case !listed:
-		err = fmt.Errorf("there is no chart %s (charts: %s)", name, fault.Nearest(name, slices.Collect(maps.Keys(file.Entries))))
+		return nil, nil, fmt.Errorf("there is no chart %s (charts: %s)", name, fault.Nearest(name, slices.Collect(maps.Keys(file.Entries))))
 	}
 	for _, e := range entries {
 		versions = append(versions, e.Version)
 	}
-	return entries, versions, err
+	return entries, versions, nil
 }
 
 func parseIndex(packed sandbox.Input, read func(io.Reader) ([]byte, error)) (file indexFile, err error) {

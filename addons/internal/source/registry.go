@@ -95,6 +95,7 @@ func (d download) versions(ctx context.Context, name string) (versions []string,
 	return versions, err
 }
 
+// pull gets an archive from a registry.
 func (d download) pull(ctx context.Context, at location) (data []byte, err error) {
 	repository, err := d.connect(at.name)
 	if err != nil {
@@ -145,8 +146,9 @@ func findChart(ctx context.Context, repository *remote.Repository, tag string) (
 		if i == 0 {
 			chart.tagged = chart.own
 		}
-		for _, chart.layer = range chart.own.Layers {
-			if slices.Contains(chartLayers, chart.layer.MediaType) {
+		for _, layer := range chart.own.Layers {
+			if slices.Contains(chartLayers, layer.MediaType) {
+				chart.layer = layer
 				return chart, nil
 			}
 		}
@@ -159,11 +161,12 @@ func findChart(ctx context.Context, repository *remote.Repository, tag string) (
 	return chart, errors.New("it is not a Helm chart")
 }
 
-func readManifest(ctx context.Context, repository *remote.Repository, reference string) (found manifest, err error) {
-	var data []byte
-	if found.descriptor, data, err = oras.FetchBytes(ctx, repository, reference, oras.DefaultFetchBytesOptions); err != nil {
+func readManifest(ctx context.Context, repository *remote.Repository, reference string) (manifest, error) {
+	descriptor, data, err := oras.FetchBytes(ctx, repository, reference, oras.DefaultFetchBytesOptions)
+	if err != nil {
 		return manifest{}, err
 	}
+	found := manifest{descriptor: descriptor}
 	if err := json.Unmarshal(data, &found); err != nil {
 		return manifest{}, fmt.Errorf("reading the manifest: %w", err)
 	}

@@ -37,8 +37,9 @@ func (d *download) inRepository(ctx context.Context, use func(location) error) e
 		name, tag, _ := strings.Cut(address.Path, ":")
 		at = location{name: address.Host + name, tag: toTag.Replace(cmp.Or(tag, found.Version))}
 	}
-	if err = use(at); errors.Is(err, errCredentials) && !d.access.trusts(web) {
-		err = fmt.Errorf("%w, and set chart.passCredentials to send them to this other host", err)
+	err = use(at)
+	if errors.Is(err, errCredentials) && !d.access.trusts(web) {
+		return fmt.Errorf("%w, and set chart.passCredentials to send them to this other host", err)
 	}
 	return err
 }
@@ -48,10 +49,6 @@ var fileHeader = http.Header{
 	"Accept": {"application/gzip,application/octet-stream"},
 	// Some servers label a .tgz as gzip-encoded, and Go would then unpack it.
 	"Accept-Encoding": {"identity"},
-}
-
-func (d download) getArchive(ctx context.Context, at location) ([]byte, error) {
-	return d.get(ctx, at.address, fileHeader, limit.Archive)
 }
 
 func (d download) indexAddress() *url.URL {
@@ -131,9 +128,9 @@ func (d download) resolve(found entry) (*url.URL, error) {
 	return address, nil
 }
 
-func (d download) get(ctx context.Context, address *url.URL, header http.Header, most limit.Bytes) ([]byte, error) {
+func (d download) getFile(ctx context.Context, address *url.URL, most limit.Bytes) ([]byte, error) {
 	var data bytes.Buffer
-	err := d.copyTo(ctx, &data, address, header, most)
+	err := d.copyTo(ctx, &data, address, fileHeader, most)
 	return data.Bytes(), err
 }
 

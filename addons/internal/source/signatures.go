@@ -40,10 +40,13 @@ func (r *Remote) Signatures(ctx context.Context, chart v1.Chart, secret map[stri
 		return d.locate(ctx, func(at location) (err error) {
 			if at.address != nil {
 				all, err = d.signatureBeside(ctx, *at.address)
-			} else if all, err = d.signaturesInRegistry(ctx, at); err != nil {
-				err = fmt.Errorf("reading the signatures of %s:%s: %w", at.name, at.tag, stableError(err))
+				return err
 			}
-			return err
+			all, err = d.signaturesInRegistry(ctx, at)
+			if err != nil {
+				return fmt.Errorf("reading the signatures of %s:%s: %w", at.name, at.tag, stableError(err))
+			}
+			return nil
 		})
 	})
 	return all, err
@@ -51,8 +54,9 @@ func (r *Remote) Signatures(ctx context.Context, chart v1.Chart, secret map[stri
 
 func (d download) signatureBeside(ctx context.Context, address url.URL) ([]trust.Signature, error) {
 	suffix := SignatureSuffix(d.chart.Verify.Provider)
-	address.Path, address.RawPath = address.Path+suffix, address.EscapedPath()+suffix
-	data, err := d.get(ctx, &address, fileHeader, limit.Signature)
+	address.RawPath = address.EscapedPath() + suffix
+	address.Path += suffix
+	data, err := d.getFile(ctx, &address, limit.Signature)
 	if errors.Is(err, errNotFound) {
 		return nil, nil
 	}
@@ -77,7 +81,8 @@ func (d download) signaturesInRegistry(ctx context.Context, at location) (all []
 		err = c.add(ctx, chart.own, chart.layer, provenanceLayer)
 		return c.found, err
 	}
-	if err = c.addCosign(ctx, chart.tagged.descriptor); err == nil && chart.own.descriptor.Digest != chart.tagged.descriptor.Digest {
+	err = c.addCosign(ctx, chart.tagged.descriptor)
+	if err == nil && chart.own.descriptor.Digest != chart.tagged.descriptor.Digest {
 		err = c.addCosign(ctx, chart.own.descriptor)
 	}
 	return c.found, err

@@ -50,7 +50,8 @@ func (s *skimmer) take(line []byte) {
 	if s.dropped >= 0 && isWithin {
 		return
 	}
-	if s.dropped = -1; !blank {
+	s.dropped = -1
+	if !blank {
 		if key := keyLine.FindSubmatch(line); s.isUnwanted(line, indent, key) {
 			line = key[0][:len(key[1])+len(key[2])+1]
 			s.dropped = len(key[1])

@@ -13,6 +13,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/archive"
 	"ballast.sh/ballast/addons/internal/fault"
+	"ballast.sh/ballast/addons/internal/limit"
 	"ballast.sh/ballast/addons/internal/trust"
 )
 
@@ -79,7 +80,8 @@ func (r *Remote) with(ctx context.Context, chart v1.Chart, secret map[string][]b
 			return err
 		}
 	}
-	if err = work(d); err == nil {
+	err = work(d)
+	if err == nil {
 		return nil
 	}
 	if chart.URL == "" {
@@ -151,11 +153,13 @@ func (d *download) locate(ctx context.Context, use func(location) error) error {
 // republished.
 func (d download) archive(ctx context.Context, at location) (archive.Archive, error) {
 	open := func(ctx context.Context) (archive.Archive, error) {
-		get := d.pull
+		var data []byte
+		var err error
 		if at.address != nil {
-			get = d.getArchive
+			data, err = d.getFile(ctx, at.address, limit.Archive)
+		} else {
+			data, err = d.pull(ctx, at)
 		}
-		data, err := get(ctx, at)
 		if err != nil {
 			return archive.Archive{}, err
 		}

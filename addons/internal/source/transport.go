@@ -39,10 +39,10 @@ func (g authTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	// A registry may name a token service on another host, which gets the credential. The target of a redirect gets none, and may not
 	// name a token service of its own. Only a redirected request has a Response.
-	if request.Response == nil && g.fromCloud {
-		return nil, errors.New("refusing to send the cloud's token to a token service on another host")
-	}
 	if request.Response == nil {
+		if g.fromCloud {
+			return nil, errors.New("refusing to send the cloud's token to a token service on another host")
+		}
 		return g.transport(nil).RoundTrip(request)
 	}
 	if request.Method != http.MethodGet && request.Method != http.MethodHead {

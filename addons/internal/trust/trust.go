@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -103,8 +102,8 @@ func run(ctx context.Context, request Request) (response Response, err error) {
 	}
 	switch {
 	case err != nil:
-		err = fmt.Errorf("running %s, which must be in this program's folder or on PATH: %w", program, cmp.Or(ctx.Err(), err))
-		return response, fault.Temporary(fault.ChartUnavailable, "%w", err)
+		return response, fault.Temporary(fault.ChartUnavailable,
+			"running %s, which must be in this program's folder or on PATH: %w", program, cmp.Or(ctx.Err(), err))
 	case response.Error != "":
 		return response, &fault.Error{
 			Reason: cmp.Or(response.Reason, fault.ChartUnavailable), Temporary: response.Reason == "", Err: errors.New(response.Error),

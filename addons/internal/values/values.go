@@ -45,24 +45,13 @@ func parse(file []byte, toJSON func(yamldoc.Document) ([]byte, error)) (Values, 
 		if err != nil {
 			return nil, err
 		}
-		values, err := decode(data)
-		if err != nil {
-			return nil, err
+		var values Values
+		if json.Unmarshal(data, &values) != nil {
+			return nil, errors.New("it is not a map of keys to values")
 		}
 		Merge(merged, values)
 	}
 	return merged, nil
-}
-
-func decode(data []byte) (Values, error) {
-	var values Values
-	if json.Unmarshal(data, &values) != nil {
-		return nil, errors.New("it is not a map of keys to values")
-	}
-	if values == nil {
-		return Values{}, nil
-	}
-	return values, nil
 }
 
 // Merge lays over on top of base. A null is kept, to remove the chart's default later.

@@ -40,7 +40,8 @@ func (c *Counter) Add(document []byte) error {
 	if err := yaml.Unmarshal(document, &root); err != nil {
 		return err
 	}
-	if c.measure(&root, map[*yaml.Node]int64{}); c.added > most {
+	c.measure(&root, map[*yaml.Node]int64{})
+	if c.added > most {
 		return ErrTooLarge
 	}
 	return nil

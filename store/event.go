@@ -4,6 +4,7 @@ package store
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"ballast.sh/ballast/store/progress"
@@ -79,21 +80,23 @@ const (
 	Observed Type = "Observed"
 )
 
+var bookkeeping = []Type{Started, Intended, Confirmed, Verified, Progressed, Reported, Observed}
+
 // Types lists the types of event that this build writes.
 func Types() []Type {
-	return []Type{
+	shown := []Type{
 		RevisionStarted, SpecChanged, Applied, Adopted, Pruned, Released, HookStarted, HookFinished, HookStopped, Yielded, Reclaimed, Scaled,
 		Repaired, RepairFailed, Drifted, Edited, Suppressed, Contested, Uncontested, TrialStarted, CanaryStarted, CanaryPassed,
 		CheckPassed, CheckFailed, Unverified,
 		Availability, Available, Unavailable, Healthy, Unhealthy, Stalled, Failed, RolledBack, Retried, Suspended, Resumed, Expiring,
 		SignatureVerified, Frozen, Unfrozen, Deferred, Recovered, Bridged, Deleted, Gap,
-		Started, Intended, Confirmed, Verified, Progressed, Reported, Observed,
 	}
+	return append(shown, bookkeeping...)
 }
 
 // Bookkeeping reports whether events of this type are left out of a query unless it asks for them.
 func (t Type) Bookkeeping() bool {
-	return t == Started || t == Intended || t == Confirmed || t == Verified || t == Progressed || t == Reported || t == Observed
+	return slices.Contains(bookkeeping, t)
 }
 
 // EventVersion is that of the fields which the manual shows. It does not follow the format in which events are stored.

@@ -139,7 +139,8 @@ func dropped[T any](items []T, drop func(T) bool) []T {
 
 func foldYields(yields []Yield, e Event) []Yield {
 	for _, next := range e.Memo.Yields {
-		if same := func(y Yield) bool { return y.Object == next.Object && y.Path == next.Path }; slices.ContainsFunc(yields, same) {
+		same := func(y Yield) bool { return y.Object == next.Object && y.Path == next.Path }
+		if slices.ContainsFunc(yields, same) {
 			yields = dropped(yields, same)
 		}
 		if e.Type != Reclaimed {
@@ -149,7 +150,7 @@ func foldYields(yields []Yield, e Event) []Yield {
 	return yields
 }
 
-// scaled follows a yielded field.
+// scaled notes the latest change to each yielded field that an event lists.
 func (s State) scaled(e Event) State {
 	s.Yields = slices.Clone(s.Yields)
 	for _, change := range e.Changes {
@@ -185,7 +186,7 @@ func round(fights []Fight, e Event, path, manager string) []Fight {
 	fight.Rounds++
 	fight.Last = e.Time
 	if fight.Contested {
-		fight.Tries = fight.Tries + 1
+		fight.Tries++
 		fight.Waiting = e.Time
 	}
 	return fights

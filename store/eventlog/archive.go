@@ -96,7 +96,8 @@ func summarise(ctx context.Context, v journal.View) (store.Summary, error) {
 			summary.Gaps++
 		}
 	}
-	for seq := v.Base; ; {
+	seq := v.Base
+	for {
 		next, found := v.SnapshotAfter(seq)
 		if !found {
 			next = v.Last

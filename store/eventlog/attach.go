@@ -53,7 +53,7 @@ func (w *writer) start() (pending *restoration) {
 func (w *writer) ensureFile() error {
 	if w.file != nil {
 		// If the file has been deleted or replaced, there is nothing to set aside.
-		if size, err := w.file.Size(w.path); err == nil {
+		if size, err := w.file.Size(); err == nil {
 			damage := w.knownDamage(size)
 			if damage == nil {
 				return nil
@@ -80,11 +80,12 @@ func (w *writer) ensureFile() error {
 // attach opens the file, or a new one in place of a missing or damaged one, and returns its state.
 func (w *writer) attach() (replayed, error) {
 	state, err := w.load()
-	if errors.Is(err, journal.ErrDamaged) {
+	switch {
+	case errors.Is(err, journal.ErrDamaged):
 		if err := w.setAside(err); err != nil {
 			return replayed{}, err
 		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	case !errors.Is(err, fs.ErrNotExist):
 		return state, err
 	}
 	if err := os.MkdirAll(filepath.Dir(w.path), 0o700); err != nil {
@@ -136,7 +137,7 @@ func (w *writer) open() (replayed, error) {
 
 // useFile makes an open file the log's, and defers a Gap if the file is known to lack events.
 func (w *writer) useFile(file *journal.File, head journal.Head) {
-	size, _ := file.Size(w.path)
+	size, _ := file.Size()
 	w.marked = exists(w.path + unwrittenSuffix)
 	w.openedAt = head.Last
 	w.mu.Lock()

@@ -70,7 +70,8 @@ func withValidValues(e store.Event) store.Event {
 	e.Memo.StatusChanges = valid(e.Memo.StatusChanges)
 	e.Changes = slices.Clone(e.Changes)
 	for i, change := range e.Changes {
-		e.Changes[i].From, e.Changes[i].To = valid(change.From), valid(change.To)
+		e.Changes[i].From = valid(change.From)
+		e.Changes[i].To = valid(change.To)
 	}
 	return e
 }

@@ -94,13 +94,8 @@ func (p part) read(types ...store.Type) (events []store.Event, state *memory) {
 		}
 	}
 	if p.gap != "" {
-		events, state = []store.Event{{
-			Version: store.EventVersion, LogID: p.Last.LogID, Seq: p.Last.Seq, Time: p.Last.Time, Type: store.Gap, Cause: p.gap,
-			Message: "The copy of history in the API server lacks some events.",
-		}}, nil
-		if p.absent && p.before.LogID == "" {
-			events[0].Message, events[0].Cause = "The copy of history in the API server keeps nothing older.", ""
-		}
+		events = []store.Event{p.gapEvent()}
+		state = nil
 	}
 	// The first Gap of a log that started empty has no beginning. In the copy, it begins at the event before it.
 	for i, e := range events {
@@ -109,6 +104,18 @@ func (p part) read(types ...store.Type) (events []store.Event, state *memory) {
 		}
 	}
 	return slices.DeleteFunc(events, func(e store.Event) bool { return e.LogID == p.before.LogID && e.Seq <= p.before.Seq }), state
+}
+
+// gapEvent is the Gap that stands in for a part's events.
+func (p part) gapEvent() store.Event {
+	e := store.Event{Version: store.EventVersion, LogID: p.Last.LogID, Seq: p.Last.Seq, Time: p.Last.Time, Type: store.Gap}
+	if p.absent && p.before.LogID == "" {
+		e.Message = "The copy of history in the API server keeps nothing older."
+		return e
+	}
+	e.Message = "The copy of history in the API server lacks some events."
+	e.Cause = p.gap
+	return e
 }
 
 // Query returns the whole answer as one page. It never waits.

@@ -126,7 +126,7 @@ func FuzzDecodeEvent(f *testing.F) {
 	}
 	f.Add([]byte("12345678a\x00Scaled\x00" + `{"changes":[{"from":null}],"memo":{"record":{},"yields":[{}],"fights":[null]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, value := range [][]byte{data, record.Seal(record.Format, key, data)} {
+		for _, value := range [][]byte{data, record.Seal(key, data)} {
 			entry, err := journal.Decode(key, value)
 			if err != nil {
 				continue

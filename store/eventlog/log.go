@@ -45,7 +45,7 @@ type Options struct {
 	// Restore, if set, is called each time that a file is opened: at the start, and in place of one that is lost or damaged. It may
 	// return a copy of the log, whose newer events are then taken over. has reports whether the file has had an event.
 	Restore func(has func(store.Cursor) bool) *Copy
-	// maxAge does the same by age. Zero means 90 days.
+	// maxAge bounds the file by the age of its events, as MaxBytes does by size. Zero means 90 days.
 	maxAge time.Duration
 }
 

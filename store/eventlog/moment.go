@@ -13,7 +13,8 @@ func momentAt(v journal.View, t time.Time) (store.Moment, error) {
 	if unknown, err := gapAt(v, t); unknown != "" || err != nil {
 		return store.Moment{Unknown: unknown}, err
 	}
-	seq, r := v.Base, v.Span(time.Time{}, t)
+	seq := v.Base
+	r := v.Span(time.Time{}, t)
 	r.Backward = true
 	for entry := range v.Entries(r) {
 		if !entry.Time.After(t) {
@@ -58,12 +59,13 @@ func gapAt(v journal.View, t time.Time) (string, error) {
 
 // hides describes a Gap, if it is one of all addons and covers a time.
 func hides(e store.Event, t time.Time) string {
-	switch since, until := e.Memo.Since, e.Time.Format(time.RFC3339); {
-	case e.Addon != "" || !e.Time.After(t) || since.After(t):
+	since := e.Memo.Since
+	if e.Addon != "" || !e.Time.After(t) || since.After(t) {
 		return ""
-	case since.IsZero():
-		return "the log has a gap until " + until
-	default:
-		return fmt.Sprintf("the log has a gap from %s to %s", since.Format(time.RFC3339), until)
 	}
+	until := e.Time.Format(time.RFC3339)
+	if since.IsZero() {
+		return "the log has a gap until " + until
+	}
+	return fmt.Sprintf("the log has a gap from %s to %s", since.Format(time.RFC3339), until)
 }

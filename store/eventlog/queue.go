@@ -36,7 +36,8 @@ type queue struct {
 
 // push adds an event, and returns the oldest ones if they had to make room.
 func (q *queue) push(next queued) (dropped []queued) {
-	q.events, q.bytes = append(q.events, next), q.bytes+storedSize(next.body)
+	q.events = append(q.events, next)
+	q.bytes += storedSize(next.body)
 	for q.bytes > maxQueueBytes && len(q.events) > 1 {
 		dropped = append(dropped, q.pop())
 	}
@@ -45,7 +46,8 @@ func (q *queue) push(next queued) (dropped []queued) {
 
 func (q *queue) pop() queued {
 	oldest := q.events[0]
-	q.events, q.bytes = q.events[1:], q.bytes-storedSize(oldest.body)
+	q.events = q.events[1:]
+	q.bytes -= storedSize(oldest.body)
 	return oldest
 }
 
@@ -62,7 +64,8 @@ func (q *queue) renumber(logID string, last uint64) uint64 {
 	q.events = slices.Clone(q.events)
 	for i := range q.events {
 		last++
-		q.events[i].event.LogID, q.events[i].event.Seq = logID, last
+		q.events[i].event.LogID = logID
+		q.events[i].event.Seq = last
 	}
 	return last
 }

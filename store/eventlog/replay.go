@@ -27,7 +27,8 @@ func replay(v journal.View, from journal.Snapshot, seq uint64) (replayed, error)
 			return replayed{}, err
 		}
 		r.fold(event)
-		r.time, r.tailBytes = event.Time, r.tailBytes+storedSize(entry.Body)
+		r.time = event.Time
+		r.tailBytes += storedSize(entry.Body)
 	}
 	return r, nil
 }

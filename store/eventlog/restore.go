@@ -152,7 +152,7 @@ func (r *restoration) write(file *journal.File, id string, index int) (err error
 		if !r.known.has(e.Cursor()) {
 			r.state.fold(e)
 			batch.Entries = append(batch.Entries, encodeRestored(e, r.next))
-			r.next = r.next + 1
+			r.next++
 		}
 	}
 	if p.gap != "" && p.before.LogID == "" {

@@ -46,7 +46,7 @@ func (s search) page(ctx context.Context) (store.Page, error) {
 		}
 		if s.AdmitsObject(event) {
 			page.Items = append(page.Items, event)
-			size = size + len(entry.Body)
+			size += len(entry.Body)
 			last.Seq = entry.Seq
 			last.Time = entry.Time
 		}
@@ -86,7 +86,7 @@ func (s *search) first(ctx context.Context, page *store.Page) (uint64, error) {
 			break
 		}
 		from = entry.Seq
-		count = count + 1
+		count++
 	}
 	return from, nil
 }
@@ -113,8 +113,8 @@ func (s search) candidates(ctx context.Context, from uint64, backward bool) iter
 		slices.Reverse(sources)
 	}
 	var name []byte
-	if quoted, err := marshal(s.Object.Name); err == nil && s.Object.Name != "" {
-		name = quoted
+	if s.Object.Name != "" {
+		name, _ = marshal(s.Object.Name) // Any string encodes.
 	}
 	return func(yield func(journal.Entry) bool) {
 		for _, source := range sources {

@@ -72,7 +72,8 @@ func (l *Log) Export(ctx context.Context, o ExportOptions) (segment Segment, mor
 	}
 	// Events may have come since the state was taken. They are left to the next segment.
 	if end := slices.IndexFunc(events, state.endsWith); end >= 0 {
-		if segment = pack(after, events[:end+1], &state); len(segment.Data) <= maxSegmentBytes {
+		segment = pack(after, events[:end+1], &state)
+		if len(segment.Data) <= maxSegmentBytes {
 			return segment, page.More || end+1 < len(events), nil
 		}
 	}
@@ -139,7 +140,8 @@ func pack(after store.Cursor, events []store.Event, state *memory) Segment {
 		_ = state.writeJSON(zipper)
 	}
 	_ = zipper.Close()
-	segment.Data, segment.Checksum = data.Bytes(), crc32.ChecksumIEEE(data.Bytes())
+	segment.Data = data.Bytes()
+	segment.Checksum = crc32.ChecksumIEEE(segment.Data)
 	return segment
 }
 

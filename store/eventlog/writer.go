@@ -193,7 +193,7 @@ func (w *writer) appendBatch(batch journal.Batch, events []queued, bytes int, st
 
 // committed releases a batch, and logs the deferred Gap unless still more was dropped meanwhile.
 func (w *writer) committed(events []queued, gapDeferred bool) {
-	size, _ := w.file.Size(w.path)
+	size, _ := w.file.Size()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.bytes = size

@@ -18,7 +18,7 @@ func Check(path string, wholeBytes int64) error {
 	}
 	defer func() { _ = file.Close() }()
 	return file.View(func(v View) error {
-		size, err := file.Size(path)
+		size, err := file.Size()
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,8 @@ func (v View) checkEnds() error {
 	events, cursor := bucket(v.tx, eventsBucket), bucket(v.tx, indexBucket).Cursor()
 	for key, _ := cursor.Last(); key != nil; {
 		prefix := indexPrefix(indexed(events, key).Addon)
-		if key, _ = seekBack(cursor, prefix); bytes.Compare(key, prefix) >= 0 {
+		key, _ = seekBack(cursor, prefix)
+		if bytes.Compare(key, prefix) >= 0 {
 			return damage("the index is out of order")
 		}
 	}

@@ -41,7 +41,7 @@ func decodeTime(data []byte) time.Time {
 // Encode returns the entry's key and value.
 func (e Entry) Encode() (key, value []byte) {
 	key = seqKey(e.Seq)
-	return key, record.Seal(record.Format, key, encodeTime(e.Time), []byte(e.Addon), nul, []byte(e.Type), nul, e.Body)
+	return key, record.Seal(key, encodeTime(e.Time), []byte(e.Addon), nul, []byte(e.Type), nul, e.Body)
 }
 
 // Decode is the reverse of Encode.

@@ -151,7 +151,8 @@ func (f *File) Close() error {
 }
 
 // Size returns the file's length, or fs.ErrNotExist if its name no longer leads to it.
-func (f *File) Size(path string) (int64, error) {
+func (f *File) Size() (int64, error) {
+	path := f.raw.Name()
 	info, err := os.Stat(path)
 	if err != nil {
 		return 0, err

@@ -52,7 +52,7 @@ func putHead(tx *bolt.Tx, head Head) error {
 	if err != nil {
 		return err
 	}
-	return bucket(tx, metaBucket).Put(headKey, record.Seal(record.Format, headKey, payload))
+	return bucket(tx, metaBucket).Put(headKey, record.Seal(headKey, payload))
 }
 
 func bucket(tx *bolt.Tx, name []byte) *bolt.Bucket {

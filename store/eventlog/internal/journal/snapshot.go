@@ -33,7 +33,7 @@ func putSnapshot(tx *bolt.Tx, s Snapshot) error {
 	parts := [][]byte{binary.BigEndian.AppendUint64(encodeTime(s.Time), uint64(len(s.Body)))}
 	for i, part := range slices.AppendSeq(parts, slices.Chunk(s.Body, partBytes)) {
 		key := partKey(s.Seq, uint32(i))
-		if err := b.Put(key, record.Seal(record.Format, key, part)); err != nil {
+		if err := b.Put(key, record.Seal(key, part)); err != nil {
 			return err
 		}
 	}
@@ -73,7 +73,8 @@ func (v View) SnapshotAfter(seq uint64) (next uint64, found bool) {
 	if key == nil {
 		return 0, false
 	}
-	if next = binary.BigEndian.Uint64(key); next <= seq || next > v.Last {
+	next = binary.BigEndian.Uint64(key)
+	if next <= seq || next > v.Last {
 		panic(damage("snapshot %d is out of order", next))
 	}
 	return next, true

@@ -47,8 +47,10 @@ func (v View) Entries(r Range) iter.Seq[Entry] {
 	events := bucket(v.tx, eventsBucket)
 	return func(yield func(Entry) bool) {
 		if r.Addons == nil {
-			for w := newWalker(events, nil, r); w.key != nil && yield(mustDecode(w.key, w.value)); {
-				w.advance()
+			for w := newWalker(events, nil, r); w.key != nil; w.advance() {
+				if !yield(mustDecode(w.key, w.value)) {
+					return
+				}
 			}
 			return
 		}
@@ -56,7 +58,10 @@ func (v View) Entries(r Range) iter.Seq[Entry] {
 		for _, addon := range r.Addons {
 			walkers = append(walkers, newWalker(bucket(v.tx, indexBucket), indexPrefix(addon), r))
 		}
-		for w := nextWalker(walkers); w != nil && yield(indexed(events, w.key)); w = nextWalker(walkers) {
+		for w := nextWalker(walkers); w != nil; w = nextWalker(walkers) {
+			if !yield(indexed(events, w.key)) {
+				return
+			}
 			w.advance()
 		}
 	}

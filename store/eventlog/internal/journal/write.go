@@ -44,10 +44,11 @@ func (f *File) Trim(base Snapshot) error {
 	return f.update(func(v *View) error {
 		var events, index [][]byte
 		for entry := range v.Entries(Range{To: base.Seq}) {
-			events, index = append(events, seqKey(entry.Seq)), append(index, indexKey(entry.Addon, entry.Seq))
+			events = append(events, seqKey(entry.Seq))
+			index = append(index, indexKey(entry.Addon, entry.Seq))
 		}
 		v.Base = base.Seq
-		v.Count = v.Count - int64(len(events))
+		v.Count -= int64(len(events))
 		return errors.Join(
 			deleteKeys(bucket(v.tx, eventsBucket), events),
 			deleteKeys(bucket(v.tx, indexBucket), index),

@@ -62,7 +62,8 @@ func child(path string) int {
 func watchHeap() {
 	var stats runtime.MemStats
 	for range time.Tick(50 * time.Millisecond) {
-		if runtime.ReadMemStats(&stats); stats.HeapAlloc > maxHeapBytes {
+		runtime.ReadMemStats(&stats)
+		if stats.HeapAlloc > maxHeapBytes {
 			panic("its pages refer to each other in a cycle")
 		}
 	}
@@ -79,7 +80,8 @@ func Check(ctx context.Context, path string, wholeBytes int64) error {
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Env = append(os.Environ(), "GOTRACEBACK=none", pathVariable+"="+path, fmt.Sprint(wholeVariable, "=", wholeBytes))
 	cmd.Stderr = &stderr
-	if err = cmd.Run(); err == nil {
+	err = cmd.Run()
+	if err == nil {
 		return nil
 	}
 	said, _, _ := strings.Cut(stderr.String(), "\n")

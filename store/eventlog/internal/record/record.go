@@ -24,7 +24,7 @@ var (
 )
 
 // Seal frames a payload. The checksum covers the key, so a record in the wrong place is noticed too.
-func Seal(format byte, key []byte, payload ...[]byte) []byte {
+func Seal(key []byte, payload ...[]byte) []byte {
 	size := frameBytes
 	for _, part := range payload {
 		size += len(part)
@@ -33,7 +33,7 @@ func Seal(format byte, key []byte, payload ...[]byte) []byte {
 	for _, part := range payload {
 		value = append(value, part...)
 	}
-	value[0] = format
+	value[0] = Format
 	binary.BigEndian.PutUint32(value[1:], checksum(key, value))
 	return value
 }

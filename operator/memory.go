@@ -30,7 +30,8 @@ func manageMemory(ctx context.Context) {
 		releaseZeros(padding)
 		defer runtime.KeepAlive(padding)
 	}
-	sample, wasBusy := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}, false
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	wasBusy := false
 	var last uint64
 	wait.UntilWithContext(ctx, func(context.Context) {
 		metrics.Read(sample)

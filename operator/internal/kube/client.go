@@ -101,9 +101,17 @@ func (c *Client) do(ctx context.Context, verb string, id object.ID, build func(*
 	return result.Raw()
 }
 
-func (c *Client) write(ctx context.Context, verb string, id object.ID, contentType string, body []byte, params ...string) (*object.Live, error) {
+// write sends a whole object: with POST to create it, with PUT to replace it, or with PATCH to apply it. params are names and values in turn.
+func (c *Client) write(ctx context.Context, verb string, id object.ID, body field.Tree, params ...string) (*object.Live, error) {
+	contentType := "application/json"
+	switch verb {
+	case http.MethodPost:
+		id.Name = ""
+	case http.MethodPatch:
+		contentType = string(types.ApplyPatchType)
+	}
 	data, err := c.do(ctx, verb, id, func(request *rest.Request) {
-		request.SetHeader("Content-Type", contentType).Param("fieldManager", field.Manager).Body(body)
+		request.SetHeader("Content-Type", contentType).Param("fieldManager", field.Manager).Body(field.JSON(body))
 		for i := 0; i < len(params); i += 2 {
 			request.Param(params[i], params[i+1])
 		}
@@ -171,23 +179,22 @@ func (c *Client) List(ctx context.Context, kind object.ID, labelSelector string)
 
 // Apply is a server-side apply, with force.
 func (c *Client) Apply(ctx context.Context, id object.ID, body field.Tree) (*object.Live, error) {
-	return c.write(ctx, http.MethodPatch, id, string(types.ApplyPatchType), field.JSON(body), "force", "true")
+	return c.write(ctx, http.MethodPatch, id, body, "force", "true")
 }
 
 // DryRunApply is a dry run of Apply.
 func (c *Client) DryRunApply(ctx context.Context, id object.ID, body field.Tree) (*object.Live, error) {
-	return c.write(ctx, http.MethodPatch, id, string(types.ApplyPatchType), field.JSON(body), "force", "true", "dryRun", metav1.DryRunAll)
+	return c.write(ctx, http.MethodPatch, id, body, "force", "true", "dryRun", metav1.DryRunAll)
 }
 
 // DryRunReplace is a dry run of replacing the whole object.
 func (c *Client) DryRunReplace(ctx context.Context, id object.ID, body field.Tree) (*object.Live, error) {
-	return c.write(ctx, http.MethodPut, id, "application/json", field.JSON(body), "dryRun", metav1.DryRunAll)
+	return c.write(ctx, http.MethodPut, id, body, "dryRun", metav1.DryRunAll)
 }
 
 // DryRunCreate is a dry run of Create.
 func (c *Client) DryRunCreate(ctx context.Context, id object.ID, body field.Tree) error {
-	id.Name = ""
-	_, err := c.write(ctx, http.MethodPost, id, "application/json", field.JSON(body), "dryRun", metav1.DryRunAll)
+	_, err := c.write(ctx, http.MethodPost, id, body, "dryRun", metav1.DryRunAll)
 	return err
 }
 
@@ -196,13 +203,11 @@ var unknownField = regexp.MustCompile(`unknown field "([^"]*)"`)
 
 // UnknownFields asks which of a body's fields the server does not know. It names none before Kubernetes 1.25.
 func (c *Client) UnknownFields(ctx context.Context, id object.ID, body field.Tree) (fields []string, err error) {
-	id.Name = ""
-	_, err = c.write(ctx, http.MethodPost, id, "application/json", field.JSON(body),
-		"dryRun", metav1.DryRunAll, "fieldValidation", metav1.FieldValidationStrict)
+	_, err = c.write(ctx, http.MethodPost, id, body, "dryRun", metav1.DryRunAll, "fieldValidation", metav1.FieldValidationStrict)
+	if apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		return nil, nil // The server has no word on the fields.
+	}
 	if !apierrors.IsBadRequest(err) {
-		if apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
-			return nil, nil // The server has no word on the fields.
-		}
 		return nil, err
 	}
 	for _, match := range unknownField.FindAllStringSubmatch(err.Error(), -1) {

@@ -20,9 +20,12 @@ var bareTag = regexp.MustCompile(`^\d+\.\d+`)
 func (w *desiredSpec) since(last record) tree {
 	changes := tree{}
 	for path, value := range last.Spec {
-		if _, asked := w.Spec[path]; !asked && w.retained[path] {
+		if _, asked := w.Spec[path]; asked {
+			continue
+		}
+		if w.retained[path] {
 			w.Spec[path] = value
-		} else if !asked {
+		} else {
 			changes[path] = nil
 		}
 	}
@@ -37,7 +40,8 @@ func (w *desiredSpec) since(last record) tree {
 // takeOver returns the changes to an addon that already runs. What runs wins over a spec that the
 // old operator has installed, so that no pod restarts. A spec that it has not installed yet is carried out.
 func (l Link) takeOver(w desiredSpec, spec tree) (changes tree, kept []string) {
-	changes, defaults := tree{}, l.defaults()
+	changes = tree{}
+	defaults := l.defaults()
 	for _, path := range slices.Sorted(maps.Keys(w.Spec)) {
 		asked, running := w.Spec[path], effective(spec, defaults, path)
 		switch {

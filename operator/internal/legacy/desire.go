@@ -66,7 +66,8 @@ func (l Link) Desire(in Inputs) (Desired, error) {
 	runs := l.Addon != nil || in.Running != nil
 	if last.Version == 0 && runs {
 		changes, d.Kept = l.takeOver(w, spec)
-		last.Retry, last.Tolerations = w.Retry, l.toleratedAlready(w)
+		last.Retry = w.Retry
+		last.Tolerations = l.toleratedAlready(w)
 	}
 	before := valuesOf(spec)
 	l.change(spec, changes, w, last, in.Replicas)

@@ -102,7 +102,8 @@ func (w *desiredSpec) addVersion(version string, kind Type) error {
 		path = "chart.version"
 	}
 	w.retained[path] = true
-	if version = strings.TrimSpace(version); version == "" {
+	version = strings.TrimSpace(version)
+	if version == "" {
 		return nil
 	}
 	if !versionPattern.MatchString(version) {

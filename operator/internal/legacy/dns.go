@@ -36,7 +36,8 @@ func (w *desiredSpec) addDNS(l Link) error {
 		delete(w.given, extraConfig)
 	}
 	w.tolerate(autoscaler+"tolerations", l.Driver.Tolerations)
-	w.retained[autoscalerEnabled], w.retained[autoscalerTag] = true, true
+	w.retained[autoscalerEnabled] = true
+	w.retained[autoscalerTag] = true
 	if l.Autoscaler != nil && !l.Autoscaler.Deleting() {
 		if err := w.add(*l.Autoscaler, builtins[typeDNSAutoscaler], nil); err != nil {
 			return fmt.Errorf("legacy Addon %s: %w", l.Autoscaler.Name, err)
@@ -83,7 +84,8 @@ func (w *desiredSpec) withDNS(changes, spec tree, replicas *int32) {
 	}
 	for _, param := range dnsAutoscalerParams {
 		if path := values + param.Path; changes[path] != nil && w.given[path] != "" && !same(changes[path], get(spec, path)) {
-			changes[autoscalerEnabled], changes[autoscaler+"ladder"] = true, nil
+			changes[autoscalerEnabled] = true
+			changes[autoscaler+"ladder"] = nil
 		}
 	}
 	if same(changes[autoscalerEnabled], false) {

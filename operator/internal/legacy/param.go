@@ -83,7 +83,8 @@ var kinds = map[string]func(text string) (value any, valid bool){
 
 // read returns a param's value, or nil if it has none. It is given if it is not the default.
 func (p Param) read(name, text string, config map[string][]byte) (value any, given bool, err error) {
-	encoded, source := p.Base64 || strings.HasPrefix(name, "base64Enc"), "param "+name
+	encoded := p.Base64 || strings.HasPrefix(name, "base64Enc")
+	source := "param " + name
 	switch {
 	case text != "" && encoded:
 		text, err = decode(text)

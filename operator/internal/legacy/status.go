@@ -88,9 +88,11 @@ func (l Link) Status(a Addon, secretVersion string, fault error) Status {
 	s := Status{Phase: Installed, Healthy: progress == Ready, Message: message, ObservedGeneration: a.Generation}
 	switch {
 	case fault != nil:
-		s.Phase, s.Message = InstallError, fault.Error()
+		s.Phase = InstallError
+		s.Message = fault.Error()
 	case progress == Stalled:
-		s.Phase, s.Message = InstallError, message+l.kindOf(a).paramsIn(message)
+		s.Phase = InstallError
+		s.Message += l.kindOf(a).paramsIn(message)
 	case progress == Working && a.installed() && !a.Deleting():
 		return a.Status // taking an addon over must not set off the alerts that read this
 	case progress == Working:
@@ -114,8 +116,9 @@ func (s Status) uninstalling() Status {
 	return s
 }
 
-// Postponed returns what a member should say while the cluster's upgrade holds a change back.
-func (l Link) Postponed(a Addon) Status {
+// Postponed returns what the driver should say while the cluster's upgrade holds a change back.
+func (l Link) Postponed() Status {
+	a := l.Driver
 	progress, _ := ProgressOf(l.Addon, "")
 	s := Status{Phase: Installing, Healthy: progress == Ready, ObservedGeneration: a.Generation,
 		Message: "waiting while key upgrading of ConfigMap default/pmk is true"}

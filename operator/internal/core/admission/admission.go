@@ -17,7 +17,7 @@ import (
 
 // PodOf returns a pod as the controller of a live workload would make it from a manifest of that workload.
 func PodOf(workload *object.Live, manifest field.Tree) field.Tree {
-	pod, _ := field.Decode(field.JSON(field.At[field.Tree](manifest, "spec", "template"))) // It has just been encoded.
+	pod := field.TreeOf(field.At[field.Tree](manifest, "spec", "template"))
 	// Policies tell pods apart by the kind of their controller, and some refuse a pod that has none.
 	owner := field.Tree{"apiVersion": workload.APIVersion, "kind": workload.Kind, "name": workload.Name, "uid": workload.UID, "controller": true}
 	if workload.Kind == "Deployment" {

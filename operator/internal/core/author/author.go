@@ -41,11 +41,6 @@ func bounded(a store.Author) store.Author {
 	return store.Author{Actor: cut(a.Actor, longestName), Reason: cut(a.Reason, LongestReason), Commit: cut(a.Commit, longestName)}
 }
 
-func treeOf(addon *v1.Addon) field.Tree {
-	tree, _ := field.Decode(field.JSON(addon)) // It was just encoded.
-	return tree
-}
-
 func annotation(name string) field.Path { return field.Named("metadata", "annotations", name) }
 
 // owner returns the entry that last wrote a field, or zero.
@@ -66,7 +61,7 @@ func OfRequest(addon *v1.Addon, name string) store.Author {
 			return claim
 		}
 	}
-	return bounded(store.Author{Actor: owner(treeOf(addon), annotation(name)).Manager})
+	return bounded(store.Author{Actor: owner(field.TreeOf(addon), annotation(name)).Manager})
 }
 
 // OfCommand returns the actor and the reason that an addonctl command has left in an object's annotations.
@@ -79,20 +74,20 @@ func OfCommand(annotations map[string]string) store.Author {
 
 // OfSuspension returns who has suspended an Addon, or resumed it. A removal leaves no field manager.
 func OfSuspension(addon *v1.Addon) store.Author {
-	tree := treeOf(addon)
+	tree := field.TreeOf(addon)
 	if addon.Spec.Suspend {
-		return withClaims(tree, owner(tree, field.Named("spec", "suspend")).Manager, Claims(tree))
+		return withClaims(tree, owner(tree, field.Named("spec", "suspend")).Manager, claimsOf(tree))
 	}
 	claimed, _ := time.Parse(time.RFC3339, owner(tree, annotation(RequestAnnotation)).Time)
-	if was := meta.FindStatusCondition(addon.Status.Conditions, v1.ConditionSuspended); !addon.Suspended() && was != nil &&
-		claimed.Before(was.LastTransitionTime.Time) {
+	was := meta.FindStatusCondition(addon.Status.Conditions, v1.ConditionSuspended)
+	if !addon.Suspended() && was != nil && claimed.Before(was.LastTransitionTime.Time) {
 		return store.Author{} // The claim is that of an earlier resume.
 	}
 	return OfRequest(addon, v1.SuspendAnnotation)
 }
 
-// Claims returns the reason and the commit that an object's annotations give.
-func Claims(tree field.Tree) store.Author {
+// claimsOf returns the reason and the commit that an object's annotations give.
+func claimsOf(tree field.Tree) store.Author {
 	notes := field.Labels(tree, "metadata", "annotations")
 	return bounded(store.Author{Reason: notes[CauseAnnotation], Commit: notes[CommitAnnotation]})
 }
@@ -100,7 +95,7 @@ func Claims(tree field.Tree) store.Author {
 // withClaims returns a manager as the author, with the reason and the commit from the object's annotations. It leaves out an
 // annotation that is unchanged since the earlier change, unless the same manager owns it.
 func withClaims(tree field.Tree, manager string, earlier store.Author) store.Author {
-	a := Claims(tree)
+	a := claimsOf(tree)
 	if a.Reason != "" && a.Reason == earlier.Reason && owner(tree, annotation(CauseAnnotation)).Manager != manager {
 		a.Reason = ""
 	}
@@ -120,7 +115,7 @@ type Earlier struct {
 
 // OfSpec returns who changed an Addon's spec, and the claims to compare the next change with.
 func OfSpec(addon *v1.Addon, earlier Earlier) (author, claims store.Author) {
-	tree := treeOf(addon)
+	tree := field.TreeOf(addon)
 	spec, _ := field.Decode(earlier.Spec) // With none, every field is new.
 	old, next := field.Tree{"spec": spec}, field.Tree{"spec": tree["spec"]}
 	return ofWriter(tree, earlier, func(o field.Owner) bool { return len(field.Compare(old, next, o.Fields())) > 0 })
@@ -128,7 +123,7 @@ func OfSpec(addon *v1.Addon, earlier Earlier) (author, claims store.Author) {
 
 // OfFields is OfSpec for when only the paths that have changed are known, such as .spec.drift.
 func OfFields(addon *v1.Addon, paths []string, earlier Earlier) (author, claims store.Author) {
-	tree := treeOf(addon)
+	tree := field.TreeOf(addon)
 	return ofWriter(tree, earlier, func(o field.Owner) bool {
 		return slices.ContainsFunc(paths, func(text string) bool {
 			path, err := field.Parse(text)
@@ -144,7 +139,7 @@ func ofWriter(tree field.Tree, earlier Earlier, ownsChange func(field.Owner) boo
 		since := metav1.NewTime(earlier.Created).UTC().Format(time.RFC3339)
 		writer = latest(tree, func(o field.Owner) bool { return o.Time > since && field.At[any](o.Entry, "fieldsV1", "f:spec") != nil })
 	}
-	return withClaims(tree, writer, earlier.Claims), Claims(tree)
+	return withClaims(tree, writer, earlier.Claims), claimsOf(tree)
 }
 
 // OfSource returns who last wrote a Secret or a ConfigMap of an Addon. The reason and the commit are the source's own, unless the same
@@ -155,9 +150,9 @@ func OfSource(tree field.Tree, addon *v1.Addon, earlier store.Author) store.Auth
 			return field.At[any](o.Entry, "fieldsV1", key) != nil
 		})
 	})
-	by := withClaims(tree, writer, Claims(tree))
-	addonTree := treeOf(addon)
-	claims := Claims(addonTree)
+	by := withClaims(tree, writer, claimsOf(tree))
+	addonTree := field.TreeOf(addon)
+	claims := claimsOf(addonTree)
 	// A rollout sets or clears the reason each time, so its reason counts even if it is the same as before.
 	isNewReason := claims.Reason != earlier.Reason || writer == names.RolloutManager
 	if isNewReason && owner(addonTree, annotation(CauseAnnotation)).Manager == writer {

@@ -24,9 +24,8 @@ type Set struct {
 // FromChart reads the annotations of a render's objects, and adds what a chart for cluster DNS gets without any.
 func FromChart(objects []object.Manifest) (s Set, err error) {
 	for _, manifest := range objects {
-		if !slices.ContainsFunc([]string{v1.ChecksAnnotation, v1.TrialAnnotation, v1.SoakAnnotation}, func(key string) bool {
-			return bytes.Contains(manifest.JSON, []byte(key))
-		}) {
+		mentions := func(key string) bool { return bytes.Contains(manifest.JSON, []byte(key)) }
+		if !mentions(v1.ChecksAnnotation) && !mentions(v1.TrialAnnotation) && !mentions(v1.SoakAnnotation) {
 			continue
 		}
 		if key, err := s.read(manifest); err != nil {
@@ -51,11 +50,11 @@ func (e *AnnotationError) Error() string {
 func (s *Set) read(manifest object.Manifest) (badKey string, err error) {
 	annotations := field.Labels(manifest.Tree(), "metadata", "annotations")
 	var checks []v1.Check
-	if err = yaml.UnmarshalStrict([]byte(annotations[v1.ChecksAnnotation]), &checks); err == nil {
-		s.Checks = append(s.Checks, checks...)
-		err = Validate(s.Checks)
+	if err := yaml.UnmarshalStrict([]byte(annotations[v1.ChecksAnnotation]), &checks); err != nil {
+		return v1.ChecksAnnotation, err
 	}
-	if err != nil {
+	s.Checks = append(s.Checks, checks...)
+	if err := Validate(s.Checks); err != nil {
 		return v1.ChecksAnnotation, err
 	}
 	switch text := annotations[v1.TrialAnnotation]; {
@@ -77,7 +76,8 @@ func (s *Set) read(manifest object.Manifest) (badKey string, err error) {
 // With returns the chart's set with the spec's checks, trial and soak merged over it. It ignores invalid checks in the spec.
 func (s Set) With(spec *v1.AddonSpec) Set {
 	own := slices.DeleteFunc(slices.Clone(spec.Checks), func(c v1.Check) bool { return validate(c) != nil })
-	s.Checks = slices.DeleteFunc(append(notNamedIn(own, s.Checks), own...), func(c v1.Check) bool { return c.Skip || isSkippedWithCluster(spec, c) })
+	charts := slices.DeleteFunc(slices.Clone(s.Checks), func(c v1.Check) bool { return named(own, c.Name) })
+	s.Checks = slices.DeleteFunc(append(charts, own...), func(c v1.Check) bool { return c.Skip || isSkippedWithCluster(spec, c) })
 	if spec.Trial != nil {
 		s.Trial = spec.Trial
 	}
@@ -94,10 +94,6 @@ func Skips(spec *v1.AddonSpec, name string) bool {
 
 func isSkippedWithCluster(spec *v1.AddonSpec, c v1.Check) bool {
 	return c.Name == dnsServerCheck && Skips(spec, v1.ClusterChecks)
-}
-
-func notNamedIn(spec, checks []v1.Check) []v1.Check {
-	return slices.DeleteFunc(slices.Clone(checks), func(c v1.Check) bool { return named(spec, c.Name) })
 }
 
 func named(checks []v1.Check, name string) bool {

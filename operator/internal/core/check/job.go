@@ -20,7 +20,8 @@ const keepJob = time.Hour
 // JobFor returns the Job of a job check. It has a deadline and a TTL.
 func JobFor(c *v1.JobCheck, id object.ID, timeout time.Duration) object.Manifest {
 	job := batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: id.Name, Namespace: id.Namespace}}
-	job.Spec.BackoffLimit, job.Spec.TTLSecondsAfterFinished = new(int32(0)), new(int32(keepJob.Seconds()))
+	job.Spec.BackoffLimit = new(int32(0))
+	job.Spec.TTLSecondsAfterFinished = new(int32(keepJob.Seconds()))
 	job.Spec.ActiveDeadlineSeconds = new(max(1, int64(timeout.Seconds())))
 	spec := RestrictedPod(corev1.Container{Name: "check", Image: c.Image, Command: c.Command})
 	spec.RestartPolicy = corev1.RestartPolicyNever

@@ -51,7 +51,7 @@ func (s Source) Probes() (probes []Probe) {
 		p := s.probe(c)
 		if i, same := digests[p.Digest]; same {
 			probes[i].Inherited = true
-		} else if !named(s.Spec.Checks, c.Name) && !isSkippedWithCluster(s.Spec, c) && c.HelmTests == nil && fits(c, s.Objects, s.Namespace) == nil {
+		} else if s.outlivesRevision(c) {
 			p.Inherited = true
 			p.Dropped = true
 			p.Revision = s.Revision
@@ -66,6 +66,14 @@ func (s Source) Probes() (probes []Probe) {
 		}
 	}
 	return all
+}
+
+// outlivesRevision reports whether a check that only the last healthy revision had is still asked.
+func (s Source) outlivesRevision(c v1.Check) bool {
+	if named(s.Spec.Checks, c.Name) || isSkippedWithCluster(s.Spec, c) || c.HelmTests != nil {
+		return false
+	}
+	return fits(c, s.Objects, s.Namespace) == nil
 }
 
 func (s Source) probe(c v1.Check) Probe {
@@ -118,7 +126,13 @@ func Title(status v1.CheckStatus) string {
 	if status.Revision != 0 {
 		title += fmt.Sprintf(" of revision %d", status.Revision)
 	}
-	return title + map[v1.CheckTarget]string{v1.TargetPods: " (pods)", v1.TargetService: " (Service)"}[status.Target]
+	switch status.Target {
+	case v1.TargetPods:
+		title += " (pods)"
+	case v1.TargetService:
+		title += " (Service)"
+	}
+	return title
 }
 
 // Describe is a status's title, with its message if it has one.

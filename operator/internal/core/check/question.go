@@ -68,7 +68,8 @@ func (p Probe) ports(service corev1.Service) (ports []corev1.ServicePort, err er
 		return nil, fmt.Errorf("Service %s selects no pods, so it is not the addon that answers there", service.Name)
 	}
 	for _, port := range service.Spec.Ports {
-		switch port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP); {
+		port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
+		switch {
 		case p.DNS != nil && port.Port == cmp.Or(p.DNS.Port, 53) && port.Protocol != corev1.ProtocolSCTP:
 			ports = append(ports, port)
 		case p.HTTP != nil && port.Port == cmp.Or(p.HTTP.Port, port.Port) && port.Protocol == corev1.ProtocolTCP:

@@ -43,13 +43,18 @@ func Validate(checks []v1.Check) error {
 }
 
 func validate(c v1.Check) error {
-	kinds := []bool{c.DNS != nil, c.HTTP != nil, c.API != nil, c.Lease != nil, c.Job != nil, c.HelmTests != nil}
-	switch first := slices.Index(kinds, true); {
+	kinds := 0
+	for _, isSet := range []bool{c.DNS != nil, c.HTTP != nil, c.API != nil, c.Lease != nil, c.Job != nil, c.HelmTests != nil} {
+		if isSet {
+			kinds++
+		}
+	}
+	switch {
 	case !checkName.MatchString(c.Name) || len(c.Name) > 300:
 		return errors.New("a name is made of up to 300 letters, digits, dots, dashes and underscores")
 	case c.Skip:
 		return nil
-	case first < 0 || slices.Contains(kinds[first+1:], true):
+	case kinds != 1:
 		return errors.New("it needs exactly one of dns, http, api, lease, job and helmTests, or skip")
 	case c.Required && c.Optional:
 		return errors.New("it cannot be both required and optional")
@@ -144,8 +149,7 @@ func sharesNode(workload object.Manifest) string {
 
 func fits(c v1.Check, objects []object.Manifest, namespace string) error {
 	if c.API != nil {
-		group, version, _ := strings.Cut(c.API.APIVersion, "/")
-		if !slices.ContainsFunc(objects, func(m object.Manifest) bool { return m.Kind == "APIService" && m.Name == version+"."+group }) {
+		if !slices.ContainsFunc(objects, func(m object.Manifest) bool { return m.IsAPIServiceOf(c.API.APIVersion) }) {
 			return fmt.Errorf("the addon has no APIService for %q", c.API.APIVersion)
 		}
 	}

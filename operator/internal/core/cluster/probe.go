@@ -52,14 +52,10 @@ func (p Prober) Service(addon, run string) object.Manifest {
 	return object.Manifest{ID: object.Core("Service", p.Namespace, name), JSON: field.JSON(service)}
 }
 
-// PodID names the pod by its Service's UID, since it is told that Service's address.
-func PodID(service *object.Live) object.ID {
-	return object.Core("Pod", service.Namespace, names.Temporary("ballast", "probe", service.UID))
-}
-
 // Pod returns the pod behind a probe's Service.
 func (p Prober) Pod(service *object.Live, where Placement) object.Manifest {
-	id := PodID(service)
+	// The pod is named by the Service's UID, since it is told that Service's address.
+	id := object.Core("Pod", service.Namespace, names.Temporary("ballast", "probe", service.UID))
 	address := net.JoinHostPort(field.At[string](service.Tree(), "spec", "clusterIP"), strconv.Itoa(networkPort))
 	pod := corev1.Pod{ObjectMeta: p.metadata(id.Name, service.Name)}
 	pod.Spec = check.RestrictedPod(p.container(Network, networkPort, address), p.container(DNS, dnsPort))

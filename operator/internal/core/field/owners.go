@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -18,6 +19,9 @@ const (
 	// Unknown stands for a writer that left no trace, as a removal does.
 	Unknown = "unknown"
 )
+
+// IsKubectl reports whether a manager is one of kubectl's, and so most likely a person.
+func IsKubectl(manager string) bool { return strings.HasPrefix(manager, "kubectl") }
 
 // Owner is one managedFields entry.
 type Owner struct {
@@ -76,6 +80,9 @@ func (o Owner) Ours() bool { return o.Manager == Manager }
 // Rival reports whether the entry is someone else's.
 func (o Owner) Rival() bool { return o.Manager != Manager && o.Manager != Handover }
 
+// DirectRival reports whether the entry is someone else's, from a write to the object itself and not to a subresource.
+func (o Owner) DirectRival() bool { return o.Rival() && o.Subresource == "" }
+
 // Applied reports whether the entry comes from a server-side apply.
 func (o Owner) Applied() bool { return o.Operation == string(metav1.ManagedFieldsOperationApply) }
 
@@ -102,8 +109,8 @@ func (owners Owners) Fields(choose func(Owner) bool) *fieldpath.Set {
 func (owners Owners) All() *fieldpath.Set { return owners.Fields(func(Owner) bool { return true }) }
 
 // Writers returns a function that names the other manager that most recently wrote anything at or under a path.
-func (owners Owners) Writers(tree Tree) func(Path) (manager string, known bool) {
-	rivals := slices.DeleteFunc(slices.Clone(owners), func(o Owner) bool { return !o.Rival() })
+func Writers(tree Tree) func(Path) (manager string, known bool) {
+	rivals := slices.DeleteFunc(OwnersOf(tree), func(o Owner) bool { return !o.Rival() })
 	slices.SortStableFunc(rivals, func(a, b Owner) int { return cmp.Compare(a.Time, b.Time) })
 	sets := make([]*fieldpath.Set, len(rivals))
 	for i, rival := range rivals {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -156,7 +157,8 @@ func (p *parser) name() (name string, quoted bool, err error) {
 		err := json.Unmarshal([]byte(text), &name)
 		return name, true, err
 	}
-	if name = p.take(plainName); name == "" {
+	name = p.take(plainName)
+	if name == "" {
 		return "", false, errors.New("want a key, bare or in double quotes")
 	}
 	return name, false, nil
@@ -181,4 +183,9 @@ func (p *parser) literal() (value.Value, error) {
 // Within reports whether path is outer, or lies under it.
 func Within(path, outer Path) bool {
 	return len(path) >= len(outer) && path[:len(outer)].Equals(outer)
+}
+
+// WithinAny reports whether path is one of outers, or lies under one.
+func WithinAny(path Path, outers []Path) bool {
+	return slices.ContainsFunc(outers, func(outer Path) bool { return Within(path, outer) })
 }

@@ -33,6 +33,12 @@ func JSON(node any) []byte {
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
+// TreeOf returns a struct or a map as a tree that shares nothing with it.
+func TreeOf(value any) Tree {
+	tree, _ := Decode(JSON(value)) // It has just been encoded.
+	return tree
+}
+
 // At returns the value under the given map keys, or zero if there is none of that type.
 func At[T any](node any, names ...string) T {
 	for _, name := range names {

@@ -55,7 +55,7 @@ func Moves(from, to field.Tree) (moves []Move) {
 	before := entriesOf(from, nil)
 	after := entriesOf(to, before)
 	differences := slices.DeleteFunc(compare(from, to, slices.Concat(before, after)), func(d field.Difference) bool {
-		return slices.ContainsFunc(bookkeeping, func(outer field.Path) bool { return field.Within(d.Path, outer) })
+		return field.WithinAny(d.Path, bookkeeping)
 	})
 	for _, difference := range field.Coarsen(differences, from, to, listedMoves) {
 		writer := writerOf(difference.Path, to, after)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"slices"
-	"strings"
 	"time"
 
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -129,11 +128,12 @@ func (f Field) after(move Move, now time.Time) Field {
 	}
 	others := slices.DeleteFunc(slices.Clone(f.writers), isMover)
 	value := digestOf(move.To)
-	switch again := f.latest().manager == move.Manager; {
-	case len(f.writers) == 0:
+	again := f.latest().manager == move.Manager
+	switch {
+	case len(f.writers) == 0: // A first move undoes nothing.
 	case again && value == f.before && !move.Scale:
 		f.Swings++
-	case again, f.mayBeOwnRemoval(move, now):
+	case again, f.mayBeOwnRemoval(move, now): // Nobody else is undone.
 	case value == f.before, value == mover.value:
 		f.Reversals++
 		f.Reversed = now
@@ -164,13 +164,11 @@ func (f Field) mayBeOwnRemoval(move Move, now time.Time) bool {
 	restartsPods := field.Within(f.Path, podTemplate)
 	switch {
 	case move.Manager == field.Unknown && move.To == nil:
-		return isPerson(latest.manager) || !restartsPods
+		return field.IsKubectl(latest.manager) || !restartsPods
 	case latest.manager != field.Unknown || move.From != nil:
 		return false
-	case isPerson(move.Manager):
+	case field.IsKubectl(move.Manager):
 		return true
 	}
 	return !restartsPods && now.Sub(latest.last) > promptly
 }
-
-func isPerson(manager string) bool { return strings.HasPrefix(manager, "kubectl") }

@@ -94,10 +94,11 @@ func PodCause(status corev1.PodStatus) string {
 }
 
 func containerCause(c corev1.ContainerStatus, phase corev1.PodPhase) string {
-	exit, waiting := c.State.Terminated, ""
+	exit := c.State.Terminated
 	if exit == nil {
 		exit = c.LastTerminationState.Terminated
 	}
+	var waiting string
 	if c.State.Waiting != nil {
 		waiting = c.State.Waiting.Reason
 	}

@@ -124,14 +124,17 @@ func workload(result Result, wanted int64, tree field.Tree, ready, updated strin
 	if onDelete(tree) {
 		result = unless(observed(tree) && count(tree, ready) >= wanted, "is not ready")
 	}
-	result.Ready, result.Desired, result.Promised = count(tree, ready), wanted, promised(tree, wanted)
+	result.Ready = count(tree, ready)
+	result.Desired = wanted
+	result.Promised = promised(tree, wanted)
 	if result.Healthy() {
 		return result
 	}
 	result.Problem = "has pods that are not updated and ready"
 	result.Failed = false
 	result.Down = wanted > 0 && result.Ready == 0
-	if result.Paused = field.At[bool](tree, "spec", "paused"); result.Paused {
+	result.Paused = field.At[bool](tree, "spec", "paused")
+	if result.Paused {
 		result.Problem = "is paused, and " + result.Problem
 	}
 	if observed(tree) {

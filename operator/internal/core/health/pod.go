@@ -32,7 +32,8 @@ type Pod struct {
 // PodOf keeps the parts of a pod that Ballast needs.
 func PodOf(pod *corev1.Pod) *Pod {
 	p := &Pod{Name: pod.Name, UID: string(pod.UID), IP: pod.Status.PodIP, Deleting: pod.DeletionTimestamp != nil, HostNetwork: pod.Spec.HostNetwork}
-	p.Ready, p.Failing = !p.Deleting && PodHas(pod.Status, corev1.PodReady), failing(pod)
+	p.Ready = !p.Deleting && PodHas(pod.Status, corev1.PodReady)
+	p.Failing = failing(pod)
 	p.ContainersReady = PodHas(pod.Status, corev1.ContainersReady)
 	p.Node = pod.Spec.NodeName
 	p.TemplateHash = pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
-	"ballast.sh/ballast/addons/excerpt"
 	"ballast.sh/ballast/operator/internal/core/field"
 )
 
@@ -153,5 +152,5 @@ func (x expression) unjudged(err error) Result {
 			return Result{Problem: fmt.Sprintf("has no field %q yet, which %s in spec.healthCheckExprs reads", name, x.name)}
 		}
 	}
-	return Result{Problem: fmt.Sprintf("cannot be judged by %s in spec.healthCheckExprs", x.name), Cause: excerpt.Of(err.Error(), longestCause)}
+	return Result{Problem: fmt.Sprintf("cannot be judged by %s in spec.healthCheckExprs", x.name), Cause: shorten(err.Error())}
 }

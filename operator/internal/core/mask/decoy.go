@@ -73,30 +73,24 @@ var decoyCA = sync.OnceValues(func() (certificate, key []byte) {
 
 // Decoys replaces each string and number in some values, and lists those that it has replaced.
 func Decoys(node any) (decoy any, replaced []string) {
-	switch node := node.(type) {
-	case field.Tree:
-		for key, inner := range node {
-			var more []string
-			node[key], more = Decoys(inner)
-			replaced = append(replaced, more...)
-		}
-	case []any:
-		for i, inner := range node {
-			var more []string
-			node[i], more = Decoys(inner)
-			replaced = append(replaced, more...)
-		}
-	case string:
-		return Decoy(node), []string{node}
+	decoy = replaceLeaves(node, func(value any) any {
+		replaced = append(replaced, fmt.Sprint(value))
+		return decoyOf(value)
+	})
+	return decoy, replaced
+}
+
+// decoyOf is Decoy for a string or a number.
+func decoyOf(value any) any {
+	switch value := value.(type) {
 	case int64:
-		text := strconv.FormatInt(node, 10)
-		other, err := strconv.ParseInt(Decoy(strings.TrimPrefix(text, "-")), 10, 64)
-		if err != nil {
-			other = node / 2
+		digits := strings.TrimPrefix(strconv.FormatInt(value, 10), "-")
+		if other, err := strconv.ParseInt(Decoy(digits), 10, 64); err == nil {
+			return other
 		}
-		return other, []string{text}
+		return value / 2
 	case float64:
-		return node/2 + 1.0/3, []string{fmt.Sprint(node)}
+		return value/2 + 1.0/3
 	}
-	return node, replaced
+	return Decoy(field.At[string](value))
 }

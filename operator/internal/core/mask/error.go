@@ -33,7 +33,8 @@ func (m Masker) Error(object v1.ObjectRef, err error) string {
 	if !errors.As(err, &answer) {
 		return "the API server did not answer"
 	}
-	status, hide := answer.Status(), m.Secrets != nil || isSecret(object)
+	status := answer.Status()
+	hide := m.Secrets != nil || isSecret(object)
 	var causes []string
 	if status.Details != nil {
 		for _, cause := range status.Details.Causes {

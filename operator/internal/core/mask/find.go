@@ -40,7 +40,10 @@ func Find(objects, decoys []object.Manifest, inputs []string) *Secrets {
 			s.Lengths = append(s.Lengths, len(secret))
 		}
 	}
-	s.Values, s.Lengths, s.Keys, s.Places = sorted(s.Values), sorted(s.Lengths), sorted(s.Keys), sorted(s.Places)
+	s.Values = sorted(s.Values)
+	s.Lengths = sorted(s.Lengths)
+	s.Keys = sorted(s.Keys)
+	s.Places = sorted(s.Places)
 	return s
 }
 
@@ -66,7 +69,8 @@ func onlyIn(objects, decoys []object.Manifest) (leaves []leaf, keys digests) {
 			eachLeaf([]object.Manifest{decoy}, func(l leaf) { unmatched[l]++ })
 		}
 		eachLeaf([]object.Manifest{m}, func(l leaf) {
-			if unmatched[l]--; unmatched[l] < 0 {
+			unmatched[l]--
+			if unmatched[l] < 0 {
 				leaves = append(leaves, l)
 			}
 		})

@@ -118,19 +118,27 @@ func (m Masker) Object(manifest object.Manifest) field.Tree {
 
 // All masks each string and number in some values, in place.
 func (m Masker) All(node any) any {
+	return replaceLeaves(node, func(value any) any {
+		if text := fmt.Sprint(value); !strings.HasPrefix(text, maskedPrefix) {
+			return m.Text(text)
+		}
+		return value
+	})
+}
+
+// replaceLeaves replaces each string and number in some values, in place.
+func replaceLeaves(node any, replace func(any) any) any {
 	switch node := node.(type) {
 	case field.Tree:
 		for key, inner := range node {
-			node[key] = m.All(inner)
+			node[key] = replaceLeaves(inner, replace)
 		}
 	case []any:
 		for i, inner := range node {
-			node[i] = m.All(inner)
+			node[i] = replaceLeaves(inner, replace)
 		}
 	case string, int64, float64:
-		if text := fmt.Sprint(node); !strings.HasPrefix(text, maskedPrefix) {
-			return m.Text(text)
-		}
+		return replace(node)
 	}
 	return node
 }
@@ -161,10 +169,8 @@ func (m Masker) copy(p place, value any, all bool) any {
 	}
 	_, isText := value.(string)
 	masksAll := all || m.Secrets.masksAllAt(p)
-	if isText && masksAll {
-		return m.Text(l.text)
-	}
-	if m.Secrets.hides(l) || m.Vocabulary.hides(l) {
+	masksText := isText && masksAll
+	if masksText || m.Secrets.hides(l) || m.Vocabulary.hides(l) {
 		return m.Text(l.text)
 	}
 	return value

@@ -229,7 +229,8 @@ func (s *Secrets) After(objects []object.Manifest, past Past) *Secrets {
 		if publicAt[l] || isShortNumber || l.isServerSet() {
 			return
 		}
-		if suspect = append(suspect, digest(string(l.place))); len(l.text) >= shortestSecret {
+		suspect = append(suspect, digest(string(l.place)))
+		if len(l.text) >= shortestSecret {
 			values = append(values, digest(l.text))
 		}
 	})

@@ -1,6 +1,8 @@
 package object
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -49,6 +51,12 @@ func (id ID) IsWorkload() bool {
 
 // IsWebhook reports whether the object puts a check in the way of other writes.
 func (id ID) IsWebhook() bool { return id.Group == "admissionregistration.k8s.io" }
+
+// IsAPIServiceOf reports whether the object is the APIService of an API, such as metrics.k8s.io/v1beta1.
+func (id ID) IsAPIServiceOf(apiVersion string) bool {
+	group, version, _ := strings.Cut(apiVersion, "/")
+	return id.Kind == "APIService" && id.Name == version+"."+group
+}
 
 // IsFoundation reports whether other objects need this one before they can exist.
 func (id ID) IsFoundation() bool { return id.IsCRD() || id.Is("Namespace") }

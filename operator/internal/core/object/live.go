@@ -55,7 +55,8 @@ func Read(kind ID, data []byte) (*Live, error) {
 	if err != nil || meta == nil {
 		return nil, fmt.Errorf("the server's answer for a %s is not an object", kind.Kind)
 	}
-	tree["apiVersion"], tree["kind"] = kind.APIVersion, kind.Kind
+	tree["apiVersion"] = kind.APIVersion
+	tree["kind"] = kind.Kind
 	owners := field.OwnersOf(tree)
 	live := &Live{
 		ID: kind, JSON: data, UID: field.At[string](meta, "uid"),
@@ -64,11 +65,12 @@ func Read(kind ID, data []byte) (*Live, error) {
 		Addon:           field.At[string](meta, "labels", v1.AddonLabel),
 		Deleting:        meta["deletionTimestamp"] != nil,
 		volumeInUse:     kind.Is("PersistentVolume") && volumeInUse(tree),
-		HasRivals:       owners.Any(func(o field.Owner) bool { return o.Rival() && o.Subresource == "" }),
+		HasRivals:       owners.Any(field.Owner.DirectRival),
 		Health:          health.Of(kind.Group, kind.Kind, tree),
 		Scale:           scaleOf(kind, tree, owners),
 	}
-	live.Namespace, live.Name = field.At[string](meta, "namespace"), field.At[string](meta, "name")
+	live.Namespace = field.At[string](meta, "namespace")
+	live.Name = field.At[string](meta, "name")
 	live.Kept = live.HoldsData() || kept(tree)
 	live.Fingerprint = fingerprint(live, tree, owners)
 	return live, nil

@@ -65,10 +65,8 @@ func (m Manifest) Defines(id ID) bool {
 	if !m.IsCRD() || !strings.HasSuffix(m.Name, "."+id.Group) || !bytes.Contains(m.JSON, []byte(id.Kind+`"`)) {
 		return false
 	}
-	spec := field.At[field.Tree](m.Tree(), "spec")
-	return field.At[string](spec, "names", "kind") == id.Kind && slices.ContainsFunc(field.At[[]any](spec, "versions"), func(version any) bool {
-		return id.Group+"/"+field.At[string](version, "name") == id.APIVersion && field.At[bool](version, "served")
-	})
+	crd := m.Tree()
+	return field.At[string](crd, "spec", "names", "kind") == id.Kind && CRDVersion(crd, id.APIVersion) != nil
 }
 
 // Defined reports whether the CRD for an object's kind is among some manifests.
@@ -90,6 +88,7 @@ func decode(id ID, data []byte) field.Tree {
 		panic(fmt.Sprintf("%s was a JSON object and no longer is: %v", id, err))
 	}
 	// The items of a list come without these.
-	tree["apiVersion"], tree["kind"] = id.APIVersion, id.Kind
+	tree["apiVersion"] = id.APIVersion
+	tree["kind"] = id.Kind
 	return tree
 }

@@ -40,11 +40,12 @@ func scaleOf(kind ID, tree field.Tree, owners field.Owners) *Scale {
 			owner.Fields().Leaves().Iterate(func(path field.Path) { scale.Path = path.Copy() })
 		}
 	}
-	count, _ := field.Get(tree, scale.Path)
-	var counted bool
-	if scale.Count, counted = count.(int64); !counted {
+	value, _ := field.Get(tree, scale.Path)
+	count, counted := value.(int64)
+	if !counted {
 		return nil
 	}
+	scale.Count = count
 	entry := []string{"fieldsV1"}
 	for _, element := range scale.Path {
 		if element.FieldName != nil {

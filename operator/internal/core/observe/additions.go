@@ -51,18 +51,18 @@ func (o *Observer) findAdditions(f Facts, logged store.Observation) (event *stor
 		takenOver := c.To == nil && notOthers
 		return takenOver || f.Mask.Same(c.From, c.To)
 	})
-	allowed := map[string]time.Time{}
-	changes = slices.DeleteFunc(changes, func(c store.Change) bool {
-		if _, asked := allowed[c.Manager]; !asked {
-			allowed[c.Manager] = o.editor(c.Manager).take(f.Now, longestEditDelay)
+	// The changes of a manager that writes too often wait for a later event.
+	heldUntil := map[string]time.Time{}
+	for _, c := range changes {
+		if _, asked := heldUntil[c.Manager]; !asked {
+			heldUntil[c.Manager] = o.editor(c.Manager).take(f.Now, longestEditDelay)
 		}
-		at := allowed[c.Manager]
-		if !at.IsZero() {
+		if until := heldUntil[c.Manager]; !until.IsZero() {
 			current = keepLogged(current, logged.Additions, c.Path)
-			due = rollout.Earliest(due, at)
+			due = rollout.Earliest(due, until)
 		}
-		return !at.IsZero()
-	})
+	}
+	changes = slices.DeleteFunc(changes, func(c store.Change) bool { return !heldUntil[c.Manager].IsZero() })
 	if compare(logged.Additions, current) == nil {
 		return nil, due
 	}
@@ -106,15 +106,16 @@ func ByHand(added store.Change) bool {
 			return false
 		}
 	}
-	return strings.HasPrefix(added.Manager, "kubectl")
+	return field.IsKubectl(added.Manager)
 }
 
 // additions lists each field, and each whole item of a list, that only others have set.
 func additions(f Facts, live field.Tree, managed func(field.Path) bool) (found []store.Change) {
 	owners := field.OwnersOf(live)
 	ours := owners.Fields(func(o field.Owner) bool { return !o.Rival() })
-	theirs := owners.Fields(func(o field.Owner) bool { return o.Rival() && o.Subresource == "" })
-	leaves, items := theirs.Leaves(), &fieldpath.Set{}
+	theirs := owners.Fields(field.Owner.DirectRival)
+	leaves := theirs.Leaves()
+	items := &fieldpath.Set{}
 	var all []field.Difference
 	theirs.Iterate(func(path field.Path) {
 		for i := range path {
@@ -131,7 +132,7 @@ func additions(f Facts, live field.Tree, managed func(field.Path) bool) (found [
 		items.Insert(path.Copy())
 		all = append(all, field.Difference{Path: path.Copy(), To: value})
 	})
-	writer := owners.Writers(live)
+	writer := field.Writers(live)
 	for _, d := range f.Mask.Coarsen(field.Coarsen(all, nil, live, listedAdditions), nil, live) {
 		manager, _ := writer(d.Path)
 		found = append(found, store.Change{Path: field.Format(d.Path), To: f.Mask.Value(f.Live.ObjectRef, d.Path, d.To), Manager: manager})

@@ -88,13 +88,14 @@ func (b *backoff) delay(longest time.Duration) time.Duration {
 
 // take counts an event and returns zero, or else returns when there may be one.
 func (b *backoff) take(now time.Time, longest time.Duration) (due time.Time) {
-	if due = b.last.Add(b.delay(longest)); now.Before(due) {
+	due = b.last.Add(b.delay(longest))
+	if now.Before(due) {
 		return due
 	}
 	if now.Sub(b.last) > 2*max(b.delay(longest), time.Minute) {
 		b.count = 0
 	}
-	b.count = b.count + 1
+	b.count++
 	b.last = now
 	return time.Time{}
 }

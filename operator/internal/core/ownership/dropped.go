@@ -22,7 +22,8 @@ func (e Evidence) sharedAndDropped(spared []field.Path) (paths []field.Path) {
 	c := chartChange{previous: e.Previous(), next: e.Manifest.Body(e.Live.Addon), live: e.Live.Tree(), spared: &fieldpath.Set{}}
 	owners := field.OwnersOf(c.live)
 	all := owners.All()
-	c.leaves, c.ours = all.Leaves(), owners.Fields(field.Owner.Ours)
+	c.leaves = all.Leaves()
+	c.ours = owners.Fields(field.Owner.Ours)
 	// If that revision is lost, or a hook has replaced the object, what Ballast owns shows what it last wrote.
 	if c.previous == nil || field.Has(c.live, object.HookRun) {
 		c.previous = field.Extract(c.live, c.ours.Intersection(c.leaves))
@@ -30,7 +31,7 @@ func (e Evidence) sharedAndDropped(spared []field.Path) (paths []field.Path) {
 	for _, path := range spared {
 		c.spared = c.spared.Union(field.Under(all, c.live, path))
 	}
-	theirs := owners.Fields(func(o field.Owner) bool { return o.Rival() && o.Subresource == "" })
+	theirs := owners.Fields(field.Owner.DirectRival)
 	theirs.Difference(c.spared).Iterate(func(owned field.Path) {
 		if path := c.droppedAround(owned); path != nil && !slices.ContainsFunc(paths, path.Equals) {
 			paths = append(paths, path.Copy())
@@ -112,7 +113,7 @@ func (e Evidence) droppedAccount(spared []field.Path) []field.Path {
 	}
 	name := field.Named(append(pod, "serviceAccountName")...)
 	alias := field.Named(append(pod, "serviceAccount")...)
-	if slices.ContainsFunc(spared, func(outer field.Path) bool { return field.Within(name, outer) }) {
+	if field.WithinAny(name, spared) {
 		return nil
 	}
 	rendered := field.At[field.Tree](e.Manifest.Tree(), pod...)

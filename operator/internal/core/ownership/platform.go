@@ -37,7 +37,8 @@ func (e Evidence) filled() (yields []Yield) {
 	}
 	live, rendered := e.Live.Tree(), e.Manifest.Tree()
 	owners := field.OwnersOf(live)
-	writer, installed := owners.Writers(live), Installed(live, e.Migration)
+	writer := field.Writers(live)
+	installed := Installed(live, e.Migration)
 	leaves := owners.Fields(func(o field.Owner) bool { return o.Subresource == "" }).Leaves()
 	leaves.Difference(owners.Fields(field.Owner.Ours)).Iterate(func(path field.Path) {
 		reason := e.howFilled(path, live, rendered)
@@ -48,7 +49,7 @@ func (e Evidence) filled() (yields []Yield) {
 		if !known {
 			manager = "its former installer"
 		}
-		isPlatform := known && !isKubectl(manager) && !installed(field.Owner{Manager: manager})
+		isPlatform := known && !field.IsKubectl(manager) && !installed(field.Owner{Manager: manager})
 		if isPlatform || e.mayFillKey(path, manager) {
 			yields = append(yields, Yield{path.Copy(), manager, reason})
 		}
@@ -62,7 +63,7 @@ func (e Evidence) mayFillKey(path field.Path, manager string) bool {
 		return false
 	}
 	if e.Manifest.Is("ConfigMap") {
-		return !isKubectl(manager)
+		return !field.IsKubectl(manager)
 	}
 	return e.Manifest.Is("Secret")
 }
@@ -116,7 +117,7 @@ func (e Evidence) enlarged() []Yield {
 	if wanted.IsZero() || size.Cmp(wanted) <= 0 {
 		return nil
 	}
-	if manager, known := field.OwnersOf(live).Writers(live)(path); known {
+	if manager, known := field.Writers(live)(path); known {
 		return []Yield{{path, manager, Grown}}
 	}
 	// An upgrade that lowers the chart's own size is put to the server, which takes it after a failed expansion, and otherwise says why not.

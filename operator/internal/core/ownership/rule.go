@@ -36,3 +36,13 @@ func ParseRules(ignore []v1.IgnoreRule) ([]Rule, error) {
 	}
 	return rules, nil
 }
+
+// IgnoredPaths lists the paths of the rules that apply to an object, whether or not it has them.
+func IgnoredPaths(rules []Rule, ref v1.ObjectRef) (paths []field.Path) {
+	for _, rule := range rules {
+		if rule.Target.Matches(ref) {
+			paths = append(paths, rule.Path)
+		}
+	}
+	return paths
+}

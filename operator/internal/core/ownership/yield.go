@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
@@ -55,13 +54,10 @@ func (e Evidence) Yields() []Yield {
 func (e Evidence) ignored() (yields []Yield) {
 	rendered := sync.OnceValue(e.Manifest.Tree)
 	live := sync.OnceValue(func() field.Tree { return e.Live.Tree() })
-	for _, rule := range e.Rules {
-		if !rule.Target.Matches(e.Manifest.ObjectRef) {
-			continue
-		}
-		isLive := e.Live != nil && field.Has(live(), rule.Path)
-		if isLive || field.Has(rendered(), rule.Path) {
-			yields = append(yields, Yield{rule.Path, "anyone", Ignored})
+	for _, path := range IgnoredPaths(e.Rules, e.Manifest.ObjectRef) {
+		isLive := e.Live != nil && field.Has(live(), path)
+		if isLive || field.Has(rendered(), path) {
+			yields = append(yields, Yield{path, "anyone", Ignored})
 		}
 	}
 	return yields
@@ -121,7 +117,7 @@ func (e Evidence) remembered() (yields []Yield) {
 // stillScaledBy keeps a yield to a writer of the scale subresource in two cases that scaled misses: the writer has scaled to zero, or
 // Ballast has recreated the workload with the writer's count.
 func (e Evidence) stillScaledBy(before store.Yield) bool {
-	return before.Reason == ScaleSubresource && e.Live != nil && e.Live.Scale != nil && !isKubectl(e.Live.Scale.Manager)
+	return before.Reason == ScaleSubresource && e.Live != nil && e.Live.Scale != nil && !field.IsKubectl(e.Live.Scale.Manager)
 }
 
 // scaledSince reports whether the scale subresource has been written since a yield lapsed.
@@ -155,7 +151,7 @@ func (e Evidence) scaledByOther() bool {
 	if scale.Anonymous {
 		return scale.Count > 0 && !e.agreesWithChart()
 	}
-	return scale.Subresource && scale.Count > 0 && !isKubectl(scale.Manager)
+	return scale.Subresource && scale.Count > 0 && !field.IsKubectl(scale.Manager)
 }
 
 // agreesWithChart reports whether the chart sets the count that is live. Applying that overwrites nothing, and gives the count an owner,
@@ -167,5 +163,3 @@ func (e Evidence) agreesWithChart() bool {
 	count, _ := field.Get(e.Manifest.Tree(), e.Live.Scale.Path)
 	return count == e.Live.Scale.Count
 }
-
-func isKubectl(manager string) bool { return strings.HasPrefix(manager, "kubectl") }

@@ -11,7 +11,7 @@ import (
 // and none of the object's autoscalers is meant to go to 0. A workload with no count asks for 1.
 func WantsPods(manifest object.Manifest, count field.Path, rules []Rule, autoscalers []Autoscaler) bool {
 	asked, set := field.Get(manifest.Tree(), count)
-	ignored := slices.ContainsFunc(rules, func(r Rule) bool { return r.Target.Matches(manifest.ObjectRef) && field.Within(count, r.Path) })
+	ignored := field.WithinAny(count, IgnoredPaths(rules, manifest.ObjectRef))
 	switch {
 	case ignored, slices.ContainsFunc(autoscalers, func(a Autoscaler) bool { return a.ToZero }):
 		return false

@@ -11,13 +11,13 @@ import (
 // body is what to send: the render without the dropped fields, and of the carried fields
 // only what Ballast owns now, as it is now. Omitting what nobody else owns would delete it.
 func (p *planner) body(dropped, carried []field.Path) field.Tree {
-	live, body := p.seen.Object, p.manifest.Body(p.desired.Addon)
+	live := p.seen.Object
+	body := p.manifest.Body(p.desired.Addon)
 	for _, path := range dropped {
 		field.Remove(body, path)
 	}
 	if len(carried) > 0 {
-		tree := live.Tree()
-		owned := field.Extract(tree, field.OwnersOf(tree).Fields(field.Owner.Ours))
+		owned := ownedPart(live)
 		for _, path := range carried {
 			if value, ours := field.Get(owned, path); ours {
 				field.Set(body, path, value)
@@ -35,6 +35,12 @@ func (p *planner) body(dropped, carried []field.Path) field.Tree {
 		field.Set(body, object.ResourceVersion, live.ResourceVersion)
 	}
 	return body
+}
+
+// ownedPart returns a fresh copy of the fields that Ballast owns.
+func ownedPart(live *object.Live) field.Tree {
+	tree := live.Tree()
+	return field.Extract(tree, field.OwnersOf(tree).Fields(field.Owner.Ours))
 }
 
 // KeepAdmitted gives a body empty annotations once the chart has dropped its last, if admission has added another. That one has no

@@ -22,12 +22,13 @@ func (p *planner) changes(step Step, dryRun DryRunResult, omitted []field.Path) 
 	tree := p.seen.Object.Tree()
 	after := cmp.Or(dryRun.Applied, dryRun.Replaced).Tree()
 	upgrading := p.upgrading(step.Sent)
-	all := slices.DeleteFunc(differences(tree, after, step, dryRun), func(d field.Difference) bool { return within(d.Path, omitted) })
+	all := slices.DeleteFunc(differences(tree, after, step, dryRun), func(d field.Difference) bool { return field.WithinAny(d.Path, omitted) })
 	if !upgrading {
 		all = field.Coarsen(all, tree, after, listedChanges)
 	}
 	all = p.desired.Mask.Coarsen(all, tree, after)
-	writer, listed := field.OwnersOf(tree).Writers(tree), map[string]bool{}
+	writer := field.Writers(tree)
+	listed := map[string]bool{}
 	for _, difference := range all {
 		change := p.change(difference)
 		if manager, known := writer(difference.Path); known || !upgrading {
@@ -70,10 +71,6 @@ func differences(live, after field.Tree, step Step, dryRun DryRunResult) []field
 	return all
 }
 
-func within(path field.Path, outers []field.Path) bool {
-	return slices.ContainsFunc(outers, func(outer field.Path) bool { return field.Within(path, outer) })
-}
-
 // blameManagers gives the cause of a repair.
 func blameManagers(changes []store.Change) string {
 	var managers []string
@@ -81,7 +78,8 @@ func blameManagers(changes []store.Change) string {
 		managers = append(managers, change.Manager)
 	}
 	slices.Sort(managers)
-	switch managers = slices.Compact(managers); {
+	managers = slices.Compact(managers)
+	switch {
 	case len(managers) == 0:
 		return "Its values were right, but Ballast no longer owned them all."
 	case len(managers) == 1 && managers[0] == field.Unknown:

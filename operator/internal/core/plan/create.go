@@ -24,7 +24,7 @@ func (p *planner) create() Step {
 		switch {
 		case p.onlyReports():
 			return p.reportDeleted(sent)
-		case p.before(throttle.NextRecreate(p.record())):
+		case p.waitsUntil(throttle.NextRecreate(p.record())):
 			return Step{Action: Wait}
 		}
 		step.Outcome = store.Event{

@@ -34,13 +34,14 @@ func (p *planner) content() string {
 
 // reportIsEarly reports whether edits come so fast that the next report has to wait, and will cover several.
 func (p *planner) reportIsEarly() bool {
-	return p.onlyReports() && p.before(throttle.NextReport(p.record()))
+	return p.onlyReports() && p.waitsUntil(throttle.NextReport(p.record()))
 }
 
 // counted adds this look at an edit to a record, if edits are only reported.
 func (p *planner) counted(record *store.Record) *store.Record {
 	if p.onlyReports() && p.desired.Mode == Repair {
-		record.Reports, record.ReportedAt = throttle.ReportsInARow(p.record(), p.now)+1, p.now.UTC()
+		record.Reports = throttle.ReportsInARow(p.record(), p.now) + 1
+		record.ReportedAt = p.now.UTC()
 	}
 	return record
 }

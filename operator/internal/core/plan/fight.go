@@ -42,7 +42,7 @@ func (p *planner) noteFights() {
 			p.note(fight.Ended(logged, "It is now left to the other writer."))
 		case !field.Has(p.manifest.Body(p.desired.Addon), path):
 			p.note(fight.Ended(logged, "The chart no longer sets it."))
-		case p.holds(path) && !p.before(throttle.Over(logged)):
+		case p.holds(path) && !p.waitsUntil(throttle.Over(logged)):
 			p.note(fight.Ended(logged, fight.Quiet))
 		}
 	}
@@ -65,7 +65,7 @@ func (p *planner) noteLostFights(changes []store.Change) (lost bool) {
 // contested lists the fields to leave to a rival for now.
 func (p *planner) contested() (paths []field.Path) {
 	for fight, path := range p.fights {
-		if fight.Contested && !p.holds(path) && p.before(throttle.NextTry(fight, p.state.Progress.Unhealthy)) {
+		if fight.Contested && !p.holds(path) && p.waitsUntil(throttle.NextTry(fight, p.state.Progress.Unhealthy)) {
 			paths = append(paths, path)
 		}
 	}
@@ -74,9 +74,7 @@ func (p *planner) contested() (paths []field.Path) {
 
 // holds reports whether Ballast's last write to a field still stands.
 func (p *planner) holds(path field.Path) bool {
-	tree := p.seen.Object.Tree()
-	owners := field.OwnersOf(tree)
-	owned, ours := field.Get(field.Extract(tree, owners.Fields(field.Owner.Ours)), path)
+	owned, ours := field.Get(ownedPart(p.seen.Object), path)
 	wanted, _ := field.Get(p.manifest.Tree(), path)
 	return ours && sameShape(owned, wanted)
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -12,14 +11,13 @@ import (
 // staysHeadless reports whether the chart now wants an address for a headless Service. The server accepts that apply, and carries
 // clusterIP: None over as it would any address. One that the chart never made headless is left so, unless it may be replaced.
 func (p *planner) staysHeadless(applied *object.Live, omitted []field.Path) bool {
-	if !p.manifest.Is("Service") || applied == nil || within(field.Named("spec", "clusterIP"), omitted) {
+	if !p.manifest.Is("Service") || applied == nil || field.WithinAny(field.Named("spec", "clusterIP"), omitted) {
 		return false
 	}
 	if isHeadless(p.rendered()) || !isHeadless(applied.Tree()) {
 		return false
 	}
-	listed := slices.ContainsFunc(p.desired.Spec.Recreate, func(t v1.Target) bool { return t.Matches(p.manifest.ObjectRef) })
-	return listed || isHeadless(p.previous())
+	return p.mayRecreate() || isHeadless(p.previous())
 }
 
 func isHeadless(service field.Tree) bool {

@@ -69,9 +69,7 @@ func (p *planner) decide() Step {
 	case presence == object.KindNotServed:
 		return blocked(problem.New(problem.Terminal, problem.KindNotServed,
 			"the server does not serve %s %s, which %s needs", p.manifest.APIVersion, p.manifest.Kind, p.manifest))
-	case presence == object.Unknown, presence == object.NotCached && (p.desired.Mode == Repair || p.record().UID != ""):
-		return Step{Action: Read}
-	case presence == object.NotCached && p.createsAhead(): // No dry run will show that it exists without the label.
+	case presence == object.Unknown, presence == object.NotCached && p.needsProofOfAbsence():
 		return Step{Action: Read}
 	case presence != object.Present:
 		p.noteYields()
@@ -104,6 +102,12 @@ func (p *planner) decide() Step {
 	p.noteMoves()
 	p.noteFights()
 	return p.update()
+}
+
+// needsProofOfAbsence reports whether an object that is not among the labelled ones must be read. It may only have lost its label, or
+// no dry run will show that it exists without one.
+func (p *planner) needsProofOfAbsence() bool {
+	return p.desired.Mode == Repair || p.record().UID != "" || p.createsAhead()
 }
 
 // needsHolders reports whether the object may be adopted from Flux, if Flux has let go of it. A repair does not ask about
@@ -179,7 +183,8 @@ func (p *planner) refuseAdoption() *problem.Problem {
 // upgrading reports whether sending this is a revision's doing, as opposed to a repair. So is undoing what its pre-hooks did,
 // and writing what had to wait for a schema, or for a CRD's other users.
 func (p *planner) upgrading(sent string) bool {
-	record, rolling := p.record(), p.desired.Mode != Repair
+	record := p.record()
+	rolling := p.desired.Mode != Repair
 	afterHooks := rolling && p.desired.AfterHooks && record.Revision != p.desired.Revision && record.Drift == nil && !p.suspended()
 	mayChange := rolling || p.wasShared
 	changes := mayChange && record.Sent != sent
@@ -209,11 +214,12 @@ func (p *planner) digestOf(render []byte, omitted []field.Path) string {
 func (p *planner) note(event store.Event) {
 	event.Object = p.key
 	event.Time = p.now
-	p.notes, p.state = append(p.notes, event), p.state.Fold(event)
+	p.notes = append(p.notes, event)
+	p.state = p.state.Fold(event)
 }
 
-// before reports whether a time is still to come, and if so asks to be woken then.
-func (p *planner) before(at time.Time) bool {
+// waitsUntil reports whether a time is still to come, and if so asks to be woken then.
+func (p *planner) waitsUntil(at time.Time) bool {
 	if !p.now.Before(at) {
 		return false
 	}

@@ -30,7 +30,8 @@ func obstacles(live *object.Live, body field.Tree, causes []string, omitted []fi
 	}
 	var found []Replacement
 	for _, cause := range causes {
-		route, whole := strings.Split(cause, "."), Replacement{Difference: field.Difference{From: tree, To: body}}
+		route := strings.Split(cause, ".")
+		whole := Replacement{Difference: field.Difference{From: tree, To: body}}
 		// An apply that takes the last member out of a custom resource's map leaves a null, which the schema refuses.
 		items := slices.DeleteFunc(whole.follow(route), func(r Replacement) bool { return !reflect.DeepEqual(r.To, field.Tree{}) })
 		if len(route) > 1 && !strings.HasSuffix(cause, "]") {

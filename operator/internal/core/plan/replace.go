@@ -19,7 +19,8 @@ import (
 
 // replace plans for an object that differs from the chart's in an immutable field.
 func (p *planner) replace(dryRun DryRunResult) Step {
-	live, refusal := p.seen.Object, *dryRun.Refusal
+	live := p.seen.Object
+	refusal := *dryRun.Refusal
 	if live.HoldsData() || isSnapshot(live.ID) {
 		refusal.Message += "; it holds data, so it is never replaced"
 		return blocked(&refusal)
@@ -33,7 +34,7 @@ func (p *planner) replace(dryRun DryRunResult) Step {
 	why := "It is in spec.recreate"
 	if slices.Contains(p.desired.Finished, p.manifest.ObjectRef) {
 		why = "It has finished"
-	} else if !slices.ContainsFunc(p.desired.Spec.Recreate, func(t v1.Target) bool { return t.Matches(p.manifest.ObjectRef) }) {
+	} else if !p.mayRecreate() {
 		refusal.Message += "; list it in spec.recreate to replace it"
 		return blocked(&refusal)
 	}
@@ -46,6 +47,10 @@ func (p *planner) replace(dryRun DryRunResult) Step {
 		step.Outcome.Cause += " Its pods stay."
 	}
 	return step
+}
+
+func (p *planner) mayRecreate() bool {
+	return slices.ContainsFunc(p.desired.Spec.Recreate, func(t v1.Target) bool { return t.Matches(p.manifest.ObjectRef) })
 }
 
 func isSnapshot(id object.ID) bool {
@@ -85,7 +90,7 @@ func adoptsPods(manifest object.Manifest, live *object.Live) bool {
 		return true
 	}
 	// In the middle of a rollout, some pods have the labels of an earlier template.
-	return live.Health.Healthy() && selects(field.At[field.Tree](next, "selector"), field.At[field.Tree](old, "template", "metadata", "labels"))
+	return live.Health.Healthy() && selects(field.At[field.Tree](next, "selector"), field.Labels(old, "template", "metadata", "labels"))
 }
 
 // sameIdentity compares what a StatefulSet's controller cannot change in a pod that it adopts: its subdomain, and the claims that it mounts.
@@ -101,15 +106,11 @@ func claimNames(spec field.Tree) (names []string) {
 	return names
 }
 
-func selects(selector, podLabels field.Tree) bool {
+func selects(selector field.Tree, podLabels labels.Set) bool {
 	var typed metav1.LabelSelector
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(selector, &typed) != nil {
 		return false
 	}
-	set := labels.Set{}
-	for key := range podLabels {
-		set[key] = field.At[string](podLabels, key)
-	}
 	parsed, err := metav1.LabelSelectorAsSelector(&typed)
-	return err == nil && parsed.Matches(set)
+	return err == nil && parsed.Matches(podLabels)
 }

@@ -23,7 +23,6 @@ func (p *planner) leftTo() string {
 	}
 	live := p.seen.Object
 	ours := p.ours()
-	record := p.record()
 	repair := p.desired.Mode == Repair
 	known, _ := p.remembered(crdSpec)
 	p.wasShared = known.Reason == ownership.Shared
@@ -33,13 +32,13 @@ func (p *planner) leftTo() string {
 	case p.wasShared && repair && p.cluster.Others.IsRendering(strings.TrimPrefix(known.To, "Addon ")):
 		return known.To
 	case !ours && p.takesCRD():
-	case !ours && !p.manifest.Early, !p.wasShared && record.Seen == p.fingerprint() && (repair || record.Sent == p.digest(nil)):
+	case !ours && !p.manifest.Early, !p.wasShared && p.isUnchangedCRD():
 		return ""
 	case !ours && p.holding() != NotHeld:
 		return "Addon " + live.Addon
 	}
 	tree := live.Tree()
-	writer, edited := field.OwnersOf(tree).Writers(tree)(field.Named("spec", "versions"))
+	writer, edited := field.Writers(tree)(field.Named("spec", "versions"))
 	if !edited && live.Addon != "" {
 		writer = "Addon " + live.Addon
 	}
@@ -58,6 +57,15 @@ func (p *planner) leftTo() string {
 		}
 	}
 	return ""
+}
+
+// isUnchangedCRD reports whether a CRD is as Ballast last wrote it, and no revision is about to change it.
+func (p *planner) isUnchangedCRD() bool {
+	record := p.record()
+	if record.Seen != p.fingerprint() {
+		return false
+	}
+	return p.desired.Mode == Repair || record.Sent == p.digest(nil)
 }
 
 // takesCRD reports whether plain manifests meet a CRD that another Addon has only in its crds folder. They are what the CRD's

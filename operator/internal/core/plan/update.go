@@ -24,7 +24,7 @@ func (p *planner) update() Step {
 	if refusal := problem.Worse(p.refuseRules(p.seen.Object), p.refuseStoredVersions()); refusal != nil {
 		return blocked(refusal)
 	}
-	if !p.upgrading(sent) && (p.before(throttle.NextRepair(p.record())) || p.reportIsEarly()) {
+	if !p.upgrading(sent) && p.isThrottled() {
 		return Step{Action: Wait}
 	}
 	if p.isAhead() && p.suspended() {
@@ -38,8 +38,13 @@ func (p *planner) update() Step {
 	return p.dryRunAndSettle(sent, omitted)
 }
 
+func (p *planner) isThrottled() bool {
+	return p.waitsUntil(throttle.NextRepair(p.record())) || p.reportIsEarly()
+}
+
 func (p *planner) dryRunAndSettle(sent string, omitted []field.Path) Step {
-	live, contested := p.seen.Object, p.contested()
+	live := p.seen.Object
+	contested := p.contested()
 	step := Step{Sent: sent, Schema: p.seen.Schema}
 	// An object that went back to Flux has kept the addon's label.
 	adopts := !p.ours() || len(p.seen.GoneHolders) > 0
@@ -49,7 +54,8 @@ func (p *planner) dryRunAndSettle(sent string, omitted []field.Path) Step {
 	}
 	dryRun, answered := p.seen.DryRuns[sent]
 	if !answered {
-		step.Action, step.Body = DryRun, func() field.Tree {
+		step.Action = DryRun
+		step.Body = func() field.Tree {
 			body := p.body(nil, omitted)
 			field.Set(body, object.ResourceVersion, live.ResourceVersion)
 			return body
@@ -86,7 +92,8 @@ func (p *planner) settled(sent string) bool {
 
 // settle acts on a dry run that the server accepted.
 func (p *planner) settle(step Step, dryRun DryRunResult, changes []store.Change) Step {
-	live, upgrading := p.seen.Object, p.upgrading(step.Sent)
+	live := p.seen.Object
+	upgrading := p.upgrading(step.Sent)
 	// Equal values are not enough: if Ballast owns less than it should, it will miss the next edit.
 	same := len(changes) == 0 && dryRun.Applied != nil && dryRun.Applied.Fingerprint == live.Fingerprint
 	switch {

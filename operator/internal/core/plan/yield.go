@@ -119,7 +119,7 @@ func (p *planner) noteMoves() {
 			delay = contestedBatchDelay
 		}
 		moves := p.moves(yield.Path, known)
-		if len(moves) == 0 || p.before(known.Moved.Add(delay)) {
+		if len(moves) == 0 || p.waitsUntil(known.Moved.Add(delay)) {
 			continue
 		}
 		last := moves[len(moves)-1]
@@ -149,8 +149,7 @@ func (p *planner) moves(path field.Path, known store.Yield) (moves []store.Chang
 	if moves != nil || p.desired.Mask.Same(change.To, known.Last.To) {
 		return moves
 	}
-	tree := live.Tree()
-	manager, named := field.OwnersOf(tree).Writers(tree)(path)
+	manager, named := field.Writers(live.Tree())(path)
 	if !named && known.Last.Manager == "" {
 		return nil // the server's defaults and canonical forms are nobody's move
 	}
@@ -159,14 +158,8 @@ func (p *planner) moves(path field.Path, known store.Yield) (moves []store.Chang
 	return []store.Change{change}
 }
 
-// rules lists the paths of spec.ignore that apply to the object, whether or not it has them.
-func (p *planner) rules() (paths []field.Path) {
-	for _, rule := range p.desired.Ignore {
-		if rule.Target.Matches(p.manifest.ObjectRef) {
-			paths = append(paths, rule.Path)
-		}
-	}
-	return paths
+func (p *planner) rules() []field.Path {
+	return ownership.IgnoredPaths(p.desired.Ignore, p.manifest.ObjectRef)
 }
 
 // refuseRules refuses a path inside a field that can only be owned whole.

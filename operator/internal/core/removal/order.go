@@ -3,7 +3,6 @@ package removal
 
 import (
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -58,8 +57,7 @@ func stageOfBuiltIn(live *object.Live) stage {
 
 // isAggregated reports whether the APIService that serves an object is among some others.
 func isAggregated(id object.ID, others []*object.Live) bool {
-	group, version, _ := strings.Cut(id.APIVersion, "/")
-	return slices.ContainsFunc(others, func(other *object.Live) bool { return other.Kind == "APIService" && other.Name == version+"."+group })
+	return slices.ContainsFunc(others, func(other *object.Live) bool { return other.IsAPIServiceOf(id.APIVersion) })
 }
 
 // needsController is false for the garbage collector's finalizers.

@@ -39,7 +39,7 @@ func isMasked(value json.RawMessage) bool { return bytes.HasPrefix(value, []byte
 
 // fieldsOf returns the fields of a spec and of its chart, by path, as the log may have them.
 func fieldsOf(spec v1.AddonSpec, masker mask.Masker) map[string]json.RawMessage {
-	tree, _ := field.Decode(field.JSON(spec)) // It was just encoded.
+	tree := field.TreeOf(spec)
 	chart := field.At[field.Tree](tree, "chart")
 	delete(tree, "chart")
 	fields := map[string]json.RawMessage{}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -67,7 +66,7 @@ const (
 // Outside says what a manager is if that is not a workload, and otherwise returns "".
 func Outside(manager string) string {
 	switch {
-	case strings.HasPrefix(manager, "kubectl"):
+	case field.IsKubectl(manager):
 		return "kubectl, run by a person, a script or a pipeline"
 	case manager == "helm":
 		return "Helm, run by a person, a script or a pipeline"

@@ -75,7 +75,8 @@ func NextRecreate(record store.Record) time.Time {
 	if len(record.Recreated) == 0 {
 		return time.Time{}
 	}
-	last, recent := record.Recreated[len(record.Recreated)-1], 0
+	last := record.Recreated[len(record.Recreated)-1]
+	recent := 0
 	for _, at := range record.Recreated {
 		if last.Sub(at) < recreateMemory {
 			recent++

@@ -38,10 +38,12 @@ func Parse(specs []v1.Window) (Windows, error) {
 }
 
 func parse(spec v1.Window) (w window, err error) {
-	if w.duration = spec.Duration.Duration; w.duration < time.Minute {
+	w.duration = spec.Duration.Duration
+	if w.duration < time.Minute {
 		return w, errors.New("the duration must be at least 1m")
 	}
-	if w.zone, err = time.LoadLocation(spec.TimeZone); err != nil || w.zone == time.Local {
+	w.zone, err = time.LoadLocation(spec.TimeZone)
+	if err != nil || w.zone == time.Local {
 		return w, fmt.Errorf("the timeZone %q is unknown; give a name such as Europe/Berlin", spec.TimeZone)
 	}
 	if strings.Contains(spec.Schedule, "=") {
@@ -93,7 +95,8 @@ func (w window) wallClock(t time.Time) time.Time { return t.UTC().Add(w.offset(t
 // instant returns when the clocks first show a time, or else when they jump over it.
 func (w window) instant(wall time.Time) time.Time {
 	const day = 24 * time.Hour
-	byOldOffset, byNewOffset := wall.Add(-w.offset(wall.Add(-day))), wall.Add(-w.offset(wall.Add(day)))
+	byOldOffset := wall.Add(-w.offset(wall.Add(-day)))
+	byNewOffset := wall.Add(-w.offset(wall.Add(day)))
 	for _, t := range []time.Time{byOldOffset, byNewOffset} {
 		if w.wallClock(t).Equal(wall) {
 			return t

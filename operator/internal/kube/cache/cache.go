@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/kube"
 )
 
@@ -28,9 +29,8 @@ type Cache struct {
 	Options
 
 	client *kube.Client
-	// start runs watches for as long as the cache lives, which is until lifetime ends.
-	start       func(object.ID, Spec[object.Live]) *Table[object.Live]
-	lifetime    func() context.Context
+	// lifetime ends the watches. One that a reconcile starts has to outlive that reconcile.
+	lifetime    context.Context
 	discoverer  *discoverer
 	namespaces  *Table[string]
 	scalers     scalers
@@ -53,20 +53,12 @@ type Cache struct {
 // The version is the highest that the server is known to have had, if any.
 func Start(ctx context.Context, client *kube.Client, version string, options Options) (*Cache, error) {
 	c := &Cache{
-		Options: options, client: client, rediscover: make(chan struct{}, 1),
+		Options: options, client: client, lifetime: ctx, rediscover: make(chan struct{}, 1),
 		labelled: map[object.ID]*Table[object.Live]{}, named: map[object.ID]*followed{}, follows: map[string][]object.ID{},
 		shared:  map[sharedKey]*sharedWatch{},
 		removed: map[object.ID]removal{}, awaitingRecovery: map[string]bool{},
+		scalers: scalers{tables: map[object.ID]*Table[scaler]{}, byTarget: map[Key][]ownership.Autoscaler{}, rights: map[rightsKey]rights{}},
 	}
-	c.start = func(kind object.ID, spec Spec[object.Live]) *Table[object.Live] {
-		spec.Kind, spec.Recovered, spec.Interrupted = kind, c.recovered, c.wakeIfBroken()
-		spec.Merge = func(next, earlier *object.Live) *object.Live {
-			return next.After(earlier).Tallied(earlier, c.Clock.Now())
-		}
-		spec.Reduce = func(_ Key, data []byte) (*object.Live, error) { return object.Read(kind, data) }
-		return NewTable(ctx, c.Source, spec)
-	}
-	c.lifetime = func() context.Context { return ctx }
 	c.discoverer = &discoverer{cache: c, version: version}
 	if err := c.discoverer.begin(ctx); err != nil {
 		return nil, err
@@ -125,7 +117,8 @@ func (c *Cache) wakeIfBroken() func(error) {
 			return
 		}
 		now := c.Clock.Now()
-		if since = cmp.Or(since, now); !woken && now.Sub(since) > syncTimeout && now.Sub(c.LastUnreachable()) > syncTimeout {
+		since = cmp.Or(since, now)
+		if !woken && now.Sub(since) > syncTimeout && now.Sub(c.LastUnreachable()) > syncTimeout {
 			woken = true
 			c.WakeAll()
 		}

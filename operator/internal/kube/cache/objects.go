@@ -48,9 +48,19 @@ func (c *Cache) tableOf(id object.ID) (table *Table[object.Live], byName bool) {
 	}
 	kind := kindOf(id)
 	if c.labelled[kind] == nil {
-		c.labelled[kind] = c.start(kind, Spec[object.Live]{Selection: kube.Selection{Labels: v1.AddonLabel}, Changed: c.labelledChanged})
+		c.labelled[kind] = c.watchObjects(kube.Selection{Kind: kind, Labels: v1.AddonLabel}, c.labelledChanged)
 	}
 	return c.labelled[kind], false
+}
+
+func (c *Cache) watchObjects(selection kube.Selection, changed func(old, next *object.Live)) *Table[object.Live] {
+	return NewTable(c.lifetime, c.Source, Spec[object.Live]{
+		Selection: selection, Changed: changed, Recovered: c.recovered, Interrupted: c.wakeIfBroken(),
+		Reduce: func(_ Key, data []byte) (*object.Live, error) { return object.Read(selection.Kind, data) },
+		Merge: func(next, earlier *object.Live) *object.Live {
+			return next.After(earlier).Tallied(earlier, c.Clock.Now())
+		},
+	})
 }
 
 // look says what is known of an object, on behalf of an addon.
@@ -123,7 +133,10 @@ func (c *Cache) labelledChanged(old, next *object.Live) {
 	} else {
 		c.removed[old.ID] = removal{last: old, addon: old.Addon}
 	}
-	if old != nil && (next == nil || next.Addon != old.Addon) {
+	if old == nil {
+		return
+	}
+	if next == nil || next.Addon != old.Addon {
 		c.Wake(old.Addon)
 	}
 }
@@ -143,7 +156,7 @@ func (c *Cache) Follow(addon string, ids []object.ID) {
 	for _, id := range ids {
 		if c.named[id] == nil {
 			named := &followed{addons: map[string]bool{}}
-			named.table = c.start(id, Spec[object.Live]{Changed: func(old, next *object.Live) { c.namedChanged(named, old, next) }})
+			named.table = c.watchObjects(kube.Selection{Kind: id}, func(old, next *object.Live) { c.namedChanged(named, old, next) })
 			c.named[id] = named
 		}
 		c.named[id].addons[addon] = true

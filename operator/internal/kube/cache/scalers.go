@@ -44,7 +44,8 @@ func (c *Cache) Believes(ctx context.Context, autoscaler ownership.Autoscaler, t
 	if autoscaler.Self.Namespace == target.Namespace {
 		return true, nil
 	}
-	s, key := &c.scalers, rightsKey{autoscaler.Self, autoscaler.Target}
+	s := &c.scalers
+	key := rightsKey{autoscaler.Self, autoscaler.Target}
 	s.mu.Lock()
 	known, asked := s.rights[key]
 	s.mu.Unlock()
@@ -89,12 +90,8 @@ func (c *Cache) watchScalers(ctx context.Context) {
 	s := &c.scalers
 	for _, kind := range scalerKinds {
 		s.mu.Lock()
-		if s.tables == nil {
-			s.tables = map[object.ID]*Table[scaler]{}
-			s.byTarget = map[Key][]ownership.Autoscaler{}
-			s.rights = map[rightsKey]rights{}
-		}
-		table, served := s.tables[kind], c.client.APIs().Serves(kind)
+		table := s.tables[kind]
+		served := c.client.APIs().Serves(kind)
 		if served && table == nil {
 			s.tables[kind] = NewTable(ctx, c.Source, c.scalerSpec(kind))
 		} else if !served {

@@ -37,7 +37,7 @@ func List[Object, T any](ctx context.Context, c *Cache, addon string, selection 
 	watch := c.shared[key]
 	if watch == nil {
 		watch = &sharedWatch{holders: map[string]bool{}}
-		watch.table = NewTable(c.lifetime(), c.Source, Spec[T]{
+		watch.table = NewTable(c.lifetime, c.Source, Spec[T]{
 			Selection: selection,
 			Reduce: func(_ Key, data []byte) (*T, error) {
 				var o Object

@@ -51,7 +51,8 @@ func (s sink[T]) Decode(data []byte) (*Item, error) {
 		Metadata struct{ Namespace, Name, ResourceVersion string } `json:"metadata"`
 	}
 	err := json.Unmarshal(data, &head)
-	key, version := Key{head.Metadata.Namespace, head.Metadata.Name}, head.Metadata.ResourceVersion
+	key := Key{head.Metadata.Namespace, head.Metadata.Name}
+	version := head.Metadata.ResourceVersion
 	s.mu.RLock()
 	known := s.rows[key]
 	s.mu.RUnlock()

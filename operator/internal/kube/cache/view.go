@@ -33,7 +33,8 @@ func (v *View) Look(ctx context.Context, id object.ID) *object.Observation {
 		if seen.Presence == object.NotCached && id.Namespace != "" && !v.Cache.HasNamespace(id.Namespace) {
 			seen.Presence = object.Absent
 		}
-		if v.seen[id] = &seen; seen.WatchBroken {
+		v.seen[id] = &seen
+		if seen.WatchBroken {
 			v.Unwatched = cmp.Or(v.Unwatched, id.Kind)
 		}
 	}
@@ -44,7 +45,8 @@ func (v *View) Look(ctx context.Context, id object.ID) *object.Observation {
 func (v *View) Saw(id object.ID, live *object.Live) {
 	seen := &object.Observation{Presence: object.Present, Object: v.Cache.saw(v.Addon.Name, id, live)}
 	if live == nil {
-		if seen.Presence = object.Absent; v.seen[id] != nil {
+		seen.Presence = object.Absent
+		if v.seen[id] != nil {
 			seen.Object = v.seen[id].Object
 		}
 	}
@@ -62,7 +64,8 @@ func (v *View) Read(ctx context.Context, id object.ID) (*object.Live, error) {
 	if err != nil {
 		return nil, problem.Read(id.ObjectRef, err)
 	}
-	if v.Saw(id, live); live == nil {
+	v.Saw(id, live)
+	if live == nil {
 		return nil, nil
 	}
 	return v.seen[id].Object, nil

@@ -35,7 +35,8 @@ type Watches struct{ Client *kube.Client }
 
 // Feed implements Source.
 func (w Watches) Feed(ctx context.Context, selection kube.Selection, sink Sink) (await func(context.Context)) {
-	answered, deadline := make(chan struct{}), time.Now().Add(syncTimeout)
+	answered := make(chan struct{})
+	deadline := time.Now().Add(syncTimeout)
 	f := &feed{Sink: sink, client: w.Client, selection: selection, answer: sync.OnceFunc(func() { close(answered) })}
 	go f.run(ctx)
 	return func(ctx context.Context) {

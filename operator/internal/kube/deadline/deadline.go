@@ -54,7 +54,8 @@ func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			timer.Reset(time.Duration(seconds)*time.Second + t.Timeout)
 		}
 	}
-	body.ReadCloser, response.Body = response.Body, body
+	body.ReadCloser = response.Body
+	response.Body = body
 	return response, nil
 }
 

@@ -70,9 +70,11 @@ func find[T any](ctx context.Context, get func(context.Context, string, metav1.G
 // DeleteAddon deletes a Ballast Addon under the given policy. One that has gone already is no error.
 func (c *Cluster) DeleteAddon(ctx context.Context, addon *v1.Addon, policy v1.DeletionPolicy) (err error) {
 	// The finalizer is set with the policy, or the deletion could overtake the controller's doing so.
-	if wanted := policy == v1.DeletionDelete; addon.Spec.DeletionPolicy != policy || slices.Contains(addon.Finalizers, v1.Finalizer) != wanted {
+	wanted := policy == v1.DeletionDelete
+	if addon.Spec.DeletionPolicy != policy || slices.Contains(addon.Finalizers, v1.Finalizer) != wanted {
 		addon = addon.DeepCopy()
-		addon.Spec.DeletionPolicy, addon.Finalizers = policy, withFinalizer(addon.Finalizers, v1.Finalizer, wanted)
+		addon.Spec.DeletionPolicy = policy
+		addon.Finalizers = withFinalizer(addon.Finalizers, v1.Finalizer, wanted)
 		_, err = c.addons.Update(ctx, addon, metav1.UpdateOptions{FieldManager: Manager})
 	}
 	if err == nil {

@@ -61,7 +61,7 @@ func (b *Bridge) drive(ctx context.Context, w *World, link legacy.Link) error {
 		return err
 	}
 	if plan.Postponed {
-		return b.report(ctx, link.Driver, link.Postponed(link.Driver))
+		return b.report(ctx, link.Driver, link.Postponed())
 	}
 	var errs []error
 	for _, a := range link.Members() {
@@ -163,7 +163,7 @@ func (b *Bridge) report(ctx context.Context, a legacy.Addon, status legacy.Statu
 func (b *Bridge) uninstall(ctx context.Context, w *World, link legacy.Link) error {
 	switch addon := link.Addon; {
 	case w.Upgrading && link.WaitsForUpgrade():
-		return b.report(ctx, link.Driver, link.Postponed(link.Driver))
+		return b.report(ctx, link.Driver, link.Postponed())
 	case addon == nil:
 		if err := b.DeleteSecret(ctx, w.Secret(link.Name)); err != nil {
 			return err

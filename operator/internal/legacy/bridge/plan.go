@@ -42,16 +42,19 @@ func (c *Cluster) Plan(ctx context.Context, w *World, link legacy.Link) (Plan, e
 		}
 	}
 	// Finding a bad param first saves a capture, which renders.
-	if plan.Fault = link.Check(w.config); plan.Fault != nil {
+	plan.Fault = link.Check(w.config)
+	if plan.Fault != nil {
 		return plan, nil
 	}
 	if chart, builtin := link.Chart(); builtin && link.Addon == nil {
 		var err error
-		if in.Running, err = c.capture(ctx, chart, &plan); err != nil || plan.Fault != nil {
+		in.Running, err = c.capture(ctx, chart, &plan)
+		if err != nil || plan.Fault != nil {
 			return plan, err
 		}
 	}
-	if plan.Desired, plan.Fault = link.Desire(in); plan.Fault != nil {
+	plan.Desired, plan.Fault = link.Desire(in)
+	if plan.Fault != nil {
 		return plan, nil
 	}
 	plan.Writes = link.Differs(plan.Desired) || string(plan.Secret) != string(in.Held)

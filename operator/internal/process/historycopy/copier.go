@@ -61,7 +61,8 @@ func (c *Copier) Find(ctx context.Context, objects Objects) Found {
 	}
 	err := retryRead(ctx, func(ctx context.Context) (err error) {
 		found.LastRan = objects.watermark(ctx).at
-		if found.headers, err = objects.list(ctx, false, ""); apierrors.IsNotFound(err) {
+		found.headers, err = objects.list(ctx, false, "")
+		if apierrors.IsNotFound(err) {
 			return nil // Run creates the CRD.
 		}
 		found.listed = err == nil
@@ -114,7 +115,8 @@ func (c *Copier) Run(ctx context.Context, log *eventlog.Log, objects Objects, fo
 	if c.MaxBytes < 0 {
 		return
 	}
-	defer c.clearWatermark()
+	// At the start of a later term, this term's watermark would overwrite a newer one on the Lease.
+	defer c.setWatermark(watermark{}, nil)
 	c.writer = &writer{log: log, maxBytes: c.MaxBytes, segments: found.headers, listed: found.listed}
 	if !found.listed {
 		_ = c.writer.list(ctx, objects) // This creates a missing CRD. The first write tries again.
@@ -123,7 +125,8 @@ func (c *Copier) Run(ctx context.Context, log *eventlog.Log, objects Objects, fo
 	defer watching.Wait()
 	known := slices.Clone(c.writer.segments)
 	watching.Go(func() { objects.watchDeletions(ctx, known, c.onDeleted) })
-	if began := c.Clock.Now(); c.writer.isCurrent(ctx) {
+	began := c.Clock.Now()
+	if c.writer.isCurrent(ctx) {
 		c.setWatermark(watermark{began, c.writer.last()}, log)
 	} else {
 		c.reschedule(func(s schedule) schedule { return s.by(began.Add(promptDelay)) })
@@ -162,7 +165,7 @@ func (c *Copier) Flush(ctx context.Context, log *eventlog.Log, objects Objects) 
 	if err := c.write(ctx, log, objects); err != nil {
 		c.Logger.Error(err, "The latest events are not in the copy of history")
 	}
-	c.setWatermark(watermark{}, nil)
+	c.stopFollowing()
 }
 
 func (c *Copier) due() time.Time {
@@ -173,7 +176,8 @@ func (c *Copier) due() time.Time {
 
 func (c *Copier) awaitDue(ctx context.Context) bool {
 	for ctx.Err() == nil {
-		due, stop := c.due(), func() bool { return false }
+		due := c.due()
+		stop := func() bool { return false }
 		if !due.IsZero() {
 			stop = c.Clock.AfterFunc(due.Sub(c.Clock.Now()), c.wake).Stop
 		}
@@ -193,7 +197,7 @@ func (c *Copier) awaitDue(ctx context.Context) bool {
 
 func (c *Copier) write(ctx context.Context, log *eventlog.Log, objects Objects) error {
 	began := c.Clock.Now()
-	c.setWatermark(watermark{}, nil)
+	c.stopFollowing()
 	c.reschedule(func(s schedule) schedule { return schedule{prompted: s.prompted} })
 	if c.deleted.Swap(false) {
 		c.writer.listed = false
@@ -212,22 +216,18 @@ func (c *Copier) write(ctx context.Context, log *eventlog.Log, objects Objects) 
 	return nil
 }
 
-// setWatermark sets the watermark, unless mark is zero. If log is not nil, the watermark's time advances for as long as that log is
-// healthy and idle.
+// setWatermark replaces the watermark. If log is not nil, the watermark's time advances for as long as that log is healthy and idle.
 func (c *Copier) setWatermark(mark watermark, log *eventlog.Log) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.whole = mark
 	c.following = log
-	if mark != (watermark{}) {
-		c.whole = mark
-	}
 }
 
-// clearWatermark drops the watermark, which at the start of a later term would overwrite a newer one on the Lease.
-func (c *Copier) clearWatermark() {
+// stopFollowing keeps the watermark at the time that it has reached.
+func (c *Copier) stopFollowing() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.whole = watermark{}
 	c.following = nil
 }
 

@@ -96,7 +96,8 @@ func (o Objects) list(ctx context.Context, withData bool, selector string) (all 
 		for _, item := range page.Items {
 			all = append(all, item.decode())
 		}
-		if next = page.Metadata.Continue; next == "" {
+		next = page.Metadata.Continue
+		if next == "" {
 			slices.SortStableFunc(all, func(a, b stored) int { return cmp.Compare(a.Number, b.Number) })
 			return all, nil
 		}

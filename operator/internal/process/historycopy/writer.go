@@ -78,10 +78,13 @@ func (w *writer) isCurrent(ctx context.Context) bool {
 	// A query from a cursor would not wait for the Gap that the term has just begun with.
 	newest, err := w.log.Query(ctx, store.Query{Types: triggerTypes(), Limit: 1})
 	starts, startsErr := w.log.Query(ctx, store.Query{Types: []store.Type{store.Started}, Since: w.last().Time})
+	if !w.listed || err != nil || startsErr != nil {
+		return false
+	}
 	outages := slices.DeleteFunc(starts.Items, func(e store.Event) bool { return !e.EndsOutage() })
-	return w.listed && err == nil && startsErr == nil && !slices.ContainsFunc(append(newest.Items, outages...), func(e store.Event) bool {
-		return e.Seq > w.last().Seq || e.Time.After(w.last().Time)
-	})
+	last := w.last()
+	isMissing := func(e store.Event) bool { return e.Seq > last.Seq || e.Time.After(last.Time) }
+	return !slices.ContainsFunc(append(newest.Items, outages...), isMissing)
 }
 
 // catchUp writes all that the copy lacks. After any error it lists again, since the write may have happened.
@@ -105,7 +108,8 @@ func (w *writer) catchUp(ctx context.Context, objects Objects) (err error) {
 }
 
 func (w *writer) writeNext(ctx context.Context, objects Objects) (more bool, err error) {
-	options, full := eventlog.ExportOptions{After: w.last(), Limit: int(w.maxBytes / eventBytes)}, w.segments
+	options := eventlog.ExportOptions{After: w.last(), Limit: int(w.maxBytes / eventBytes)}
+	full := w.segments
 	target := stored{header: header{Segment: eventlog.Segment{Number: 1}}}
 	if last := len(w.segments) - 1; w.open {
 		full = w.segments[:last]

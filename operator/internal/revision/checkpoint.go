@@ -1,10 +1,9 @@
 package revision
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 
@@ -53,14 +52,8 @@ func checkpointOf(status *v1.AddonStatus) string {
 }
 
 func packCheckpoint(checkpoint *v1.AddonStatus) string {
-	var packed bytes.Buffer
-	compressor, _ := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(compressor)
-	compressor.Reset(&packed)
-	// Writing to a buffer cannot fail.
-	_, _ = compressor.Write(field.JSON(checkpoint))
-	_ = compressor.Close()
-	return string(field.JSON(packedCheckpoint{Gzip: packed.Bytes()}))
+	packed := pack(func(w io.Writer) { _, _ = w.Write(field.JSON(checkpoint)) })
+	return string(field.JSON(packedCheckpoint{Gzip: packed}))
 }
 
 // readCheckpoint returns nil if there is none, or it is damaged. The revision is then applied again.
@@ -80,7 +73,8 @@ func readCheckpoint(text []byte) *v1.AddonStatus {
 // SaveCheckpoint annotates the status's revision with what a backup needs of that status, unless it has that already.
 func (s *Store) SaveCheckpoint(ctx context.Context, addon string, status *v1.AddonStatus) error {
 	text := checkpointOf(status)
-	for _, p := range s.find(addon, func(p *part) bool { return p.number == status.Revision && p.index == 0 && p.checkpoint != text }) {
+	isOutdated := func(p *part) bool { return p.number == status.Revision && p.index == 0 && p.checkpoint != text }
+	for _, p := range s.find(addon, isOutdated) {
 		id := object.Core("Secret", s.namespace, p.name)
 		pointer := "/metadata/annotations/" + strings.ReplaceAll(checkpointAnnotation, "/", "~1")
 		data, err := s.client.Edit(ctx, id, []kube.Edit{{Op: "add", Path: pointer, Value: text}})

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -73,10 +72,7 @@ func partOf(secret *corev1.Secret) *part {
 	return p
 }
 
-func checksum(data []byte) string {
-	sum := sha256.Sum256(data)
-	return "sha256:" + hex.EncodeToString(sum[:])
-}
+func checksum(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
 // split returns the Secrets for some data, in the order to create them. The first part comes
 // last: without it the others, whose names differ for other data, count for nothing.
@@ -126,17 +122,24 @@ func join(parts []*part) ([]byte, error) {
 // A compressor is most of a megabyte.
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-func encode(r *rollout.Revision, checkpoint string) ([]*corev1.Secret, error) {
+// pack gzips what write writes. It writes to memory, which cannot fail.
+func pack(write func(io.Writer)) []byte {
 	var packed bytes.Buffer
 	compressor, _ := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(compressor)
 	compressor.Reset(&packed)
-	encoder := json.NewEncoder(compressor)
-	encoder.SetEscapeHTML(false) // Each object's bytes, and so their digest, must survive storage.
-	if err := encoder.Encode(r); err != nil {
-		return nil, err
-	}
-	if err := compressor.Close(); err != nil {
+	write(compressor)
+	_ = compressor.Close()
+	return packed.Bytes()
+}
+
+func encode(r *rollout.Revision, checkpoint string) (secrets []*corev1.Secret, err error) {
+	packed := pack(func(w io.Writer) {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false) // Each object's bytes, and so their digest, must survive storage.
+		err = encoder.Encode(r)
+	})
+	if err != nil {
 		return nil, err
 	}
 	labels := map[string]string{AddonLabel: r.Addon, NumberLabel: strconv.FormatInt(r.Number, 10)}
@@ -147,7 +150,7 @@ func encode(r *rollout.Revision, checkpoint string) ([]*corev1.Secret, error) {
 	if r.LastHealthy != nil {
 		annotations[HealthyAnnotation] = strconv.FormatInt(*r.LastHealthy, 10)
 	}
-	return split(fmt.Sprintf("ballast.%s.v%d", r.Addon, r.Number), labels, annotations, packed.Bytes()), nil
+	return split(fmt.Sprintf("ballast.%s.v%d", r.Addon, r.Number), labels, annotations, packed), nil
 }
 
 func decode(parts []*part) (*rollout.Revision, error) {

@@ -46,7 +46,7 @@ func (o Others) Holding(name string, ref v1.ObjectRef) plan.Holding {
 	}
 	status := addon.Status
 	head, _ := o.Store.Head(addon) // Without it, the label is believed.
-	if head != nil && !slices.ContainsFunc(head.All(), func(m object.Manifest) bool { return m.ObjectRef == ref }) {
+	if head != nil && object.Index(head.All(), ref) < 0 {
 		// Until the revision that drops it is healthy, a rollback may need it.
 		healthy := status.Revision == head.Number && !progress.Phase(status.Phase).Before(progress.Pruning)
 		if healthy || !slices.ContainsFunc(head.Leftovers, func(l rollout.Leftover) bool { return l.ObjectRef == ref }) {
@@ -79,7 +79,7 @@ func (o Others) Copies(id object.ID) map[string]object.Manifest {
 			if r == nil {
 				continue
 			}
-			if i := slices.IndexFunc(r.Objects, func(m object.Manifest) bool { return m.ObjectRef == id.ObjectRef }); i >= 0 {
+			if i := object.Index(r.Objects, id.ObjectRef); i >= 0 {
 				copies[addon.Name] = r.Objects[i]
 			}
 		}

@@ -154,7 +154,7 @@ func (s *Store) partsOf(addon string, number int64) []*part {
 func (s *Store) remember(addon string, parts []*part, revision *rollout.Revision) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.decoded[addon] = decoded{parts, revision}
+	s.decoded[addon] = decoded{from: parts, revision: revision}
 }
 
 // Archive returns a stored chart archive, or nil.

@@ -38,8 +38,8 @@ func (s *Store) Has(addon string) bool {
 
 // Newest returns the highest number of any revision that is stored under a name.
 func (s *Store) Newest(addon string) (number int64) {
-	for _, p := range s.find(addon, func(p *part) bool { return p.index == 0 }) {
-		number = max(number, p.number)
+	for _, stored := range s.Numbers(addon) {
+		number = max(number, stored)
 	}
 	return number
 }

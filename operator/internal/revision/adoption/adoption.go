@@ -125,15 +125,18 @@ func (f *Found) find(ctx context.Context, s *cache.View, id object.ID) (*object.
 		return nil, err
 	}
 	live, err := s.Find(ctx, id, s.Addon.Spec.Adopt)
-	if live == nil || live.Addon != s.Addon.Name && !s.Addon.Spec.Adopt {
+	if live == nil {
 		return nil, err
+	}
+	if live.Addon != s.Addon.Name && !s.Addon.Spec.Adopt {
+		return nil, nil
 	}
 	tree := live.Tree()
 	f.live[id.ObjectRef] = live
 	if selector := field.At[field.Tree](tree, "spec", "selector"); selector != nil && id.Group == "apps" {
 		f.Selectors = append(f.Selectors, rollout.Selector{Object: id.ObjectRef, Selector: selector})
 	}
-	if !slices.ContainsFunc(f.Objects, func(m object.Manifest) bool { return m.ObjectRef == id.ObjectRef }) {
+	if object.Index(f.Objects, id.ObjectRef) < 0 {
 		f.Objects = append(f.Objects, object.Manifest{ID: id}.With(declared(tree)))
 	}
 	return live, nil

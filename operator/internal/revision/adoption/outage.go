@@ -13,7 +13,8 @@ import (
 
 // RefuseOutage refuses a render that would break what was found running, in a way that its pods' health would not show.
 func (f *Found) RefuseOutage(ctx context.Context, s *cache.View, render *rollout.Render) error {
-	prune, all := loss.Prune{Rendered: render.Objects, Live: f.Current()}, render.All()
+	prune := loss.Prune{Rendered: render.Objects, Live: f.Current()}
+	all := render.All()
 	for _, live := range prune.Live {
 		if object.Index(all, live.ObjectRef) < 0 && !live.Kept() {
 			prune.Deleted = append(prune.Deleted, live)

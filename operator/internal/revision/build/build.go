@@ -58,6 +58,12 @@ func (r Request) Inputs() rollout.Inputs {
 	return r.Spec.Inputs.Given(known, r.State.Mirror)
 }
 
+// nextRelease is the .Release of the next revision, as for an install.
+func (r Request) nextRelease() rollout.Release {
+	addon := r.Spec.addon
+	return rollout.Release{Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.State.Revision + 1}
+}
+
 // unpinsUndoneChart reports whether a rollback has undone a version of the chart, and the spec has since stopped asking for any version.
 // The addon then keeps the version that it runs. Head's inputs have the one that was undone.
 func (r Request) unpinsUndoneChart() bool {
@@ -92,14 +98,15 @@ func (b *Builder) draft(ctx context.Context, r Request, source rollout.Source) (
 	case rollout.FromHold:
 		return b.renderHeld(ctx, r)
 	case rollout.FromFailed:
-		if draft := b.copyFailed(r); draft != nil && (r.Spec.Policy == "" || draft.Signature.Policy == r.Spec.Policy) {
+		if draft := b.copyFailed(r); draft != nil {
 			return draft, nil
 		}
+		return b.renderSpec(ctx, r, true)
 	}
-	return b.renderSpec(ctx, r, r.State.Pending.Retry != "" || source == rollout.FromFailed)
+	return b.renderSpec(ctx, r, r.State.Pending.Retry != "")
 }
 
-// copyFailed copies the revision that a retry is about, if it is stored and has the spec's inputs.
+// copyFailed copies the revision that a retry is about, if it is stored, has the spec's inputs and has passed the spec's chart.verify.
 func (b *Builder) copyFailed(r Request) *Draft {
 	failed := r.Head
 	if failed.Undoes != nil {
@@ -108,11 +115,15 @@ func (b *Builder) copyFailed(r Request) *Draft {
 	if failed == nil || failed.Inputs != r.Inputs() {
 		return nil
 	}
+	if r.Spec.Policy != "" && failed.Signature.Policy != r.Spec.Policy {
+		return nil
+	}
 	draft := copyOf(failed, failed.Inputs, fmt.Sprintf("Someone asked to retry revision %d.", failed.Number))
 	if r.State.Pending.Retry == "" {
 		draft.Cause = fmt.Sprintf("The checks have changed since revision %d failed.", failed.Number)
 	}
-	draft.Spec, draft.ValuesFrom = field.JSON(r.Spec.addon.Spec), r.Spec.files // The inputs are the same, but the checks may not be.
+	draft.Spec = field.JSON(r.Spec.addon.Spec) // The inputs are the same, but the checks may not be.
+	draft.ValuesFrom = r.Spec.files
 	draft.Entry = r.Spec.entry
 	if failed != r.Head || !r.State.Phase.Before(progress.Waiting) {
 		draft.Operation = rollout.Upgrade
@@ -122,7 +133,7 @@ func (b *Builder) copyFailed(r Request) *Draft {
 
 // renderSpec returns nil if the spec only names Head's chart by another address, unless it is to render afresh.
 func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draft, error) {
-	addon, inputs := r.Spec.addon, r.Inputs()
+	inputs := r.Inputs()
 	archive, err := b.Archive(ctx, r, inputs)
 	if err != nil {
 		return nil, err
@@ -131,7 +142,7 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 	inputs = inputs.Fetched(archive.Version, archive.Digest)
 	inputs.Repository = r.Spec.Inputs.Repository
 	draft := &Draft{Archive: archive, Revision: rollout.Revision{Inputs: inputs, Operation: rollout.Install, Cause: "The Addon is new."}}
-	release := rollout.Release{Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.State.Revision + 1}
+	release := r.nextRelease()
 	cluster := r.View.Client.APIs().Cluster
 	if head := r.Head; head != nil {
 		changed := inputs.Since(head.Inputs)
@@ -155,7 +166,8 @@ func (b *Builder) renderSpec(ctx context.Context, r Request, afresh bool) (*Draf
 	if draft.Render, err = b.render(ctx, r, archive, release, cluster); err != nil {
 		return nil, err
 	}
-	if draft.Signature = signature; r.Head == nil {
+	draft.Signature = signature
+	if r.Head == nil {
 		err = b.takeOver(ctx, r, draft)
 	} else {
 		err = draft.takeOverAdded(ctx, r)

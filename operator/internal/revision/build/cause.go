@@ -63,7 +63,9 @@ func (s *ResolvedSpec) changedValues(head *rollout.Revision, archive addons.Arch
 }
 
 func keysOf[T any](a, b map[string]T) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // changedKeys lists the paths in which two sets of values differ. In place of a secret key, it names the map that has it.
@@ -74,11 +76,13 @@ func changedKeys(path []string, old, next field.Tree, secretKeys []string) (keys
 		a, b := field.At[field.Tree](old, key), field.At[field.Tree](next, key)
 		_, had := old[key]
 		_, has := next[key]
+		wasMapOrAbsent := a != nil || !had
+		isMapOrAbsent := b != nil || !has
 		switch {
 		case had == has && reflect.DeepEqual(old[key], next[key]):
 		case slices.Contains(secretKeys, key):
 			keys = append(keys, cmp.Or(name(path), "a secret key"))
-		case len(a)+len(b) > 0 && (a != nil || !had) && (b != nil || !has):
+		case wasMapOrAbsent && isMapOrAbsent && len(a)+len(b) > 0:
 			keys = append(keys, changedKeys(inner, a, b, secretKeys)...)
 		default:
 			keys = append(keys, name(inner))
@@ -116,8 +120,8 @@ func (s *ResolvedSpec) changedSource(head *rollout.Revision) field.Tree {
 			})
 		})
 		from := s.addon.Spec.Chart.From
-		chart := from != nil && id == SourceID(s.addon, from.Kind, from.Namespace, from.Name) && s.Inputs.Archive != head.Inputs.Archive
-		onlyChartChanged := chart && s.addon.Generation == head.Generation
+		holdsChart := from != nil && id == SourceID(s.addon, from.Kind, from.Namespace, from.Name)
+		onlyChartChanged := holdsChart && s.Inputs.Archive != head.Inputs.Archive && s.addon.Generation == head.Generation
 		isCause := changed || onlyChartChanged
 		if live := s.sources[id]; live != nil && isCause {
 			return live.Tree()

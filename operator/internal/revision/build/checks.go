@@ -9,17 +9,20 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/health"
-	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
 
-// validateChecks finds what is wrong with a spec's checks and health expressions, whatever its chart renders.
+// validateChecks finds what is wrong with a spec's checks, whatever its chart renders.
 func validateChecks(spec *v1.AddonSpec) error {
 	if err := check.Validate(spec.Checks); err != nil {
-		return problem.New(problem.Terminal, problem.InvalidSpec, "spec.checks: %s", err)
+		return invalidSpec("spec.checks: %s", err)
 	}
+	return nil
+}
+
+func validateHealthExprs(spec *v1.AddonSpec) error {
 	if _, err := health.Compile(spec.HealthCheckExprs); err != nil {
-		return problem.New(problem.Terminal, problem.InvalidSpec, "%s", err)
+		return invalidSpec("%s", err)
 	}
 	return nil
 }
@@ -30,7 +33,7 @@ func (b *Builder) addChecks(r Request, d *Draft) error {
 		if fault, ok := errors.AsType[*check.AnnotationError](err); ok && d.Secret {
 			fault.Err = errors.New("the cause is withheld, as it may quote a secret")
 		}
-		return problem.New(problem.Terminal, problem.InvalidSpec, "%s", err)
+		return invalidSpec("%s", err)
 	}
 	d.Index()
 	if p := d.Checks(&r.Spec.addon.Spec).Invalid; p != nil {

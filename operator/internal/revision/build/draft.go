@@ -27,7 +27,7 @@ func (d *Draft) Result() rollout.Built {
 	return rollout.Built{Unneeded: d.Operation == "", Signature: d.Signature}
 }
 
-// finish does what every render needs.
+// finish gives adopted workloads their selectors, and refuses a render that has lost all its objects.
 func (d *Draft) finish(r Request) error {
 	d.keepSelectors(r.View.Addon.Spec.Recreate)
 	if len(d.Objects) == 0 && r.Head != nil && len(r.Head.Objects) > 0 {
@@ -51,12 +51,17 @@ func (d *Draft) Next(r Request, now time.Time) *rollout.Revision {
 	healthy := r.State.Healthy
 	switch {
 	case d.Found != nil:
-		head, healthy, d.Found.Created = d.Found, new(d.Found.Number), now.UTC()
+		d.Found.Created = now.UTC()
+		head = d.Found
+		healthy = new(head.Number)
 	case d.Operation == rollout.Rollback && healthy != nil && *healthy == head.Number:
 		healthy = head.LastHealthy // What is rolled back from is never the way back.
 	}
 	next := d.After(head, r.State)
-	next.Addon, next.UID, next.Generation, next.Created = addon.Name, string(addon.UID), addon.Generation, now.UTC()
+	next.Addon = addon.Name
+	next.UID = string(addon.UID)
+	next.Generation = addon.Generation
+	next.Created = now.UTC()
 	next.Number = r.State.Revision + 1
 	next.LastHealthy = healthy
 	next.InheritCritical(head, r.State)

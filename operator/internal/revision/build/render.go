@@ -39,15 +39,14 @@ type Assumptions struct {
 
 // Offline renders a first install, as the revision after an earlier one unless that is nil. It verifies no signature.
 func (b *Builder) Offline(ctx context.Context, spec *ResolvedSpec, assumed Assumptions, earlier *rollout.Revision) (*rollout.Revision, error) {
-	r, addon := Request{Spec: spec}, spec.addon
+	r := Request{Spec: spec}
 	archive, err := b.Archive(ctx, r, spec.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	draft := &Draft{Revision: rollout.Revision{Addon: addon.Name, Inputs: spec.Inputs, Operation: rollout.Install}, Archive: archive}
-	draft.Inputs = draft.Inputs.Fetched(archive.Version, archive.Digest)
-	release := rollout.Release{Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: 1}
-	if draft.Render, err = b.render(ctx, r, archive, release, assumed.Cluster); err != nil {
+	inputs := spec.Inputs.Fetched(archive.Version, archive.Digest)
+	draft := &Draft{Revision: rollout.Revision{Addon: spec.addon.Name, Inputs: inputs, Operation: rollout.Install}, Archive: archive}
+	if draft.Render, err = b.render(ctx, r, archive, r.nextRelease(), assumed.Cluster); err != nil {
 		return nil, err
 	}
 	if assumed.ShowsGenerated {
@@ -66,20 +65,21 @@ func (b *Builder) render(ctx context.Context, r Request, archive addons.Archive,
 ) (rollout.Render, error) {
 	addon := r.Spec.addon
 	digest := ""
-	unread := false
 	if r.View != nil {
 		digest = r.View.Client.APIs().Digest
 	}
+	lookupFailed := false
 	input := r.input(archive, release, cluster)
 	input.Lookup = func(ctx context.Context, apiVersion, kind, namespace, name string) ([]byte, error) {
 		data, err := r.lookup(ctx, apiVersion, kind, namespace, name)
-		if unread = err != nil; unread {
+		lookupFailed = err != nil
+		if lookupFailed {
 			return nil, problem.Read(object.Named(apiVersion, kind, namespace, name).ObjectRef, err)
 		}
 		return data, nil
 	}
 	output, err := b.Renderer.Render(ctx, input)
-	if err != nil && unread {
+	if err != nil && lookupFailed {
 		return rollout.Render{}, problem.New(problem.Doubtful, problem.Of(err).Reason, "%s", err)
 	}
 	if err != nil {

@@ -17,8 +17,10 @@ import (
 // review renders Head's inputs for the cluster as it is now, keeping Head's generated values.
 // It returns nil if nothing else changes.
 func (b *Builder) review(ctx context.Context, r Request) (*Draft, error) {
-	head, cluster := r.Head, r.View.Client.APIs().Since(rendered.ClusterOf(r.Head))
-	if reflect.DeepEqual(cluster, rendered.ClusterOf(head)) {
+	head := r.Head
+	former := rendered.ClusterOf(head)
+	cluster := r.View.Client.APIs().Since(former)
+	if reflect.DeepEqual(cluster, former) {
 		return nil, nil
 	}
 	archive, err := b.Archive(ctx, r, head.Inputs)
@@ -26,7 +28,7 @@ func (b *Builder) review(ctx context.Context, r Request) (*Draft, error) {
 		return nil, err
 	}
 	drafts := make([]*Draft, 2)
-	for i, cluster := range []addons.Cluster{rendered.ClusterOf(head), cluster} {
+	for i, cluster := range []addons.Cluster{former, cluster} {
 		drafts[i] = &Draft{Archive: archive, Revision: rollout.Revision{Operation: rollout.Upgrade, Inputs: head.Inputs, Selectors: head.Selectors}}
 		if drafts[i].Render, err = b.render(ctx, r, archive, head.Release, cluster); err != nil {
 			return nil, err
@@ -60,9 +62,7 @@ func (b *Builder) RenderFor(ctx context.Context, r Request, cluster addons.Clust
 			return rollout.Render{}, err
 		}
 	}
-	addon := r.View.Addon
-	release := rollout.Release{
-		Name: addon.ReleaseName(), Namespace: addon.TargetNamespace(), Revision: r.State.Revision + 1, Upgrade: r.Head != nil,
-	}
+	release := r.nextRelease()
+	release.Upgrade = r.Head != nil
 	return b.render(ctx, r, archive, release, cluster)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -64,13 +63,15 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 		return nil, problem.New(problem.Terminal, problem.RevisionLost, "cannot roll back: %s", err)
 	}
 	draft := copyOf(target, head.Inputs, "Someone asked for it.")
-	if !c.Requested {
+	if c.Requested {
+		draft.Author = author.OfRequest(r.View.Addon, v1.RollbackAnnotation)
+		if r.Spec != nil {
+			draft.Inputs = r.Inputs()
+		}
+	} else {
 		draft.Cause = fmt.Sprintf("Revision %d failed: %s.", head.Number, r.State.Failure.Message)
-		reason := r.State.Failure.Reason
 		verdicts := []string{problem.CheckFailed, problem.TrialFailed, problem.TrialBlocked, problem.CanaryFailed}
-		draft.ByCheck = slices.Contains(verdicts, reason) && head.Restores == nil
-	} else if draft.Author = author.OfRequest(r.View.Addon, v1.RollbackAnnotation); r.Spec != nil {
-		draft.Inputs = r.Inputs()
+		draft.ByCheck = slices.Contains(verdicts, r.State.Failure.Reason) && head.Restores == nil
 	}
 	draft.Operation = rollout.Rollback
 	draft.Restores = new(target.Number)
@@ -85,7 +86,8 @@ func (b *Builder) RollBack(ctx context.Context, r Request, c rollout.RollBack) (
 	}
 	applied := head
 	if r.State.Phase.Before(progress.Applying) {
-		if applied = target; head.Base != nil {
+		applied = target
+		if head.Base != nil {
 			base, _ := b.Store.Get(head.Addon, *head.Base) // Without it, the target's CRDs are the best guess.
 			applied = cmp.Or(base, target)
 		}
@@ -131,20 +133,21 @@ func (d *Draft) giveUpTakenAddresses(ctx context.Context, view *cache.View, head
 
 // hold notes the inputs in which the spec differs from what the target was rendered from, if that is known.
 func (d *Draft) hold(spec *ResolvedSpec, target *rollout.Revision) {
-	then := ResolvedSpec{addon: &v1.Addon{}, entry: target.Entry, files: target.ValuesFrom}
-	if json.Unmarshal(target.Spec, &then.addon.Spec) != nil {
-		return // It was adopted, and not rendered.
+	then := storedSpec(target)
+	if then == nil {
+		return
 	}
 	if then.files == nil && len(then.addon.Spec.ValuesFrom) > 0 {
 		// An older release did not store the sources. If today's give the same values, they have not changed.
-		if then.files = spec.files; then.merge() != nil || then.Inputs.Values != target.Inputs.Values {
+		then.files = spec.files
+		if then.merge() != nil || then.Inputs.Values != target.Inputs.Values {
 			return
 		}
 	}
 	before, now := then.digests(target.Chart.Digest), spec.Digests()
 	d.ValuesFrom = then.files
 	d.Hold = rollout.Digests{}
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(now))) {
+	for _, name := range keysOf(before, now) {
 		if before[name] != now[name] {
 			d.Hold[name] = now[name]
 		}
@@ -188,7 +191,8 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 	}
 	s.addon = s.addon.DeepCopy()
 	s.secret = s.secret || head.Secret
-	spec, order := &s.addon.Spec, s.files
+	spec := &s.addon.Spec
+	order := s.files
 	undone := func(name string) bool {
 		_, held := head.Hold[name]
 		return held
@@ -197,7 +201,8 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 		spec.Chart = old.Chart
 		s.entry.ChartVersion = head.Entry.ChartVersion
 		s.entry.ChartDigest = head.Entry.ChartDigest
-		s.Inputs, s.Policy = inputsOf(old.Chart), "" // The way back depends on no signature.
+		s.Policy = "" // The way back depends on no signature.
+		s.Inputs = inputsOf(old.Chart)
 		s.Inputs.Version = head.Chart.Version
 		s.Inputs.Archive = head.Chart.Digest
 	}
@@ -212,7 +217,8 @@ func (s ResolvedSpec) undoing(head *rollout.Revision) (*ResolvedSpec, error) {
 		spec.Patches = old.Patches
 	}
 	if undone(valuesFromInput) {
-		spec.ValuesFrom, order = old.ValuesFrom, head.ValuesFrom
+		spec.ValuesFrom = old.ValuesFrom
+		order = head.ValuesFrom
 	}
 	spec.Kubernetes = s.entries()
 	current := s.files

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,7 +146,8 @@ func (s ResolvedSpec) valuesWith(replace func(field.Tree) any) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			s.files[i].Data, s.files[i].TargetPath = field.JSON(replace(tree)), ""
+			s.files[i].Data = field.JSON(replace(tree))
+			s.files[i].TargetPath = ""
 		}
 	}
 	err := s.merge()
@@ -156,8 +156,8 @@ func (s ResolvedSpec) valuesWith(replace func(field.Tree) any) ([]byte, error) {
 
 // ValuesOf returns the values that a revision was rendered with, without the chart's defaults. archive is its chart.
 func ValuesOf(rev *rollout.Revision, archive addons.Archive, showSecrets bool) (field.Tree, error) {
-	s := ResolvedSpec{addon: &v1.Addon{}, entry: rev.Entry, files: rev.ValuesFrom}
-	if json.Unmarshal(rev.Spec, &s.addon.Spec) != nil {
+	s := storedSpec(rev)
+	if s == nil {
 		return nil, fmt.Errorf("revision %d holds what an adoption found, and has no values", rev.Number)
 	}
 	if s.files == nil && slices.ContainsFunc(s.addon.Spec.ValuesFrom, func(from v1.ValuesSource) bool { return !from.Optional }) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 
 	"ballast.sh/ballast/addons"
@@ -11,7 +12,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/kubeversion"
-	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/window"
 )
@@ -55,11 +55,11 @@ func ResolveWith(addon *v1.Addon, sources Sources, kubeVersion string, local *ad
 	}
 	chart := s.chart()
 	s.Inputs = inputsOf(chart)
-	if err := cmp.Or(validateChart(addon.Spec.Chart), validateChecks(&addon.Spec)); err != nil {
+	if err := cmp.Or(validateChart(addon.Spec.Chart), validateChecks(&addon.Spec), validateHealthExprs(&addon.Spec)); err != nil {
 		return nil, err
 	}
 	if s.Windows, err = window.Parse(addon.Spec.Windows); err != nil {
-		return nil, problem.New(problem.Terminal, problem.InvalidSpec, "%s", err)
+		return nil, invalidSpec("%s", err)
 	}
 	if s.files, err = s.valuesFiles(); err != nil {
 		return nil, err
@@ -83,6 +83,15 @@ func ResolveWith(addon *v1.Addon, sources Sources, kubeVersion string, local *ad
 	}
 	s.Policy, err = s.policy()
 	return s, err
+}
+
+// storedSpec returns what a revision was rendered from, with its values not yet merged. It is nil for what an adoption found.
+func storedSpec(rev *rollout.Revision) *ResolvedSpec {
+	s := &ResolvedSpec{addon: &v1.Addon{}, entry: rev.Entry, files: rev.ValuesFrom}
+	if json.Unmarshal(rev.Spec, &s.addon.Spec) != nil {
+		return nil
+	}
+	return s
 }
 
 func inputsOf(chart v1.Chart) rollout.Inputs {
@@ -147,8 +156,8 @@ func (s *ResolvedSpec) Fetch(ctx context.Context, fetcher Fetcher, inputs rollou
 	chart := s.addon.Spec.Chart
 	chart.Version = inputs.Version
 	chart.Digest = inputs.Archive
-	hasBuiltin := chart.IsBuiltin() && s.archive != nil
-	if chart.From != nil || hasBuiltin {
+	isLocal := chart.IsBuiltin() && s.archive != nil // ResolveWith leaves a local chart no address, so it looks built in.
+	if chart.From != nil || isLocal {
 		return addons.Open(chart, s.archive)
 	}
 	credentials, err := s.sources.Secret(s.addon, chart.SecretRef)

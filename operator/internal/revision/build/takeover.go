@@ -23,7 +23,9 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 	if err != nil {
 		return err
 	}
-	if draft.Masked, draft.Unknown = found.Masked(), found.Current(); !found.Running {
+	draft.Masked = found.Masked()
+	draft.Unknown = found.Current()
+	if !found.Running {
 		return nil
 	}
 	release := draft.Release
@@ -46,7 +48,8 @@ func (b *Builder) takeOver(ctx context.Context, r Request, draft *Draft) error {
 		return nil
 	}
 	addon := r.View.Addon
-	draft.Cause, draft.Leftovers = "It takes over the objects that are there.", found.Leftovers(&draft.Render)
+	draft.Cause = "It takes over the objects that are there."
+	draft.Leftovers = found.Leftovers(&draft.Render)
 	draft.Found = (&rollout.Revision{
 		Addon: addon.Name, UID: string(addon.UID), Operation: rollout.Found, Cause: "It was there before Ballast.", Masked: draft.Masked,
 		Render: rollout.Render{Chart: found.Chart, Release: release, Objects: found.Objects, Secret: draft.Secret || mask.Leaks(found.Objects)},
@@ -61,7 +64,9 @@ func (d *Draft) takeOverAdded(ctx context.Context, r Request) error {
 	if err != nil {
 		return err
 	}
-	if d.Masked, d.Unknown = found.Masked(), found.Current(); r.View.Addon.Spec.Adopt {
+	d.Masked = found.Masked()
+	d.Unknown = found.Current()
+	if r.View.Addon.Spec.Adopt {
 		d.Selectors = slices.Concat(d.Selectors, found.Selectors)
 	}
 	return nil

@@ -21,49 +21,51 @@ import (
 // Validate checks what the CRD cannot, or what old servers do not enforce, and returns the rules of spec.ignore.
 // Until those parse nothing may be written, for it is not known what to leave alone.
 func Validate(addon *v1.Addon, head *rollout.Revision) ([]ownership.Rule, error) {
-	invalid := func(format string, args ...any) error {
-		return problem.New(problem.Terminal, problem.InvalidSpec, format, args...)
-	}
 	name, namespace := addon.ReleaseName(), addon.TargetNamespace()
 	if len(name) > names.LongestRelease {
-		return nil, invalid(
+		return nil, invalidSpec(
 			"a release's name has at most %d characters: shorten the Addon's name, or make it again with spec.releaseName", names.LongestRelease)
 	}
 	if head != nil && (head.Release.Name != name || head.Release.Namespace != namespace) {
-		return nil, invalid("spec.namespace and spec.releaseName cannot change: put back %s and %s", head.Release.Namespace, head.Release.Name)
+		return nil, invalidSpec("spec.namespace and spec.releaseName cannot change: put back %s and %s", head.Release.Namespace, head.Release.Name)
 	}
 	if err := suspension.Validate(addon); err != nil {
-		return nil, invalid("%s", err)
+		return nil, invalidSpec("%s", err)
 	}
 	rules, err := ownership.ParseRules(addon.Spec.Ignore)
 	if err != nil {
-		return nil, invalid("%s", err)
+		return nil, invalidSpec("%s", err)
 	}
 	return rules, nil
+}
+
+func invalidSpec(format string, args ...any) error {
+	return problem.New(problem.Terminal, problem.InvalidSpec, format, args...)
 }
 
 // Faults lists all that is wrong with a spec by itself, where the operator stops at the first.
 func Faults(addon *v1.Addon) []error {
 	_, invalid := Validate(addon, nil)
 	_, badValues := addons.MergeValues(nil, addon.Spec)
-	all := []error{invalid, badValues, validateChart(addon.Spec.Chart), validateChecks(&v1.AddonSpec{Checks: addon.Spec.Checks})}
-	all = append(all, validateChecks(&v1.AddonSpec{HealthCheckExprs: addon.Spec.HealthCheckExprs}))
-	all = append(all, kubeversion.Validate(&addon.Spec))
+	spec := &addon.Spec
+	all := []error{invalid, badValues, validateChart(spec.Chart), validateChecks(spec), validateHealthExprs(spec), kubeversion.Validate(spec)}
 	if _, err := window.Parse(addon.Spec.Windows); err != nil {
-		all = append(all, problem.New(problem.Terminal, problem.InvalidSpec, "%s", err))
+		all = append(all, invalidSpec("%s", err))
 	}
 	if err := window.ValidateFreeze(addon); err != nil {
-		all = append(all, problem.New(problem.Terminal, problem.InvalidSpec, "%s", err))
+		all = append(all, invalidSpec("%s", err))
 	}
 	return slices.DeleteFunc(all, func(err error) bool { return err == nil })
 }
 
 // validateChart finds the fields of spec.chart that do not go together.
 func validateChart(chart v1.Chart) error {
-	manifests, verify := chart.Format == v1.FormatManifests, cmp.Or(chart.Verify, &v1.Verification{})
+	manifests := chart.Format == v1.FormatManifests
+	verify := cmp.Or(chart.Verify, &v1.Verification{})
+	keyless := len(verify.MatchOIDCIdentity) > 0
 	var fault string
-	switch keyless := len(verify.MatchOIDCIdentity) > 0; {
-	case chart.Repository != "" && chart.From != nil, chart.URL != "" && (chart.Repository != "" || chart.From != nil):
+	switch {
+	case chart.Repository != "" && chart.From != nil, chart.Repository != "" && chart.URL != "", chart.URL != "" && chart.From != nil:
 		fault = "spec.chart takes only one of repository, url and from"
 	case chart.URL != "" && chart.Digest == "":
 		fault = "spec.chart.url needs digest: sha256:, and what sha256sum prints for the file"
@@ -89,7 +91,7 @@ func validateChart(chart v1.Chart) error {
 	if fault == "" {
 		return nil
 	}
-	return problem.New(problem.Terminal, problem.InvalidSpec, "%s", fault)
+	return invalidSpec("%s", fault)
 }
 
 // CheckDependencies finds a missing name or a cycle in spec.dependsOn. find returns nil for an Addon that does not exist.

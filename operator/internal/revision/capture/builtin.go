@@ -86,7 +86,8 @@ func (r *reading) fit(ctx context.Context, chart charts.Chart) (Result, error) {
 // keep adds to a result whatever makes one rendered object the same as the live one.
 func (r *reading) keep(p pair, result *Result) error {
 	var operations []kube.Edit
-	if w := r.workloads[p.ref.Name]; w != nil && p.ref.Kind == deploymentKind {
+	w := r.workloads[p.ref.Name]
+	if w != nil && p.ref.Kind == deploymentKind {
 		operations = w.align(p.rendered, result.Values)
 		p.live = w.asAdopted()
 		if w.renamed() {
@@ -100,7 +101,7 @@ func (r *reading) keep(p pair, result *Result) error {
 	if p.live == nil {
 		return nil
 	}
-	if w := r.workloads[p.ref.Name]; w != nil && w.renamed() && p.ref.Kind == "Service" {
+	if w != nil && w.renamed() && p.ref.Kind == "Service" {
 		// The chart's selector spans the old Deployment and the new. The live one may not.
 		field.Set(p.live, field.Named("spec", "selector"), field.At[any](p.rendered, "spec", "selector"))
 	}

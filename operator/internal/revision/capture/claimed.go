@@ -31,7 +31,7 @@ func (e Env) claimed(live field.Tree) field.Tree {
 	tree := runtime.DeepCopyJSON(live)
 	owners := field.OwnersOf(live)
 	installed := owners.Fields(field.Owner.Ours).Union(owners.Fields(ownership.Installed(live, e.Migration)))
-	owned := owners.Fields(func(field.Owner) bool { return true })
+	owned := owners.All()
 	foreign := func(names ...string) bool {
 		path := field.Named(names...)
 		return owned.Has(path) && !installed.Has(path)

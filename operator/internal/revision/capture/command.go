@@ -2,7 +2,7 @@ package capture
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,6 +91,5 @@ func adoptedCommand(rendered, live field.Tree) field.Tree {
 }
 
 func checksum(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }

@@ -38,7 +38,8 @@ func (r *reading) readCorefile(ctx context.Context) error {
 	if corefile == "" {
 		return fmt.Errorf("%s holds no Corefile, so the chart cannot match what runs", ref)
 	}
-	r.values["corefile"], r.values["adoptedCorefileChecksum"] = corefile, checksum(corefile)
+	r.values["corefile"] = corefile
+	r.values["adoptedCorefileChecksum"] = checksum(corefile)
 	// This matters only once the user drops corefile for the chart's own.
 	if zone := clusterZone.FindStringSubmatch(corefile); zone != nil {
 		r.values["clusterDomain"] = zone[1]
@@ -73,7 +74,8 @@ func (r *reading) readDNSAutoscaler(ctx context.Context) error {
 	}
 	r.workloads[w.name] = w
 	container := w.main("autoscaler", "autoscaler", "adoptedCommand")
-	values, args := r.podValues(w, container, "k8s-app"), flagsOf(container)
+	values := r.podValues(w, container, "k8s-app")
+	args := flagsOf(container)
 	configMap := args.take("configmap", "dns-autoscaler")
 	if err := r.readScaling(ctx, configMap, args.take("default-params", "{}"), values); err != nil {
 		return err
@@ -81,7 +83,8 @@ func (r *reading) readDNSAutoscaler(ctx context.Context) error {
 	args.drop("namespace", r.namespace)
 	args.drop("target", "deployment/coredns")
 	args.drop("logtostderr", "true")
-	values["enabled"], values["configMap"] = true, configMap
+	values["enabled"] = true
+	values["configMap"] = configMap
 	values["pollPeriodSeconds"] = args.takeInt("poll-period-seconds", 10)
 	values["extraArgs"] = *args
 	r.values["autoscaler"] = values
@@ -119,8 +122,9 @@ func (r *reading) readScaling(ctx context.Context, name, defaultParams string, v
 			"coresPerReplica": 0, "nodesPerReplica": 0, "min": 1, "max": 0,
 			"preventSinglePointFailure": false, "includeUnschedulableNodes": false,
 		} {
-			if values[key] = linear[key]; linear[key] == nil {
-				values[key] = unset
+			values[key] = unset
+			if linear[key] != nil {
+				values[key] = linear[key]
 			}
 		}
 	}

@@ -24,11 +24,13 @@ func (e Env) patchesFor(p pair, operations []kube.Edit) (patches []v1.Patch, err
 	rendered := field.At[field.Tree](withoutDefaults("", p.rendered))
 	live := field.At[field.Tree](withoutDefaults("", e.claimed(p.live)))
 	var bodies []any
-	if operations = append(operations, missingRules(rendered, live)...); len(operations) > 0 {
+	operations = append(operations, missingRules(rendered, live)...)
+	if len(operations) > 0 {
 		bodies = append(bodies, operations)
 	}
 	if merge := mergePatch(p.ref.Kind, rendered, live); len(merge) > 0 {
-		merge["apiVersion"], merge["kind"] = p.apiVersion, p.ref.Kind
+		merge["apiVersion"] = p.apiVersion
+		merge["kind"] = p.ref.Kind
 		field.Set(merge, field.Named("metadata", "name"), p.ref.Name)
 		bodies = append(bodies, merge)
 	}
@@ -46,7 +48,7 @@ func (e Env) patchesFor(p pair, operations []kube.Edit) (patches []v1.Patch, err
 type patch struct{ body, rendered, live field.Tree }
 
 func mergePatch(kind string, rendered, live field.Tree) field.Tree {
-	p := patch{field.Tree{}, rendered, live}
+	p := patch{body: field.Tree{}, rendered: rendered, live: live}
 	p.add("metadata", "labels")
 	p.add("metadata", "annotations")
 	p.add("data")

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"ballast.sh/ballast/operator/internal/core/field"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/revision/loss"
 )
 
@@ -31,7 +32,7 @@ func (r *Result) addLeftovers(ctx context.Context, env Env, recorded []pair) err
 	prune.Rendered, _ = manifestsOf(r.pairs)
 	_, prune.Live = manifestsOf(recorded)
 	for _, live := range prune.Live {
-		if !live.Kept() && !slices.ContainsFunc(r.pairs, func(p pair) bool { return p.ref == live.ObjectRef }) {
+		if !live.Kept() && object.Index(prune.Rendered, live.ObjectRef) < 0 {
 			prune.Deleted = append(prune.Deleted, live)
 			r.Changes = append(r.Changes, Change{Object: live.ObjectRef, Action: Delete})
 		}

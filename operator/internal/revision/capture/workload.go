@@ -147,7 +147,8 @@ func (w *workload) align(rendered, values field.Tree) (renames []kube.Edit) {
 		if !w.renamed() {
 			field.Set(values, field.Named(command...), adoptedCommand(container, live))
 		}
-		container["command"], container["args"] = live["command"], live["args"]
+		container["command"] = live["command"]
+		container["args"] = live["args"]
 	}
 	return renames
 }

@@ -29,23 +29,21 @@ func Keep(next, kept, a, b []object.Manifest) []object.Manifest {
 		merged = append(merged, manifest)
 	}
 	for i, old := range kept {
-		if _, inB := counterpart(b, kept, i); index(a, old) >= 0 && !inB && index(merged, old) < 0 {
+		inA := object.Index(a, old.ObjectRef) >= 0
+		_, inB := counterpart(b, kept, i)
+		if inA && !inB && object.Index(merged, old.ObjectRef) < 0 {
 			merged = slices.Insert(merged, min(i, len(merged)), old)
 		}
 	}
 	return merged
 }
 
-func index(list []object.Manifest, m object.Manifest) int {
-	return slices.IndexFunc(list, func(other object.Manifest) bool { return other.ObjectRef == m.ObjectRef })
-}
-
 // counterpart finds an object in another render: by name, or by place if the name is generated too.
 func counterpart(others, next []object.Manifest, i int) (object.Manifest, bool) {
-	if j := index(others, next[i]); j >= 0 {
+	if j := object.Index(others, next[i].ObjectRef); j >= 0 {
 		return others[j], true
 	}
-	if len(others) == len(next) && others[i].Kind == next[i].Kind && index(next, others[i]) < 0 {
+	if len(others) == len(next) && others[i].Kind == next[i].Kind && object.Index(next, others[i].ObjectRef) < 0 {
 		return others[i], true
 	}
 	return object.Manifest{}, false

@@ -10,6 +10,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 	"ballast.sh/ballast/operator/ctl/internal/release/waves"
 )
@@ -56,7 +57,7 @@ It keeps no state. After an interruption, run the same command again to continue
 	timeoutFlag(cmd, &f.rollout.Limit, "How long each wave may take to become Ready, in addition to --soak")
 	flags := cmd.Flags()
 	flags.DurationVar(&f.soak, "soak", 0, "How long each wave must stay Ready before it passes")
-	flags.IntVar(&f.rollout.Parallel, "parallel", cluster.Parallel, "How many clusters to work on at once; a whole wave soaks together")
+	flags.IntVar(&f.rollout.Parallel, "parallel", parallel.Few, "How many clusters to work on at once; a whole wave soaks together")
 	flags.BoolVar(&f.rollout.DryRun, "dry-run", false, "Only print the waves, and what would change in each cluster")
 	flags.BoolVar(&f.rollout.Undo, "undo", false, "After a failure, roll back every addon that this rollout has changed")
 	flags.BoolVar(&f.rollout.Retry, "retry", false, "Try addons that have failed or are rolled back again, each when its wave comes")

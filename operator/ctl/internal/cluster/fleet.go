@@ -5,11 +5,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 )
 
 // FleetFlags are --contexts and --all-contexts.
@@ -86,31 +86,20 @@ func Ask[T any](ctx context.Context, f *FleetFlags, ask func(context.Context, *C
 	if err != nil {
 		return nil, err
 	}
-	results := make([]Answer[T], len(contexts))
-	var group sync.WaitGroup
-	for i, name := range contexts {
-		result := &results[i]
-		result.Context = name
-		group.Go(func() {
-			cluster, err := f.conn.ConnectTo(name)
-			if err != nil {
-				result.Err = exit.Unknown.Errorf("%w", err)
-				return
-			}
-			result.Value, result.Err = ask(ctx, cluster)
-		})
-	}
-	group.Wait()
-	return results, nil
+	return parallel.Map(parallel.All, contexts, func(name string) Answer[T] {
+		cluster, err := f.conn.ConnectTo(name)
+		if err != nil {
+			return Answer[T]{Context: name, Err: exit.Unknown.Errorf("%w", err)}
+		}
+		value, err := ask(ctx, cluster)
+		return Answer[T]{Context: name, Value: value, Err: err}
+	}), nil
 }
 
 // Connect returns a client for each cluster. It sends no request.
 func (f *FleetFlags) Connect(ctx context.Context) ([]Answer[*Conn], error) {
 	return Ask(ctx, f, func(_ context.Context, cluster *Conn) (*Conn, error) { return cluster, nil })
 }
-
-// Parallel is how many clusters are worked on at once, for work that takes CPU or memory.
-const Parallel = 8
 
 // Semaphore limits concurrent work to its capacity. A nil one has no limit.
 type Semaphore chan struct{}
@@ -132,7 +121,7 @@ func (s Semaphore) Do(ctx context.Context, do func() error) error {
 
 // AskLimited is Ask for a few clusters at a time, because rendering charts takes much memory.
 func AskLimited[T any](ctx context.Context, f *FleetFlags, ask func(context.Context, *Conn) (T, error)) ([]Answer[T], error) {
-	semaphore := make(Semaphore, Parallel)
+	semaphore := make(Semaphore, parallel.Few)
 	return Ask(ctx, f, func(ctx context.Context, cluster *Conn) (answer T, err error) {
 		err = semaphore.Do(ctx, func() (err error) {
 			answer, err = ask(ctx, cluster)

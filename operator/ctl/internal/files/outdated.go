@@ -8,22 +8,19 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/internal/core/kubeversion"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
-const (
-	parallelLookups = 8
-	// mostFetched bounds the archives of one chart that are fetched to read their kubeVersion, which a registry does not list.
-	mostFetched = 50
-)
+// mostFetched bounds the archives of one chart that are fetched to read their kubeVersion, which a registry does not list.
+const mostFetched = 50
 
 // ChartVersions is one addon. A chart from a URL or from an object has no newer versions to list,
 // and a cluster that gave no answer has only a problem.
@@ -83,14 +80,13 @@ func (o Outdated) InCluster(ctx context.Context, conn *cluster.Conn, selection c
 }
 
 func (o Outdated) checkAll(ctx context.Context, all []v1.Addon, secretOf credentials) []ChartVersions {
-	items := make([]ChartVersions, len(all))
-	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelLookups, len(all), func(i int) {
-		items[i] = o.versionsOf(&all[i])
-		if err := o.findNewer(ctx, &items[i], &all[i], secretOf); err != nil {
-			items[i].Problem = err.Error()
+	return parallel.Map(parallel.Few, all, func(addon v1.Addon) ChartVersions {
+		item := o.versionsOf(&addon)
+		if err := o.findNewer(ctx, &item, &addon, secretOf); err != nil {
+			item.Problem = err.Error()
 		}
+		return item
 	})
-	return items
 }
 
 // versionsOf says what an Addon has, without asking a repository.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 
 	"ballast.sh/ballast/addons"
@@ -17,11 +16,8 @@ import (
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
 
-const (
-	// startTimeout ends the cache's wait for the API server, which is otherwise for ever.
-	startTimeout = time.Minute
-	concurrency  = 8
-)
+// startTimeout ends the cache's wait for the API server, which is otherwise for ever.
+const startTimeout = time.Minute
 
 // Cluster is one cluster, as an operator that has just started would see it.
 type Cluster struct {
@@ -68,9 +64,3 @@ func Open(ctx context.Context, config *rest.Config, namespace string, existing [
 
 // Close ends the watches.
 func (c *Cluster) Close() { c.stop() }
-
-// each calls do for 0 to n-1, several at a time.
-func each(n int, do func(i int)) {
-	// With a context that could be cancelled, some results might be left unset.
-	workqueue.ParallelizeUntil(context.Background(), concurrency, n, do)
-}

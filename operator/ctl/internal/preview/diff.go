@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/internal/controller/apply"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
@@ -45,9 +46,7 @@ func (f *forecast) append(events []store.Event) {
 
 // Diff returns what applying the proposals together would do, in their order.
 func (c *Cluster) Diff(ctx context.Context, proposals []Proposal) []Diff {
-	forecasts := make([]*forecast, len(proposals))
-	each(len(proposals), func(i int) {
-		p := proposals[i]
+	forecasts := parallel.Map(parallel.Few, proposals, func(p Proposal) *forecast {
 		f, err := c.observe(ctx, p)
 		if live := c.existing(f.Name); live != nil && p.Rejection == nil {
 			f.Settings = Settings(live.Spec, p.Addon.Spec)
@@ -55,8 +54,8 @@ func (c *Cluster) Diff(ctx context.Context, proposals []Proposal) []Diff {
 		if err == nil {
 			err = c.draft(ctx, f, proposals)
 		}
-		forecasts[i] = f
 		f.fail(err)
+		return f
 	})
 	// One addon may bring the CRDs or the namespace that another needs, so all are rendered first.
 	var coming []*rollout.Revision
@@ -65,18 +64,18 @@ func (c *Cluster) Diff(ctx context.Context, proposals []Proposal) []Diff {
 			coming = append(coming, f.next)
 		}
 	}
-	diffs := make([]Diff, len(proposals))
-	each(len(proposals), func(i int) {
-		if f := forecasts[i]; f.Problem == nil {
-			f.session.Others = c.othersThan(f.Name, proposals, coming)
-			f.fail(f.plan(ctx, coming))
-			server, _ := version.ParseGeneric(c.Client.APIs().Cluster.Version)
-			rev, minor := cmp.Or(f.next, f.Head), int(cmp.Or(server, version.MajorMinor(1, 0)).Minor())
-			f.Findings = append(c.findRisks(ctx, f, &rev.Render, minor), c.findLosses(ctx, f, rev, coming)...)
+	return parallel.Map(parallel.Few, forecasts, func(f *forecast) Diff {
+		if f.Problem != nil {
+			return f.Diff
 		}
-		diffs[i] = forecasts[i].Diff
+		f.session.Others = c.othersThan(f.Name, proposals, coming)
+		f.fail(f.plan(ctx, coming))
+		server, _ := version.ParseGeneric(c.Client.APIs().Cluster.Version)
+		minor := int(cmp.Or(server, version.MajorMinor(1, 0)).Minor())
+		rev := cmp.Or(f.next, f.Head)
+		f.Findings = append(c.findRisks(ctx, f, &rev.Render, minor), c.findLosses(ctx, f, rev, coming)...)
+		return f.Diff
 	})
-	return diffs
 }
 
 func (f *forecast) fail(err error) {

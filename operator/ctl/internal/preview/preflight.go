@@ -10,6 +10,7 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview/apiversions"
 	"ballast.sh/ballast/operator/internal/core/object"
 )
@@ -76,9 +77,7 @@ func (c *Cluster) Preflight(ctx context.Context, proposals []Proposal, to *versi
 	future.isPresent = future.from == future.minor && current.Patch() == to.Patch()
 	future.Version = fmt.Sprintf("v1.%d.%d", to.Minor(), to.Patch())
 	future.APIs = apiversions.Project(now.APIs, future.from, future.minor)
-	outlooks := make([]Outlook, len(proposals))
-	each(len(proposals), func(i int) { outlooks[i] = c.preflight(ctx, proposals[i], future) })
-	return outlooks, nil
+	return parallel.Map(parallel.Few, proposals, func(p Proposal) Outlook { return c.preflight(ctx, p, future) }), nil
 }
 
 func (c *Cluster) preflight(ctx context.Context, p Proposal, future target) Outlook {

@@ -10,16 +10,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/client-go/util/workqueue"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 )
-
-// parallelRequests bounds the addons of one cluster that wait for an answer together.
-const parallelRequests = 8
 
 // Sent is how the request about one addon ended, or why a cluster has none.
 type Sent struct {
@@ -54,12 +51,14 @@ func (b Batch) Single() bool { return len(b.Selection.Names) == 1 && !b.Fleet }
 // Send makes the requests in one cluster.
 func (b Batch) Send(ctx context.Context, conn *cluster.Conn) ([]Sent, error) {
 	addons, err := conn.Select(ctx, b.Selection)
-	outcomes := make([]Sent, len(addons))
-	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelRequests, len(addons), func(i int) {
-		outcomes[i].Outcome, outcomes[i].err = b.send(ctx, conn, &addons[i])
-		outcomes[i].Name = addons[i].Name
-	})
-	return outcomes, err
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(parallel.Few, addons, func(addon v1.Addon) Sent {
+		outcome, err := b.send(ctx, conn, &addon)
+		outcome.Name = addon.Name
+		return Sent{Outcome: outcome, err: err}
+	}), nil
 }
 
 func (b Batch) send(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (outcome Outcome, err error) {

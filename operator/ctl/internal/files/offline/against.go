@@ -10,6 +10,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
 )
 
@@ -34,7 +35,7 @@ func (in Inputs) Diff(ctx context.Context, against []string) ([]cluster.Answer[[
 	if !slices.ContainsFunc(read, func(c cluster.Answer[versions]) bool { return len(c.Value.old.Addons)+len(c.Value.next.Addons) > 0 }) {
 		return nil, exit.Usage.Errorf("%w to compare", files.ErrNoAddon)
 	}
-	return sideBySide(read, func(c cluster.Answer[versions]) cluster.Answer[[]diff.Item] {
+	return parallel.Map(parallel.Few, read, func(c cluster.Answer[versions]) cluster.Answer[[]diff.Item] {
 		items := renderer.diff(ctx, c.Value.old, c.Value.next)
 		for _, item := range items {
 			in.Plan.Waivers.Apply(item.Name, item.Findings)

@@ -10,6 +10,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/ctl/internal/preview/diff"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -23,7 +24,7 @@ const Caveat = "This diff compares two renders, without a cluster. It cannot kno
 
 // diff compares each Addon of some files with what earlier files had.
 func (r *Renderer) diff(ctx context.Context, old, next *files.Set) []diff.Item {
-	items := sideBySide(next.Addons, func(addon files.Addon) diff.Item {
+	items := parallel.Map(parallel.Few, next.Addons, func(addon files.Addon) diff.Item {
 		key := [2]string{"", contentOf(next, addon)}
 		earlier := find(old, addon.Name)
 		if earlier != nil {

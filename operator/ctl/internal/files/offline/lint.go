@@ -12,6 +12,7 @@ import (
 
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/revision/build"
@@ -78,7 +79,7 @@ func (r *Renderer) lint(ctx context.Context, inputs, picked *files.Set) (finding
 		}
 		findings = append(findings, l.findings...)
 	}
-	perAddon := sideBySide(picked.Addons, func(addon files.Addon) []Finding {
+	perAddon := parallel.Map(parallel.Few, picked.Addons, func(addon files.Addon) []Finding {
 		l := linter{place: addon.Place, name: addon.Name}
 		// Compiling the schema takes as long as rendering a small chart, so the two overlap.
 		misfits := make(chan bool)

@@ -7,6 +7,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 )
 
 // LintReport is what lint has found in every context's files.
@@ -57,7 +58,7 @@ func (in Inputs) Lint(ctx context.Context) (LintReport, error) {
 	if err != nil {
 		return LintReport{}, err
 	}
-	findings := slices.Concat(sideBySide(read, func(c cluster.Answer[toLint]) []Finding {
+	findings := slices.Concat(parallel.Map(parallel.Few, read, func(c cluster.Answer[toLint]) []Finding {
 		findings := renderer.lint(ctx, c.Value.all, c.Value.picked)
 		if in.Clusters.Many() {
 			for i := range findings {

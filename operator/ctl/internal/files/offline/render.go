@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -74,24 +73,6 @@ func (f *Flags) openMasked() (*Renderer, error) {
 		assumed: build.Assumptions{Cluster: addons.OfflineCluster("v"+version.String(), f.apiVersions)},
 		Close:   renderer.Close,
 	}, nil
-}
-
-// atOnce is how many Addons are worked on together. It is more than render at once, so that downloads overlap with renders.
-const atOnce = 8
-
-// sideBySide returns the result of work for each Addon or context, in their order.
-func sideBySide[In, T any](all []In, work func(In) T) []T {
-	results := make([]T, len(all))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i, one := range all {
-		group.Go(func() error {
-			results[i] = work(one)
-			return nil
-		})
-	}
-	_ = group.Wait() // Errors are part of the results.
-	return results
 }
 
 // Rendered is an Addon's objects.

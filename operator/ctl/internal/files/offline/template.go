@@ -6,6 +6,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/object"
 )
@@ -16,7 +17,7 @@ func (r *Renderer) Template(ctx context.Context, set *files.Set, warn *output.Pr
 		Rendered
 		err error
 	}
-	results := sideBySide(set.Addons, func(addon files.Addon) result {
+	results := parallel.Map(parallel.Few, set.Addons, func(addon files.Addon) result {
 		rendered, err := r.Render(ctx, set, addon, nil)
 		return result{Rendered: rendered, err: err}
 	})

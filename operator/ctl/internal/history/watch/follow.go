@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/internal/core/fight"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/kube"
@@ -18,8 +19,6 @@ import (
 const (
 	// changeBacklog is how many changes may wait to be printed. More are dropped, which loses a line and no count, since each has its tally.
 	changeBacklog = 1024
-	// listsAtOnce spares the API server a cluster's worth of lists at one time.
-	listsAtOnce = 8
 	// listTimeout is how long a kind's first list is waited for. It is followed from whenever that ends.
 	listTimeout = 2 * time.Minute
 )
@@ -55,20 +54,12 @@ type follower struct {
 type followers []*follower
 
 // followAll returns once each kind has been listed, or that has failed.
-func followAll(ctx context.Context, client *kube.Client, kinds []object.ID, changes chan<- change) (all followers) {
-	turns := make(chan struct{}, listsAtOnce)
-	var listing sync.WaitGroup
-	for _, kind := range kinds {
+func followAll(ctx context.Context, client *kube.Client, kinds []object.ID, changes chan<- change) followers {
+	return parallel.Map(parallel.Few, kinds, func(kind object.ID) *follower {
 		f := &follower{kind: kind}
-		all = append(all, f)
-		listing.Go(func() {
-			turns <- struct{}{}
-			f.start(ctx, client, changes)
-			<-turns
-		})
-	}
-	listing.Wait()
-	return all
+		f.start(ctx, client, changes)
+		return f
+	})
 }
 
 func (f *follower) start(ctx context.Context, client *kube.Client, changes chan<- change) {

@@ -15,12 +15,11 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/files"
 	"ballast.sh/ballast/operator/ctl/internal/output"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 )
-
-const concurrency = 8
 
 // Item is one addon's diff. For a cluster that gave no answer it has only a problem.
 type Item struct {
@@ -50,7 +49,7 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 	}
 	proposals = slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return o.Prune && inputs.Omits(p.Addon) })
 	var group errgroup.Group
-	group.SetLimit(concurrency)
+	group.SetLimit(parallel.Few)
 	for i := range proposals {
 		group.Go(func() error { return inputs.Admit(ctx, conn, &proposals[i]) })
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
+	"ballast.sh/ballast/operator/ctl/internal/parallel"
 	"ballast.sh/ballast/operator/ctl/internal/release"
 	"ballast.sh/ballast/operator/internal/core/author"
 )
@@ -89,7 +89,7 @@ func (r *Rollout) Run(ctx context.Context) Report {
 		}
 	}
 	r.Progress.headline("Reviewing the change in every cluster.")
-	each(r.clusters, func(c *target) { r.settle(c, r.review(ctx, c)) })
+	parallel.Each(parallel.All, r.clusters, func(c *target) { r.settle(c, r.review(ctx, c)) })
 	r.requireKnownNames()
 	if r.mayGoOn() && !r.DryRun {
 		r.eachWave(ctx, len(r.Waves), "Wave", r.upgrade)
@@ -97,25 +97,17 @@ func (r *Rollout) Run(ctx context.Context) Report {
 	switch {
 	case r.DryRun:
 	case r.failure() == nil:
-		each(r.answering(), func(c *target) { r.unmark(context.WithoutCancel(ctx), c) })
+		parallel.Each(parallel.All, r.answering(), func(c *target) { r.unmark(context.WithoutCancel(ctx), c) })
 		r.eachWave(ctx, r.lastWaveToPrune(), "Deleting in wave", r.prune)
 	case r.Undo && ctx.Err() == nil && r.changeHasFailed():
 		r.Progress.headline("Rolling back the clusters that this rollout has changed.")
 		reason := "The rollout failed in " + r.failure().Context + "."
-		each(r.clusters, func(c *target) { r.undo(ctx, c, reason) })
+		parallel.Each(parallel.All, r.clusters, func(c *target) { r.undo(ctx, c, reason) })
 	}
-	each(r.answering(), func(c *target) {
+	parallel.Each(parallel.All, r.answering(), func(c *target) {
 		_ = r.visit(context.WithoutCancel(ctx), c, c.readAddons) // Its row then says that this is not known.
 	})
 	return r.report(ctx.Err() != nil)
-}
-
-func each(clusters []*target, do func(*target)) {
-	var group sync.WaitGroup
-	for _, c := range clusters {
-		group.Go(func() { do(c) })
-	}
-	group.Wait()
 }
 
 func (r *Rollout) where(keep func(*target) bool) []*target {
@@ -186,7 +178,7 @@ func (r *Rollout) eachWave(ctx context.Context, last int, title string, do work)
 func (r *Rollout) runAll(parent context.Context, clusters []*target, do work) {
 	ctx, stop := context.WithCancel(parent)
 	defer stop()
-	each(clusters, func(c *target) {
+	parallel.Each(parallel.All, clusters, func(c *target) {
 		giveUp := func(silence time.Duration) bool { return r.outwaits(c, silence) }
 		err := c.whileReachable(ctx, giveUp, func(ctx context.Context) error { return do(ctx, c) })
 		cutShort := ctx.Err() != nil && exit.CodeOf(err) == exit.Unknown

@@ -187,3 +187,17 @@ func MatchContexts(wanted, known []string) (contexts []string, err error) {
 	}
 	return contexts, nil
 }
+
+// Rows lists the rows of every cluster's answer, each marked with its context. A cluster that gave no answer has the row from failed.
+func Rows[T any](results []Answer[[]T], failed func(error) T, setContext func(*T, string)) (rows []T) {
+	for _, result := range results {
+		if result.Err != nil {
+			result.Value = []T{failed(result.Err)}
+		}
+		for _, row := range result.Value {
+			setContext(&row, result.Context)
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}

@@ -160,17 +160,9 @@ func (i *ChartVersions) compare(releases []string) {
 }
 
 // OutdatedItems lists the clusters' answers, with a row for each that has none.
-func OutdatedItems(results []cluster.Answer[[]ChartVersions]) (items []ChartVersions) {
-	for _, result := range results {
-		if result.Err != nil {
-			result.Value = []ChartVersions{{Problem: result.Err.Error()}}
-		}
-		for _, item := range result.Value {
-			item.Context = result.Context
-			items = append(items, item)
-		}
-	}
-	return items
+func OutdatedItems(results []cluster.Answer[[]ChartVersions]) []ChartVersions {
+	failed := func(err error) ChartVersions { return ChartVersions{Problem: err.Error()} }
+	return cluster.Rows(results, failed, func(item *ChartVersions, context string) { item.Context = context })
 }
 
 // OutdatedCode is the exit code for one cluster's addons.

@@ -91,18 +91,10 @@ func (b Batch) send(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (o
 
 // Print shows how each request ended. Its error carries the highest of their exit codes.
 func (b Batch) Print(results []cluster.Answer[[]Sent]) error {
-	var all []Sent
-	for _, result := range results {
-		if result.Err != nil && !b.Fleet {
-			return result.Err
-		} else if result.Err != nil {
-			result.Value = []Sent{{err: result.Err}}
-		}
-		for _, one := range result.Value {
-			one.Context = result.Context
-			all = append(all, one)
-		}
+	if !b.Fleet && results[0].Err != nil {
+		return results[0].Err
 	}
+	all := cluster.Rows(results, func(err error) Sent { return Sent{err: err} }, func(one *Sent, context string) { one.Context = context })
 	switch {
 	case !b.Single():
 		return b.printList(all)

@@ -79,18 +79,11 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 }
 
 // Items lists the clusters' answers, with a row for each that has none.
-func Items(results []cluster.Answer[[]Item]) (items []Item) {
-	for _, result := range results {
-		if result.Err != nil {
-			noAnswer := &preview.Problem{Reason: "NoAnswer", Message: result.Err.Error(), Unknown: true}
-			result.Value = []Item{ItemOf(preview.Diff{Problem: noAnswer}, output.Unknown)}
-		}
-		for _, item := range result.Value {
-			item.Context = result.Context
-			items = append(items, item)
-		}
+func Items(results []cluster.Answer[[]Item]) []Item {
+	failed := func(err error) Item {
+		return ItemOf(preview.Diff{Problem: &preview.Problem{Reason: "NoAnswer", Message: err.Error(), Unknown: true}}, output.Unknown)
 	}
-	return items
+	return cluster.Rows(results, failed, func(item *Item, context string) { item.Context = context })
 }
 
 // report has a row for each item. The exit code is not its to give, since that depends on the Gate.

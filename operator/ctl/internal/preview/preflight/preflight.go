@@ -41,8 +41,8 @@ func newItem(name string, outlook preview.Outlook) Item {
 }
 
 // clusterItem is for a cluster that has no addons to show.
-func clusterItem(severity preview.Severity, reason, message string) []Item {
-	return []Item{newItem("", preview.OutlookOf(preview.Finding{Severity: severity, Reason: reason, Message: message}))}
+func clusterItem(severity preview.Severity, reason, message string) Item {
+	return newItem("", preview.OutlookOf(preview.Finding{Severity: severity, Reason: reason, Message: message}))
 }
 
 // VersionWarning says so if a version is newer than this build has data for, and is otherwise empty.
@@ -79,7 +79,7 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 	}
 	proposals = slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return !o.Selection.Matches(p.Addon) })
 	if len(proposals) == 0 {
-		return clusterItem(preview.Blocker, "NoAddons", "there are no Addons to check"), nil
+		return []Item{clusterItem(preview.Blocker, "NoAddons", "there are no Addons to check")}, nil
 	}
 	for i := range proposals {
 		if err := files.KeepLiveKeys(ctx, conn, &proposals[i]); err != nil {
@@ -105,17 +105,9 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 }
 
 // Items lists the clusters' answers, with a row for each that has none.
-func Items(results []cluster.Answer[[]Item]) (items []Item) {
-	for _, result := range results {
-		if result.Err != nil {
-			result.Value = clusterItem(preview.Unknown, "NoAnswer", result.Err.Error())
-		}
-		for _, item := range result.Value {
-			item.Context = result.Context
-			items = append(items, item)
-		}
-	}
-	return items
+func Items(results []cluster.Answer[[]Item]) []Item {
+	failed := func(err error) Item { return clusterItem(preview.Unknown, "NoAnswer", err.Error()) }
+	return cluster.Rows(results, failed, func(item *Item, context string) { item.Context = context })
 }
 
 // Code is the exit code for one cluster's items.

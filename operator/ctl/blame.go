@@ -26,8 +26,7 @@ the time is that of the owner's last write to the object, followed by "or earlie
 	}
 	where, format := history.AddURLFlag(cmd), output.Flag(cmd)
 	objectText := cmd.Flags().String("object", "", "Only this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME")
-	var verbose bool
-	verboseFlag(cmd, &verbose, "List every field, instead of grouping those with the same owner and time")
+	verbose := cmd.Flags().Bool("verbose", false, "List every field, instead of grouping those with the same owner and time")
 	find := oneAddon(cmd, connection)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, cancel := context.WithCancel(cmd.Context())
@@ -53,7 +52,7 @@ the time is that of the owner's last write to the object, followed by "or earlie
 			return err
 		}
 		return printItems(cmd, *format, items, "No object of "+addon.Name+" matches.", func(p *output.Printer) {
-			history.PrintBlame(p, items, verbose)
+			history.PrintBlame(p, items, *verbose)
 		})
 	}
 	return cmd

@@ -26,11 +26,6 @@ func timeoutFlag(cmd *cobra.Command, timeout *time.Duration, usage string) {
 	}
 }
 
-// verboseFlag adds --verbose.
-func verboseFlag(cmd *cobra.Command, verbose *bool, usage string) {
-	cmd.Flags().BoolVar(verbose, "verbose", false, usage)
-}
-
 // endTime is the value of --for. It is computed once, so that every cluster of a fleet gets the same time.
 type endTime struct{ time.Time }
 

@@ -2,7 +2,6 @@ package ctl
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +10,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
-	"ballast.sh/ballast/operator/ctl/internal/preview"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision"
 )
 
 func getCommand(connection *cluster.Flags) *cobra.Command {
@@ -36,19 +35,19 @@ func getPart(connection *cluster.Flags, part, short string, show func(history.Re
 	format := output.Flag(cmd)
 	number := cmd.Flags().Int64("revision", 0, "The `number` of the revision (default: the newest)")
 	showSecrets := cmd.Flags().Bool("show-secrets", false, "Print secret values instead of masking them")
-	return withRevisions(cmd, connection, func(_ context.Context, _ *cluster.Conn, stored preview.Stored, addon *v1.Addon) error {
+	return withRevisions(cmd, connection, func(stored *revision.Store, addon *v1.Addon) error {
 		if !cmd.Flags().Changed("revision") {
-			if *number = max(stored.Store.Recall(addon).Newest, addon.Status.Revision); *number == 0 {
+			if *number = max(stored.Recall(addon).Newest, addon.Status.Revision); *number == 0 {
 				return exit.No.Errorf("%s has no revision yet", addon.Name)
 			}
 		}
-		rev, err := history.GetRevision(stored.Store, addon.Name, *number)
+		rev, err := history.GetRevision(stored, addon.Name, *number)
 		if err != nil {
 			return err
 		}
 		return show(history.RevisionPrinter{
 			Out: cmd.OutOrStdout(), Notes: output.New(cmd.ErrOrStderr()), Format: cmp.Or(*format, output.YAML),
-			Store: stored.Store, ShowSecrets: *showSecrets,
+			Store: stored, ShowSecrets: *showSecrets,
 		}, rev)
 	})
 }

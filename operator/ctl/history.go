@@ -71,7 +71,7 @@ func (h *historyRun) addFlags() {
 	flags.StringSliceVar(&h.filter.Types, "type", nil, "Only events of these types, such as Repaired,Scaled")
 	flags.StringVar(&h.filter.Object, "object", "", "Only events about this object: NAME, KIND/NAME or KIND/NAMESPACE/NAME")
 	flags.IntVar(&h.filter.Limit, "limit", 100, "Only this many of the newest events; 0 means all, and is the default with --since")
-	verboseFlag(h.cmd, &h.filter.Verbose, "Include internal events, and reconciles that changed nothing")
+	flags.BoolVar(&h.filter.Verbose, "verbose", false, "Include internal events, and reconciles that changed nothing")
 	flags.BoolVarP(&h.follow, "follow", "f", false, "Keep printing events as they happen, like kubectl logs -f")
 	flags.BoolVar(&h.replicas, "replicas", false, "Draw each workload's replica count over time, and who changed it")
 	for _, pair := range [][]string{

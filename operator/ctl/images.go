@@ -30,7 +30,7 @@ Some tags depend on the version of Kubernetes. With --kube-version, no cluster i
 	inputs, format := files.AddFlags(cmd), output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if inputs.Given() {
-			if o.Files, err = inputs.Read(cmd.InOrStdin()); err != nil {
+			if o.Files, err = inputs.ReadFor(cmd.InOrStdin(), ""); err != nil {
 				return err
 			}
 		}

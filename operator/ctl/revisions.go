@@ -10,6 +10,7 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
+	"ballast.sh/ballast/operator/internal/revision"
 )
 
 func revisionsCommand(connection *cluster.Flags) *cobra.Command {
@@ -22,16 +23,14 @@ They are Secrets in the operator's namespace, so this works while the operator i
   addonctl rollback coredns --to 3`,
 	}
 	format := output.Flag(cmd)
-	return withRevisions(cmd, connection, func(_ context.Context, _ *cluster.Conn, stored preview.Stored, addon *v1.Addon) error {
-		items := history.ListRevisions(stored.Store, addon)
+	return withRevisions(cmd, connection, func(stored *revision.Store, addon *v1.Addon) error {
+		items := history.ListRevisions(stored, addon)
 		return printItems(cmd, *format, items, addon.Name+" has no revision yet.", func(p *output.Printer) { history.PrintRevisions(p, items) })
 	})
 }
 
 // withRevisions completes a command that reads the stored revisions of the addon that it names.
-func withRevisions(cmd *cobra.Command, connection *cluster.Flags,
-	run func(context.Context, *cluster.Conn, preview.Stored, *v1.Addon) error,
-) *cobra.Command {
+func withRevisions(cmd *cobra.Command, connection *cluster.Flags, run func(*revision.Store, *v1.Addon) error) *cobra.Command {
 	find := oneAddon(cmd, connection)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, cancel := context.WithCancel(cmd.Context())
@@ -41,12 +40,12 @@ func withRevisions(cmd *cobra.Command, connection *cluster.Flags,
 			return err
 		}
 		stop := output.ShowProgress(cmd, "Reading the revisions")
-		stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
+		stored, err := preview.OpenStored(ctx, conn)
 		stop()
 		if err != nil {
 			return err
 		}
-		return run(ctx, conn, stored, addon)
+		return run(stored.Store, addon)
 	}
 	return cmd
 }

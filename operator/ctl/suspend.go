@@ -79,7 +79,7 @@ change the spec instead.`,
 	cmd.Flags().Var(&only, "object", "Only this object, which was suspended with --object; may be repeated")
 	var s *sender
 	s = newSender(cmd, connection, acknowledgeTimeout, func(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (release.Request, error) {
-		r, err := release.ResumeOnly(addon, only)
+		r, err := release.Resume(addon, only)
 		if err == nil && s.batch.Single() {
 			out := cmd.OutOrStdout()
 			if cmd.Flags().Changed("output") {

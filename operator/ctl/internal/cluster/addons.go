@@ -94,3 +94,8 @@ func whatExists(addons []v1.Addon) string {
 	}
 	return "the cluster has " + strings.Join(names, ", ")
 }
+
+// DependsOn reports whether an Addon has a name in its spec.dependsOn.
+func DependsOn(addon *v1.Addon, name string) bool {
+	return slices.ContainsFunc(addon.Spec.DependsOn, func(d v1.Dependency) bool { return d.Name == name })
+}

@@ -37,14 +37,19 @@ func Offline[T any](f *FleetFlags, do func(context string) (T, error)) (results 
 	contexts := f.contexts
 	if !f.Many() {
 		contexts = []string{f.conn.Context()}
-	} else if len(contexts) == 0 || strings.ContainsAny(strings.Join(contexts, ""), "*?[") {
-		contexts, err = f.Contexts()
+	} else if len(contexts) == 0 || slices.ContainsFunc(contexts, IsPattern) {
+		if contexts, err = f.Contexts(); err != nil {
+			return nil, err
+		}
 	}
-	for i := 0; i < len(contexts) && err == nil; i++ {
-		results = append(results, Answer[T]{Context: contexts[i]})
-		results[i].Value, err = do(contexts[i])
+	for _, name := range contexts {
+		value, err := do(name)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, Answer[T]{Context: name, Value: value})
 	}
-	return results, err
+	return results, nil
 }
 
 // Use selects these contexts, as if --contexts had named them.
@@ -161,6 +166,9 @@ func (f *FleetFlags) Contexts() ([]string, error) {
 	}
 	return MatchContexts(wanted, known)
 }
+
+// IsPattern reports whether the name of a context may stand for several.
+func IsPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
 
 // MatchContexts returns the known contexts that names and patterns match, each once. A * matches a slash too, which EKS's names have.
 func MatchContexts(wanted, known []string) (contexts []string, err error) {

@@ -131,8 +131,7 @@ func (s *Set) clearStaleReason(c Comparison) {
 	if c.Live == nil || author.OfRequest(c.Live, author.CauseAnnotation).Actor != FieldManager {
 		return
 	}
-	givesReason := func(a Addon) bool { return a.Name == c.Name && a.Annotations[author.CauseAnnotation] != "" }
-	if !slices.ContainsFunc(s.Addons, givesReason) {
+	if own := s.Find(c.Name); own == nil || own.Annotations[author.CauseAnnotation] == "" {
 		metav1.SetMetaDataAnnotation(&c.proposal.Addon.ObjectMeta, author.CauseAnnotation, "")
 	}
 }

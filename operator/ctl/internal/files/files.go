@@ -59,9 +59,6 @@ func (f *Flags) PerContext() []string {
 	return slices.DeleteFunc(slices.Concat(f.paths, []string{f.kustomize}), func(path string) bool { return !strings.Contains(path, placeholder) })
 }
 
-// Read is ReadFor where there is no context.
-func (f *Flags) Read(stdin io.Reader) (*Set, error) { return f.ReadFor(stdin, "") }
-
 // Like returns flags that read other paths in the same way.
 func (f *Flags) Like(paths []string) (*Flags, error) {
 	switch {

@@ -31,7 +31,7 @@ spec:
 )
 
 func read(text string) (*Set, error) {
-	return (&Flags{paths: []string{"-"}}).Read(strings.NewReader(text))
+	return (&Flags{paths: []string{"-"}}).ReadFor(strings.NewReader(text), "")
 }
 
 func specs(t *testing.T, set *Set, err error) map[string]v1.AddonSpec {
@@ -112,7 +112,7 @@ func TestAFolderIsReadAsKubectlReadsIt(t *testing.T) {
 		}
 	}
 	for recursive, want := range map[bool]int{false: 1, true: 2} {
-		set, err := (&Flags{paths: []string{dir, filepath.Join(dir, "a (copy).yml")}, recursive: recursive}).Read(nil)
+		set, err := (&Flags{paths: []string{dir, filepath.Join(dir, "a (copy).yml")}, recursive: recursive}).ReadFor(nil, "")
 		if got := len(specs(t, set, err)); got != want {
 			t.Errorf("recursive %v: got %d Addons, want %d", recursive, got, want)
 		}

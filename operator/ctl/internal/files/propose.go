@@ -94,10 +94,16 @@ func (s *Set) Touched(existing []v1.Addon) ([]preview.Proposal, error) {
 // ErrNoAddon says that the files touch no Addon, or not one that was named.
 var ErrNoAddon = errors.New("the files hold no Addon")
 
-// Has reports whether the files hold an Addon.
-func (s *Set) Has(name string) bool {
-	return slices.ContainsFunc(s.Addons, func(a Addon) bool { return a.Name == name })
+// Find returns the files' Addon with a name, or nil.
+func (s *Set) Find(name string) *Addon {
+	if i := slices.IndexFunc(s.Addons, func(a Addon) bool { return a.Name == name }); i >= 0 {
+		return &s.Addons[i]
+	}
+	return nil
 }
+
+// Has reports whether the files hold an Addon.
+func (s *Set) Has(name string) bool { return s.Find(name) != nil }
 
 // Omits reports whether a cluster's Addon is among those selected, and not in the files under any labels. One that the legacy
 // bridge has made is in nobody's files, and the bridge would make it again.

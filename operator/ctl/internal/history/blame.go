@@ -139,7 +139,7 @@ func fieldsOf(live *object.Live, shown func(field.Path) field.Path) []BlameField
 		sets[i] = owner.Fields()
 	}
 	fields := []BlameField{}
-	owners.Fields(func(field.Owner) bool { return true }).Leaves().Iterate(func(path field.Path) {
+	owners.All().Leaves().Iterate(func(path field.Path) {
 		f := BlameField{path: shown(path).Copy()}
 		f.Path = field.Format(f.path)
 		for i, owner := range owners {

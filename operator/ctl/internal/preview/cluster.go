@@ -7,11 +7,11 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/kube/cache"
 	"ballast.sh/ballast/operator/internal/revision/build"
 )
@@ -38,10 +38,10 @@ var (
 )
 
 // Open starts the same watches as the operator has. Close ends them.
-func Open(ctx context.Context, config *rest.Config, namespace string, existing []v1.Addon) (c *Cluster, err error) {
+func Open(ctx context.Context, conn *cluster.Conn, existing []v1.Addon) (c *Cluster, err error) {
 	c = &Cluster{Addons: existing}
 	ctx, c.stop = context.WithCancel(ctx)
-	if c.Stored, err = OpenStored(ctx, config, namespace); err != nil {
+	if c.Stored, err = OpenStored(ctx, conn); err != nil {
 		c.stop()
 		return nil, err
 	}

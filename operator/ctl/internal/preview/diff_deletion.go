@@ -3,10 +3,10 @@ package preview
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/suspension"
 	"ballast.sh/ballast/operator/internal/core/window"
@@ -34,7 +34,7 @@ func Deletion(addon *v1.Addon, kept []*v1.Addon, revision func() (*rollout.Revis
 
 func obstaclesToDeleting(addon *v1.Addon, kept []*v1.Addon) (notes []string) {
 	for _, other := range kept {
-		if slices.ContainsFunc(other.Spec.DependsOn, func(d v1.Dependency) bool { return d.Name == addon.Name }) {
+		if cluster.DependsOn(other, addon.Name) {
 			notes = append(notes, fmt.Sprintf("Addon %s has it in spec.dependsOn, so a rollout would not delete it.", other.Name))
 		}
 	}

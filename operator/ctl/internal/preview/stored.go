@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/client-go/rest"
-
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
@@ -26,12 +25,12 @@ type Stored struct {
 }
 
 // OpenStored reads the APIs, and the revisions in the operator's namespace. Its watch runs until ctx ends.
-func OpenStored(ctx context.Context, config *rest.Config, namespace string) (Stored, error) {
-	client, err := kube.Connect(ctx, config)
+func OpenStored(ctx context.Context, conn *cluster.Conn) (Stored, error) {
+	client, err := kube.Connect(ctx, conn.Config)
 	if err != nil {
 		return Stored{}, err
 	}
-	return ReadRevisions(ctx, client, namespace)
+	return ReadRevisions(ctx, client, conn.Namespace)
 }
 
 // ReadRevisions is OpenStored for a client that has read the APIs.

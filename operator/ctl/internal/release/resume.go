@@ -10,18 +10,10 @@ import (
 	"ballast.sh/ballast/store"
 )
 
-// ResumeOnly resumes the objects that the patterns cover or, with none, the whole addon.
-func ResumeOnly(addon *v1.Addon, patterns []store.Object) (Request, error) {
-	if patterns != nil {
-		return ResumeObjects(addon, patterns)
-	}
-	return Resume(addon)
-}
-
 // PreviewResume prints the edits that resuming would undo, also for an addon that its spec suspends.
 func PreviewResume(ctx context.Context, conn *cluster.Conn, addon *v1.Addon, patterns []store.Object, p *output.Printer) error {
 	addon.Spec.Suspend = false
-	r, err := ResumeOnly(addon, patterns)
+	r, err := Resume(addon, patterns)
 	if err != nil {
 		return err
 	}

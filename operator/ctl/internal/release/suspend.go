@@ -101,8 +101,7 @@ func SuspendObjects(addon *v1.Addon, patterns []store.Object, until time.Time) R
 	})
 }
 
-// ResumeObjects undoes SuspendObjects.
-func ResumeObjects(addon *v1.Addon, patterns []store.Object) (Request, error) {
+func resumeObjects(addon *v1.Addon, patterns []store.Object) (Request, error) {
 	left := without(addon, patterns)
 	if len(left) == len(suspension.Of(addon, time.Now())) {
 		return Request{}, exit.No.Errorf("no such object of %s is suspended on its own; --object must cover one of %v", addon.Name, left)
@@ -110,8 +109,12 @@ func ResumeObjects(addon *v1.Addon, patterns []store.Object) (Request, error) {
 	return setObjects(left, func(*v1.Addon) (string, error) { return "Resumed those objects of " + addon.Name + ".", nil }), nil
 }
 
-// Resume undoes Suspend and SuspendObjects. It leaves spec.suspend to whoever applies the spec.
-func Resume(addon *v1.Addon) (Request, error) {
+// Resume undoes SuspendObjects for the objects that the patterns cover. With none, it undoes both that and Suspend for the whole addon.
+// It leaves spec.suspend to whoever applies the spec.
+func Resume(addon *v1.Addon, patterns []store.Object) (Request, error) {
+	if patterns != nil {
+		return resumeObjects(addon, patterns)
+	}
 	if addon.Spec.Suspend {
 		return Request{}, exit.No.Errorf("%s is suspended by spec.suspend; remove that field where the Addon is declared", addon.Name)
 	}

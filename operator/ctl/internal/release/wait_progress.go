@@ -11,7 +11,7 @@ type Progress struct {
 	operatorDown bool
 }
 
-// NewProgress returns a Progress that passes its lines to say.
+// NewProgress returns a Progress that passes its lines to report.
 func NewProgress(report func(line string)) *Progress {
 	return &Progress{report: report, waitingFor: map[string]string{}}
 }

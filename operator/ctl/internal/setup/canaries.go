@@ -24,7 +24,7 @@ func withdrawCanaries(ctx context.Context, conn *cluster.Conn, addons []v1.Addon
 		return len(a.Status.Canaries) == 0 || progress.Phase(a.Status.Phase) == progress.Complete
 	})
 	if len(addons) > 0 {
-		stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
+		stored, err := preview.OpenStored(ctx, conn)
 		if err != nil {
 			return err
 		}

@@ -94,20 +94,15 @@ func unverifiedChecks(checks []v1.CheckStatus) (causes []string) {
 }
 
 // byCause groups the checks that have a verdict, since one cause often affects them all.
-func byCause(checks []v1.CheckStatus) (groups [][]v1.CheckStatus) {
-	for _, c := range checks {
-		i := slices.IndexFunc(groups, func(group []v1.CheckStatus) bool {
-			return checkVerdict(group[0]) == checkVerdict(c) && group[0].Optional == c.Optional && group[0].Message == c.Message
-		})
-		switch {
-		case c.Verdict == "":
-		case i < 0:
-			groups = append(groups, []v1.CheckStatus{c})
-		default:
-			groups[i] = append(groups[i], c)
-		}
+func byCause(checks []v1.CheckStatus) [][]v1.CheckStatus {
+	type cause struct {
+		verdict, message string
+		optional         bool
 	}
-	return groups
+	judged := slices.DeleteFunc(slices.Clone(checks), func(c v1.CheckStatus) bool { return c.Verdict == "" })
+	return output.Group(judged, func(c v1.CheckStatus) cause {
+		return cause{verdict: checkVerdict(c), message: c.Message, optional: c.Optional}
+	})
 }
 
 // titles names a check once if both its pods and its Service are among them.

@@ -31,7 +31,7 @@ func (s set) addInstalled(ctx context.Context, conn *cluster.Conn) error {
 	if err != nil || len(addons) == 0 {
 		return err
 	}
-	stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
+	stored, err := preview.OpenStored(ctx, conn)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func Of(ctx context.Context, conn *cluster.Conn, addon *v1.Addon, showSecrets bo
 	if err != nil {
 		return Kept{}, err
 	}
-	c, err := preview.Open(ctx, conn.Config, conn.Namespace, existing)
+	c, err := preview.Open(ctx, conn, existing)
 	if err != nil {
 		return Kept{}, err
 	}

@@ -26,7 +26,7 @@ const Caveat = "This diff compares two renders, without a cluster. It cannot kno
 func (r *Renderer) diff(ctx context.Context, old, next *files.Set) []diff.Item {
 	items := parallel.Map(parallel.Few, next.Addons, func(addon files.Addon) diff.Item {
 		key := [2]string{"", contentOf(next, addon)}
-		earlier := find(old, addon.Name)
+		earlier := old.Find(addon.Name)
 		if earlier != nil {
 			key[0] = contentOf(old, *earlier)
 		}
@@ -55,7 +55,7 @@ func (r *Renderer) diff(ctx context.Context, old, next *files.Set) []diff.Item {
 func (r *Renderer) diffOne(ctx context.Context, old, next *files.Set, addon files.Addon) (d preview.Diff) {
 	var before Rendered
 	var notes []string
-	earlier := find(old, addon.Name)
+	earlier := old.Find(addon.Name)
 	if earlier != nil {
 		var err error
 		before, err = r.Render(ctx, old, *earlier, nil)
@@ -94,18 +94,10 @@ func (r *Renderer) diffOne(ctx context.Context, old, next *files.Set, addon file
 	return d
 }
 
-// find returns the Addon with a name, or nil.
-func find(set *files.Set, name string) *files.Addon {
-	if i := slices.IndexFunc(set.Addons, func(a files.Addon) bool { return a.Name == name }); i >= 0 {
-		return &set.Addons[i]
-	}
-	return nil
-}
-
 // findCycle takes an Addon that the files lack to have no dependencies.
 func findCycle(inputs *files.Set, addon *v1.Addon) error {
 	if cycle := build.CheckDependencies(addon, func(name string) *v1.Addon {
-		if found := find(inputs, name); found != nil {
+		if found := inputs.Find(name); found != nil {
 			return found.Addon
 		}
 		return &v1.Addon{}

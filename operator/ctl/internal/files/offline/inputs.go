@@ -44,21 +44,17 @@ func (in Inputs) prepare(picked *files.Set) error {
 
 // usePlan is Targets.Load for work with no kubeconfig. It takes the files, the waivers and the contexts from the plan, if there is one
 // and the flags do not name others. A pattern matches the contexts that have files.
-func usePlan(t *waves.Targets) (err error) {
-	if t.PlanFile == "" {
-		return nil
-	}
-	if t.Plan, err = waves.ReadPlan(t.PlanFile); err != nil {
+func usePlan(t *waves.Targets) error {
+	if err := t.LoadPlanFile(); err != nil || t.PlanFile == "" {
 		return err
 	}
-	t.Files.Default(t.Plan.Files, t.Plan.Recursive, t.Plan.Kustomize)
 	paths := t.Files.PerContext()
 	if len(paths) == 0 || t.Clusters.Many() || t.Connection.Context() != "" {
 		return nil
 	}
 	known := t.Files.Contexts()
 	for _, name := range t.Plan.Contexts() {
-		if !strings.ContainsAny(name, "*?[") {
+		if !cluster.IsPattern(name) {
 			known = append(known, name) // Reading its files says what is missing.
 		} else if _, err := cluster.MatchContexts([]string{name}, known); err != nil {
 			return exit.Usage.Errorf("%s: no context that matches %q has files at %s", t.PlanFile, name, strings.Join(paths, " or "))

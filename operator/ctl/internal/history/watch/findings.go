@@ -99,11 +99,7 @@ func (all *findings) add(key fieldKey) *Fight {
 
 // show masks the values of a Secret, and whatever else looks like a credential: this output is made to be pasted into a ticket.
 func show(id object.ID, path field.Path, value any) json.RawMessage {
-	var key string
-	if name := path[len(path)-1].FieldName; name != nil {
-		key = *name
-	}
-	if credential.In(key, value) {
+	if credential.In(field.Name(path), value) {
 		value = masker.Text(string(field.JSON(value)))
 	}
 	return masker.Value(id.ObjectRef, path, value)

@@ -26,7 +26,7 @@ func printRequest(ctx context.Context, conn *cluster.Conn, addon *v1.Addon, lead
 	if err != nil {
 		return err
 	}
-	c, err := preview.Open(ctx, conn.Config, conn.Namespace, existing)
+	c, err := preview.Open(ctx, conn, existing)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func OfRevisions(ctx context.Context, clusters *cluster.FleetFlags, names []stri
 func compareRevisions(ctx context.Context, conn *cluster.Conn, addon string, first, second int64) ([]Item, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	stored, err := preview.OpenStored(ctx, conn.Config, conn.Namespace)
+	stored, err := preview.OpenStored(ctx, conn)
 	if err != nil {
 		return nil, err
 	}

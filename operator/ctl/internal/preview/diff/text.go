@@ -107,13 +107,7 @@ func (i Item) problem() string {
 	return fmt.Sprintf("It would stall (%s): %s", i.Problem.Reason, i.Problem.Message)
 }
 
-// Print shows each addon's changes, and then one table.
-func Print(p *output.Printer, items []Item, many bool) {
-	PrintDetails(p, items)
-	report(items, many).Print(p)
-}
-
-// PrintDetails is Print without the table.
+// PrintDetails shows each addon's changes.
 func PrintDetails(p *output.Printer, items []Item) {
 	for _, item := range items {
 		if item.hasDetails() {
@@ -161,7 +155,9 @@ func Write(out io.Writer, format output.Format, items []Item, many bool, caveat 
 		Caveat string `json:"caveat,omitempty"`
 	}{output.Items(items), caveat}
 	return format.Print(out, list, func(p *output.Printer) {
-		if Print(p, items, many); caveat != "" {
+		PrintDetails(p, items)
+		report(items, many).Print(p)
+		if caveat != "" {
 			p.Paragraph(0, output.Faint, caveat)
 		}
 	})

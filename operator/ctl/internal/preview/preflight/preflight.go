@@ -86,7 +86,7 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 			return nil, err
 		}
 	}
-	c, err := preview.Open(ctx, conn.Config, conn.Namespace, existing)
+	c, err := preview.Open(ctx, conn, existing)
 	if err != nil {
 		return nil, err
 	}

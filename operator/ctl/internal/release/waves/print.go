@@ -3,7 +3,6 @@ package waves
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,8 +110,8 @@ func (r Report) Print(p *output.Printer) {
 	p.Linef("%s", r.Message)
 }
 
-// Markdown writes a summary for a CI job's page.
-func (r Report) Markdown(out io.Writer) error {
+// markdown is a summary for a CI job's page.
+func (r Report) markdown() string {
 	var rows []output.MarkdownRow
 	var notes []output.MarkdownBlock
 	for _, item := range r.Items {
@@ -125,8 +124,7 @@ func (r Report) Markdown(out io.Writer) error {
 		}
 	}
 	top := []output.MarkdownBlock{output.ParagraphBlock(r.Message), output.TableBlock(headings, rows)}
-	_, err := io.WriteString(out, output.Comment(slices.Concat(top, notes, diff.Sections(r.diffs(), len(r.Items)))...))
-	return err
+	return output.Comment(slices.Concat(top, notes, diff.Sections(r.diffs(), len(r.Items)))...)
 }
 
 // WriteJUnit writes a suite for each cluster. One that has no result is skipped, and never a pass.

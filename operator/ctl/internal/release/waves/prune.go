@@ -55,16 +55,12 @@ func (c *target) findObstacle(addons []v1.Addon) error {
 			continue
 		}
 		for _, omitted := range c.omitted {
-			if dependsOn(addon, omitted.Name) {
+			if cluster.DependsOn(&addon, omitted.Name) {
 				return exit.No.Errorf("%s is to be deleted, but %s has it in spec.dependsOn", omitted.Name, addon.Name)
 			}
 		}
 	}
 	return nil
-}
-
-func dependsOn(addon v1.Addon, name string) bool {
-	return slices.ContainsFunc(addon.Spec.DependsOn, func(d v1.Dependency) bool { return d.Name == name })
 }
 
 // requireKnownNames refuses a name that no cluster and no files have. Under --prune, a cluster alone cannot tell that from one that it
@@ -206,7 +202,7 @@ func whyStuck(addon *v1.Addon, deadline time.Time) error {
 // unneeded returns the Addons on which none of the others depends. If they form a cycle, that is all of them.
 func unneeded(addons []v1.Addon) []v1.Addon {
 	free := slices.DeleteFunc(slices.Clone(addons), func(addon v1.Addon) bool {
-		return slices.ContainsFunc(addons, func(other v1.Addon) bool { return dependsOn(other, addon.Name) })
+		return slices.ContainsFunc(addons, func(other v1.Addon) bool { return cluster.DependsOn(&other, addon.Name) })
 	})
 	if len(free) == 0 {
 		return addons

@@ -33,11 +33,8 @@ type Targets struct {
 
 // Load reads the plan, and every cluster's files, so that any error in them is reported before the first request.
 func (t *Targets) Load() (err error) {
-	if t.PlanFile != "" {
-		if t.Plan, err = ReadPlan(t.PlanFile); err != nil {
-			return err
-		}
-		t.Files.Default(t.Plan.Files, t.Plan.Recursive, t.Plan.Kustomize)
+	if err := t.LoadPlanFile(); err != nil {
+		return err
 	}
 	if err := cmp.Or(t.ParseWaivers(), t.resolveWaves()); err != nil {
 		return err
@@ -55,6 +52,18 @@ func (t *Targets) Load() (err error) {
 			}
 		}
 	}
+	return nil
+}
+
+// LoadPlanFile reads the file of --plan, if there is one, and takes its files unless the flags name some. Load calls it.
+func (t *Targets) LoadPlanFile() (err error) {
+	if t.PlanFile == "" {
+		return nil
+	}
+	if t.Plan, err = ReadPlan(t.PlanFile); err != nil {
+		return err
+	}
+	t.Files.Default(t.Plan.Files, t.Plan.Recursive, t.Plan.Kustomize)
 	return nil
 }
 

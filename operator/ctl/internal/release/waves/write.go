@@ -1,7 +1,6 @@
 package waves
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -12,16 +11,17 @@ import (
 
 // Write prints the report, and writes those of its files that have a name. Its error has the rollout's exit code.
 func (r Report) Write(out io.Writer, format output.Format, summaryFile, junitFile string) error {
-	var summary bytes.Buffer
-	err := r.Markdown(&summary)
+	var summaryErr, junitErr, printErr error
 	if summaryFile != "" {
-		err = errors.Join(err, os.WriteFile(summaryFile, summary.Bytes(), 0o644))
+		summaryErr = os.WriteFile(summaryFile, []byte(r.markdown()), 0o644)
 	}
 	if junitFile != "" {
-		err = errors.Join(err, r.WriteJUnit(junitFile))
+		junitErr = r.WriteJUnit(junitFile)
 	}
 	if format == output.Markdown {
-		return cmp.Or(errors.Join(err, r.Markdown(out)), r.Code.Silently())
+		_, printErr = io.WriteString(out, r.markdown())
+	} else {
+		printErr = format.Print(out, r, r.Print)
 	}
-	return cmp.Or(errors.Join(err, format.Print(out, r, r.Print)), r.Code.Silently())
+	return cmp.Or(errors.Join(summaryErr, junitErr, printErr), r.Code.Silently())
 }

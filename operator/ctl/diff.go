@@ -52,7 +52,8 @@ With --against, it compares the files with an earlier version of them, and needs
 	}
 	f.targets = targetFlags(cmd, connection).withWaivers()
 	f.format = output.Flag(cmd, output.Markdown)
-	f.assumed, f.chart = offline.AddFlags(cmd), chartFlag(cmd)
+	f.assumed = offline.AddFlags(cmd)
+	f.chart = chartFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "Exit 1 only for these `results`: change, stall (includes staying rolled back), warning, or none")
 	flags.BoolVar(&f.prune, "prune", false, "Treat Addons that are in the cluster but not in the files as deleted")

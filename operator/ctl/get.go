@@ -37,7 +37,8 @@ func getPart(connection *cluster.Flags, part, short string, show func(history.Re
 	showSecrets := cmd.Flags().Bool("show-secrets", false, "Print secret values instead of masking them")
 	return withRevisions(cmd, connection, func(stored *revision.Store, addon *v1.Addon) error {
 		if !cmd.Flags().Changed("revision") {
-			if *number = max(stored.Recall(addon).Newest, addon.Status.Revision); *number == 0 {
+			*number = max(stored.Recall(addon).Newest, addon.Status.Revision)
+			if *number == 0 {
 				return exit.No.Errorf("%s has no revision yet", addon.Name)
 			}
 		}

@@ -62,7 +62,8 @@ A time is 2026-03-01T14:30:00Z, "2026-03-01 14:30", 14:30, or an age such as 90m
 func (h *historyRun) addFlags() {
 	h.where = history.AddFlags(h.cmd).AddCopyFlag()
 	h.format = output.Flag(h.cmd, output.HTML)
-	h.clusters, h.selector = cluster.AddFleetFlags(h.cmd, h.conn), selectorFlag(h.cmd)
+	h.clusters = cluster.AddFleetFlags(h.cmd, h.conn)
+	h.selector = selectorFlag(h.cmd)
 	h.cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), h.selector.namesOrLabels(nil))
 	h.cmd.MarkFlagsMutuallyExclusive("history-url", "log-file", "contexts", "all-contexts")
 	flags := h.cmd.Flags()

@@ -53,7 +53,9 @@ It keeps no state. After an interruption, run the same command again to continue
   addonctl rollout --plan rollout.yaml --undo --retry --max-unreachable 1`,
 		RunE: f.run,
 	}
-	f.targets, f.format, f.reason = targetFlags(cmd, connection).withWaivers(), output.Flag(cmd, output.Markdown), reasonFlag(cmd)
+	f.targets = targetFlags(cmd, connection).withWaivers()
+	f.format = output.Flag(cmd, output.Markdown)
+	f.reason = reasonFlag(cmd)
 	timeoutFlag(cmd, &f.rollout.Limit, "How long each wave may take to become Ready, in addition to --soak")
 	flags := cmd.Flags()
 	flags.DurationVar(&f.soak, "soak", 0, "How long each wave must stay Ready before it passes")

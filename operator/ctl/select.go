@@ -36,7 +36,8 @@ func (s *selector) String() string {
 
 // Set refuses an empty selector, which an unset variable in a script gives, and which would pick every addon.
 func (s *selector) Set(text string) (err error) {
-	if s.labels, err = labels.Parse(text); err == nil && s.labels.Empty() {
+	s.labels, err = labels.Parse(text)
+	if err == nil && s.labels.Empty() {
 		return errors.New("it is empty")
 	}
 	return err

@@ -26,7 +26,10 @@ type sender struct {
 
 func newSender(cmd *cobra.Command, connection *cluster.Flags, timeout time.Duration, prepare release.Prepare) *sender {
 	s := &sender{cmd: cmd, batch: release.Batch{Timeout: timeout, Prepare: prepare}}
-	s.clusters, s.selector, s.format, s.reason = cluster.AddFleetFlags(cmd, connection), selectorFlag(cmd), output.Flag(cmd), reasonFlag(cmd)
+	s.clusters = cluster.AddFleetFlags(cmd, connection)
+	s.selector = selectorFlag(cmd)
+	s.format = output.Flag(cmd)
+	s.reason = reasonFlag(cmd)
 	timeoutFlag(cmd, &s.batch.Timeout, "How long to wait for the operator; 0 only sends the request")
 	cmd.Args = s.selector.namesOrLabels(func() bool { return s.all })
 	cmd.ValidArgsFunction = connection.CompleteAddons

@@ -25,7 +25,7 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
   addonctl template -f web.yaml --chart ./charts/web`,
 	}
 	files := fileFlags(cmd)
-	conn := offline.AddFlags(cmd)
+	assumed := offline.AddFlags(cmd)
 	chart := chartFlag(cmd)
 	format := output.Flag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
@@ -36,7 +36,7 @@ Values from a Secret or ConfigMap are used only if it is in the files too. Secre
 		if err != nil {
 			return err
 		}
-		renderer, err := conn.Open()
+		renderer, err := assumed.Open()
 		if err != nil {
 			return err
 		}

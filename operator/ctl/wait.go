@@ -49,7 +49,8 @@ it exits 4 if the API server or the operator is still down, and otherwise 3.`,
   addonctl wait -f addons/ --soak 10m`,
 		RunE: f.run,
 	}
-	f.format, f.targets = output.Flag(cmd), targetFlags(cmd, connection)
+	f.format = output.Flag(cmd)
+	f.targets = targetFlags(cmd, connection)
 	f.log = history.AddURLFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("history-url", "contexts", "all-contexts", "wave")
 	timeoutFlag(cmd, &f.options.Timeout, "How long to wait for the addons to become Ready, in addition to --soak; 0 checks once")
@@ -69,8 +70,9 @@ func (f *waitFlags) prepare(names []string) error {
 	if f.all == picked {
 		return exit.Usage.Errorf("give either the names of addons or --all; -l or -f can replace the names")
 	}
-	if f.options.Selection = f.selector.with(names); f.Files.Given() {
-		if err := f.Narrow(f.selector.with(names)); err != nil {
+	f.options.Selection = f.selector.with(names)
+	if f.Files.Given() {
+		if err := f.Narrow(f.options.Selection); err != nil {
 			return err
 		}
 	}

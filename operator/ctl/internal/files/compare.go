@@ -49,8 +49,8 @@ func (s *Set) CompareWith(ctx context.Context, conn *cluster.Conn, existing []v1
 	for _, p := range proposals {
 		comparison := Comparison{Name: p.Addon.Name, proposal: p, Live: cluster.Find(existing, p.Addon.Name)}
 		differences := specDifferences(p.Addon, comparison.Live)
-		if comparison.SpecDiffers = differences != nil; comparison.Live != nil &&
-			p.Addon.Annotations[author.CommitAnnotation] != comparison.Live.Annotations[author.CommitAnnotation] {
+		comparison.SpecDiffers = differences != nil
+		if live := comparison.Live; live != nil && p.Addon.Annotations[author.CommitAnnotation] != live.Annotations[author.CommitAnnotation] {
 			differences = append(differences, author.CommitAnnotation)
 		}
 		for _, id := range slices.SortedFunc(maps.Keys(p.Sources), func(a, b object.ID) int { return cmp.Compare(a.String(), b.String()) }) {
@@ -120,7 +120,8 @@ func specTree(spec v1.AddonSpec) field.Tree {
 func dropNulls(want, got field.Tree) {
 	for key, value := range want {
 		inner, has := got[key]
-		if dropNulls(field.At[field.Tree](value), field.At[field.Tree](inner)); value == nil && !has {
+		dropNulls(field.At[field.Tree](value), field.At[field.Tree](inner))
+		if value == nil && !has {
 			delete(want, key)
 		}
 	}

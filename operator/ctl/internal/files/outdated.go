@@ -149,11 +149,13 @@ func (o Outdated) findNewer(ctx context.Context, item *ChartVersions, addon *v1.
 func (i *ChartVersions) compare(releases []string) {
 	running, err := semver.NewVersion(cmp.Or(i.Planned, i.Running))
 	for _, release := range releases {
-		if i.Newest = release; err != nil {
+		i.Newest = release
+		if err != nil {
 			continue
 		}
 		version := semver.MustParse(release) // Only those that parse are releases.
-		if i.Outdated = version.GreaterThan(running); version.Major() == running.Major() && version.Minor() == running.Minor() {
+		i.Outdated = version.GreaterThan(running)
+		if version.Major() == running.Major() && version.Minor() == running.Minor() {
 			i.NewestPatch = release
 		}
 	}

@@ -44,7 +44,8 @@ func hasAnchor(node *yaml.Node) bool {
 
 // find returns nil for a field that is not there.
 func (p Place) find(name string, path []string) (node *yaml.Node, line int) {
-	if node = parse(p.text); node == nil {
+	node = parse(p.text)
+	if node == nil {
 		return nil, p.Line
 	}
 	if _, items := step(node, "items"); items != nil || node.Kind == yaml.SequenceNode {

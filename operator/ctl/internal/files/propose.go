@@ -151,7 +151,8 @@ func (s *Set) Admit(ctx context.Context, conn *cluster.Conn, p *preview.Proposal
 			admitted, err = conn.Addons.Create(ctx, p.Addon, metav1.CreateOptions{DryRun: dryRun})
 			return err
 		}
-		if admitted, err = conn.Addons.Update(ctx, p.Addon, metav1.UpdateOptions{DryRun: dryRun}); apierrors.IsConflict(err) {
+		admitted, err = conn.Addons.Update(ctx, p.Addon, metav1.UpdateOptions{DryRun: dryRun})
+		if apierrors.IsConflict(err) {
 			if latest, err := conn.Addons.Get(ctx, p.Addon.Name, metav1.GetOptions{}); err == nil {
 				p.Addon.ResourceVersion = latest.ResourceVersion
 			}

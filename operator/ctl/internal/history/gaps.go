@@ -75,7 +75,8 @@ func CoverageOf(ctx context.Context, log store.Reader, query store.Query) (c Cov
 	if query.Since.After(until) {
 		c.Gaps = []Gap{{Since: until, Why: "That time is in the future."}}
 	}
-	c.query, c.none = query, Cover(c.Gaps, query.Since, until)
+	c.query = query
+	c.none = Cover(c.Gaps, query.Since, until)
 	return c, err
 }
 

@@ -44,7 +44,8 @@ func (l *Listing) readCluster(ctx context.Context, conn *cluster.Conn, query sto
 		query = l.withoutNoOps(query)
 	}
 	all, err := store.ReadAll(ctx, source, query)
-	answer.Page, answer.warning = answer.coverage.Complete(all), source.Warning()
+	answer.Page = answer.coverage.Complete(all)
+	answer.warning = source.Warning()
 	return answer, err
 }
 

@@ -27,7 +27,8 @@ func Between(from, to *rollout.Revision) Diff {
 		old, existed := before[manifest.ObjectRef]
 		o := Object{Action: Create, Object: manifest.ObjectRef}
 		if existed {
-			o.Action, o.Changes = Update, changesBetween(from, to, old, manifest)
+			o.Action = Update
+			o.Changes = changesBetween(from, to, old, manifest)
 		}
 		if i >= len(to.Objects) {
 			o.Cause = "It is a hook."

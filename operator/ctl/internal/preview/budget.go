@@ -98,7 +98,7 @@ func (c *Cluster) covered(ctx context.Context, budget *policyv1.PodDisruptionBud
 		if err != nil {
 			return 0, false, err
 		}
-		count = count + int(replicas)
+		count += int(replicas)
 		found = true
 	}
 	return count, found, nil
@@ -120,9 +120,11 @@ func (c *Cluster) replicas(ctx context.Context, workload object.Manifest, object
 	scaled := slices.ContainsFunc(autoscalers, func(a ownership.Autoscaler) bool { return a.Targets(workload.ObjectRef) })
 	rendered, set := field.Get(workload.Tree(), object.Replicas)
 	switch {
-	case live != nil && live.Scale != nil && (!set || scaled || live.Scale.Manager != field.Manager):
+	case live == nil || live.Scale == nil:
+	case !set, scaled, live.Scale.Manager != field.Manager:
 		return live.Scale.Count, nil
-	case set:
+	}
+	if set {
 		return field.At[int64](rendered), nil
 	}
 	return minReplicas(workload, objects), nil

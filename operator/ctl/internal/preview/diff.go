@@ -226,7 +226,8 @@ func (f *forecast) addChecks(ctx context.Context, rev *rollout.Revision, review 
 	for _, p := range checks.Probes(progress.State{}) {
 		f.Checks = append(f.Checks, Check{p.Name, p.Revision})
 	}
-	if f.Checks = slices.Compact(f.Checks); checks.Soak > 0 {
+	f.Checks = slices.Compact(f.Checks)
+	if checks.Soak > 0 {
 		f.Soak = checks.Soak.String()
 	}
 	if rev.Operation == rollout.Upgrade {

@@ -71,9 +71,11 @@ func (c *Cluster) Edits(ctx context.Context, addon *v1.Addon) (e Edited, err err
 	e.Render = func(spec v1.AddonSpec) ([]object.Manifest, error) {
 		other, request := managed.DeepCopy(), f.Request
 		other.Spec = spec
-		if request.Spec, err = build.Resolve(other, f.sources, c.Client.APIs().Cluster.Version); err != nil {
+		resolved, err := build.Resolve(other, f.sources, c.Client.APIs().Cluster.Version)
+		if err != nil {
 			return nil, err
 		}
+		request.Spec = resolved
 		render, err := c.builder.RenderFor(ctx, request, c.Client.APIs().Cluster)
 		return render.Objects, err
 	}

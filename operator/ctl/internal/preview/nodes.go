@@ -42,13 +42,15 @@ func retiredLabels(m object.Manifest, minor int) (risks []risk) {
 // Of the terms of a node affinity, one that does without the label is enough.
 func selects(node any, label string) bool {
 	has := func(part any) bool { return strings.Contains(string(field.JSON(part)), label) }
+	lacks := func(part any) bool { return !has(part) }
 	for key, inner := range field.At[field.Tree](node) {
+		isSelector := strings.HasSuffix(strings.ToLower(key), "selector") || key == "topologyKey"
 		switch {
 		case key == "nodeSelectorTerms":
-			if terms := field.At[[]any](inner); len(terms) > 0 && !slices.ContainsFunc(terms, func(term any) bool { return !has(term) }) {
+			if terms := field.At[[]any](inner); len(terms) > 0 && !slices.ContainsFunc(terms, lacks) {
 				return true
 			}
-		case (strings.HasSuffix(strings.ToLower(key), "selector") || key == "topologyKey") && has(inner), selects(inner, label):
+		case isSelector && has(inner), selects(inner, label):
 			return true
 		}
 	}

@@ -98,7 +98,8 @@ func (c *Cluster) observeOn(ctx context.Context, p Proposal, kubeVersion string)
 func (c *Cluster) sources(ctx context.Context, p Proposal) (build.Sources, error) {
 	sources := build.Sources{}
 	for _, id := range build.SourceIDs(p.Addon) {
-		if sources[id] = p.Sources[id]; sources[id] != nil {
+		sources[id] = p.Sources[id]
+		if sources[id] != nil {
 			continue
 		}
 		var err error

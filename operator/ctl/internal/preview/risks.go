@@ -66,10 +66,11 @@ func warnOf(manifest object.Manifest, risks []risk, masked bool) (findings []Fin
 func comparisonFor(m object.Manifest, yielded []v1.YieldedField, isInstall bool) func(live, next []byte) []risk {
 	reachesSystem := m.Namespace == "" || m.Namespace == metav1.NamespaceSystem
 	overSystem := m.Group == rbacv1.GroupName && reachesSystem
-	switch {
-	case m.IsWorkload() && !slices.ContainsFunc(yielded, func(y v1.YieldedField) bool {
+	yieldsResources := slices.ContainsFunc(yielded, func(y v1.YieldedField) bool {
 		return y.Object == m.ObjectRef && strings.Contains(y.Path, "].resources")
-	}):
+	})
+	switch {
+	case m.IsWorkload() && !yieldsResources:
 		return loweredResources
 	case overSystem && strings.HasSuffix(m.Kind, "Role"):
 		return widerRole
@@ -194,7 +195,10 @@ func (c *Cluster) rolledBackBefore(f *forecast) []Finding {
 	var ofChange, ofChart *rollout.Revision
 	for _, number := range c.Store.Numbers(f.Name) {
 		rev, err := c.Store.Get(f.Name, number)
-		if err != nil || rev.Restores != nil && rev.Operation != rollout.Rollback {
+		if err != nil {
+			continue
+		}
+		if rev.Restores != nil && rev.Operation != rollout.Rollback {
 			continue
 		}
 		var undone *rollout.Revision

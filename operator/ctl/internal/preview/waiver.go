@@ -22,7 +22,8 @@ type Waivers []Waiver
 // ParseWaiver reads ADDON/FINDING=REASON.
 func ParseWaiver(text string) (w Waiver, err error) {
 	text, w.Reason, _ = strings.Cut(text, "=")
-	if w.Addon, w.Finding, _ = strings.Cut(text, "/"); w.Check() != nil {
+	w.Addon, w.Finding, _ = strings.Cut(text, "/")
+	if w.Check() != nil {
 		return w, exit.Usage.Errorf("--waive takes ADDON/FINDING=REASON, as in 'web/BudgetBlocksDrain=it is drained by hand'")
 	}
 	return w, nil
@@ -39,8 +40,10 @@ func (w Waiver) Check() error {
 // Apply marks an addon's findings that are waived. What could not be found out cannot be.
 func (all Waivers) Apply(addon string, findings []Finding) {
 	for i, f := range findings {
-		if j := slices.IndexFunc(all, func(w Waiver) bool { return w.Addon == addon && w.Finding == f.Reason }); j >= 0 && f.Severity != Unknown {
-			findings[i].Severity, findings[i].Waiver = Waived, all[j].Reason
+		j := slices.IndexFunc(all, func(w Waiver) bool { return w.Addon == addon && w.Finding == f.Reason })
+		if j >= 0 && f.Severity != Unknown {
+			findings[i].Severity = Waived
+			findings[i].Waiver = all[j].Reason
 		}
 	}
 }

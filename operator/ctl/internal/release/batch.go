@@ -77,7 +77,8 @@ func (b Batch) send(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) (o
 			return err
 		}
 		r.Reason = b.Reason
-		if outcome, err = r.Send(ctx, conn, addon, b.Timeout, output.New(b.Err)); apierrors.IsConflict(err) {
+		outcome, err = r.Send(ctx, conn, addon, b.Timeout, output.New(b.Err))
+		if apierrors.IsConflict(err) {
 			latest, _ := conn.Addon(ctx, addon.Name) // Without it, the conflict comes again.
 			addon = cmp.Or(latest, addon)
 		}

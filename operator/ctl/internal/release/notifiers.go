@@ -28,7 +28,8 @@ type NotifierResult struct {
 
 // Test has the operator send a test message through the named notifier, or with no name through each.
 func Test(ctx context.Context, conn *cluster.Conn, name string, timeout time.Duration) (results []NotifierResult, err error) {
-	secrets, token := conn.Kube.CoreV1().Secrets(conn.Namespace), strings.ToLower(rand.Text()[:12])
+	secrets := conn.Kube.CoreV1().Secrets(conn.Namespace)
+	token := strings.ToLower(rand.Text()[:12])
 	options := metav1.ListOptions{LabelSelector: names.NotifierLabel + "=true"}
 	if name != "" {
 		options.FieldSelector = "metadata.name=" + name
@@ -50,7 +51,8 @@ func Test(ctx context.Context, conn *cluster.Conn, name string, timeout time.Dur
 	asked := len(list.Items)
 	err = wait.PollUntilContextTimeout(ctx, notifierPoll, timeout, true, func(ctx context.Context) (bool, error) {
 		list, err := secrets.List(ctx, options)
-		if results = nil; err != nil {
+		results = nil
+		if err != nil {
 			return false, nil
 		}
 		for _, secret := range list.Items {

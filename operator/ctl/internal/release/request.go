@@ -51,7 +51,9 @@ func (r Request) Unneeded() bool { return r.unneeded }
 func (r Request) Apply(addon *v1.Addon) *v1.Addon {
 	addon = addon.DeepCopy()
 	for name, value := range r.annotations() {
-		if delete(addon.Annotations, name); value != nil {
+		if value == nil {
+			delete(addon.Annotations, name)
+		} else {
 			metav1.SetMetaDataAnnotation(&addon.ObjectMeta, name, *value)
 		}
 	}
@@ -115,27 +117,20 @@ func (r Request) Send(ctx context.Context, conn *cluster.Conn, addon *v1.Addon,
 }
 
 func (r Request) annotate(ctx context.Context, conn *cluster.Conn, addon *v1.Addon) error {
-	var patch struct {
-		Metadata struct {
-			UID             types.UID          `json:"uid"`
-			ResourceVersion string             `json:"resourceVersion,omitempty"`
-			Annotations     map[string]*string `json:"annotations"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.UID, patch.Metadata.Annotations = addon.UID, r.annotations()
-	if r.exclusive {
-		patch.Metadata.ResourceVersion = addon.ResourceVersion
-	}
+	annotations := r.annotations()
+	annotations[author.RequestAnnotation] = new(author.Request(r.annotation, ptr.Deref(r.value, "")))
 	// Someone who is not known, or gives no reason, must not inherit those of the request before.
-	for name, value := range map[string]string{
-		author.RequestAnnotation: author.Request(r.annotation, ptr.Deref(r.value, "")),
-		author.ActorAnnotation:   cmp.Or(conn.User(ctx), "addonctl"), author.ReasonAnnotation: r.Reason,
-	} {
-		if patch.Metadata.Annotations[name] = &value; value == "" {
-			patch.Metadata.Annotations[name] = nil
-		}
+	annotations[author.ActorAnnotation] = new(cmp.Or(conn.User(ctx), "addonctl"))
+	annotations[author.ReasonAnnotation] = nil
+	if r.Reason != "" {
+		annotations[author.ReasonAnnotation] = &r.Reason
 	}
-	_, err := conn.Addons.Patch(ctx, addon.Name, types.MergePatchType, field.JSON(patch), metav1.PatchOptions{FieldManager: "addonctl"})
+	metadata := field.Tree{"uid": addon.UID, "annotations": annotations}
+	if r.exclusive {
+		metadata["resourceVersion"] = addon.ResourceVersion
+	}
+	patch := field.JSON(field.Tree{"metadata": metadata})
+	_, err := conn.Addons.Patch(ctx, addon.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "addonctl"})
 	if err != nil {
 		return fmt.Errorf("setting %s on Addon %s: %w", r.annotation, addon.Name, err)
 	}

@@ -135,9 +135,11 @@ func rollbackTo(addon *v1.Addon, target int64) Request {
 	already := restores(addon.Status) && addon.Status.Failure == nil && !status.RollbackPending(addon)
 	r := Request{annotation: v1.RollbackAnnotation, value: &token, unneeded: already}
 	r.answer = func(addon *v1.Addon) (string, error) {
+		status := addon.Status
 		// Someone else's request for the same revision is as good as this one.
-		switch status := addon.Status; {
-		case !already && status.Acknowledged.Rollback != token && (status.Revision <= before || !restores(status)):
+		restoredSince := status.Revision > before && restores(status)
+		switch {
+		case !already && status.Acknowledged.Rollback != token && !restoredSince:
 			return "", nil
 		case !restores(status):
 			return "", exit.No.Errorf("%[1]s was not rolled back to revision %[2]d; `addonctl history %[1]s` says why", addon.Name, target)

@@ -68,8 +68,8 @@ func setObjects(all suspension.Objects, done func(*v1.Addon) (string, error)) Re
 		r.value = new(all.Encode())
 	}
 	r.answer = func(addon *v1.Addon) (string, error) {
-		if acknowledged := addon.Status.Acknowledged.SuspendObjects; acknowledged != addon.Annotations[r.annotation] &&
-			acknowledged != suspension.Of(addon, time.Now()).Encode() {
+		acknowledged := addon.Status.Acknowledged.SuspendObjects
+		if acknowledged != addon.Annotations[r.annotation] && acknowledged != suspension.Of(addon, time.Now()).Encode() {
 			return "", nil
 		}
 		return done(addon)

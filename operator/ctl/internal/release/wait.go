@@ -145,7 +145,7 @@ func (w *waiter) poll(ctx context.Context) bool {
 	inputs, addons, err := w.read(ctx)
 	if err != nil {
 		if ctx.Err() == nil { // a read that the deadline cuts short says nothing of the server
-			w.failures = w.failures + 1
+			w.failures++
 			w.err = err
 		}
 		if exit.CodeOf(err) != exit.Unknown {

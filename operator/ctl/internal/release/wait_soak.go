@@ -68,7 +68,8 @@ func soakUnderLease(since time.Time, soak time.Duration, lease *coordinationv1.L
 
 // soak reports a Ready addon as Reconciling until it has been Ready for the whole soak.
 func (w *waiter) soak(ctx context.Context, addon *v1.Addon, v view.Result) view.Result {
-	if v = w.Soaks.evaluate(addon, v); v.State != output.Ready {
+	v = w.Soaks.evaluate(addon, v)
+	if v.State != output.Ready {
 		return v
 	}
 	since := w.Soaks[addon.Name].since

@@ -120,7 +120,8 @@ func (k *keeper) keepAsPatches(edits []preview.Edit) error {
 			order = append(order, e.Object)
 		}
 		put(k.objects[e.Object], path, value)
-		operations[e.Object], k.kept = append(operations[e.Object], more...), append(k.kept, describe(e)+", as a patch")
+		operations[e.Object] = append(operations[e.Object], more...)
+		k.kept = append(k.kept, describe(e)+", as a patch")
 	}
 	for _, ref := range order {
 		text, err := yaml.Marshal(operations[ref])

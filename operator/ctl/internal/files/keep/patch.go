@@ -36,9 +36,10 @@ func operationsFor(rendered, live field.Tree, path field.Path) (field.Path, []op
 		case index < 0:
 			pointer += "/-"
 		default:
-			if pointer += "/" + strconv.Itoa(index); field.At[string](old, "name") != "" {
-				name := slices.Concat(path[:i+1], field.Named("name"))
-				operations = append(operations, operation{Op: "test", Path: pointer + "/name", Value: field.At[string](old, "name"), field: name})
+			pointer += "/" + strconv.Itoa(index)
+			if name := field.At[string](old, "name"); name != "" {
+				namePath := slices.Concat(path[:i+1], field.Named("name"))
+				operations = append(operations, operation{Op: "test", Path: pointer + "/name", Value: name, field: namePath})
 			}
 		}
 		if old != nil && i < len(path)-1 {
@@ -78,11 +79,15 @@ func put(tree field.Tree, path field.Path, value any) {
 		field.Set(tree, path, value)
 		return
 	}
-	parent, found := field.Get(tree, path[:len(path)-1])
-	if field.Remove(tree, path); found && !field.Has(tree, path[:len(path)-1]) {
-		field.Set(tree, path[:len(path)-1], field.Tree{})
-		if _, isList := parent.([]any); isList {
-			field.Set(tree, path[:len(path)-1], []any{})
-		}
+	parentPath := path[:len(path)-1]
+	parent, found := field.Get(tree, parentPath)
+	field.Remove(tree, path)
+	if !found || field.Has(tree, parentPath) {
+		return
+	}
+	if _, isList := parent.([]any); isList {
+		field.Set(tree, parentPath, []any{})
+	} else {
+		field.Set(tree, parentPath, field.Tree{})
 	}
 }

@@ -47,7 +47,9 @@ func (k *keeper) keepAsValue(e preview.Edit) (done bool) {
 	for _, g := range guesses[:min(len(guesses), maxGuesses)] {
 		spec := k.with(g)
 		if objects, err := k.render(spec); err == nil && k.same(wanted, objects) {
-			k.Addon.Spec, k.objects, k.kept = spec, objects, append(k.kept, describe(e)+", as the value "+strings.Join(g.keys, "."))
+			k.Addon.Spec = spec
+			k.objects = objects
+			k.kept = append(k.kept, describe(e)+", as the value "+strings.Join(g.keys, "."))
 			return true
 		}
 	}
@@ -96,36 +98,44 @@ func (k *keeper) same(a, b map[v1.ObjectRef]field.Tree) bool {
 
 // differing returns the places of the strings, numbers and booleans in which two renders differ.
 func differing(a, b map[v1.ObjectRef]field.Tree) map[string]bool {
-	places, leaves := map[string]bool{}, [2]map[string]string{{}, {}}
-	var walk func(into map[string]string, place string, node any)
-	walk = func(into map[string]string, place string, node any) {
+	places := map[string]bool{}
+	inA, inB := leavesOf(a), leavesOf(b)
+	for place, text := range inA {
+		if other, found := inB[place]; !found || other != text {
+			places[place] = true
+		}
+	}
+	for place := range inB {
+		if _, found := inA[place]; !found {
+			places[place] = true
+		}
+	}
+	return places
+}
+
+// leavesOf returns the text of each string, number and boolean in a render, by its place.
+func leavesOf(objects map[v1.ObjectRef]field.Tree) map[string]string {
+	leaves := map[string]string{}
+	var walk func(place string, node any)
+	walk = func(place string, node any) {
 		switch node := node.(type) {
 		case nil:
 		case field.Tree:
 			for key, inner := range node {
-				walk(into, place+"/"+key, inner)
+				walk(place+"/"+key, inner)
 			}
 		case []any:
 			for i, inner := range node {
-				walk(into, place+"/"+strconv.Itoa(i), inner)
+				walk(place+"/"+strconv.Itoa(i), inner)
 			}
 		default:
-			into[place] = fmt.Sprint(node)
+			leaves[place] = fmt.Sprint(node)
 		}
 	}
-	for i, objects := range []map[v1.ObjectRef]field.Tree{a, b} {
-		for ref, tree := range objects {
-			walk(leaves[i], ref.String(), tree)
-		}
+	for ref, tree := range objects {
+		walk(ref.String(), tree)
 	}
-	for i, own := range leaves {
-		for place, text := range own {
-			if other, found := leaves[1-i][place]; !found || other != text {
-				places[place] = true
-			}
-		}
-	}
-	return places
+	return leaves
 }
 
 // values merges the chart's defaults with the Addon's own. Errors are ignored, since they only mean fewer guesses.

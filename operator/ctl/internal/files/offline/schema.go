@@ -30,7 +30,8 @@ func Schema() field.Tree {
 			"name": field.Tree{"type": "string", "maxLength": 63, "pattern": "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"},
 		}},
 	})
-	schema["$schema"], schema["required"] = "http://json-schema.org/draft-07/schema#", []any{"apiVersion", "kind", "metadata", "spec"}
+	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
+	schema["required"] = []any{"apiVersion", "kind", "metadata", "spec"}
 	return schema
 }
 

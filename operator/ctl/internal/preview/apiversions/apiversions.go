@@ -76,7 +76,8 @@ func lifecycleOf(gvk schema.GroupVersionKind, object any) (lifecycle Lifecycle) 
 		APILifecycleReplacement() schema.GroupVersionKind
 	}); ok {
 		successor := o.APILifecycleReplacement()
-		if lifecycle.Successor = successor.GroupVersion().String(); successor.Kind != gvk.Kind {
+		lifecycle.Successor = successor.GroupVersion().String()
+		if successor.Kind != gvk.Kind {
 			lifecycle.Successor += " " + successor.Kind
 		}
 	}
@@ -115,7 +116,8 @@ func Project(apis []addons.API, from, minor int) []addons.API {
 	served, namespaced := map[schema.GroupVersionKind]bool{}, map[schema.GroupKind]bool{}
 	for _, api := range apis {
 		gvk := kind(api.GroupVersion, api.Kind)
-		served[gvk], namespaced[gvk.GroupKind()] = true, api.Namespaced
+		served[gvk] = true
+		namespaced[gvk.GroupKind()] = api.Namespaced
 		if lifecycles()[gvk].Served(minor) {
 			projected = append(projected, api)
 		}

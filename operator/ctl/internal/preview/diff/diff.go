@@ -63,8 +63,10 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 	defer c.Close()
 	for _, d := range c.Diff(ctx, proposals) {
 		o.Waivers.Apply(d.Name, d.Findings)
-		if items = append(items, ItemOf(d, output.Unchanged)); !inputs.Has(d.Name) {
-			items[len(items)-1] = ItemOf(d, output.NotInFiles)
+		if inputs.Has(d.Name) {
+			items = append(items, ItemOf(d, output.Unchanged))
+		} else {
+			items = append(items, ItemOf(d, output.NotInFiles))
 		}
 	}
 	var kept []*v1.Addon

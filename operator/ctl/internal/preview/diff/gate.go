@@ -23,18 +23,23 @@ func ParseGate(words []string) (Gate, error) {
 // Code is the exit code for one cluster's diffs. An Unknown result always exits 4.
 func (g Gate) Code(items []Item) (code exit.Code) {
 	for _, item := range items {
-		changes := item.Result == output.Changed || item.Result == output.Deleted
-		switch {
-		case item.Result == output.Unknown:
+		if item.Result == output.Unknown {
 			return exit.Unknown
-		case len(g) == 0 && (item.Result == output.Stalls || item.Differs() || changes),
-			slices.Contains(g, "change") && (changes || item.Differs()),
-			slices.Contains(g, "stall") && item.Blocker() != nil,
-			slices.Contains(g, "warning") && item.warnings() > 0:
+		}
+		if g.fails(item) {
 			code = exit.No
 		}
 	}
 	return code
+}
+
+func (g Gate) fails(item Item) bool {
+	changes := item.Result == output.Changed || item.Result == output.Deleted || item.Differs()
+	if len(g) == 0 {
+		return changes || item.Result == output.Stalls
+	}
+	has := map[string]bool{"change": changes, "stall": item.Blocker() != nil, "warning": item.warnings() > 0}
+	return slices.ContainsFunc(g, func(word string) bool { return has[word] })
 }
 
 // Blocker says why the addon would not become Ready with the files, or why that is not known.

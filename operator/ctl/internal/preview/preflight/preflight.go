@@ -2,7 +2,6 @@
 package preflight
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -70,12 +69,15 @@ func Of(ctx context.Context, conn *cluster.Conn, inputs *files.Set, o Options) (
 		return nil, err
 	}
 	proposals, err := inputs.Propose(existing)
+	if err != nil {
+		return nil, err
+	}
 	var proposed []v1.Addon
 	for _, p := range proposals {
 		proposed = append(proposed, *p.Addon)
 	}
-	if _, unmatched := o.Selection.Pick(proposed); cmp.Or(err, unmatched) != nil {
-		return nil, cmp.Or(err, unmatched)
+	if _, err := o.Selection.Pick(proposed); err != nil {
+		return nil, err
 	}
 	proposals = slices.DeleteFunc(proposals, func(p preview.Proposal) bool { return !o.Selection.Matches(p.Addon) })
 	if len(proposals) == 0 {

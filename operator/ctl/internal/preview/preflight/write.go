@@ -11,7 +11,9 @@ import (
 // Write prints the clusters' answers, and writes a JUnit report if junit names a file. Its error has the exit code.
 func Write(out io.Writer, format output.Format, results []cluster.Answer[[]Item], many bool, junit string) (err error) {
 	report := Report(Items(results), many)
-	if err = results[0].Err; many || err == nil {
+	if !many && results[0].Err != nil {
+		err = results[0].Err
+	} else {
 		err = format.Print(out, report.Items(), report.Print)
 	}
 	if junit != "" {

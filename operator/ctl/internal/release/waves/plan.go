@@ -97,16 +97,18 @@ func parsePlan(data []byte) (plan Plan, err error) {
 // Resolve turns patterns into the names of contexts. A pattern leaves out those of earlier waves, so the last wave can be *.
 func (p *Plan) Resolve(known []string) error {
 	var taken []string
+	isTaken := func(name string) bool { return slices.Contains(taken, name) }
 	for i := range p.Waves {
 		wave := &p.Waves[i]
-		if j := slices.IndexFunc(wave.Contexts, func(name string) bool { return slices.Contains(taken, name) }); j >= 0 {
+		if j := slices.IndexFunc(wave.Contexts, isTaken); j >= 0 {
 			return exit.Usage.Errorf("wave %d names the context %q, which an earlier wave has", i+1, wave.Contexts[j])
 		}
 		matched, err := cluster.MatchContexts(wave.Contexts, known)
 		if err != nil {
 			return fmt.Errorf("wave %d: %w", i+1, err)
 		}
-		if wave.Contexts = slices.DeleteFunc(matched, func(name string) bool { return slices.Contains(taken, name) }); len(wave.Contexts) == 0 {
+		wave.Contexts = slices.DeleteFunc(matched, isTaken)
+		if len(wave.Contexts) == 0 {
 			return exit.Usage.Errorf("wave %d has no context of its own", i+1)
 		}
 		taken = append(taken, wave.Contexts...)
@@ -128,11 +130,12 @@ func (p Plan) SoakOf(context string) time.Duration {
 	if p.Replaced != nil {
 		waves = p.Replaced
 	}
+	matches := func(pattern string) bool {
+		_, err := cluster.MatchContexts([]string{pattern}, []string{context})
+		return err == nil
+	}
 	for _, wave := range waves {
-		if slices.ContainsFunc(wave.Contexts, func(pattern string) bool {
-			_, err := cluster.MatchContexts([]string{pattern}, []string{context})
-			return err == nil
-		}) {
+		if slices.ContainsFunc(wave.Contexts, matches) {
 			return cmp.Or(wave.Soak, &p.Soak).Duration
 		}
 	}

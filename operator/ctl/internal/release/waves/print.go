@@ -76,7 +76,8 @@ func (i Item) notes() (notes []string) {
 func (r Report) diffs() (all []diff.Item) {
 	for _, item := range r.Items {
 		for _, d := range item.Diffs {
-			if d.Context = item.Context; !r.dryRun {
+			d.Context = item.Context
+			if !r.dryRun {
 				d = diff.Item{Context: d.Context, Result: output.Unchanged, Diff: preview.Diff{Name: d.Name, Findings: d.Findings}}
 			}
 			all = append(all, d)

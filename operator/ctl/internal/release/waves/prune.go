@@ -186,17 +186,15 @@ func whyStuck(addon *v1.Addon, deadline time.Time) error {
 		}
 		return nil
 	}
-	switch v := view.Of(addon, view.Freshness{}); v.State {
-	case output.Stalled:
+	v := view.Of(addon, view.Freshness{})
+	deferred := addon.Status.Deferred
+	switch {
+	case v.State == output.Stalled:
 		return exit.No.Errorf("the uninstall of %s has stalled (%s): %s", addon.Name, v.Reason, v.Message)
-	case output.Deferred:
-		if deferred := addon.Status.Deferred; deferred != nil && !deferred.Until.Before(&metav1.Time{Time: deadline}) {
-			return holdError{output.Deferred, addon.Name + ": " + v.Message}
-		}
-		return nil
-	default:
-		return nil
+	case v.State == output.Deferred && deferred != nil && !deferred.Until.Before(&metav1.Time{Time: deadline}):
+		return holdError{output.Deferred, addon.Name + ": " + v.Message}
 	}
+	return nil
 }
 
 // unneeded returns the Addons on which none of the others depends. If they form a cycle, that is all of them.

@@ -82,7 +82,8 @@ func (t *Targets) ParseWaivers() error {
 // resolveWaves leaves the plan with the names of contexts. Without waves, the clusters that the other flags name are one wave.
 func (t *Targets) resolveWaves() error {
 	if t.Waves != nil || t.Clusters.Many() || t.Command.Flags().Changed("context") {
-		t.Plan.Waves, t.Plan.Replaced = nil, t.Plan.Waves
+		t.Plan.Replaced = t.Plan.Waves
+		t.Plan.Waves = nil
 	}
 	for _, contexts := range t.Waves {
 		t.Plan.Waves = append(t.Plan.Waves, Wave{Contexts: strings.Split(contexts, ",")})
@@ -147,7 +148,8 @@ func (t *Targets) WarnOfOthers() {
 	for _, set := range t.Sets {
 		others = append(others, set.Others...)
 	}
-	if others = slices.Compact(slices.Sorted(slices.Values(others))); others != nil {
+	others = slices.Compact(slices.Sorted(slices.Values(others)))
+	if others != nil {
 		output.New(t.Command.ErrOrStderr()).Warnf("only Addons and their Secrets and ConfigMaps are applied; skipping %s", strings.Join(others, ", "))
 	}
 }

@@ -51,7 +51,8 @@ func deployedRecord(name string, records []corev1.Secret) (corev1.Secret, error)
 		namespaces = append(namespaces, record.Namespace)
 	}
 	slices.Sort(namespaces)
-	if namespaces = slices.Compact(namespaces); len(namespaces) > 1 {
+	namespaces = slices.Compact(namespaces)
+	if len(namespaces) > 1 {
 		return corev1.Secret{}, exit.Usage.Errorf("there are Helm releases called %s in %s; choose one with --namespace",
 			name, strings.Join(namespaces, ", "))
 	}

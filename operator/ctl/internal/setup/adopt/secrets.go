@@ -72,7 +72,8 @@ func (a *adopter) saveInSecret(ctx context.Context, namespace string, source v1.
 	}
 	secrets := a.cluster.Kube.CoreV1().Secrets(namespace)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: source.Name}, Data: map[string][]byte{source.Key: data}}
-	if _, err = secrets.Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+	_, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
 		secret, err = secrets.Get(ctx, source.Name, metav1.GetOptions{})
 	}
 	if err != nil {

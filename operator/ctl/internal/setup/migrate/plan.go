@@ -123,7 +123,8 @@ func itemFor(link legacy.Link, intent bridge.Plan) Item {
 	case intent.Fault != nil || intent.Postponed:
 		item.Action = Blocked
 	case intent.Captured:
-		item.Action, item.Notes = Adopt, slices.Concat(describe(intent.Changes), changed(intent), intent.Kept)
+		item.Action = Adopt
+		item.Notes = slices.Concat(describe(intent.Changes), changed(intent), intent.Kept)
 		item.Restarts = len(intent.Changed) > 0 || slices.ContainsFunc(intent.Changes, replacesPods)
 	case link.Addon == nil:
 		item.Action = Install

@@ -2,7 +2,6 @@ package flux
 
 import (
 	"regexp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -54,8 +53,8 @@ func (s selector) target() (target v1.Target, exact bool) {
 }
 
 func (s selector) selects(m object.Manifest) bool {
-	matches := []bool{fits(s.Group, m.Group), fits(s.Kind, m.Kind), fits(s.Namespace, m.Namespace), fits(s.Name, m.Name)}
-	return !slices.Contains(matches, false) && has(s.LabelSelector, m, "labels") && has(s.AnnotationSelector, m, "annotations")
+	isNamed := fits(s.Group, m.Group) && fits(s.Kind, m.Kind) && fits(s.Namespace, m.Namespace) && fits(s.Name, m.Name)
+	return isNamed && has(s.LabelSelector, m, "labels") && has(s.AnnotationSelector, m, "annotations")
 }
 
 // fits takes a pattern that does not compile to match nothing. Flux could not have installed a release with one.

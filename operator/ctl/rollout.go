@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
-	"ballast.sh/ballast/operator/ctl/internal/history"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/output/exit"
 	"ballast.sh/ballast/operator/ctl/internal/parallel"
@@ -27,7 +26,7 @@ type rolloutFlags struct {
 }
 
 func rolloutCommand(connection *cluster.Flags) *cobra.Command {
-	f := &rolloutFlags{rollout: waves.Rollout{Limit: rolloutTimeout, Connect: connection.ConnectTo, History: &history.Flags{}}}
+	f := &rolloutFlags{rollout: waves.Rollout{Limit: rolloutTimeout, Connect: connection.ConnectTo}}
 	cmd := &cobra.Command{
 		Use:   "rollout [NAME...] (--plan FILE | -f FILE | -k FOLDER)",
 		Short: "Apply Addons to a fleet, one wave of clusters after another",

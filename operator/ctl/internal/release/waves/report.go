@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -120,7 +119,6 @@ func (r *Rollout) report(interrupted bool) Report {
 
 // outcome is about the clusters that were not skipped.
 func (r *Rollout) outcome(interrupted bool) (exit.Code, string) {
-	started := slices.ContainsFunc(r.clusters, func(c *target) bool { return c.started })
 	switch failed := r.failure(); {
 	case failed == nil && r.DryRun:
 		return exit.Yes, "Nothing blocks the rollout. This was a dry run, so nothing was written."
@@ -129,7 +127,7 @@ func (r *Rollout) outcome(interrupted bool) (exit.Code, string) {
 		return exit.Yes, fmt.Sprintf("The change has passed in %s.", output.Count(len(passed), "cluster"))
 	case interrupted:
 		return exit.Unknown, "Interrupted. Run the same command again to continue."
-	case !started:
+	case !r.mayHaveWritten():
 		return failed.code, fmt.Sprintf("This run wrote nothing, because of %s.", cmp.Or(failed.Context, "the cluster"))
 	default:
 		return failed.code, fmt.Sprintf("Stopped in wave %d, because of %s.", failed.Wave, cmp.Or(failed.Context, "the cluster"))

@@ -31,7 +31,6 @@ type Rollout struct {
 	Sets      map[string]*files.Set
 	Selection cluster.Selection
 	Connect   func(context string) (*cluster.Conn, error)
-	History   *history.Flags
 	// KubeVersion is the version to preflight for, if not each cluster's own.
 	KubeVersion *version.Version
 	// Limit is how long a cluster may take to become Ready. Parallel bounds the clusters that are worked on at one time.
@@ -118,6 +117,10 @@ func (r *Rollout) answering() []*target {
 	return r.where(func(c *target) bool { return c.api != nil && !c.silent })
 }
 
+func (r *Rollout) mayHaveWritten() bool {
+	return slices.ContainsFunc(r.clusters, func(c *target) bool { return c.started })
+}
+
 // failure returns the first cluster with the highest exit code, or nil if none has failed.
 func (r *Rollout) failure() (worst *target) {
 	for _, c := range r.where((*target).failed) {
@@ -193,7 +196,7 @@ func (r *Rollout) runAll(parent context.Context, clusters []*target, do work) {
 		}
 		if c.failed() {
 			stop()
-			release.AddEvents(parent, r.History, c.api, c.Results)
+			release.AddEvents(parent, &history.Flags{}, c.api, c.Results)
 		}
 	})
 }

@@ -125,9 +125,8 @@ func (r *Rollout) unmark(ctx context.Context, c *target) {
 // changeHasFailed reports whether the run has stopped for something that speaks against what the clusters have. A mistake in the files
 // that the review has found does not.
 func (r *Rollout) changeHasFailed() bool {
-	wrote := slices.ContainsFunc(r.clusters, func(c *target) bool { return c.started })
 	return slices.ContainsFunc(r.where((*target).failed), func(c *target) bool {
-		if wrote {
+		if r.mayHaveWritten() {
 			return !c.held
 		}
 		return c.failedEarlier

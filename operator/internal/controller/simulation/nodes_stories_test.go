@@ -102,6 +102,29 @@ func TestTheFixForABrokenClusterWaitsForNoTurnAndNoCanary(t *testing.T) {
 	}
 }
 
+func TestAResumedUpgradeWaitsForItsTurnAgain(t *testing.T) {
+	tellsOfAgents(t, func(web, dns *agent) {
+		web.upgradeTo(good + "-2")
+		web.awaitCanary()
+		web.switchSuspension()
+		web.cluster.run(time.Minute)
+		dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = &v1.Canary{Duration: &metav1.Duration{Duration: time.Hour}} })
+		dns.upgradeTo(good + "-2")
+		dns.awaitCanary()
+
+		web.switchSuspension()
+		web.cluster.run(2 * timeout)
+		if image := imageOf(web.get(web.daemonSet)); image != good || !strings.Contains(web.standing(), "waiting for its turn") {
+			web.failf("it has the image %s, and says %s", image, web.standing())
+		}
+
+		dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = nil })
+		web.cluster.run(5 * time.Minute)
+		web.wantReason("Healthy")
+		dns.wantReason("Healthy")
+	})
+}
+
 // A node that is down uses up maxUnavailable, so the rolling update replaces no pod that is ready.
 func TestAFailedCanaryGetsItsOldPodBackThoughAnotherNodeIsDown(t *testing.T) {
 	tellsOfAgents(t, func(web, _ *agent) {

@@ -99,6 +99,10 @@ func whileManaged(f Facts) (o outlook) {
 	if f.State.Pending.Resume && specChanged(f) && !blocked {
 		return o
 	}
+	o.current = retakeTurn(f)
+	if !o.current.Done() {
+		return o
+	}
 	o.repair = repair(f, blocked)
 	if o.repair.Acts() || f.Head == nil || f.Lost != nil {
 		return o

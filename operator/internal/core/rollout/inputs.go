@@ -53,7 +53,8 @@ func (in Inputs) Given(known Inputs, mirror string) Inputs {
 // Fetched completes the inputs from the archive that was found for them. A version such as 1.9.0+mine is satisfied by 1.9.0.
 // It then stays as it was asked for, or the spec would never match its revision.
 func (in Inputs) Fetched(version, digest string) Inputs {
-	if in.Archive = digest; in.Version == "" || sameVersion(in.Version, version) {
+	in.Archive = digest
+	if in.Version == "" || sameVersion(in.Version, version) {
 		in.Version = version
 	}
 	return in

@@ -25,7 +25,7 @@ func standstillLimit(addon *v1.Addon) time.Duration {
 
 // awaitPods waits until the workloads are healthy, or have stood still.
 func awaitPods(f Facts) Step {
-	workloads := slices.DeleteFunc(slices.Clone(f.Health), func(o ObjectHealth) bool { return !o.IsWorkload() })
+	workloads := workloadsAmong(f.Health)
 	obstacle := Summarize(workloads).Obstacle()
 	if obstacle.Wait.Reason != ForHealth || stopsDeadline(obstacle) {
 		return Step{Obstacle: obstacle}

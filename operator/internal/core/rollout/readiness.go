@@ -98,8 +98,8 @@ func stallIsBeingRetried(f Facts, o outlook) *Readiness {
 func nextIsOnItsWay(f Facts, o outlook) *Readiness {
 	next := o.next.Obstacle
 	stillRendering := next.Wait.Reason == ForRender || next.Problem != nil
-	switch {
-	case next.None(), stillRendering && isReviewing(f):
+	isOnlyReview := stillRendering && isReviewing(f)
+	if next.None() || isOnlyReview {
 		return nil
 	}
 	return &Readiness{Kind: Progressing, Obstacle: next}

@@ -209,7 +209,8 @@ func (r *Revision) After(earlier *Revision, state progress.State) *Revision {
 		next.Key = []byte(rand.Text())
 		return &next
 	}
-	next.Key, next.EarlierHooks = earlier.Key, earlier.BlockingHooks()
+	next.Key = earlier.Key
+	next.EarlierHooks = earlier.BlockingHooks()
 	switch {
 	case earlier.Operation == Found:
 		return &next // its leftovers need their UIDs, so the adoption has listed them

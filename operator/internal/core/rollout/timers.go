@@ -44,8 +44,8 @@ func updateTimers(f Facts) Timers {
 		return *t
 	}
 	t.unhealthy.runWhile(looksUnhealthy(f), f.Now)
-	if f.State.Suspended {
-		// No time that an addon spends suspended counts against its revision.
+	if f.State.Suspended || awaitsTurnAgain(f) {
+		// No time that an addon spends suspended, or then waiting for its turn, counts against its revision.
 		return Timers{backoffs: t.backoffs, revision: t.revision, unhealthy: t.unhealthy}
 	}
 	t.servedAfterHooks = hasServedAfterHooks(f)

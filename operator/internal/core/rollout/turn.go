@@ -88,6 +88,32 @@ func waiverForNetwork(f Facts) (waiver Waiver, step Step) {
 	return waiver, step
 }
 
+// retakeTurn keeps an upgrade that gave up its turn for a suspension from going on beside another's.
+func retakeTurn(f Facts) Step {
+	if !needsTurnAgain(f) {
+		return Step{}
+	}
+	step := run(f, TakeTurn{})
+	if !step.Obstacle.None() {
+		step.Obstacle.Wait.Paused = true
+	}
+	return step
+}
+
+// needsTurnAgain is false of a revision that is written whole, since holding that back would spare the cluster nothing.
+func needsTurnAgain(f Facts) bool {
+	switch {
+	case !f.State.Pending.Resume, f.Head == nil, f.Head.Critical == nil, progress.Canary.Before(f.State.Phase):
+		return false
+	case f.State.Failure != nil, wouldUndoFixByHand(f), check.Skips(&f.Addon.Spec, v1.ClusterChecks):
+		return false
+	}
+	mayBeFix := f.Head.Operation == Rollback || f.Head.Critical.Waiver.Why != "" || f.State.Availability.Lost() || isAskedToHurry(f)
+	return !mayBeFix
+}
+
+func awaitsTurnAgain(f Facts) bool { return !retakeTurn(f).Obstacle.None() }
+
 // hasTurn reports whether other critical upgrades are to wait. A rollback keeps the turn, since the harm lasts until it is done.
 func hasTurn(f Facts, o outlook) bool {
 	switch {

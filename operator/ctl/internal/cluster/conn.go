@@ -22,6 +22,8 @@ var answerTimeout = 30 * time.Second
 type Conn struct {
 	// Context is the cluster's name in the kubeconfig, if it has one.
 	Context string
+	// InFleet is set if the command's flags select a fleet, of which this is one cluster.
+	InFleet bool
 	// Namespace is the operator's.
 	Namespace string
 	Config    *rest.Config

@@ -96,6 +96,7 @@ func Ask[T any](ctx context.Context, f *FleetFlags, ask func(context.Context, *C
 		if err != nil {
 			return Answer[T]{Context: name, Err: exit.Unknown.Errorf("%w", err)}
 		}
+		cluster.InFleet = true
 		value, err := ask(ctx, cluster)
 		return Answer[T]{Context: name, Value: value, Err: err}
 	}), nil

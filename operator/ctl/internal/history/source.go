@@ -115,7 +115,7 @@ func (f *Flags) OpenOperator(ctx context.Context, conn *cluster.Conn) (*Source, 
 
 func (f *Flags) connect(ctx context.Context, conn *cluster.Conn) (*Source, error) {
 	address := cmp.Or(f.url, os.Getenv(urlVariable))
-	if f.cmd == nil || f.cmd.Flags().Changed("contexts") || f.cmd.Flags().Changed("all-contexts") {
+	if f.cmd == nil || conn.InFleet {
 		address = "" // The server at that URL belongs to one cluster, and must not be sent the others' tokens.
 	}
 	if _, ok := egress.ParseURL(address); address != "" && !ok {

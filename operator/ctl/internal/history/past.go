@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
@@ -15,7 +16,7 @@ import (
 )
 
 // StatusAt returns the named Addons, or all of them, with the name, UID and status that they had at a time.
-// The log holds no spec, so each is at the generation that its status had observed.
+// The log holds no spec, so each is at the generation that its status had observed, and is suspended if its status said so.
 func StatusAt(ctx context.Context, log store.Reader, at time.Time, names ...string) ([]v1.Addon, error) {
 	moment, err := log.At(ctx, at)
 	if err != nil {
@@ -51,6 +52,7 @@ func reported(name string, state store.State) v1.Addon {
 	addon.Name = name
 	addon.UID = types.UID(state.UID)
 	addon.Generation = max(addon.Status.ObservedGeneration, 1)
+	addon.Spec.Suspend = meta.IsStatusConditionTrue(addon.Status.Conditions, v1.ConditionSuspended)
 	return addon
 }
 

@@ -106,7 +106,9 @@ func resumeObjects(addon *v1.Addon, patterns []store.Object) (Request, error) {
 	if len(left) == len(suspension.Of(addon, time.Now())) {
 		return Request{}, exit.No.Errorf("no such object of %s is suspended on its own; --object must cover one of %v", addon.Name, left)
 	}
-	return setObjects(left, func(*v1.Addon) (string, error) { return "Resumed those objects of " + addon.Name + ".", nil }), nil
+	r := setObjects(left, func(*v1.Addon) (string, error) { return "Resumed those objects of " + addon.Name + ".", nil })
+	r.ifGone = ifLetGo(addon)
+	return r, nil
 }
 
 // Resume undoes SuspendObjects for the objects that the patterns cover. With none, it undoes both that and Suspend for the whole addon.
@@ -118,7 +120,7 @@ func Resume(addon *v1.Addon, patterns []store.Object) (Request, error) {
 	if addon.Spec.Suspend {
 		return Request{}, exit.No.Errorf("%s is suspended by spec.suspend; remove that field where the Addon is declared", addon.Name)
 	}
-	r := Request{annotation: v1.SuspendAnnotation, also: map[string]*string{
+	r := Request{annotation: v1.SuspendAnnotation, ifGone: ifLetGo(addon), also: map[string]*string{
 		v1.SuspendAnnotation: nil, v1.SuspendUntilAnnotation: nil, v1.SuspendObjectsAnnotation: nil,
 	}}
 	message := "Resumed " + addon.Name + "."

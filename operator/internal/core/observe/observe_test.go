@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/store"
 )
 
 var id = object.Named("apps/v1", "Deployment", "a", "web")
@@ -116,5 +117,21 @@ func TestABusyWriterIsCoalescedAndHoldsUpNobodyElse(t *testing.T) {
 	s.Observer = Observer{} // After a restart, the log is all that there is.
 	if s.pass(0); len(s.told) != told || s.told[told-1] != "lock-holder changed it." {
 		t.Errorf("then came %q", s.told[told-1:])
+	}
+}
+
+func TestAWorkloadThatIsMadeAgainAfterAPruneHasLostNoPods(t *testing.T) {
+	for _, ready := range []int{0, 2} {
+		s := newScene(t)
+		for i := range 10 {
+			s.show(4-i%2, 4, nil) // The last dip is held back.
+		}
+		s.Log = s.Log.Fold(store.Event{Type: store.Pruned, Object: store.Object(id.ObjectRef)})
+		s.told = nil
+		s.show(ready, 4, nil)
+		s.pass(time.Hour)
+		if s.told != nil {
+			t.Errorf("with %d pods ready, it told %q", ready, s.told)
+		}
 	}
 }

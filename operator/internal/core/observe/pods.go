@@ -18,6 +18,9 @@ func (o *Observer) countPods(f Facts, logged store.Observation) (*store.Event, t
 	}
 	ready, desired := f.Live.Health.Ready, f.Live.Health.Desired
 	was := logged.Pods
+	if was == nil {
+		o.lowest = nil // A dip from before a prune was another workload's.
+	}
 	isNewLow := o.lowest == nil || ready < *o.lowest
 	if was != nil && ready < min(was.Ready, desired) && isNewLow {
 		o.lowest = &ready

@@ -89,7 +89,8 @@ var fluxBuild = regexp.MustCompile(`\+[0-9a-f]{12}$`)
 // of their pods, which would restart if it were dropped.
 func withFluxBuild(found Archive, want v1.Chart) Archive {
 	if !strings.Contains(found.Version, "+") {
-		found.Version += fluxBuild.FindString(want.Version)
+		found.FluxBuild = fluxBuild.FindString(want.Version)
+		found.Version += found.FluxBuild
 	}
 	return found
 }

@@ -2,6 +2,7 @@ package addons
 
 import (
 	"context"
+	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/addons/internal/fault"
@@ -24,7 +25,8 @@ func (f *Fetcher) Verify(ctx context.Context, in VerifyInput) (signer string, er
 	chart := in.Chart
 	chart.Version = in.Archive.Version
 	chart.Digest = in.Archive.Digest
-	check := trust.Check{Policy: *chart.Verify, Keys: in.Keys, Archive: in.Archive.Data, File: in.Archive.Name + "-" + chart.Version + ".tgz"}
+	signedFile := in.Archive.Name + "-" + strings.TrimSuffix(in.Archive.Version, in.Archive.FluxBuild) + ".tgz"
+	check := trust.Check{Policy: *chart.Verify, Keys: in.Keys, Archive: in.Archive.Data, File: signedFile}
 	if chart.From == nil {
 		check.Signatures, err = f.remote.Signatures(ctx, chart, in.Credentials)
 	} else if data, found := in.From[chart.From.Key+source.SignatureSuffix(chart.Verify.Provider)]; found {

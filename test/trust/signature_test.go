@@ -153,3 +153,18 @@ func TestHelmsProvenancePassesOnlyWhatItHasSigned(t *testing.T) {
 	must(0, os.Rename(filepath.Join(p.dir, provenance), filepath.Join(p.dir, fileOf("2.0.0")+".prov")))
 	wantInBoth("SignatureMismatch", p.pack("2.0.0", "good"))
 }
+
+func TestHelmsProvenancePassesWithTheDigestThatFluxAddedToTheVersion(t *testing.T) {
+	t.Parallel()
+	p := newPublisher(t, false)
+	binary, _ := p.pgpKey("ours")
+	keys := map[string][]byte{"ring.gpg": binary}
+
+	p.pack("1.0.0", "good", "--sign", "--key=ours", "--keyring=ours.gpg")
+	chart, _ := p.push("1.0.0")
+	chart.Version = "1.0.0+0123456789ab"
+	p.want("signed by ours", chart, pgpKeys, keys)
+
+	// A chart's own build metadata can look the same, and is part of the name that was signed.
+	p.want("signed by ours", p.pack("2.0.0+0123456789ab", "good", "--sign", "--key=ours", "--keyring=ours.gpg"), pgpKeys, keys)
+}

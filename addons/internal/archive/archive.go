@@ -20,6 +20,8 @@ import (
 type Archive struct {
 	// Name, Version, AppVersion and KubeVersion are from its Chart.yaml.
 	Name, Version, AppVersion, KubeVersion string
+	// FluxBuild is the end of Version that is not from Chart.yaml, such as +0123456789ab, if there is one.
+	FluxBuild string
 	// Digest is of Data, as sha256:HEX.
 	Digest string
 	// Data is the gzipped tar file. It is shared, and must not be changed.

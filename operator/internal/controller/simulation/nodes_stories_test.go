@@ -102,15 +102,41 @@ func TestTheFixForABrokenClusterWaitsForNoTurnAndNoCanary(t *testing.T) {
 	}
 }
 
+// startLongCanary starts a good upgrade, and returns its canary's node.
+func (a *agent) startLongCanary(duration time.Duration) *node {
+	a.editSpec(func(spec *v1.AddonSpec) { spec.Canary = &v1.Canary{Duration: &metav1.Duration{Duration: duration}} })
+	a.upgradeTo(good + "-2")
+	return a.awaitCanary()
+}
+
+func TestALongCanaryThatIsCutShortPasses(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.startLongCanary(time.Hour)
+		web.cluster.run(3 * timeout)
+		web.editSpec(func(spec *v1.AddonSpec) { spec.Canary = nil })
+		web.cluster.run(3 * time.Minute)
+		web.wantReason("Healthy")
+	})
+}
+
+func TestALongCanaryWhosePodIsDeletedStartsAgainAndPasses(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		node := web.startLongCanary(4 * timeout)
+		web.cluster.run(3 * timeout)
+		pod, _ := web.podOn(node)
+		web.cluster.removePod(pod)
+		web.cluster.run(4*timeout + 3*time.Minute)
+		web.wantReason("Healthy")
+	})
+}
+
 func TestAResumedUpgradeWaitsForItsTurnAgain(t *testing.T) {
 	tellsOfAgents(t, func(web, dns *agent) {
 		web.upgradeTo(good + "-2")
 		web.awaitCanary()
 		web.switchSuspension()
 		web.cluster.run(time.Minute)
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = &v1.Canary{Duration: &metav1.Duration{Duration: time.Hour}} })
-		dns.upgradeTo(good + "-2")
-		dns.awaitCanary()
+		dns.startLongCanary(time.Hour)
 
 		web.switchSuspension()
 		web.cluster.run(2 * timeout)

@@ -106,12 +106,15 @@ type canaryTimer struct {
 	index     int
 	node, pod string
 	began     time.Time
+	// hadReadyPod stays set if the pod is replaced.
+	hadReadyPod bool
 	// restarts is the pod's count when it was first ready.
 	hasBeenReady bool
 	restarts     int32
 	ready        stopwatch
 	// lease is the version of the node's Lease when the pod had been ready for long enough.
-	lease string
+	lease     string
+	leaseRead stopwatch
 }
 
 func (canaryTimer) isPhaseTimer() {}
@@ -132,15 +135,17 @@ func timeCanary(f Facts) phaseTimer {
 	}
 	pod := cmp.Or(c.findPod(listed.Pods), &health.Pod{})
 	if listed.None() && pod.UID != t.pod {
-		t = canaryTimer{done: t.done, moved: t.moved, index: t.index, node: t.node, began: t.began, pod: pod.UID}
+		t = canaryTimer{done: t.done, moved: t.moved, index: t.index, node: t.node, began: t.began, hadReadyPod: t.hadReadyPod, pod: pod.UID}
 	}
 	if pod.Ready && !t.hasBeenReady {
 		t.hasBeenReady = true
+		t.hadReadyPod = true
 		t.restarts = pod.Restarts
 	}
 	t.ready.runWhile(pod.Ready, f.Now)
 	if lease, _ := ResultOf(f.Results, ReadLease{Node: c.Node}); t.lease == "" || !pod.Ready {
 		t.lease = lease.Version
 	}
+	t.leaseRead.runWhile(t.lease != "", f.Now)
 	return t
 }

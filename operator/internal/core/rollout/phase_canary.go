@@ -263,17 +263,22 @@ func watchCanary(f Facts, c activeCanary, pod *health.Pod) Step {
 }
 
 // limitCanary fails a canary that is still waiting for its node or its pod after spec.timeout.
+// The Lease is read only once the pod has lasted, which may be much later, so the node gets that time anew to renew it.
 func limitCanary(f Facts, c activeCanary, step Step) Step {
 	wait := step.Obstacle.Wait
 	if step.Acts() || wait.Reason != ForCanary {
 		return step
 	}
 	timer, _ := f.Timers.phase.(canaryTimer)
+	since := timer.began
 	limit := Timeout(f.Addon)
-	if timer.hasBeenReady {
+	switch {
+	case timer.leaseRead.running():
+		since = timer.leaseRead.since
+	case timer.hadReadyPod:
 		limit += canaryDuration(f)
 	}
-	if due := f.Server.deadline(timer.began, limit); f.Now.Before(due) {
+	if due := f.Server.deadline(since, limit); f.Now.Before(due) {
 		return step.and(wakeAt(due))
 	}
 	return fail(f, canaryProblem(c, fmt.Sprintf("after %s, %s", limit, wait.Cause)))

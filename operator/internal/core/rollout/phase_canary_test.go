@@ -126,7 +126,7 @@ func TestACanaryReachesOneNodeUntilItHasPassed(t *testing.T) {
 		"a good pod":                   {nothing, healthy, "52s Complete", ""},
 		"one that is never ready":      {neverReady, healthy, "5m0s Canary", "on node a failed, so the other nodes keep their pods: after 5m0s, its pod is not ready"},
 		"one that crashes":             {crashing, healthy, "1m30s Canary", "keeps crashing"},
-		"one whose node goes silent":   {func(w *fleet) { w.silent = true }, healthy, "5m30s Canary", "the node has yet to renew its Lease"},
+		"one whose node goes silent":   {func(w *fleet) { w.silent = true }, healthy, "5m31s Canary", "the node has yet to renew its Lease"},
 		"one that breaks its node":     {nothing, harming(cluster.Nodes, true, hasNewPod), "16s Canary", "check cluster-nodes: harm"},
 		"one that breaks its network":  {nothing, harming(cluster.Network, true, hasNewPod), "31s Canary", "check cluster-network: harm"},
 		"harm elsewhere, which lasts":  {nothing, harming(cluster.Addons, false, hasNewPod), "1m1s Canary", "check cluster-addons: harm"},

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"ballast.sh/ballast/operator/internal/controller/apply"
+	"ballast.sh/ballast/operator/internal/core/admission"
 	"ballast.sh/ballast/operator/internal/core/canary"
 	"ballast.sh/ballast/operator/internal/core/cluster"
 	"ballast.sh/ballast/operator/internal/core/health"
@@ -41,6 +42,19 @@ func (r canaryRunner) hold(ctx context.Context, c rollout.HoldDaemonSet) (result
 		result.Observed = canary.Observe(seen.Object)
 	}
 	return result
+}
+
+func (r canaryRunner) awaitWebhooks(ctx context.Context, c rollout.AwaitWebhooks) error {
+	id := r.head.Canaries[c.Index].DaemonSet
+	live, err := r.session.Find(ctx, id, true)
+	if live == nil {
+		return err
+	}
+	err = r.session.Client.DryRunCreate(ctx, object.Core("Pod", id.Namespace, ""), admission.PodOf(live, live.Tree()))
+	if err == nil || admission.UnreachableWebhook(err) == "" {
+		return nil
+	}
+	return problem.Request(r.head.Mask(), "create the pods of", id.ObjectRef, err)
 }
 
 func (r canaryRunner) deletePod(ctx context.Context, c rollout.DeletePod) error {

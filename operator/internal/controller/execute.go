@@ -83,6 +83,8 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 		rollout.SetResult(results, c, r.watches.lease(ctx, s, c.Node))
 	case rollout.HoldDaemonSet:
 		rollout.SetResult(results, c, canaryRunner{s, objects}.hold(ctx, c))
+	case rollout.AwaitWebhooks:
+		rollout.SetResult(results, c, failure(canaryRunner{s, objects}.awaitWebhooks(ctx, c)))
 	case rollout.DeletePod:
 		rollout.SetResult(results, c, failure(canaryRunner{s, objects}.deletePod(ctx, c)))
 	case rollout.WithdrawCanaries:

@@ -158,7 +158,7 @@ func (h healthReader) explain(ctx context.Context, id object.ID) string {
 	if !id.IsWorkload() && !id.IsJob() {
 		return ""
 	}
-	pods, _ := h.watches.matching(ctx, id.Namespace, podSelector(seen.Object)) // Without them, the message only lacks the cause.
+	pods, _ := h.watches.matching(ctx, id.Namespace, seen.Object.PodSelector()) // Without them, the message only lacks the cause.
 	return health.Explain(seen.Object.Tree(), pods)
 }
 

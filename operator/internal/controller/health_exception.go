@@ -72,7 +72,7 @@ func (h healthReader) onDeadNodes(ctx context.Context, daemonSet *object.Live) (
 
 // podsOnDeadNodes counts a DaemonSet's pods that are not healthy, if each of them matches and is on a node that is not ready.
 func (h healthReader) podsOnDeadNodes(ctx context.Context, daemonSet *object.Live, match func(pod *object.Live) bool) (count int64, err error) {
-	selection := kube.Selection{Kind: object.Core("Pod", daemonSet.Namespace, ""), Labels: podSelector(daemonSet)}
+	selection := kube.Selection{Kind: object.Core("Pod", daemonSet.Namespace, ""), Labels: daemonSet.PodSelector()}
 	for pod, err := range h.session.Client.Each(ctx, selection) {
 		if err != nil {
 			return 0, err

@@ -2,11 +2,8 @@ package controller
 
 import (
 	"context"
-	"encoding/json"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ballast.sh/ballast/operator/internal/core/cluster"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -62,17 +59,7 @@ func (w *watcher) ofWorkload(ctx context.Context, s scope, id object.ID) (pods [
 	if live == nil {
 		return nil, err == nil
 	}
-	return w.matching(ctx, id.Namespace, podSelector(live))
-}
-
-func podSelector(workload *object.Live) string {
-	tree := workload.Tree()
-	if workload.Is("ReplicationController") {
-		return field.Labels(tree, "spec", "selector").String()
-	}
-	var selector metav1.LabelSelector
-	_ = json.Unmarshal(field.JSON(field.At[any](tree, "spec", "selector")), &selector) // The server has validated it.
-	return metav1.FormatLabelSelector(&selector)
+	return w.matching(ctx, id.Namespace, live.PodSelector())
 }
 
 func (w *watcher) nodes(ctx context.Context, s scope) rollout.NodeList {
@@ -87,10 +74,10 @@ func (w *watcher) neighbours(ctx context.Context, s scope, node string) rollout.
 
 func (w *watcher) lease(ctx context.Context, s scope, node string) (result rollout.NodeLease) {
 	id := object.Named("coordination.k8s.io/v1", "Lease", corev1.NamespaceNodeLease, node)
-	versions, current := list(ctx, w, kube.Selection{Kind: id}, func(l *coordinationv1.Lease) *string { return new(l.ResourceVersion) })
+	renewals, current := list(ctx, w, kube.Selection{Kind: id}, cluster.RenewalOf)
 	result.Obstacle = s.unlessCurrent(current, id.String())
-	if current && len(versions) > 0 {
-		result.Version = *versions[0]
+	if current && len(renewals) > 0 {
+		result.Renewal = *renewals[0]
 	}
 	return result
 }

@@ -10,6 +10,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/canary"
+	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -62,15 +63,16 @@ func usedByOthers(rev *rollout.Revision, canaries []trial.Change, config v1.Obje
 func (s *Session) WithdrawCanaries(ctx context.Context, rev *rollout.Revision) (withdrew bool, err error) {
 	for _, planned := range rev.Canaries {
 		id := planned.DaemonSet
-		live, err := s.Find(ctx, id, false)
+		held, err := s.Find(ctx, id, false)
 		if err != nil {
 			return withdrew, err
 		}
-		if live == nil || canary.TemplateOf(live.Tree()) == "" {
+		if held == nil || canary.TemplateOf(held.Tree()) == "" {
 			continue
 		}
 		s.Intend(ctx, "write", []object.ID{id})
-		if live, err = WithdrawCanary(ctx, s.Client, planned, live); err != nil {
+		live, err := WithdrawCanary(ctx, s.Client, planned, held)
+		if err != nil {
 			return withdrew, s.failed(rev.Mask(), "withdraw the canary of", id, err)
 		}
 		s.Saw(id, live)
@@ -81,20 +83,19 @@ func (s *Session) WithdrawCanaries(ctx context.Context, rev *rollout.Revision) (
 			Cause: "Its node gets the old pod back.",
 			Memo:  store.Memo{Record: &store.Record{Object: store.Object(id.ObjectRef), UID: live.UID, Revision: rev.Number}},
 		})
-		s.deleteCanaryPod(ctx, id)
+		s.deleteCanaryPods(ctx, planned, held)
 	}
 	return withdrew, nil
 }
 
-// deleteCanaryPod does not leave a withdrawn pod to the rolling update, which replaces none that is ready while nodes that are down use
-// up maxUnavailable. A request that fails holds nothing up, since the rolling update comes to that pod in the end.
-func (s *Session) deleteCanaryPod(ctx context.Context, daemonSet object.ID) {
-	for _, c := range s.Log.State().Progress.Canaries {
-		if c.Object != daemonSet.ObjectRef || c.Pod == "" {
-			continue
-		}
-		if pod, _ := s.Client.Get(ctx, object.Core("Pod", daemonSet.Namespace, c.Pod)); pod != nil {
-			_ = s.Client.Delete(ctx, pod.ID, pod.UID, metav1.DeletePropagationBackground)
+// deleteCanaryPods does not leave withdrawn pods to the rolling update, which replaces none that is ready while nodes that are down use
+// up maxUnavailable. A request that fails holds nothing up, since the rolling update comes to those pods in the end.
+func (s *Session) deleteCanaryPods(ctx context.Context, planned canary.Plan, held *object.Live) {
+	listed, _ := s.Client.List(ctx, object.Core("Pod", held.Namespace, ""), planned.LaterPods(held))
+	for _, live := range listed {
+		pod := health.PodOf(new(trial.Decode(live.JSON)))
+		if planned.IsWithdrawn(pod, held, s.Log.State().Progress.Canaries) {
+			_ = s.Client.Delete(ctx, live.ID, live.UID, metav1.DeletePropagationBackground)
 		}
 	}
 }

@@ -140,7 +140,7 @@ func (w *nodeWorld) renewLeases() {
 	for _, n := range w.nodes {
 		if n.isAlive() {
 			w.edit(n.lease, "", func(lease field.Tree) {
-				lease["spec"] = field.Tree{"renewTime": w.clock.Now().Format(metav1.RFC3339Micro)}
+				lease["spec"] = field.Tree{"leaseDurationSeconds": int64(40), "renewTime": w.clock.Now().Format(metav1.RFC3339Micro)}
 			})
 		}
 	}

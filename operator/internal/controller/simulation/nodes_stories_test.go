@@ -161,6 +161,50 @@ func TestAFailedCanaryGetsItsOldPodBackThoughAnotherNodeIsDown(t *testing.T) {
 	})
 }
 
+func TestANodeThatJoinedLosesAWithdrawnPodThoughTheCanaryNodeIsDown(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.upgradeTo(breaksPods)
+		web.cluster.runUntil(timeout, "a canary begins", func() bool { return isOnDelete(web.get(web.daemonSet)) })
+		web.cluster.kill(web.canaryNode())
+		web.joinNode()
+		web.cluster.run(4 * time.Minute)
+		if _, pod := web.podOn(web.cluster.nodes[4]); imageOfPod(pod) != good {
+			web.failf("the node that joined has the image %s", imageOfPod(pod))
+		}
+	})
+}
+
+func TestAnAgentThatRebootsItsNodeDoesNotPassOnTheFirstRenewal(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.upgradeTo(killsNode)
+		node := web.awaitCanary()
+		web.cluster.run(36 * time.Second)
+		web.cluster.reboot(node)
+		web.cluster.renewLeases()
+		web.cluster.run(3 * time.Minute)
+		web.wantReason("RolledBack")
+	})
+}
+
+func TestACanaryTakesNoPodWhileAnothersDeadWebhookAdmitsNone(t *testing.T) {
+	tellsOfAgents(t, func(web, dns *agent) {
+		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
+		dns.change(func(v *agentValues) { v.Webhook = dead })
+		web.cluster.run(2 * timeout)
+		web.upgradeTo(good + "-2")
+		web.cluster.run(5 * timeout)
+		for _, node := range web.cluster.nodes {
+			if _, pod := web.podOn(node); pod == nil || !strings.Contains(web.standing(), `webhook "guard"`) {
+				web.failf("%s has a pod: %t, and it says %s", node.name, pod != nil, web.standing())
+			}
+		}
+
+		dns.change(func(v *agentValues) { v.Webhook = "" })
+		web.cluster.run(10 * time.Minute)
+		web.wantReason("Healthy")
+	})
+}
+
 func TestHarmToTheCanaryNodesPodsIsSeenAfterALostLog(t *testing.T) {
 	tellsOfAgents(t, func(web, _ *agent) {
 		web.upgradeTo(breaksPods)

@@ -7,6 +7,7 @@ package canary
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -160,6 +161,21 @@ func templateGeneration(daemonSet field.Tree) int64 {
 // show that: a revision may go back to a template that most nodes still have.
 func (p Plan) IsStray(pod *health.Pod, hash string) bool {
 	return pod.TemplateHash == hash && pod.TemplateGeneration > p.Generation && !pod.Deleting
+}
+
+// LaterPods is the label selector of a DaemonSet's pods that were made since its canary began.
+func (p Plan) LaterPods(daemonSet *object.Live) string {
+	return fmt.Sprintf("%s,%s>%d", daemonSet.PodSelector(), health.TemplateGenerationLabel, p.Generation)
+}
+
+// IsWithdrawn reports whether a pod, on any node, was made from the new template. held is the DaemonSet just before its withdrawal.
+// The template's hash is known only once the canary node has had its pod.
+func (p Plan) IsWithdrawn(pod *health.Pod, held *object.Live, canaries []v1.CanaryStatus) bool {
+	tree := held.Tree()
+	if TemplateOf(tree) == NewTemplate && pod.TemplateGeneration == templateGeneration(tree) {
+		return true
+	}
+	return slices.ContainsFunc(canaries, func(c v1.CanaryStatus) bool { return c.Object == held.ObjectRef && p.IsStray(pod, c.TemplateHash) })
 }
 
 // ReplacesPod reports whether a DaemonSet that was dry-run with the new template would make another pod than it does now. It would not

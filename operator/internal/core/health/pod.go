@@ -9,6 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// TemplateGenerationLabel is on each pod of a DaemonSet.
+const TemplateGenerationLabel = "pod-template-generation"
+
 // Pod is what is kept of a pod while it is watched.
 type Pod struct {
 	Name, UID, IP, Node string
@@ -37,7 +40,7 @@ func PodOf(pod *corev1.Pod) *Pod {
 	p.ContainersReady = PodHas(pod.Status, corev1.ContainersReady)
 	p.Node = pod.Spec.NodeName
 	p.TemplateHash = pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
-	p.TemplateGeneration, _ = strconv.ParseInt(pod.Labels["pod-template-generation"], 10, 64) // Other pods have none.
+	p.TemplateGeneration, _ = strconv.ParseInt(pod.Labels[TemplateGenerationLabel], 10, 64) // Other pods have none.
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.UTC()
 	}

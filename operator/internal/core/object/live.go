@@ -2,9 +2,12 @@ package object
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
@@ -85,6 +88,17 @@ func volumeInUse(tree field.Tree) bool {
 
 // Tree decodes a fresh copy.
 func (l *Live) Tree() field.Tree { return decode(l.ID, l.JSON) }
+
+// PodSelector is the label selector of a workload's pods.
+func (l *Live) PodSelector() string {
+	tree := l.Tree()
+	if l.Is("ReplicationController") {
+		return field.Labels(tree, "spec", "selector").String()
+	}
+	var selector metav1.LabelSelector
+	_ = json.Unmarshal(field.JSON(field.At[any](tree, "spec", "selector")), &selector) // The server has validated it.
+	return metav1.FormatLabelSelector(&selector)
+}
 
 // HookRun returns the run of a hook that has made the object, if any has.
 func (l *Live) HookRun() string {

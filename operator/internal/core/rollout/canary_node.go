@@ -71,6 +71,9 @@ func chooseNode(f Facts, c activeCanary, nodes []*cluster.Node, pods []*health.P
 	default:
 		return skipCanary(c, "none of its nodes is healthy")
 	}
+	if step := awaitWebhooks(f, c); !step.Done() {
+		return step
+	}
 	started := progress.CanaryStarted{Canary: v1.CanaryStatus{Object: c.Object, LostNode: c.Node}}
 	var best canary.Fitness
 	for i, node := range candidates[:min(len(candidates), mostCandidates)] {
@@ -97,6 +100,16 @@ func chooseNode(f Facts, c activeCanary, nodes []*cluster.Node, pods []*health.P
 	return emit(e.because("So that no other node gets it yet, the DaemonSet goes under OnDelete, and then gets its old template back."))
 }
 
+// awaitWebhooks keeps a node from losing its pod while no other can be made. The revision times out for that only if it may be the cause.
+func awaitWebhooks(f Facts, c activeCanary) Step {
+	step := run(f, AwaitWebhooks{Index: c.index})
+	failedBefore := cluster.Probe(cluster.Admission).StatusIn(f.State.Checks).Baseline == v1.VerdictFailed
+	if cause := step.Obstacle.Problem; cause != nil && !failedBefore {
+		step.Obstacle.Wait = waitForCanary(c, cause.Message).Obstacle.Wait
+	}
+	return step
+}
+
 // canaryTimer measures the waits of the phase Canary.
 type canaryTimer struct {
 	// done is the most progress that the other workloads have shown, and moved when they last did.
@@ -112,9 +125,7 @@ type canaryTimer struct {
 	hasBeenReady bool
 	restarts     int32
 	ready        stopwatch
-	// lease is the version of the node's Lease when the pod had been ready for long enough.
-	lease     string
-	leaseRead stopwatch
+	lease        leaseTimer
 }
 
 func (canaryTimer) isPhaseTimer() {}
@@ -143,9 +154,26 @@ func timeCanary(f Facts) phaseTimer {
 		t.restarts = pod.Restarts
 	}
 	t.ready.runWhile(pod.Ready, f.Now)
-	if lease, _ := ResultOf(f.Results, ReadLease{Node: c.Node}); t.lease == "" || !pod.Ready {
-		t.lease = lease.Version
+	if !pod.Ready {
+		t.lease = leaseTimer{}
 	}
-	t.leaseRead.runWhile(t.lease != "", f.Now)
+	read, _ := ResultOf(f.Results, ReadLease{Node: c.Node})
+	t.lease.see(read.Renewal, f.Now)
 	return t
+}
+
+// leaseTimer follows the canary node's Lease, which is first read when the pod has been ready for long enough.
+type leaseTimer struct {
+	last cluster.Renewal
+	// awaited runs until the node renews on time. A late renewal may be from a node that the pod has crashed, and that has yet to
+	// report the pod's restart.
+	awaited stopwatch
+}
+
+func (t *leaseTimer) see(renewal cluster.Renewal, now time.Time) {
+	if renewal.Version == "" || renewal.Version == t.last.Version {
+		return
+	}
+	t.awaited.runWhile(t.last.Version == "" || renewal.IsLateAfter(t.last), now)
+	t.last = renewal
 }

@@ -28,13 +28,18 @@ type (
 		Index    int
 		Template canary.Template
 	}
+	// AwaitWebhooks dry-runs a pod of such a DaemonSet, and fails only for a webhook that the API server cannot call.
+	AwaitWebhooks struct {
+		returns[Obstacle]
+		Index int
+	}
 	// DeletePod deletes a pod of such a DaemonSet.
 	DeletePod struct {
 		returns[Obstacle]
 		Index          int
 		Name, UID, Why string
 	}
-	// ReadLease starts to watch a node's Lease, and returns its resourceVersion, or nothing if the node has none.
+	// ReadLease starts to watch a node's Lease, and returns its last renewal.
 	ReadLease struct {
 		returns[NodeLease]
 		Node string
@@ -52,8 +57,7 @@ type HeldDaemonSet struct {
 // NodeLease is the result of ReadLease.
 type NodeLease struct {
 	Obstacle
-
-	Version string
+	cluster.Renewal
 }
 
 // activeCanary is the first of a revision's canaries that has no verdict.
@@ -251,7 +255,7 @@ func watchCanary(f Facts, c activeCanary, pod *health.Pod) Step {
 		return do(ReadLease{Node: c.Node})
 	case !lease.None():
 		return Step{Obstacle: lease.Obstacle}
-	case lease.Version != "" && lease.Version == timer.lease:
+	case lease.Version != "" && timer.lease.awaited.running():
 		return waitForCanary(c, "the node has yet to renew its Lease")
 	}
 	if step := checkCluster(f); !step.Done() {
@@ -273,8 +277,8 @@ func limitCanary(f Facts, c activeCanary, step Step) Step {
 	since := timer.began
 	limit := Timeout(f.Addon)
 	switch {
-	case timer.leaseRead.running():
-		since = timer.leaseRead.since
+	case timer.lease.awaited.running():
+		since = timer.lease.awaited.since
 	case timer.hadReadyPod:
 		limit += canaryDuration(f)
 	}

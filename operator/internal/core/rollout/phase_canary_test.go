@@ -85,9 +85,9 @@ func (w *fleet) play(s *scene, command Command) any {
 		w.makePod(c.Name[len("old-"):])
 	case ReadLease:
 		if w.silent {
-			return NodeLease{Version: "1"}
+			return NodeLease{Renewal: cluster.Renewal{Version: "1"}}
 		}
-		return NodeLease{Version: s.Now.String()}
+		return NodeLease{Renewal: cluster.Renewal{Version: s.Now.String()}}
 	}
 	return nil
 }

@@ -270,17 +270,28 @@ func (w *nodeWorld) checkWayOut() {
 	w.resumeAll()
 	w.run(10 * time.Second)
 	for _, a := range w.agents {
+		a.forgetWaivers()
 		a.change(func(v *agentValues) { *v = agentValues{Image: good + "-last", Mode: good + "-last"} })
 		a.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
 	}
 	w.runUntil(30*time.Minute, "every agent is Ready", func() bool {
 		if w.clock.Now().Second() < int(tick.Seconds()) {
 			w.mendNodes()
+			w.retryTheTroubled()
 		}
 		return !slices.ContainsFunc(w.agents, func(a *agent) bool { return !a.isUpToDate() })
 	})
 	w.run(tick)
 	for _, a := range w.agents {
 		a.checkAtRest()
+	}
+}
+
+// retryTheTroubled does what the manual says of a good revision that has failed because the cluster was broken under it.
+func (w *nodeWorld) retryTheTroubled() {
+	for _, a := range w.agents {
+		if a.troubled && a.status().Failure != nil && len(a.flawsOf(a.newest())) == 0 {
+			a.retry()
+		}
 	}
 }

@@ -174,6 +174,22 @@ func TestANodeThatJoinedLosesAWithdrawnPodThoughTheCanaryNodeIsDown(t *testing.T
 	})
 }
 
+func TestADrainedCanaryNodeLosesAWithdrawnPodThoughTheNextIsDown(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.upgradeTo(breaksPods)
+		first := web.awaitCanary()
+		web.cluster.run(tick)
+		web.cluster.kill(web.cluster.nodes[1])
+		web.cluster.drainNode(first)
+		web.cluster.runUntil(timeout, "the canary moves", func() bool { return web.canaryNode() == web.cluster.nodes[1] })
+		web.switchSuspension()
+		web.cluster.run(promptly)
+		if _, pod := web.podOn(first); imageOfPod(pod) != good {
+			web.failf("the drained node has the image %s", imageOfPod(pod))
+		}
+	})
+}
+
 func TestAnAgentThatRebootsItsNodeDoesNotPassOnTheFirstRenewal(t *testing.T) {
 	tellsOfAgents(t, func(web, _ *agent) {
 		web.upgradeTo(killsNode)
@@ -202,6 +218,21 @@ func TestACanaryTakesNoPodWhileAnothersDeadWebhookAdmitsNone(t *testing.T) {
 		dns.change(func(v *agentValues) { v.Webhook = "" })
 		web.cluster.run(10 * time.Minute)
 		web.wantReason("Healthy")
+	})
+}
+
+func TestTheFixForADeadWebhookKeepsItsCanaryAndWaitsForNoTurn(t *testing.T) {
+	tellsOfAgents(t, func(web, dns *agent) {
+		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
+		dns.change(func(v *agentValues) { *v = agentValues{Image: good + "-2", Mode: good, Webhook: dead} })
+		web.cluster.run(timeout)
+		web.editSpec(func(spec *v1.AddonSpec) { spec.Timeout = &metav1.Duration{Duration: time.Hour} })
+		web.upgradeTo(good + "-2")
+		web.cluster.run(2 * timeout)
+
+		dns.change(func(v *agentValues) { v.Webhook = "" })
+		web.cluster.runUntil(2*timeout, "the webhook is gone", func() bool { return !web.cluster.hasDeadWebhook() })
+		dns.awaitCanary()
 	})
 }
 

@@ -74,7 +74,8 @@ func chooseNode(f Facts, c activeCanary, nodes []*cluster.Node, pods []*health.P
 	if step := awaitWebhooks(f, c); !step.Done() {
 		return step
 	}
-	started := progress.CanaryStarted{Canary: v1.CanaryStatus{Object: c.Object, LostNode: c.Node}}
+	// The hash stays, so that a withdrawal also finds the pod on a node that was drained.
+	started := progress.CanaryStarted{Canary: v1.CanaryStatus{Object: c.Object, LostNode: c.Node, TemplateHash: c.TemplateHash}}
 	var best canary.Fitness
 	for i, node := range candidates[:min(len(candidates), mostCandidates)] {
 		listed, done := ResultOf(f.Results, ListNeighbours{Node: node})

@@ -8,6 +8,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/check"
 	"ballast.sh/ballast/operator/internal/core/cluster"
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store/progress"
 )
 
@@ -43,13 +44,16 @@ func startDraft(f Facts, built Built) Step {
 // waiverFor keeps a cluster that is broken already from waiting for its fix.
 func waiverFor(f Facts) (Waiver, Step) {
 	fullyApplied := progress.Canary.Before(f.State.Phase)
+	// A canary's harm ends with its withdrawal, but that of a webhook, say, which was written before it, does not.
+	harmLasts := fullyApplied || f.State.Failure != nil && f.State.Failure.Reason != problem.CanaryFailed
 	switch {
 	case isOverridden(f):
 		return Waiver{Why: "someone asked for it with retry --now"}, Step{}
 	case f.State.Availability.Lost():
 		return Waiver{Why: "the addon is down"}, Step{}
-	case failedClusterCheck(f.State) != "" && fullyApplied:
-		return Waiver{Why: fmt.Sprintf("revision %d has harmed the cluster, and still runs", f.State.Revision)}, Step{}
+	case failedClusterCheck(f.State) != "" && harmLasts:
+		why := fmt.Sprintf("revision %d has harmed the cluster, and still runs", f.State.Revision)
+		return Waiver{Why: why, KeepsCanary: !fullyApplied}, Step{}
 	case check.Skips(&f.Addon.Spec, v1.ClusterChecks):
 		return Waiver{Why: "the cluster's checks are skipped", KeepsCanary: true}, Step{}
 	}

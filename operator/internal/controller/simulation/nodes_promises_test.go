@@ -291,7 +291,7 @@ func (w *nodeWorld) checkWayOut() {
 func (w *nodeWorld) retryTheTroubled() {
 	for _, a := range w.agents {
 		if a.troubled && a.status().Failure != nil && len(a.flawsOf(a.newest())) == 0 {
-			a.retry()
+			a.retryNow()
 		}
 	}
 }

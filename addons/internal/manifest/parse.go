@@ -89,8 +89,7 @@ type parser struct {
 }
 
 func (p *parser) parse(output string) ([]Draft, error) {
-	for _, document := range yamldoc.Split(unindent(output)) {
-		document = document.Trimmed()
+	for _, document := range documents(output) {
 		data, losses, err := document.Convert()
 		if err != nil {
 			return nil, fmt.Errorf("the output of %s is not YAML: %w", p.template, err)
@@ -210,6 +209,15 @@ func (d Draft) Check() error {
 		return errors.New("has a metadata.namespace that is not a string")
 	}
 	return nil
+}
+
+// documents cuts a template's output where Helm does.
+func documents(output string) []yamldoc.Document {
+	all := yamldoc.Split(unindent(output))
+	for i := range all {
+		all[i] = all[i].Trimmed()
+	}
+	return all
 }
 
 // unindent moves the first line of text to the margin, as Helm does, and keeps its line number.

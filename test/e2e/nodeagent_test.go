@@ -150,8 +150,9 @@ func readsPodsBeyond(name string) func(audit.Request) bool {
 
 func TestDiffAndLintKnowWhatCanHarmANode(t *testing.T) {
 	c := startAgentCluster(exclusive(t), 2)
-	chart := c.publish("agent", agentChart())
+	chart := c.publish("agent", agentChart().With(chartFiles{"templates/note.yaml": chartConfigMap("note", "note: '{{ .Values.note }}'")}))
 	c.install(nil, withName("agent"), withChart(chart))
+	c.diff(c.addonYAML("agent", chart, withValues("{note: new}"))).wantCode(1).wantNoOutput(c.harness, "critical", "canary", "soak")
 	c.diff(c.addonYAML("agent", chart, agentValues("second"))).wantCode(1).
 		wantOutput("as critical, since it changes DaemonSet", "no other critical upgrade", "cluster-pods", "on one node first (canary)", "20s (soak)")
 

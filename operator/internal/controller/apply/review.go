@@ -73,7 +73,7 @@ func (r *Review) beforeAndAfter(ctx context.Context, step plan.Step) trial.Objec
 	switch applied := seen.DryRuns[step.Sent].Applied; {
 	case applied != nil:
 		o.Next = applied.Tree()
-	case step.OnlyLabels, !step.Action.Writes() && seen.Problem == nil && len(seen.DryRuns) == 0:
+	case step.OnlyLabels, step.Action == plan.None, step.Action == plan.Wait && seen.Problem == nil && len(seen.DryRuns) == 0:
 		o.Next = o.Live
 	default:
 		o.Next = step.Manifest.Tree()

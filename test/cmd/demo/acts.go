@@ -70,7 +70,7 @@ func (d *demo) underBallast(ctx context.Context) (_ score, err error) {
 	d.screen.heading("2. Under Ballast")
 	d.screen.say("The old operator is stopped, and Ballast adopts the same objects:\n")
 	d.screen.quote(addon)
-	if d.operator, err = ballast.StartOperator(ctx, d.Cluster, ballast.Options{}); err != nil {
+	if d.operator, err = ballast.StartOperator(ctx, d.Cluster, ballast.Options{Args: []string{"--leader-elect"}}); err != nil {
 		return score{}, err
 	}
 	if err := d.Apply(ctx, "kubectl", "", addon); err != nil {

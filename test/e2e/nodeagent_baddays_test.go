@@ -159,6 +159,30 @@ func TestACanaryOutlivesOneNode(t *testing.T) {
 	})
 }
 
+// A node that is down uses up maxUnavailable, so the rolling update would leave the canary's pod.
+func TestAWithdrawnCanaryGetsItsOldPodBackThoughANodeIsDown(t *testing.T) {
+	c := startAgentCluster(exclusive(t), 3)
+	const oneAtATime = `rolling: "maxUnavailable: 1"`
+	agent := c.install(agentChart(), withName("agent"), agentValues("first", oneAtATime))
+	c.nodes.Lose("node-3")
+	c.object("Node", "node-3").waitField(readyStatus, "Unknown")
+
+	wantOldPodAfter := func(version string, withdraw func()) {
+		agent.update(agentValues(version, oneAtATime), withSpec("deletionPolicy: Orphan"))
+		c.hurry(func() { c.waitCanary(version) })
+		agent.waitFor("the canary's pod", func(a *v1.Addon) bool { return len(a.Status.Canaries) > 0 && a.Status.Canaries[0].Pod != "" })
+		withdraw()
+		c.eventually("the old pod to be back", func() error {
+			if old, kept := len(c.readyAgents("first")), len(c.readyAgents(version)); old != 2 || kept != 0 {
+				return fmt.Errorf("%d pods are old, and %d have %s", old, kept, version)
+			}
+			return nil
+		})
+	}
+	wantOldPodAfter("reverted", func() { agent.update(agentValues("first", oneAtATime)) })
+	wantOldPodAfter("orphaned", agent.delete)
+}
+
 func TestACanaryIsUndoneOnANodeThatItsDaemonSetNoLongerTolerates(t *testing.T) {
 	c := startAgentCluster(exclusive(t), 3, withProbes)
 	picky := []string{`toleration: ""`, `rolling: "maxUnavailable: 0, maxSurge: 1"`, "stop: 2s"}

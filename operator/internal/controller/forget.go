@@ -41,7 +41,7 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 		return now.Add(unreadRetry)
 	}
 	c.turns.forget(name)
-	if c.undoTemporary(ctx, name) != nil {
+	if c.undoTemporary(ctx, name, state.Progress) != nil {
 		return now.Add(unreadRetry)
 	}
 	m := c.memoryOf(name, "")
@@ -70,7 +70,7 @@ func (c *Controller) forget(ctx context.Context, name string, err error) time.Ti
 }
 
 // undoTemporary undoes what does not go with the Addon: a trial pod, which its Deployment owns, and the hold on a canary's DaemonSet.
-func (c *Controller) undoTemporary(ctx context.Context, name string) error {
+func (c *Controller) undoTemporary(ctx context.Context, name string, state progress.State) error {
 	head, _ := c.revisions.Get(name, c.revisions.Newest(name))
 	if head == nil {
 		return nil
@@ -79,7 +79,7 @@ func (c *Controller) undoTemporary(ctx context.Context, name string) error {
 	for _, planned := range head.Canaries {
 		live, err := view.Find(ctx, planned.DaemonSet, false)
 		if live != nil && live.Addon == name && canary.TemplateOf(live.Tree()) != "" {
-			_, err = apply.WithdrawCanary(ctx, c.Client, planned, live)
+			_, err = apply.WithdrawCanary(ctx, c.Client, planned, live, state.Canaries)
 		}
 		if err != nil {
 			return err

@@ -50,7 +50,7 @@ func withdrawCanariesOf(ctx context.Context, stored preview.Stored, addon *v1.Ad
 		if live == nil || canary.TemplateOf(live.Tree()) == "" {
 			continue
 		}
-		if _, err := controllerapply.WithdrawCanary(ctx, stored.Client, planned, live); err != nil {
+		if _, err := controllerapply.WithdrawCanary(ctx, stored.Client, planned, live, addon.Status.Canaries); err != nil {
 			return err
 		}
 		warn.Warnf("Addon %s was in the middle of an upgrade; the canary node of %s gets its old pod back", addon.Name, planned.DaemonSet)

@@ -71,7 +71,7 @@ func (s *Session) WithdrawCanaries(ctx context.Context, rev *rollout.Revision) (
 			continue
 		}
 		s.Intend(ctx, "write", []object.ID{id})
-		live, err := WithdrawCanary(ctx, s.Client, planned, held)
+		live, err := WithdrawCanary(ctx, s.Client, planned, held, s.Log.State().Progress.Canaries)
 		if err != nil {
 			return withdrew, s.failed(rev.Mask(), "withdraw the canary of", id, err)
 		}
@@ -83,32 +83,27 @@ func (s *Session) WithdrawCanaries(ctx context.Context, rev *rollout.Revision) (
 			Cause: "Its node gets the old pod back.",
 			Memo:  store.Memo{Record: &store.Record{Object: store.Object(id.ObjectRef), UID: live.UID, Revision: rev.Number}},
 		})
-		s.deleteCanaryPods(ctx, planned, held)
 	}
 	return withdrew, nil
 }
 
-// deleteCanaryPods does not leave withdrawn pods to the rolling update, which replaces none that is ready while nodes that are down use
-// up maxUnavailable. A request that fails holds nothing up, since the rolling update comes to those pods in the end.
-func (s *Session) deleteCanaryPods(ctx context.Context, planned canary.Plan, held *object.Live) {
-	listed, _ := s.Client.List(ctx, object.Core("Pod", held.Namespace, ""), planned.LaterPods(held))
-	for _, live := range listed {
-		pod := health.PodOf(new(trial.Decode(live.JSON)))
-		if planned.IsWithdrawn(pod, held, s.Log.State().Progress.Canaries) {
-			_ = s.Client.Delete(ctx, live.ID, live.UID, metav1.DeletePropagationBackground)
-		}
-	}
-}
-
 // WithdrawCanary puts back a DaemonSet that is held for a canary. It needs no Addon, so it serves once that or the operator has gone.
-func WithdrawCanary(ctx context.Context, client *kube.Client, planned canary.Plan, live *object.Live) (*object.Live, error) {
+func WithdrawCanary(ctx context.Context, client *kube.Client, planned canary.Plan, held *object.Live, known []v1.CanaryStatus) (*object.Live, error) {
 	var edits []kube.Edit
-	for _, change := range planned.Withdrawal(live) {
+	for _, change := range planned.Withdrawal(held) {
 		edits = append(edits, kube.Edit{Op: change.Op, Path: change.Path, Value: change.Value})
 	}
-	data, err := client.Edit(ctx, live.ID, edits)
+	data, err := client.Edit(ctx, held.ID, edits)
 	if err != nil {
 		return nil, err
 	}
-	return object.Read(live.ID, data)
+	// The rolling update replaces no ready pod while nodes that are down use up maxUnavailable, so the withdrawn ones are deleted here.
+	// A request that fails holds nothing up, since the rolling update comes to those pods in the end.
+	pods, _ := client.List(ctx, object.Core("Pod", held.Namespace, ""), planned.LaterPods(held))
+	for _, pod := range pods {
+		if planned.IsWithdrawn(health.PodOf(new(trial.Decode(pod.JSON))), held, known) {
+			_ = client.Delete(ctx, pod.ID, pod.UID, metav1.DeletePropagationBackground)
+		}
+	}
+	return object.Read(held.ID, data)
 }

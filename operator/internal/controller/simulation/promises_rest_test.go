@@ -60,6 +60,10 @@ func (w *world) settle() {
 		}
 	}
 	w.wait(10 * timeout)
+	// A contested field is repaired again only now, and the checks need time to follow.
+	if slices.ContainsFunc(w.addons, func(a *addon) bool { return len(a.status().Contested) > 0 }) {
+		w.wait(timeout)
+	}
 	w.checkLog()
 	for _, a := range w.addons {
 		a.checkAvailable()

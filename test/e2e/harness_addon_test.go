@@ -42,7 +42,8 @@ func (h *harness) createAddon(files chartFiles, edits ...addonEdit) *testAddon {
 	if files != nil {
 		addon.Spec.Chart = h.publish(addon.Name, files)
 	}
-	h.check(h.Client.Create(h.ctx, addon))
+	// Discovery may lag behind a CRD that a new operator has just made.
+	h.check(retry.OnError(conflictRetries, meta.IsNoMatchError, func() error { return h.Client.Create(h.ctx, addon) }))
 	return h.addon(addon.Name)
 }
 

@@ -99,10 +99,16 @@ func TestAGoodAgentGoesToOneNodeFirst(t *testing.T) {
 			c.object("ConfigMap", canary.Spec.Volumes[0].ConfigMap.Name).wantField(".data.version", good.version)
 			c.object("ConfigMap", "agent").wantField(".data.version", old)
 			c.object("DaemonSet", "agent").waitField(firstImage, "agent:"+old)
+			c.addon("agent").waitCondition(v1.ConditionReconciling, "", "canary node "+canary.Spec.NodeName)
 			joined := "node-new-" + good.version
 			c.check(c.nodes.Join(c.ctx, joined))
+			c.eventually("a node that joined to get the old agent", func() error {
+				if reached := c.pods.reached(old); !slices.Contains(reached, joined) {
+					return fmt.Errorf("it has reached %v", reached)
+				}
+				return nil
+			})
 			c.pass(10 * time.Second)
-			wantSame(c.harness, "whether a node that joined got the old agent", slices.Contains(c.pods.reached(old), joined), true)
 			wantSame(c.harness, "the nodes with the new agent", c.pods.reached(good.version), []string{canary.Spec.NodeName})
 			c.addonctl("status", "agent").wantOutput("canary node " + canary.Spec.NodeName)
 

@@ -32,6 +32,9 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	h := isolated(t)
 	released, err := release.LastProgram(h.ctx, "addon-operator")
 	h.check(err)
+	// This may take minutes to build, and the copy of history answers for only one minute past its last event.
+	releasedCtl, err := release.LastProgram(h.ctx, "addonctl")
+	h.check(err)
 	operator := h.newOperator(ballast.Options{Program: released})
 	operator.start()
 
@@ -55,8 +58,6 @@ func TestUpgradingFromTheLastReleaseRewritesNothingAndKeepsHistory(t *testing.T)
 	waiting.waitNotReady("Deployment")
 	mark, history := h.settle(), operator.logged()
 
-	releasedCtl, err := release.LastProgram(h.ctx, "addonctl")
-	h.check(err)
 	h.waitCopied()
 	at := "--at=" + time.Now().Format(time.RFC3339Nano)
 	statusThen := h.command("addonctl", "status", at, "-o", "json")

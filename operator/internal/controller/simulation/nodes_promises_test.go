@@ -290,7 +290,8 @@ func (w *nodeWorld) checkWayOut() {
 // retryTheTroubled does what the manual says of a good revision that has failed because the cluster was broken under it.
 func (w *nodeWorld) retryTheTroubled() {
 	for _, a := range w.agents {
-		if a.troubled && a.status().Failure != nil && len(a.flawsOf(a.newest())) == 0 {
+		isGood := len(a.flawsOf(a.newest())) == 0
+		if a.troubled && a.status().Failure != nil && isGood && !w.hasDeadWebhook() {
 			a.retryNow()
 		}
 	}

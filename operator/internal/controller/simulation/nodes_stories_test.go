@@ -151,6 +151,21 @@ func TestAResumedUpgradeWaitsForItsTurnAgain(t *testing.T) {
 	})
 }
 
+func TestAnUpgradeThatWasSuspendedForLongKeepsItsTurnOnceResumed(t *testing.T) {
+	tellsOfAgents(t, func(web, dns *agent) {
+		web.startLongCanary(time.Hour)
+		web.switchSuspension()
+		web.cluster.run(2 * timeout)
+
+		web.switchSuspension()
+		dns.upgradeTo(good + "-2")
+		web.cluster.run(timeout)
+		if !strings.Contains(dns.standing(), "waiting for its turn") {
+			dns.failf("it says %s", dns.standing())
+		}
+	})
+}
+
 // A node that is down uses up maxUnavailable, so the rolling update replaces no pod that is ready.
 func TestAFailedCanaryGetsItsOldPodBackThoughAnotherNodeIsDown(t *testing.T) {
 	tellsOfAgents(t, func(web, _ *agent) {

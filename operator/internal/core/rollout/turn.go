@@ -134,6 +134,9 @@ func hasTurn(f Facts, o outlook) bool {
 // turnProgress is like lastProgress, but excuses no wait other than a soak: an addon that is stuck through no fault of its own is not failed,
 // but it must not hold the others up.
 func turnProgress(f Facts, o Obstacle) progressMark {
+	if f.State.Suspended || o.Wait.Paused {
+		return progressMark{} // Its time starts anew when it goes on.
+	}
 	mark := f.Timers.turn
 	moved := mark.phase != f.State.Phase || mark.hooksDone != len(f.State.HooksDone)
 	if moved || o.Wait.Reason == ForSoak || o.Wait.Progress.Done > mark.best.Done {

@@ -236,6 +236,21 @@ func TestACanaryTakesNoPodWhileAnothersDeadWebhookAdmitsNone(t *testing.T) {
 	})
 }
 
+func TestAnUpgradeThatHasLostItsTurnTakesItAgainForItsCanary(t *testing.T) {
+	tellsOfAgents(t, func(web, dns *agent) {
+		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
+		dns.change(func(v *agentValues) { *v = agentValues{Image: good + "-2", Mode: good, Webhook: dead} })
+		web.cluster.run(2 * timeout)
+		web.upgradeTo(breaksNode)
+		web.cluster.run(5 * timeout)
+
+		dns.change(func(v *agentValues) { v.Webhook = "" })
+		web.cluster.run(10 * time.Minute)
+		web.wantReason("RolledBack")
+		dns.wantReason("Healthy")
+	})
+}
+
 func TestTheFixForADeadWebhookKeepsItsCanaryAndWaitsForNoTurn(t *testing.T) {
 	tellsOfAgents(t, func(web, dns *agent) {
 		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })

@@ -74,6 +74,9 @@ func chooseNode(f Facts, c activeCanary, nodes []*cluster.Node, pods []*health.P
 	if step := awaitWebhooks(f, c); !step.Done() {
 		return step
 	}
+	if step := turnForCanary(f); !step.Done() {
+		return step
+	}
 	// The hash stays, so that a withdrawal also finds the pod on a node that was drained.
 	started := progress.CanaryStarted{Canary: v1.CanaryStatus{Object: c.Object, LostNode: c.Node, TemplateHash: c.TemplateHash}}
 	var best canary.Fitness

@@ -143,6 +143,7 @@ func conclude(f Facts, o outlook, wake time.Time) Decision {
 	d := Decision{Timers: timersAfter(f, o)}
 	d.Wake = Earliest(wake, d.Timers.nextTry(o))
 	d.HasTurn = hasTurn(f, o)
+	d.Timers.lostTurn = !d.HasTurn
 	if d.HasTurn {
 		d.Wake = Earliest(d.Wake, d.Timers.turn.at.Add(Timeout(f.Addon)))
 	}

@@ -19,6 +19,8 @@ type Timers struct {
 	servedAfterHooks                                                                                     bool
 	progress, turn                                                                                       progressMark
 	phase                                                                                                phaseTimer
+	// lostTurn is set if the last reconcile left the revision without the turn.
+	lostTurn bool
 }
 
 // backoffs space out the tries of each question in an outlook.

@@ -97,6 +97,19 @@ func retakeTurn(f Facts) Step {
 	if !needsTurnAgain(f) {
 		return Step{}
 	}
+	return awaitTurn(f)
+}
+
+// turnForCanary keeps an upgrade whose turn has lapsed from putting its canary beside another's, and so failing that one too.
+func turnForCanary(f Facts) Step {
+	if !f.Timers.lostTurn || !takesTurns(f) || f.Head.Critical.Waiver.Why != "" {
+		return Step{}
+	}
+	return awaitTurn(f)
+}
+
+// awaitTurn stops the clocks of a revision that has started.
+func awaitTurn(f Facts) Step {
 	step := run(f, TakeTurn{})
 	if !step.Obstacle.None() {
 		step.Obstacle.Wait.Paused = true
@@ -107,9 +120,9 @@ func retakeTurn(f Facts) Step {
 // needsTurnAgain is false of a revision that is written whole, since holding that back would spare the cluster nothing.
 func needsTurnAgain(f Facts) bool {
 	switch {
-	case !f.State.Pending.Resume, f.Head == nil, f.Head.Critical == nil, progress.Canary.Before(f.State.Phase):
+	case !f.State.Pending.Resume, !takesTurns(f), progress.Canary.Before(f.State.Phase):
 		return false
-	case f.State.Failure != nil, wouldUndoFixByHand(f), check.Skips(&f.Addon.Spec, v1.ClusterChecks):
+	case f.State.Failure != nil, wouldUndoFixByHand(f):
 		return false
 	}
 	mayBeFix := f.Head.Operation == Rollback || f.Head.Critical.Waiver.Why != "" || f.State.Availability.Lost() || isAskedToHurry(f)
@@ -118,10 +131,14 @@ func needsTurnAgain(f Facts) bool {
 
 func awaitsTurnAgain(f Facts) bool { return !retakeTurn(f).Obstacle.None() }
 
+func takesTurns(f Facts) bool {
+	return f.Head != nil && f.Head.Critical != nil && !check.Skips(&f.Addon.Spec, v1.ClusterChecks)
+}
+
 // hasTurn reports whether other critical upgrades are to wait. A rollback keeps the turn, since the harm lasts until it is done.
 func hasTurn(f Facts, o outlook) bool {
 	switch {
-	case f.Head == nil || f.Head.Critical == nil, check.Skips(&f.Addon.Spec, v1.ClusterChecks):
+	case !takesTurns(f):
 		return false
 	case f.State.Phase == progress.Complete, f.State.Failure != nil, f.State.Suspended, f.deleting():
 		return false
@@ -138,7 +155,8 @@ func turnProgress(f Facts, o Obstacle) progressMark {
 		return progressMark{} // Its time starts anew when it goes on.
 	}
 	mark := f.Timers.turn
-	moved := mark.phase != f.State.Phase || mark.hooksDone != len(f.State.HooksDone)
+	canary, _ := f.Timers.phase.(canaryTimer)
+	moved := mark.phase != f.State.Phase || mark.hooksDone != len(f.State.HooksDone) || canary.began.After(mark.at)
 	if moved || o.Wait.Reason == ForSoak || o.Wait.Progress.Done > mark.best.Done {
 		return progressMark{phase: f.State.Phase, hooksDone: len(f.State.HooksDone), best: o.Wait.Progress, at: f.Now}
 	}

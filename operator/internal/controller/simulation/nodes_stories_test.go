@@ -251,6 +251,30 @@ func TestAnUpgradeThatHasLostItsTurnTakesItAgainForItsCanary(t *testing.T) {
 	})
 }
 
+func TestATurnThatIsTakenAgainForACanaryIsKept(t *testing.T) {
+	w := newNodeWorld(0, 3, 4, true)
+	if failure := w.play(func() {
+		w.install()
+		web, dns, net := w.agents[0], w.agents[1], w.agents[2]
+		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
+		dns.change(func(v *agentValues) { v.Webhook = dead })
+		w.run(2 * timeout)
+		dns.switchSuspension()
+		web.upgradeTo(good + "-2")
+		w.run(5 * timeout)
+
+		w.delete(dns.webhook)
+		w.runUntil(2*timeout, "a canary begins", func() bool { return isOnDelete(web.get(web.daemonSet)) })
+		net.upgradeTo(good + "-2")
+		w.run(20 * time.Second)
+		if !strings.Contains(net.standing(), "waiting for its turn") {
+			net.failf("it says %s", net.standing())
+		}
+	}); failure != "" {
+		t.Fatalf("%s\n%s", failure, strings.Join(w.trace, "\n"))
+	}
+}
+
 func TestTheFixForADeadWebhookKeepsItsCanaryAndWaitsForNoTurn(t *testing.T) {
 	tellsOfAgents(t, func(web, dns *agent) {
 		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })

@@ -71,7 +71,7 @@ func New(ctx context.Context, w World, namespace string) (c *Controller, err err
 	c.cache, err = cache.Start(ctx, w.Client, c.addons.kubeVersion(ctx),
 		cache.Options{Source: w.Source, Clock: w.Clock, Wake: w.Wake, WakeAll: c.addons.wakeAll})
 	c.board = &draftBoard{addons: c.addons, cache: c.cache, byAddon: map[string]published{}}
-	c.turns = newTurns(c.addons)
+	c.turns = newTurns(c.addons, c.revisions)
 	c.probeServices = watchProbes(ctx, w)
 	// These may have been deleted while no operator ran.
 	for _, name := range w.Log.Addons() {

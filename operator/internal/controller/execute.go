@@ -24,7 +24,7 @@ func (r *reconciliation) execute(ctx context.Context, command rollout.Command) {
 		next, err := r.drafter().start(ctx, c)
 		r.noteStored(c, next, err)
 	case rollout.TakeTurn:
-		rollout.SetResult(results, c, r.turns.take(ctx, s))
+		rollout.SetResult(results, c, r.turns.take(ctx, s, c))
 	case rollout.RollBack:
 		next, err := r.drafter().rollBack(ctx, c)
 		r.noteStored(c, next, err)

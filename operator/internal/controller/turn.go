@@ -8,12 +8,14 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/rollout"
+	"ballast.sh/ballast/operator/internal/revision"
 	"ballast.sh/ballast/store/progress"
 )
 
 // turns is where addons, which are reconciled side by side, see whose critical upgrade is under way.
 type turns struct {
-	addons *addonCache
+	addons    *addonCache
+	revisions *revision.Store
 
 	mu sync.Mutex
 	// holds says of each addon that this controller has reconciled whether it has the turn.
@@ -21,23 +23,26 @@ type turns struct {
 	waiting map[string]bool
 }
 
-func newTurns(addons *addonCache) *turns {
-	return &turns{addons: addons, holds: map[string]bool{}, waiting: map[string]bool{}}
+func newTurns(addons *addonCache, revisions *revision.Store) *turns {
+	return &turns{addons: addons, revisions: revisions, holds: map[string]bool{}, waiting: map[string]bool{}}
 }
 
 // take gives an addon the turn, unless another has it or may have had it before a restart.
-func (t *turns) take(ctx context.Context, s scope) rollout.Obstacle {
+func (t *turns) take(ctx context.Context, s scope, c rollout.TakeTurn) rollout.Obstacle {
 	if !t.addons.table.Current(ctx) {
 		return s.unlessCurrent(false, "the other Addons")
 	}
 	all := t.addons.table.Values()
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if c.Again && t.holds[s.addon.Name] {
+		return rollout.Obstacle{}
+	}
 	var holders []string
 	for _, other := range all {
 		holds, known := t.holds[other.Name]
-		if !known {
-			holds = mayHaveTurn(other)
+		if !known && !c.Again {
+			holds = t.mayHaveTurn(other)
 		}
 		if holds && other.Name != s.addon.Name {
 			holders = append(holders, other.Name)
@@ -68,8 +73,10 @@ func (t *turns) heldByAnother(name string) bool {
 	return false
 }
 
-func mayHaveTurn(addon *v1.Addon) bool {
-	return addon.Status.ObservedGeneration != addon.Generation || progress.Phase(addon.Status.Phase) != progress.Complete
+// mayHaveTurn is for an addon that this controller has yet to reconcile. A revision is stored before the status shows it.
+func (t *turns) mayHaveTurn(addon *v1.Addon) bool {
+	isUnreported := addon.Status.ObservedGeneration != addon.Generation || t.revisions.Newest(addon.Name) > addon.Status.Revision
+	return isUnreported || progress.Phase(addon.Status.Phase) != progress.Complete
 }
 
 // set notes what an addon's last decision says, and wakes those that wait if the turn may now be free.

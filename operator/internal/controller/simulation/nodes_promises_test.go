@@ -119,6 +119,8 @@ func (a *agent) waiver() string {
 		return "retry --now"
 	case a.troubled:
 		return "the cluster is broken already"
+	case len(a.cluster.schedulable()) == 0:
+		return "no node is healthy"
 	case a.condition(v1.ConditionAvailable).Status == metav1.ConditionFalse, field.At[int64](a.get(a.daemonSet), "status", "numberReady") == 0:
 		return "the addon is down"
 	case len(a.flawsForAllNodes()) > 0, status.Failure != nil && status.Failure.Reason == "CheckFailed":

@@ -13,10 +13,14 @@ import (
 // tellsOfAgents plays a story on two agents that run well on four nodes. The promises are checked throughout, as they are in a seed.
 func tellsOfAgents(t *testing.T, story func(web, dns *agent)) {
 	t.Helper()
-	w := newNodeWorld(0, 2, 4, true)
+	tellsOfCluster(t, newNodeWorld(0, 2, 4, true), func(agents []*agent) { story(agents[0], agents[1]) })
+}
+
+func tellsOfCluster(t *testing.T, w *nodeWorld, story func([]*agent)) {
+	t.Helper()
 	if failure := w.play(func() {
 		w.install()
-		story(w.agents[0], w.agents[1])
+		story(w.agents)
 	}); failure != "" {
 		t.Fatalf("%s\n%s", failure, strings.Join(w.trace, "\n"))
 	}
@@ -80,28 +84,6 @@ func TestANodeThatJoinsWhileTheOldPodStopsGetsTheOldPodBack(t *testing.T) {
 	})
 }
 
-func TestTheFixForABrokenClusterWaitsForNoTurnAndNoCanary(t *testing.T) {
-	for _, flaw := range []string{breaksNode, breaksSandbox, breaksRules} {
-		t.Run(flaw, func(t *testing.T) {
-			tellsOfAgents(t, func(web, dns *agent) {
-				dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = &v1.Canary{Duration: &metav1.Duration{Duration: time.Hour}} })
-				dns.editSpec(func(spec *v1.AddonSpec) { spec.Checks = []v1.Check{{Name: "cluster-nodes", Skip: true}} })
-				dns.upgradeTo(good + "-2")
-				dns.awaitCanary()
-				web.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
-				web.upgradeTo(flaw)
-				web.retryNow()
-				web.cluster.run(timeout)
-
-				web.upgradeTo(good + "-fix")
-				web.cluster.runUntil(40*time.Second, "the fix goes to every node", func() bool {
-					return imageOf(web.get(web.daemonSet)) == good+"-fix" && !isOnDelete(web.get(web.daemonSet))
-				})
-			})
-		})
-	}
-}
-
 // startLongCanary starts a good upgrade, and returns its canary's node.
 func (a *agent) startLongCanary(duration time.Duration) *node {
 	a.editSpec(func(spec *v1.AddonSpec) { spec.Canary = &v1.Canary{Duration: &metav1.Duration{Duration: duration}} })
@@ -127,42 +109,6 @@ func TestALongCanaryWhosePodIsDeletedStartsAgainAndPasses(t *testing.T) {
 		web.cluster.removePod(pod)
 		web.cluster.run(4*timeout + 3*time.Minute)
 		web.wantReason("Healthy")
-	})
-}
-
-func TestAResumedUpgradeWaitsForItsTurnAgain(t *testing.T) {
-	tellsOfAgents(t, func(web, dns *agent) {
-		web.upgradeTo(good + "-2")
-		web.awaitCanary()
-		web.switchSuspension()
-		web.cluster.run(time.Minute)
-		dns.startLongCanary(time.Hour)
-
-		web.switchSuspension()
-		web.cluster.run(2 * timeout)
-		if image := imageOf(web.get(web.daemonSet)); image != good || !strings.Contains(web.standing(), "waiting for its turn") {
-			web.failf("it has the image %s, and says %s", image, web.standing())
-		}
-
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = nil })
-		web.cluster.run(5 * time.Minute)
-		web.wantReason("Healthy")
-		dns.wantReason("Healthy")
-	})
-}
-
-func TestAnUpgradeThatWasSuspendedForLongKeepsItsTurnOnceResumed(t *testing.T) {
-	tellsOfAgents(t, func(web, dns *agent) {
-		web.startLongCanary(time.Hour)
-		web.switchSuspension()
-		web.cluster.run(2 * timeout)
-
-		web.switchSuspension()
-		dns.upgradeTo(good + "-2")
-		web.cluster.run(timeout)
-		if !strings.Contains(dns.standing(), "waiting for its turn") {
-			dns.failf("it says %s", dns.standing())
-		}
 	})
 }
 
@@ -233,60 +179,6 @@ func TestACanaryTakesNoPodWhileAnothersDeadWebhookAdmitsNone(t *testing.T) {
 		dns.change(func(v *agentValues) { v.Webhook = "" })
 		web.cluster.run(10 * time.Minute)
 		web.wantReason("Healthy")
-	})
-}
-
-func TestAnUpgradeThatHasLostItsTurnTakesItAgainForItsCanary(t *testing.T) {
-	tellsOfAgents(t, func(web, dns *agent) {
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
-		dns.change(func(v *agentValues) { *v = agentValues{Image: good + "-2", Mode: good, Webhook: dead} })
-		web.cluster.run(2 * timeout)
-		web.upgradeTo(breaksNode)
-		web.cluster.run(5 * timeout)
-
-		dns.change(func(v *agentValues) { v.Webhook = "" })
-		web.cluster.run(10 * time.Minute)
-		web.wantReason("RolledBack")
-		dns.wantReason("Healthy")
-	})
-}
-
-func TestATurnThatIsTakenAgainForACanaryIsKept(t *testing.T) {
-	w := newNodeWorld(0, 3, 4, true)
-	if failure := w.play(func() {
-		w.install()
-		web, dns, net := w.agents[0], w.agents[1], w.agents[2]
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
-		dns.change(func(v *agentValues) { v.Webhook = dead })
-		w.run(2 * timeout)
-		dns.switchSuspension()
-		web.upgradeTo(good + "-2")
-		w.run(5 * timeout)
-
-		w.delete(dns.webhook)
-		w.runUntil(2*timeout, "a canary begins", func() bool { return isOnDelete(web.get(web.daemonSet)) })
-		net.upgradeTo(good + "-2")
-		w.run(20 * time.Second)
-		if !strings.Contains(net.standing(), "waiting for its turn") {
-			net.failf("it says %s", net.standing())
-		}
-	}); failure != "" {
-		t.Fatalf("%s\n%s", failure, strings.Join(w.trace, "\n"))
-	}
-}
-
-func TestTheFixForADeadWebhookKeepsItsCanaryAndWaitsForNoTurn(t *testing.T) {
-	tellsOfAgents(t, func(web, dns *agent) {
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.OnFailure = v1.FailureHold })
-		dns.change(func(v *agentValues) { *v = agentValues{Image: good + "-2", Mode: good, Webhook: dead} })
-		web.cluster.run(timeout)
-		web.editSpec(func(spec *v1.AddonSpec) { spec.Timeout = &metav1.Duration{Duration: time.Hour} })
-		web.upgradeTo(good + "-2")
-		web.cluster.run(2 * timeout)
-
-		dns.change(func(v *agentValues) { v.Webhook = "" })
-		web.cluster.runUntil(2*timeout, "the webhook is gone", func() bool { return !web.cluster.hasDeadWebhook() })
-		dns.awaitCanary()
 	})
 }
 

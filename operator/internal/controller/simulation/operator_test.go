@@ -87,10 +87,7 @@ func (w *world) step() bool {
 	case len(due) > 0:
 		w.reconcile(pick(w, due...))
 	case len(w.jobs) > 0:
-		next := w.jobs[0]
-		w.jobs = w.jobs[1:]
-		w.working = next.addon
-		next.run()
+		w.runJob()
 	default:
 		w.working = nil
 		return w.controller.StepDiscovery(context.Background())
@@ -101,6 +98,13 @@ func (w *world) step() bool {
 		w.startOperator()
 	}
 	return true
+}
+
+func (w *world) runJob() {
+	next := w.jobs[0]
+	w.jobs = w.jobs[1:]
+	w.working = next.addon
+	next.run()
 }
 
 func (w *world) due() (due []*addon) {

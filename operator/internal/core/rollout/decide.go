@@ -142,10 +142,11 @@ func specIsUnknown(f Facts, next Obstacle) bool {
 func conclude(f Facts, o outlook, wake time.Time) Decision {
 	d := Decision{Timers: timersAfter(f, o)}
 	d.Wake = Earliest(wake, d.Timers.nextTry(o))
-	d.HasTurn = hasTurn(f, o)
+	turnEnds := turnLastsUntil(f, o, d.Timers)
+	d.HasTurn = f.Now.Before(turnEnds)
 	d.Timers.lostTurn = !d.HasTurn
 	if d.HasTurn {
-		d.Wake = Earliest(d.Wake, d.Timers.turn.at.Add(Timeout(f.Addon)))
+		d.Wake = Earliest(d.Wake, turnEnds)
 	}
 	if o.unknown {
 		return d

@@ -21,6 +21,8 @@ type Timers struct {
 	phase                                                                                                phaseTimer
 	// lostTurn is set if the last reconcile left the revision without the turn.
 	lostTurn bool
+	// storing runs while it is not known whether the next revision, which has the turn, is stored.
+	storing stopwatch
 }
 
 // backoffs space out the tries of each question in an outlook.
@@ -83,6 +85,7 @@ func timersAfter(f Facts, o outlook) Timers {
 	t.adoption = after(t.adoption, o.adoption)
 	t.progress = lastProgress(f, o.current.Obstacle)
 	t.turn = turnProgress(f, o.current.Obstacle)
+	t.storing.runWhile(mayHaveStored(f, o.next.Obstacle), f.Now)
 	return t
 }
 

@@ -19,7 +19,11 @@ import (
 const firstLookLimit = 30 * time.Second
 
 // TakeTurn waits until no other addon has the turn.
-type TakeTurn struct{ returns[Obstacle] }
+type TakeTurn struct {
+	returns[Obstacle]
+	// Again is set for a revision that has started. It keeps a turn that it has, and after a restart it goes before those that have not.
+	Again bool
+}
 
 // startDraft stores the draft as the newest revision. Only its dry run shows whether it is critical, and so has to wait for its turn.
 func startDraft(f Facts, built Built) Step {
@@ -92,12 +96,16 @@ func waiverForNetwork(f Facts) (waiver Waiver, step Step) {
 	return waiver, step
 }
 
-// retakeTurn keeps an upgrade that gave up its turn for a suspension from going on beside another's.
+// retakeTurn keeps an upgrade that was interrupted from going on beside another's. Nothing judges its canary while it waits.
 func retakeTurn(f Facts) Step {
 	if !needsTurnAgain(f) {
 		return Step{}
 	}
-	return awaitTurn(f)
+	step := awaitTurn(f)
+	if step.Obstacle.None() {
+		return step
+	}
+	return step.and(withdrawCanaries(f))
 }
 
 // turnForCanary keeps an upgrade whose turn has lapsed from putting its canary beside another's, and so failing that one too.
@@ -110,7 +118,7 @@ func turnForCanary(f Facts) Step {
 
 // awaitTurn stops the clocks of a revision that has started.
 func awaitTurn(f Facts) Step {
-	step := run(f, TakeTurn{})
+	step := run(f, TakeTurn{Again: true})
 	if !step.Obstacle.None() {
 		step.Obstacle.Wait.Paused = true
 	}
@@ -120,7 +128,7 @@ func awaitTurn(f Facts) Step {
 // needsTurnAgain is false of a revision that is written whole, since holding that back would spare the cluster nothing.
 func needsTurnAgain(f Facts) bool {
 	switch {
-	case !f.State.Pending.Resume, !takesTurns(f), progress.Canary.Before(f.State.Phase):
+	case !takesTurns(f), !wasInterrupted(f), progress.Canary.Before(f.State.Phase):
 		return false
 	case f.State.Failure != nil, wouldUndoFixByHand(f):
 		return false
@@ -129,23 +137,47 @@ func needsTurnAgain(f Facts) bool {
 	return !mayBeFix
 }
 
-func awaitsTurnAgain(f Facts) bool { return !retakeTurn(f).Obstacle.None() }
+// wasInterrupted reports whether the addon has just been resumed, or has been deleted and made again since its revision began.
+func wasInterrupted(f Facts) bool { return f.State.Pending.Resume || f.Head.UID != string(f.Addon.UID) }
+
+func awaitsTurnAgain(f Facts) bool { return needsTurnAgain(f) && !awaitTurn(f).Obstacle.None() }
 
 func takesTurns(f Facts) bool {
 	return f.Head != nil && f.Head.Critical != nil && !check.Skips(&f.Addon.Spec, v1.ClusterChecks)
 }
 
-// hasTurn reports whether other critical upgrades are to wait. A rollback keeps the turn, since the harm lasts until it is done.
-func hasTurn(f Facts, o outlook) bool {
+// turnLastsUntil returns until when other critical upgrades are to wait, if this addon makes no more progress. t has the timers after
+// this decision.
+func turnLastsUntil(f Facts, o outlook, t Timers) time.Time {
+	switch {
+	case t.storing.running():
+		return t.storing.reaches(Timeout(f.Addon), f.Now)
+	case keepsTurn(f, o):
+		return t.turn.at.Add(Timeout(f.Addon))
+	}
+	return time.Time{}
+}
+
+// mayHaveStored reports whether a request to store a critical revision has had no answer. It may have taken effect, and then the revision
+// starts as soon as the watch shows it.
+func mayHaveStored(f Facts, next Obstacle) bool {
+	if next.Problem == nil || next.Problem.Grade != problem.Transient {
+		return false
+	}
+	taken, asked := ResultOf(f.Results, TakeTurn{})
+	tookTurn := asked && taken.None()
+	return tookTurn || f.Timers.storing.running()
+}
+
+// keepsTurn is true of a rollback too, since the harm lasts until it is done.
+func keepsTurn(f Facts, o outlook) bool {
 	switch {
 	case !takesTurns(f):
 		return false
 	case f.State.Phase == progress.Complete, f.State.Failure != nil, f.State.Suspended, f.deleting():
 		return false
-	case o.current.Obstacle.Wait.Paused, phaseIsStalled(f, o) != nil:
-		return false
 	}
-	return f.Now.Before(turnProgress(f, o.current.Obstacle).at.Add(Timeout(f.Addon)))
+	return !o.current.Obstacle.Wait.Paused && phaseIsStalled(f, o) == nil
 }
 
 // turnProgress is like lastProgress, but excuses no wait other than a soak: an addon that is stuck through no fault of its own is not failed,

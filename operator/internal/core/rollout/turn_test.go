@@ -7,6 +7,7 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/cluster"
 	"ballast.sh/ballast/operator/internal/core/health"
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/store/progress"
 )
 
@@ -56,6 +57,26 @@ func TestTheTurnIsGivenUpByAnUpgradeThatGetsNowhere(t *testing.T) {
 	} {
 		test.scene.reconcile()
 		if got := Decide(test.scene.Facts).HasTurn; got != test.want {
+			t.Errorf("%s: it has the turn: %v", name, got)
+		}
+	}
+}
+
+func TestARevisionThatMayBeStoredKeepsTheTurnUntilTheTimeout(t *testing.T) {
+	for name, test := range map[string]struct {
+		grade problem.Grade
+		lasts time.Duration
+		want  bool
+	}{
+		"there is no answer":       {problem.Transient, time.Second, true},
+		"there is none for long":   {problem.Transient, defaultTimeout, false},
+		"the server turns it down": {problem.Doubtful, time.Second, false},
+	} {
+		unstored := Obstacle{Problem: problem.New(test.grade, problem.Retrying, "cannot store it")}
+		s := at(progress.Complete, newSpec, healthy, answer(Build{}, Built{Critical: true}), answer(Start{}, unstored),
+			answer(ListNodes{}, NodeList{Nodes: []*cluster.Node{{Name: "a", Ready: true}}}), after(20*time.Second), after(test.lasts))
+		s.reconcile()
+		if got := Decide(s.Facts).HasTurn; got != test.want {
 			t.Errorf("%s: it has the turn: %v", name, got)
 		}
 	}

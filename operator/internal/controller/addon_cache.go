@@ -27,10 +27,12 @@ type addonCache struct {
 	wake   func(name string)
 	// dependents holds, for each name, the Addons that depend on it. The table's lock guards it.
 	dependents map[string]map[string]bool
-	// held has the Addons that are kept from writing an object, which any other's change may free. The same lock guards it.
-	held map[string]bool
 	// unfinalized has the names of the Addons that were deleted with deletionPolicy Delete, before they had the finalizer.
 	unfinalized sync.Map
+
+	mu sync.Mutex
+	// held has the Addons that are kept from writing an object, which any other's change may free.
+	held map[string]bool
 }
 
 var addonCRD = kube.CRD("addons." + v1.GroupVersion.Group)
@@ -59,13 +61,9 @@ func (c *addonCache) changed(old, next *v1.Addon) {
 	} else if rollout.LacksFinalizer(old) {
 		c.unfinalized.Store(old.Name, true)
 	}
-	delete(c.held, cmp.Or(next, old).Name)
-	for name := range c.held {
-		c.wake(name)
-	}
-	if next != nil && isHeld(next.Status) {
-		c.held[next.Name] = true
-	}
+	name := cmp.Or(next, old).Name
+	c.setHeld(name, next != nil && isHeld(next.Status))
+	c.wakeHeld(name)
 	for _, addon := range []*v1.Addon{old, next} {
 		if addon == nil {
 			continue
@@ -78,6 +76,27 @@ func (c *addonCache) changed(old, next *v1.Addon) {
 		}
 		if old == nil || next == nil || !onlyReported(old, next) {
 			c.wake(addon.Name)
+		}
+	}
+}
+
+func (c *addonCache) setHeld(name string, held bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if held {
+		c.held[name] = true
+	} else {
+		delete(c.held, name)
+	}
+}
+
+// wakeHeld wakes the Addons that may be waiting for an object of this one's.
+func (c *addonCache) wakeHeld(by string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name := range c.held {
+		if name != by {
+			c.wake(name)
 		}
 	}
 }

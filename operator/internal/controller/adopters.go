@@ -80,13 +80,8 @@ func (b *draftBoard) publish(addon *v1.Addon, next published) {
 	last := b.swap(addon, next)
 	isFirst := last.uid == ""
 	draftHasGone := last.draft != nil && next.draft == nil
-	if !isFirst && !draftHasGone {
-		return
-	}
-	for _, other := range b.addons.table.Values() {
-		if other.Name != addon.Name && isHeld(other.Status) {
-			b.addons.wake(other.Name)
-		}
+	if isFirst || draftHasGone {
+		b.addons.wakeHeld(addon.Name)
 	}
 }
 

@@ -276,7 +276,10 @@ func (d drafter) rollBack(ctx context.Context, c rollout.RollBack) (*rollout.Rev
 		return nil, err
 	}
 	next := drafted.Next(request, d.now)
-	_, _ = d.session.WithdrawCanaries(ctx, d.head) // Applying the rollback ends them too, but its hooks come first.
+	// Applying the rollback ends the canaries too, but its hooks come first, and a suspension may.
+	if _, err := d.session.WithdrawCanaries(ctx, d.head); err != nil {
+		next.EarlierCanaries = d.head.AllCanaries()
+	}
 	// The hook that is running may be older than the last revision. A failed read must not block the rollback either.
 	if live, _ := (hookRunner{d.scope}).running(ctx); live != nil && !slices.Contains(next.EarlierHooks, live.ID) {
 		next.EarlierHooks = append(next.EarlierHooks, live.ID)

@@ -10,7 +10,7 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/controller/apply"
-	"ballast.sh/ballast/operator/internal/core/canary"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/store"
 	"ballast.sh/ballast/store/progress"
@@ -76,12 +76,15 @@ func (c *Controller) undoTemporary(ctx context.Context, name string, state progr
 		return nil
 	}
 	view := c.cache.View(&v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: name}})
-	for _, planned := range head.Canaries {
-		live, err := view.Find(ctx, planned.DaemonSet, false)
-		if live != nil && live.Addon == name && canary.TemplateOf(live.Tree()) != "" {
-			_, err = apply.WithdrawCanary(ctx, c.Client, planned, live, state.Canaries)
+	all, err := apply.FindHeld(head, func(id object.ID) (*object.Live, error) { return view.Find(ctx, id, false) })
+	if err != nil {
+		return err
+	}
+	for _, held := range all {
+		if held.Live.Addon != name {
+			continue // Another Addon has adopted it since.
 		}
-		if err != nil {
+		if _, err := held.Withdraw(ctx, c.Client, state.Canaries); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/ctl/internal/preview"
 	controllerapply "ballast.sh/ballast/operator/internal/controller/apply"
-	"ballast.sh/ballast/operator/internal/core/canary"
 	"ballast.sh/ballast/operator/internal/core/names"
+	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/store/progress"
 )
 
@@ -42,18 +42,15 @@ func withdrawCanariesOf(ctx context.Context, stored preview.Stored, addon *v1.Ad
 	if head == nil {
 		return err
 	}
-	for _, planned := range head.Canaries {
-		live, err := stored.Read(ctx, planned.DaemonSet)
-		if err != nil {
+	all, err := controllerapply.FindHeld(head, func(id object.ID) (*object.Live, error) { return stored.Read(ctx, id) })
+	if err != nil {
+		return err
+	}
+	for _, held := range all {
+		if _, err := held.Withdraw(ctx, stored.Client, addon.Status.Canaries); err != nil {
 			return err
 		}
-		if live == nil || canary.TemplateOf(live.Tree()) == "" {
-			continue
-		}
-		if _, err := controllerapply.WithdrawCanary(ctx, stored.Client, planned, live, addon.Status.Canaries); err != nil {
-			return err
-		}
-		warn.Warnf("Addon %s was in the middle of an upgrade; the canary node of %s gets its old pod back", addon.Name, planned.DaemonSet)
+		warn.Warnf("Addon %s was in the middle of an upgrade; the canary node of %s gets its old pod back", addon.Name, held.DaemonSet)
 	}
 	for _, id := range head.CanaryCopies() {
 		live, err := stored.Read(ctx, id)

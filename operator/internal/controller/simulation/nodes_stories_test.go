@@ -182,6 +182,22 @@ func TestACanaryTakesNoPodWhileAnothersDeadWebhookAdmitsNone(t *testing.T) {
 	})
 }
 
+func TestASuspensionWithdrawsACanaryThatARollbackCouldNot(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		web.startLongCanary(time.Hour)
+		web.cluster.run(10 * time.Second)
+		web.unanswered = func(r request) bool { return r.id == web.daemonSet && r.writes() }
+		web.askForRollback(1)
+		web.cluster.runUntil(timeout, "the rollback is stored", func() bool { return web.newest().isRollback() })
+		web.switchSuspension()
+		web.cluster.run(tick)
+
+		web.unanswered = nil
+		web.cluster.run(time.Minute)
+		web.checkAtRest()
+	})
+}
+
 func TestHarmToTheCanaryNodesPodsIsSeenAfterALostLog(t *testing.T) {
 	tellsOfAgents(t, func(web, _ *agent) {
 		web.upgradeTo(breaksPods)

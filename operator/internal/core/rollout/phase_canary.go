@@ -124,7 +124,7 @@ func runCanaries(f Facts) Step {
 
 // withdrawCanaries also runs while the addon is suspended, invalid or deleted. OnDelete is Ballast's own doing, and would block a fix by hand.
 func withdrawCanaries(f Facts) Step {
-	if f.Head == nil || f.State.Phase != progress.Canary {
+	if !mayHoldDaemonSet(f) {
 		return Step{}
 	}
 	step := run(f, WithdrawCanaries{})
@@ -132,6 +132,16 @@ func withdrawCanaries(f Facts) Step {
 		step.Wake = f.Now.Add(LongRetry)
 	}
 	return step
+}
+
+func mayHoldDaemonSet(f Facts) bool {
+	switch {
+	case f.Head == nil:
+		return false
+	case len(f.Head.EarlierCanaries) > 0:
+		return f.State.Phase.Before(progress.Canary)
+	}
+	return f.State.Phase == progress.Canary
 }
 
 func runCanary(f Facts, c activeCanary) Step {
@@ -328,6 +338,9 @@ func needsCopies(f Facts) bool {
 	}
 	return f.State.Phase.Before(progress.Checking)
 }
+
+// AllCanaries lists those for which a DaemonSet may be held while this is the newest revision.
+func (r *Revision) AllCanaries() []canary.Plan { return slices.Concat(r.EarlierCanaries, r.Canaries) }
 
 // CanaryCopies lists the temporary objects of the revision's canaries.
 func (r *Revision) CanaryCopies() (ids []object.ID) {

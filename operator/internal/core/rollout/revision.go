@@ -115,6 +115,8 @@ type Revision struct {
 	// Critical is set if the revision can harm more than its own pods. Canaries are run in order.
 	Critical *Critical     `json:"critical,omitempty"`
 	Canaries []canary.Plan `json:"canaries,omitempty"`
+	// EarlierCanaries are those that could not be withdrawn before this rollback was stored. Applying it ends them too.
+	EarlierCanaries []canary.Plan `json:"earlierCanaries,omitempty"`
 	// ChecksDigest is the spec's, from when the revision was made. ByCheck is set on a rollback that a check has caused.
 	ChecksDigest string `json:"checksDigest,omitempty"`
 	ByCheck      bool   `json:"byCheck,omitempty"`

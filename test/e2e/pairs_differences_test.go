@@ -47,6 +47,8 @@ type objectStep struct {
 	before, got, want objectTree
 	// marks says where Ballast's object has additions of the neighbours, which the three leave out.
 	marks []string
+	// restored is set if a backup tool has come to own every field, the defaults too.
+	restored bool
 }
 
 // knownDifferences turn Helm's object into the one that Ballast must have. They apply in this order.
@@ -141,6 +143,25 @@ var knownDifferences = []struct {
 		},
 		want: withEmptyLists,
 	},
+	{
+		row:     "An empty map that the chart drops",
+		applies: func(s objectStep) bool { return s.restored && s.want != nil && dropsEmptySpec(s) },
+		want: func(s objectStep) objectTree {
+			want := runtime.DeepCopyJSON(s.want)
+			if want["spec"] == nil {
+				want["spec"] = objectTree{"size": int64(3)} // the schema's default
+			}
+			return want
+		},
+	},
+}
+
+func dropsEmptySpec(s objectStep) bool {
+	if s.id.pairKind != widgetKind || s.from.place != inTemplates || !s.to.managed() {
+		return false
+	}
+	was := mapAt(declared(s.from), "spec")
+	return was != nil && len(was) == 0 && declared(s.to)["spec"] == nil
 }
 
 // withEmptyLists keeps those of a Widget's two keyed lists that were empty, and that the chart has dropped.

@@ -153,7 +153,7 @@ func (p *pairTrial) compare(step pairStep, since audit.Mark) error {
 		}
 		s := objectStep{
 			id: id, operation: step.operation, from: step.from.rendered(id), to: step.to.rendered(id),
-			before: p.objects[id], got: got, want: want, marks: kept,
+			before: p.objects[id], got: got, want: want, marks: kept, restored: p.ballast.pair.neighbours.backup,
 		}
 		if !slices.Contains(written, id) {
 			s.want = s.before // A known difference lasts for as long as Helm leaves the object alone.

@@ -221,7 +221,8 @@ func (w *nodeWorld) runAgentPod(id object.ID) {
 	pod := w.get(id)
 	if isDeleting(pod) {
 		w.stirred = true
-		if w.clock.Since(must(time.Parse(time.RFC3339, field.At[string](pod, "metadata", "deletionTimestamp")))) >= stopTime {
+		deleted := must(time.Parse(time.RFC3339, field.At[string](pod, "metadata", "deletionTimestamp")))
+		if w.clock.Since(deleted) >= stopTime && id != w.hung {
 			w.removePod(id)
 		}
 		return

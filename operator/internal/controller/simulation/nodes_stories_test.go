@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/object"
 )
 
 // tellsOfAgents plays a story on two agents that run well on four nodes. The promises are checked throughout, as they are in a seed.
@@ -179,6 +180,33 @@ func TestACanaryTakesNoPodWhileAnothersDeadWebhookAdmitsNone(t *testing.T) {
 		dns.change(func(v *agentValues) { v.Webhook = "" })
 		web.cluster.run(10 * time.Minute)
 		web.wantReason("Healthy")
+	})
+}
+
+func TestNodesThatJoinGetTheOldPodWhileTheCanaryNodesDoesNotStop(t *testing.T) {
+	tellsOfAgents(t, func(web, _ *agent) {
+		w := web.cluster
+		stuck, _ := web.podOn(w.nodes[0])
+		w.hung = stuck
+		web.upgradeTo(breaksPods)
+		w.runUntil(timeout, "the old pod is deleted", func() bool { return isDeleting(w.get(stuck)) })
+		w.addNode()
+		w.addNode()
+		w.run(20 * time.Second)
+		w.addNode()
+		w.run(2 * tick)
+		for _, n := range w.nodes[1:] {
+			if _, pod := web.podOn(n); imageOfPod(pod) != good {
+				web.failf("%s has the image %s", n.name, imageOfPod(pod))
+			}
+		}
+
+		w.hung = object.ID{}
+		if web.awaitCanary() != w.nodes[0] {
+			web.failf("it says %s", web.standing())
+		}
+		w.run(3 * time.Minute)
+		web.wantReason("RolledBack")
 	})
 }
 

@@ -38,6 +38,8 @@ type nodeWorld struct {
 	heartbeat time.Time
 	// crashedUntil says for how long a pod is down for a reason of its own.
 	crashedUntil map[object.ID]time.Time
+	// hung is a pod that does not stop when it is deleted.
+	hung object.ID
 	// modes has what each agent's pod last read from its settings, by its UID.
 	modes map[string]string
 }

@@ -24,6 +24,8 @@ type Pod struct {
 	Ready, Deleting, HostNetwork bool
 	Restarts                     int32
 	Started                      time.Time
+	// GracePeriod is how long a pod that is being deleted may take to stop.
+	GracePeriod time.Duration
 	// ContainersReady is the kubelet's own last word. The node controller takes only Ready away, from the pods of a node that is lost.
 	ContainersReady bool
 	// NeverReady is set if it has not been ready since it started.
@@ -41,6 +43,9 @@ func PodOf(pod *corev1.Pod) *Pod {
 	p.Node = pod.Spec.NodeName
 	p.TemplateHash = pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 	p.TemplateGeneration, _ = strconv.ParseInt(pod.Labels[TemplateGenerationLabel], 10, 64) // Other pods have none.
+	if seconds := pod.DeletionGracePeriodSeconds; seconds != nil {
+		p.GracePeriod = time.Duration(*seconds) * time.Second
+	}
 	if pod.Status.StartTime != nil {
 		p.Started = pod.Status.StartTime.UTC()
 	}

@@ -123,6 +123,8 @@ type canaryTimer struct {
 	index     int
 	node, pod string
 	began     time.Time
+	// stopping runs while a pod on that node is being deleted.
+	stopping stopwatch
 	// hadReadyPod stays set if the pod is replaced.
 	hadReadyPod bool
 	// restarts is the pod's count when it was first ready.
@@ -151,6 +153,9 @@ func timeCanary(f Facts) phaseTimer {
 	pod := cmp.Or(c.findPod(listed.Pods), &health.Pod{})
 	if listed.None() && pod.UID != t.pod {
 		t = canaryTimer{done: t.done, moved: t.moved, index: t.index, node: t.node, began: t.began, hadReadyPod: t.hadReadyPod, pod: pod.UID}
+	}
+	if listed.None() {
+		t.stopping.runWhile(c.stoppingPod(listed.Pods) != nil, f.Now)
 	}
 	if pod.Ready && !t.hasBeenReady {
 		t.hasBeenReady = true

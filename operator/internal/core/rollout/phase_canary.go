@@ -183,61 +183,6 @@ func (c activeCanary) findPod(pods []*health.Pod) *health.Pod {
 	return nil
 }
 
-// hold is done once the DaemonSet's controller has seen a template.
-func hold(f Facts, c activeCanary, template canary.Template) (canary.Observed, Step) {
-	command := HoldDaemonSet{Index: c.index, Template: template}
-	held, done := ResultOf(f.Results, command)
-	switch {
-	case !done:
-		return held.Observed, do(command)
-	case !held.None():
-		return held.Observed, failIfRefused(f, Step{Obstacle: held.Obstacle})
-	case held.Template != template:
-		return held.Observed, waitForCanary(c, "its controller has yet to see the change")
-	}
-	return held.Observed, Step{}
-}
-
-// replacePod has the old pod on the canary node give way to a new one.
-func replacePod(f Facts, c activeCanary, pods []*health.Pod) Step {
-	// Otherwise a second node could get the new pod after a lost log.
-	if !f.statusIsCurrent() || !slices.Contains(f.Reported.Canaries, c.CanaryStatus) {
-		return waitFor(ForStatus)
-	}
-	observed, step := hold(f, c, canary.NewTemplate)
-	if !step.Done() {
-		return step
-	}
-	for _, pod := range pods {
-		switch {
-		case pod.Node != c.Node, pod.Deleting:
-		case pod.TemplateGeneration == observed.TemplateGeneration:
-			c.Pod = pod.Name
-			c.TemplateHash = pod.TemplateHash
-			return emit(canaryChanged(c, "Node %s has the new pod, %s.", c.Node, pod.Name))
-		default:
-			step = step.and(run(f, DeletePod{Index: c.index, Name: pod.Name, UID: pod.UID, Why: "Its node is the canary."}))
-		}
-	}
-	return step.and(waitForCanary(c, "the old pod has yet to be replaced"))
-}
-
-// spareOtherNodes puts the old template back, and gives the old pod back to any node that got the new one meanwhile.
-func spareOtherNodes(f Facts, c activeCanary, pods []*health.Pod) Step {
-	if !slices.Contains(f.Reported.Canaries, c.CanaryStatus) {
-		return waitFor(ForStatus)
-	}
-	if _, step := hold(f, c, canary.OldTemplate); !step.Done() {
-		return step
-	}
-	return forEach(pods, func(pod *health.Pod) Step {
-		if pod.Node == c.Node || !f.Head.Canaries[c.index].IsStray(pod, c.TemplateHash) {
-			return Step{}
-		}
-		return run(f, DeletePod{Index: c.index, Name: pod.Name, UID: pod.UID, Why: "It has the new template, and its node is not the canary."})
-	})
-}
-
 // watchCanary passes a pod that has been ready for long enough, on a node that is alive and unharmed.
 func watchCanary(f Facts, c activeCanary, pod *health.Pod) Step {
 	timer, _ := f.Timers.phase.(canaryTimer)

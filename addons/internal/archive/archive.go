@@ -13,6 +13,8 @@ import (
 	"path"
 	"strings"
 
+	"k8s.io/utils/lru"
+
 	"ballast.sh/ballast/addons/internal/limit"
 )
 
@@ -35,28 +37,41 @@ const orManifests = ". For plain YAML, set chart.format to Manifests"
 // Digest gives the digest of an archive's bytes.
 func Digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
+// checked has the Metadata of the archives that were opened last, by digest. A stored chart is opened again for each change of its values.
+var checked = lru.New(256)
+
 // Open checks that data is a chart within the limits. It calls parse on Chart.yaml to get the name and the versions.
 func Open(data []byte, parse func(chartYAML []byte) (Metadata, error)) (Archive, error) {
 	if err := limit.Archive.Check(int64(len(data))); err != nil {
 		return Archive{}, err
 	}
+	digest := Digest(data)
+	cached, _ := checked.Get(digest)
+	meta, known := cached.(Metadata)
+	if !known {
+		var err error
+		if meta, err = check(data, parse); err != nil {
+			return Archive{}, err
+		}
+		checked.Add(digest, meta)
+	}
+	return Archive{
+		Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, KubeVersion: meta.KubeVersion, Digest: digest, Data: data,
+	}, nil
+}
+
+func check(data []byte, parse func(chartYAML []byte) (Metadata, error)) (Metadata, error) {
 	if bytes.HasPrefix(data, []byte("H4sI")) {
-		return Archive{}, errors.New("the chart's archive is still in base64: in a ConfigMap, put it under binaryData")
+		return Metadata{}, errors.New("the chart's archive is still in base64: in a ConfigMap, put it under binaryData")
 	}
 	var s scanner
 	if err := s.scan(bytes.NewReader(data), 0); err != nil {
-		return Archive{}, fmt.Errorf("reading the chart's archive: %w", err)
+		return Metadata{}, fmt.Errorf("reading the chart's archive: %w", err)
 	}
 	if s.chartYAML == nil {
-		return Archive{}, errors.New("the chart's archive has no NAME/Chart.yaml: make it with helm package" + orManifests)
+		return Metadata{}, errors.New("the chart's archive has no NAME/Chart.yaml: make it with helm package" + orManifests)
 	}
-	meta, err := parse(s.chartYAML)
-	if err != nil {
-		return Archive{}, err
-	}
-	return Archive{
-		Name: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion, KubeVersion: meta.KubeVersion, Digest: Digest(data), Data: data,
-	}, nil
+	return parse(s.chartYAML)
 }
 
 // scanner counts packed subcharts against the same size limit as their parent. Helm would give each a limit of its own.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/health"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
@@ -28,6 +30,8 @@ type healthReader struct {
 type healthCache struct {
 	judged     map[object.ID]judgement
 	exceptions map[object.ID]healthException
+	// podless has the manifests that are known to ask for no pods.
+	podless map[object.ID][]byte
 	// workloads are by revision, and last as long as head is the newest. The store keeps only one revision of an addon decoded, and
 	// that is to stay the newest.
 	workloads map[int64]revisionWorkloads
@@ -40,7 +44,7 @@ type revisionWorkloads struct {
 }
 
 func newHealthCache() healthCache {
-	return healthCache{judged: map[object.ID]judgement{}, exceptions: map[object.ID]healthException{}}
+	return healthCache{judged: map[object.ID]judgement{}, exceptions: map[object.ID]healthException{}, podless: map[object.ID][]byte{}}
 }
 
 func (h healthReader) read(ctx context.Context, manifests []object.Manifest) []rollout.ObjectHealth {
@@ -114,7 +118,8 @@ func (h healthReader) healthOf(ctx context.Context, manifest object.Manifest) (o
 		o.ScaledToZero = true
 		var autoscalers []ownership.Autoscaler
 		autoscalers, err = h.session.Autoscalers(ctx, h.head, manifest.ID)
-		if ownership.WantsPods(manifest, live.Scale.Path, h.session.Ignore, autoscalers) {
+		count := live.Scale.Path
+		if h.asksForPods(manifest, count) && !ownership.MayGoToZero(manifest.ID, count, h.session.Ignore, autoscalers) {
 			o.Result = health.Result{Problem: "is scaled to 0", Down: true}
 		}
 	case !o.Healthy():
@@ -124,6 +129,18 @@ func (h healthReader) healthOf(ctx context.Context, manifest object.Manifest) (o
 		}
 	}
 	return o, err
+}
+
+// asksForPods decodes a manifest that asks for none only once, since its object stays at 0 through every reconcile.
+func (h healthReader) asksForPods(manifest object.Manifest, count field.Path) bool {
+	if bytes.Equal(h.known.podless[manifest.ID], manifest.JSON) {
+		return false
+	}
+	asks := ownership.AsksForPods(manifest, count)
+	if !asks {
+		h.known.podless[manifest.ID] = manifest.JSON
+	}
+	return asks
 }
 
 // judgement is what spec.healthCheckExprs say of one version of an object.

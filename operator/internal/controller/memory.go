@@ -24,6 +24,8 @@ type memory struct {
 	askings    askings
 	timers     rollout.Timers
 	reporter   reporter
+	// pendingGeneration is the last generation that was compared with the log while its revision was awaited.
+	pendingGeneration int64
 	// specKey makes the digests of the spec's fields until there is a revision.
 	specKey []byte
 	// retried is the last error that was printed, so that a retry does not print it again.

@@ -21,6 +21,10 @@ func (r *reconciliation) logSpecChanges(decision rollout.Decision) {
 		facts.Outcome = specchange.Revised
 	case !revisionMayBeNear(decision.Readiness):
 		facts.Outcome = specchange.Unrevised
+	case r.memory.pendingGeneration == addon.Generation:
+		return // All that need not wait for the revision is in the log.
+	default:
+		r.memory.pendingGeneration = addon.Generation
 	}
 	r.log.Append(specchange.Events(facts)...)
 }

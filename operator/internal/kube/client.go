@@ -112,6 +112,9 @@ func (c *Client) write(ctx context.Context, verb string, id object.ID, body fiel
 	}
 	data, err := c.do(ctx, verb, id, func(request *rest.Request) {
 		request.SetHeader("Content-Type", contentType).Param("fieldManager", field.Manager).Body(field.JSON(body))
+		if verb == http.MethodPatch {
+			skipFieldWarnings(request)
+		}
 		for i := 0; i < len(params); i += 2 {
 			request.Param(params[i], params[i+1])
 		}
@@ -120,6 +123,12 @@ func (c *Client) write(ctx context.Context, verb string, id object.ID, body fiel
 		return nil, err
 	}
 	return object.Read(id, data)
+}
+
+// skipFieldWarnings spares the server a second parse of the body, in which it would look for repeated keys. Encoded JSON has none.
+// An apply refuses an unknown field all the same.
+func skipFieldWarnings(request *rest.Request) {
+	request.Param("fieldValidation", metav1.FieldValidationIgnore)
 }
 
 // Gone reports whether an error is the server's own word that this very object does not exist.
@@ -246,6 +255,7 @@ func (c *Client) Edit(ctx context.Context, id object.ID, edits []Edit, subresour
 	return c.do(ctx, http.MethodPatch, id, func(request *rest.Request) {
 		request.SubResource(subresources...).SetHeader("Content-Type", string(types.JSONPatchType)).
 			Param("fieldManager", field.Manager).Body(field.JSON(edits))
+		skipFieldWarnings(request)
 	})
 }
 

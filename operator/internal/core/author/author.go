@@ -41,6 +41,11 @@ func bounded(a store.Author) store.Author {
 	return store.Author{Actor: cut(a.Actor, longestName), Reason: cut(a.Reason, LongestReason), Commit: cut(a.Commit, longestName)}
 }
 
+// treeOf leaves out the status, which no user writes.
+func treeOf(addon *v1.Addon) field.Tree {
+	return field.TreeOf(v1.Addon{ObjectMeta: addon.ObjectMeta, Spec: addon.Spec})
+}
+
 func annotation(name string) field.Path { return field.Named("metadata", "annotations", name) }
 
 // owner returns the entry that last wrote a field, or zero.
@@ -61,7 +66,7 @@ func OfRequest(addon *v1.Addon, name string) store.Author {
 			return claim
 		}
 	}
-	return bounded(store.Author{Actor: owner(field.TreeOf(addon), annotation(name)).Manager})
+	return bounded(store.Author{Actor: owner(treeOf(addon), annotation(name)).Manager})
 }
 
 // OfCommand returns the actor and the reason that an addonctl command has left in an object's annotations.
@@ -74,7 +79,7 @@ func OfCommand(annotations map[string]string) store.Author {
 
 // OfSuspension returns who has suspended an Addon, or resumed it. A removal leaves no field manager.
 func OfSuspension(addon *v1.Addon) store.Author {
-	tree := field.TreeOf(addon)
+	tree := treeOf(addon)
 	if addon.Spec.Suspend {
 		return withClaims(tree, owner(tree, field.Named("spec", "suspend")).Manager, claimsOf(tree))
 	}
@@ -88,8 +93,12 @@ func OfSuspension(addon *v1.Addon) store.Author {
 
 // claimsOf returns the reason and the commit that an object's annotations give.
 func claimsOf(tree field.Tree) store.Author {
-	notes := field.Labels(tree, "metadata", "annotations")
-	return bounded(store.Author{Reason: notes[CauseAnnotation], Commit: notes[CommitAnnotation]})
+	return Claims(field.Labels(tree, "metadata", "annotations"))
+}
+
+// Claims returns the reason and the commit among some annotations.
+func Claims(annotations map[string]string) store.Author {
+	return bounded(store.Author{Reason: annotations[CauseAnnotation], Commit: annotations[CommitAnnotation]})
 }
 
 // withClaims returns a manager as the author, with the reason and the commit from the object's annotations. It leaves out an
@@ -113,17 +122,17 @@ type Earlier struct {
 	Created time.Time
 }
 
-// OfSpec returns who changed an Addon's spec, and the claims to compare the next change with.
-func OfSpec(addon *v1.Addon, earlier Earlier) (author, claims store.Author) {
-	tree := field.TreeOf(addon)
+// OfSpec returns who changed an Addon's spec.
+func OfSpec(addon *v1.Addon, earlier Earlier) store.Author {
+	tree := treeOf(addon)
 	spec, _ := field.Decode(earlier.Spec) // With none, every field is new.
 	old, next := field.Tree{"spec": spec}, field.Tree{"spec": tree["spec"]}
 	return ofWriter(tree, earlier, func(o field.Owner) bool { return len(field.Compare(old, next, o.Fields())) > 0 })
 }
 
 // OfFields is OfSpec for when only the paths that have changed are known, such as .spec.drift.
-func OfFields(addon *v1.Addon, paths []string, earlier Earlier) (author, claims store.Author) {
-	tree := field.TreeOf(addon)
+func OfFields(addon *v1.Addon, paths []string, earlier Earlier) store.Author {
+	tree := treeOf(addon)
 	return ofWriter(tree, earlier, func(o field.Owner) bool {
 		return slices.ContainsFunc(paths, func(text string) bool {
 			path, err := field.Parse(text)
@@ -133,13 +142,13 @@ func OfFields(addon *v1.Addon, paths []string, earlier Earlier) (author, claims 
 }
 
 // ofWriter takes the manager that owns a changed field. A removed field has no owner, so then it is the last manager that wrote the spec.
-func ofWriter(tree field.Tree, earlier Earlier, ownsChange func(field.Owner) bool) (author, claims store.Author) {
+func ofWriter(tree field.Tree, earlier Earlier, ownsChange func(field.Owner) bool) store.Author {
 	writer := latest(tree, ownsChange)
 	if writer == "" {
 		since := metav1.NewTime(earlier.Created).UTC().Format(time.RFC3339)
 		writer = latest(tree, func(o field.Owner) bool { return o.Time > since && field.At[any](o.Entry, "fieldsV1", "f:spec") != nil })
 	}
-	return withClaims(tree, writer, earlier.Claims), claimsOf(tree)
+	return withClaims(tree, writer, earlier.Claims)
 }
 
 // OfSource returns who last wrote a Secret or a ConfigMap of an Addon. The reason and the commit are the source's own, unless the same
@@ -151,7 +160,7 @@ func OfSource(tree field.Tree, addon *v1.Addon, earlier store.Author) store.Auth
 		})
 	})
 	by := withClaims(tree, writer, claimsOf(tree))
-	addonTree := field.TreeOf(addon)
+	addonTree := treeOf(addon)
 	claims := claimsOf(addonTree)
 	// A rollout sets or clears the reason each time, so its reason counts even if it is the same as before.
 	isNewReason := claims.Reason != earlier.Reason || writer == names.RolloutManager

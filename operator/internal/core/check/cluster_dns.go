@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 
@@ -37,7 +38,7 @@ func (s *Set) addClusterDNS(objects []object.Manifest) {
 		return
 	}
 	for _, manifest := range objects {
-		if !manifest.Is("Service") {
+		if !manifest.Is("Service") || !bytes.Contains(manifest.JSON, []byte(corev1.ProtocolUDP)) {
 			continue
 		}
 		service := DecodeService(manifest.JSON)

@@ -7,16 +7,16 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 )
 
-// WantsPods reports whether a count of 0 at a path is a fault: the manifest asks for more, no rule ignores the count,
-// and none of the object's autoscalers is meant to go to 0. A workload with no count asks for 1.
-func WantsPods(manifest object.Manifest, count field.Path, rules []Rule, autoscalers []Autoscaler) bool {
-	asked, set := field.Get(manifest.Tree(), count)
-	ignored := field.WithinAny(count, IgnoredPaths(rules, manifest.ObjectRef))
-	switch {
-	case ignored, slices.ContainsFunc(autoscalers, func(a Autoscaler) bool { return a.ToZero }):
-		return false
-	case set:
+// AsksForPods reports whether a manifest has more than 0 at the path of its count. A workload with no count asks for 1.
+func AsksForPods(manifest object.Manifest, count field.Path) bool {
+	if asked, set := field.Get(manifest.Tree(), count); set {
 		return asked != int64(0)
 	}
 	return manifest.IsWorkload()
+}
+
+// MayGoToZero reports whether a rule ignores an object's count, or one of its autoscalers is meant to go to 0.
+func MayGoToZero(id object.ID, count field.Path, rules []Rule, autoscalers []Autoscaler) bool {
+	ignored := field.WithinAny(count, IgnoredPaths(rules, id.ObjectRef))
+	return ignored || slices.ContainsFunc(autoscalers, func(a Autoscaler) bool { return a.ToZero })
 }

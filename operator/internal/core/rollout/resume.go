@@ -30,7 +30,8 @@ type Cluster struct {
 // Resume returns the entries that bring the log into line.
 func Resume(log store.State, c Cluster, now time.Time) (entries []store.Event) {
 	logged := cmp.Or(log.Status, &v1.AddonStatus{})
-	seen := sameState(c.Status, logged) || sameState(c.Status, log.Progress.Status())
+	isLogged := equality.Semantic.DeepEqual(logged, c.Status)
+	seen := isLogged || sameState(c.Status, logged) || sameState(c.Status, log.Progress.Status())
 	agree := seen && log.Progress.Revision <= max(c.Newest, c.Status.Revision)
 	switch isNew := log.UID == ""; {
 	case isNew && c.Inherited:
@@ -45,7 +46,7 @@ func Resume(log store.State, c Cluster, now time.Time) (entries []store.Event) {
 			Cause: "Another operator has run meanwhile, or the cluster or the log is from a backup.",
 		})
 	case !agree:
-	case c.Status.Conditions == nil, equality.Semantic.DeepEqual(logged, c.Status):
+	case c.Status.Conditions == nil, isLogged:
 		return nil
 	default:
 		// The write's answer was lost, or the operator stopped before it was logged.

@@ -67,27 +67,27 @@ func Events(f Facts) []store.Event {
 		return nil
 	}
 
-	by, claims := author.OfFields(f.Addon, pathsOf(changes), author.Earlier{Claims: logged.Claims, Created: logged.Time})
-	update.Claims = claims
-	event := store.Event{Type: store.SpecChanged, Changes: changes, Author: by, Memo: store.Memo{Spec: &update}}
+	update.Claims = author.Claims(f.Addon.Annotations)
+	event := store.Event{Type: store.SpecChanged, Changes: changes, Memo: store.Memo{Spec: &update}}
 	switch {
 	case len(changes) > 0:
 		event.Message = "The spec changed: " + strings.ReplaceAll(strings.Join(pathsOf(changes), ", "), ".spec.", "") + "."
 	case found, logged.Generation == 0, logged.Generation == f.Addon.Generation, f.Outcome == Revised:
-		event = bookkeeping(update)
+		return bookkeeping(update)
 	case !sameKey:
 		event.Message = "The spec changed, in a masked field that cannot be compared with its earlier value."
 	case f.Addon.Generation > logged.Generation+1:
 		event.Message = "The spec changed, and was changed back."
 	default:
-		event = bookkeeping(update) // It is spelled differently, and means the same.
+		return bookkeeping(update) // It is spelled differently, and means the same.
 	}
+	event.Author = author.OfFields(f.Addon, pathsOf(changes), author.Earlier{Claims: logged.Claims, Created: logged.Time})
 	return []store.Event{event}
 }
 
-func bookkeeping(update store.LoggedSpec) store.Event {
+func bookkeeping(update store.LoggedSpec) []store.Event {
 	message := fmt.Sprintf("Noted generation %d of the spec.", update.Generation)
-	return store.Event{Type: store.Verified, Message: message, Memo: store.Memo{Spec: &update}}
+	return []store.Event{{Type: store.Verified, Message: message, Memo: store.Memo{Spec: &update}}}
 }
 
 // differences returns the fields whose values are new, with null for those that are gone.

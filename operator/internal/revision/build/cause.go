@@ -94,11 +94,10 @@ func changedKeys(path []string, old, next field.Tree, secretKeys []string) (keys
 // authorOf says who has caused a draft, and returns the claims that the next one is compared with.
 func (d *Draft) authorOf(r Request) (by, claims store.Author) {
 	addon, head := r.View.Addon, r.Head
-	if head == nil {
-		return author.OfSpec(addon, author.Earlier{})
-	}
-	by, claims = author.OfSpec(addon, author.Earlier{Spec: head.Spec, Claims: head.Claims, Created: head.Created})
+	claims = author.Claims(addon.Annotations)
 	switch {
+	case head == nil:
+		return author.OfSpec(addon, author.Earlier{}), claims
 	case d.Operation == rollout.Rollback || r.Spec == nil:
 		return d.Author, head.Claims
 	case r.State.Pending.Retry != "":
@@ -106,7 +105,7 @@ func (d *Draft) authorOf(r Request) (by, claims store.Author) {
 	case r.Spec.changedSource(head) != nil:
 		return author.OfSource(r.Spec.changedSource(head), addon, head.Claims), claims
 	case addon.Generation != head.Generation:
-		return by, claims
+		return author.OfSpec(addon, author.Earlier{Spec: head.Spec, Claims: head.Claims, Created: head.Created}), claims
 	}
 	return store.Author{}, claims
 }

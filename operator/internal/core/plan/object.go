@@ -16,7 +16,7 @@ import (
 type planner struct {
 	desired  *Desired
 	cluster  *Cluster
-	state    store.State
+	state    *store.State
 	now      time.Time
 	manifest object.Manifest
 	key      store.Object
@@ -215,7 +215,7 @@ func (p *planner) note(event store.Event) {
 	event.Object = p.key
 	event.Time = p.now
 	p.notes = append(p.notes, event)
-	p.state = p.state.Fold(event)
+	p.state = new(p.state.Fold(event))
 }
 
 // waitsUntil reports whether a time is still to come, and if so asks to be woken then.

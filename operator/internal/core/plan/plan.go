@@ -188,7 +188,7 @@ func For(desired Desired, cluster Cluster, state store.State, now time.Time) []S
 	steps := make([]Step, len(desired.Objects))
 	for i, manifest := range desired.Objects {
 		p := planner{
-			desired: &desired, cluster: &cluster, state: state, now: now,
+			desired: &desired, cluster: &cluster, state: &state, now: now,
 			manifest: manifest, key: store.Object(manifest.ObjectRef), seen: cluster.Objects[manifest.ObjectRef],
 		}
 		p.rendered = sync.OnceValue(manifest.Tree)

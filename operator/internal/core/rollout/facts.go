@@ -23,7 +23,7 @@ type Facts struct {
 	Addon *v1.Addon
 	// State is the fold of the log. Reported is the status as the log last had it written: some steps must wait until it shows their cause.
 	State    progress.State
-	Reported v1.AddonStatus
+	Reported *v1.AddonStatus
 	// Head is the newest revision, if there is one. If its Secret cannot be read, Lost says why, and Head is nil
 	// unless it was read before.
 	Head *Revision
@@ -47,7 +47,7 @@ type Facts struct {
 // TakeFrom sets the facts that come from the log.
 func (f *Facts) TakeFrom(log store.State) {
 	f.State = log.Progress
-	f.Reported = *cmp.Or(log.Status, &v1.AddonStatus{})
+	f.Reported = cmp.Or(log.Status, &v1.AddonStatus{})
 }
 
 func (f Facts) deleted() bool { return f.Addon.DeletionTimestamp != nil }

@@ -49,8 +49,9 @@ type scene struct {
 func at(phase progress.Phase, edits ...func(*scene)) *scene {
 	s := &scene{answers: map[string]any{}}
 	s.Facts = Facts{
-		State: progress.State{Revision: 2, Phase: phase, Healthy: new(int64(1)), Availability: isServing},
-		Now:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Addon: &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 2, Annotations: map[string]string{}}},
+		Reported: &v1.AddonStatus{},
+		State:    progress.State{Revision: 2, Phase: phase, Healthy: new(int64(1)), Availability: isServing},
+		Now:      time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Addon: &v1.Addon{ObjectMeta: metav1.ObjectMeta{Name: "web", Generation: 2, Annotations: map[string]string{}}},
 		Head: &Revision{Number: 2, Operation: Upgrade, Generation: 2, Base: new(int64(1)), LastHealthy: new(int64(1))},
 	}
 	if !phase.Before(progress.Pruning) {
@@ -94,7 +95,7 @@ func (s *scene) reconcile() (steps []string) {
 			}
 		case d.Acts():
 		case d.Readiness.Wait.Reason == ForStatus:
-			s.Reported = *s.State.Status()
+			s.Reported = s.State.Status()
 			steps = append(steps, "(status)")
 		default:
 			s.Timers = d.Timers

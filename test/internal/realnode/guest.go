@@ -42,8 +42,9 @@ func boot(ctx context.Context, plane *controlplane.ControlPlane, number int, kin
 		return nil, err
 	}
 	// With two emulated processors, a guest now and then locks up as it boots: before 8.1, qemu lets one run code that the other rewrites.
+	// The empty second socket keeps the guest's memory barriers, which those versions drop otherwise. Without them a disk read can be lost.
 	cmd := exec.Command(qemu, append(accelerators(string(processors)),
-		"-smp", "1", "-m", "3G", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+		"-smp", "1,maxcpus=2", "-m", "3G", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
 		"-kernel", "kernel", "-append", "root=/dev/nvme0n1 rw init=/init console=ttyS0 quiet panic=-1 mitigations=off",
 		"-drive", "id=root,if=none,format=raw,snapshot=on,file=disk",
 		"-drive", "id=settings,if=none,format=raw,file="+base+".tar",

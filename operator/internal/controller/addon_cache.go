@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/problem"
@@ -162,8 +163,8 @@ func (c *addonCache) read(ctx context.Context, name string) (*v1.Addon, error) {
 }
 
 // edit patches an Addon or its status, and returns the result.
-func (c *addonCache) edit(ctx context.Context, addon *v1.Addon, edits []kube.Edit, subresources ...string) (*v1.Addon, error) {
-	edits = append([]kube.Edit{{Op: "test", Path: "/metadata/uid", Value: addon.UID}}, edits...)
+func (c *addonCache) edit(ctx context.Context, addon *v1.Addon, edits []field.Edit, subresources ...string) (*v1.Addon, error) {
+	edits = append([]field.Edit{{Op: "test", Path: "/metadata/uid", Value: addon.UID}}, edits...)
 	data, err := c.client.Edit(ctx, addonID(addon.Name), edits, subresources...)
 	if err != nil {
 		return nil, err

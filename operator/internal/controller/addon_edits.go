@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/kube"
@@ -14,12 +15,12 @@ import (
 // endSuspension fails if someone has given the suspension more time meanwhile. It returns the Addon that the reconcile is to go on with.
 func (c *addonCache) endSuspension(ctx context.Context, addon *v1.Addon) (*v1.Addon, error) {
 	pointer := func(name string) string { return "/metadata/annotations/" + strings.ReplaceAll(name, "/", "~1") }
-	edits := []kube.Edit{
+	edits := []field.Edit{
 		{Op: "test", Path: pointer(v1.SuspendUntilAnnotation), Value: addon.Annotations[v1.SuspendUntilAnnotation]},
 		{Op: "remove", Path: pointer(v1.SuspendUntilAnnotation)},
 	}
 	if _, set := addon.Annotations[v1.SuspendAnnotation]; set {
-		edits = append(edits, kube.Edit{Op: "remove", Path: pointer(v1.SuspendAnnotation)})
+		edits = append(edits, field.Edit{Op: "remove", Path: pointer(v1.SuspendAnnotation)})
 	}
 	written, err := c.edit(ctx, addon, edits)
 	if err != nil || written.Generation != addon.Generation { // A newer spec is for the next reconcile.
@@ -33,7 +34,7 @@ func (c *addonCache) setFinalizer(ctx context.Context, addon *v1.Addon, wanted b
 	if wanted {
 		finalizers = append(finalizers, v1.Finalizer)
 	}
-	edits := []kube.Edit{{Op: "add", Path: "/metadata/finalizers", Value: finalizers}, kube.IfUnchanged(addon.ResourceVersion)}
+	edits := []field.Edit{{Op: "add", Path: "/metadata/finalizers", Value: finalizers}, kube.IfUnchanged(addon.ResourceVersion)}
 	if _, err := c.edit(ctx, addon, edits); err != nil {
 		return problem.New(problem.Transient, problem.Retrying, "cannot edit the Addon's finalizers: %s", err)
 	}

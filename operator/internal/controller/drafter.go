@@ -276,8 +276,11 @@ func (d drafter) rollBack(ctx context.Context, c rollout.RollBack) (*rollout.Rev
 		return nil, err
 	}
 	next := drafted.Next(request, d.now)
-	// Applying the rollback ends the canaries too, but its hooks come first, and a suspension may.
 	if _, err := d.session.WithdrawCanaries(ctx, d.head); err != nil {
+		if !c.Lenient && apply.MayPass(failure(err).Problem) {
+			return nil, err
+		}
+		// Applying the rollback ends the hold too, but its hooks come first, and a suspension may.
 		next.EarlierCanaries = d.head.AllCanaries()
 	}
 	// The hook that is running may be older than the last revision. A failed read must not block the rollback either.

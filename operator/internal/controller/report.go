@@ -12,11 +12,11 @@ import (
 
 	"ballast.sh/ballast/addons"
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/status"
-	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/store"
 )
 
@@ -119,7 +119,7 @@ func canWait(readiness rollout.Readiness, wanted, earlier *v1.AddonStatus) bool 
 // write syncs the log first, so that the status is never ahead of it.
 func (w statusWriter) write(ctx context.Context, wanted *v1.AddonStatus) (*v1.Addon, error) {
 	w.session.Log.Sync(ctx)
-	written, err := w.addons.edit(ctx, w.addon, []kube.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status")
+	written, err := w.addons.edit(ctx, w.addon, []field.Edit{{Op: "add", Path: "/status", Value: wanted}}, "status")
 	if err != nil {
 		_, _ = w.addons.read(ctx, w.addon.Name) // It may have been written, and the next reconcile should not go by the one before.
 		return nil, problem.New(problem.Transient, problem.Retrying, "cannot write the status: %s", mask.Masker{}.Error(v1.ObjectRef{}, err))

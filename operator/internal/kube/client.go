@@ -234,15 +234,8 @@ func (c *Client) Create(ctx context.Context, id object.ID, body []byte) ([]byte,
 	})
 }
 
-// Edit is one operation of a JSON patch.
-type Edit struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
-}
-
 // Patch edits an object that has not changed since it was seen. Otherwise the server answers 409.
-func (c *Client) Patch(ctx context.Context, live *object.Live, edits []Edit) (*object.Live, error) {
+func (c *Client) Patch(ctx context.Context, live *object.Live, edits []field.Edit) (*object.Live, error) {
 	data, err := c.Edit(ctx, live.ID, append(edits, IfUnchanged(live.ResourceVersion)))
 	if err != nil {
 		return nil, err
@@ -251,7 +244,7 @@ func (c *Client) Patch(ctx context.Context, live *object.Live, edits []Edit) (*o
 }
 
 // Edit sends a JSON patch to an object, or to its subresources, and returns the server's JSON.
-func (c *Client) Edit(ctx context.Context, id object.ID, edits []Edit, subresources ...string) ([]byte, error) {
+func (c *Client) Edit(ctx context.Context, id object.ID, edits []field.Edit, subresources ...string) ([]byte, error) {
 	return c.do(ctx, http.MethodPatch, id, func(request *rest.Request) {
 		request.SubResource(subresources...).SetHeader("Content-Type", string(types.JSONPatchType)).
 			Param("fieldManager", field.Manager).Body(field.JSON(edits))
@@ -260,7 +253,9 @@ func (c *Client) Edit(ctx context.Context, id object.ID, edits []Edit, subresour
 }
 
 // IfUnchanged makes a patch fail with 409 on any other version. A failed "test" would be a 422 like any other.
-func IfUnchanged(version string) Edit { return Edit{"replace", "/metadata/resourceVersion", version} }
+func IfUnchanged(version string) field.Edit {
+	return field.Edit{Op: "replace", Path: "/metadata/resourceVersion", Value: version}
+}
 
 // Delete deletes the object with that UID, and its dependents. One that has gone or been replaced is no error.
 func (c *Client) Delete(ctx context.Context, id object.ID, uid string, policy metav1.DeletionPropagation) error {

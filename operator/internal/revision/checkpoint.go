@@ -14,7 +14,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/ownership"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
-	"ballast.sh/ballast/operator/internal/kube"
 )
 
 const (
@@ -77,7 +76,7 @@ func (s *Store) SaveCheckpoint(ctx context.Context, addon string, status *v1.Add
 	for _, p := range s.find(addon, isOutdated) {
 		id := object.Core("Secret", s.namespace, p.name)
 		pointer := "/metadata/annotations/" + strings.ReplaceAll(checkpointAnnotation, "/", "~1")
-		data, err := s.client.Edit(ctx, id, []kube.Edit{{Op: "add", Path: pointer, Value: text}})
+		data, err := s.client.Edit(ctx, id, []field.Edit{{Op: "add", Path: pointer, Value: text}})
 		if err == nil {
 			err = s.offer(data)
 		}

@@ -22,7 +22,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/names"
 	"ballast.sh/ballast/operator/internal/core/object"
-	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // FieldManager is that of a rollout's writes.
@@ -166,7 +165,7 @@ func (s Comparison) writeSpec(ctx context.Context, conn *cluster.Conn) error {
 			return err
 		}
 	}
-	patch := field.JSON([]kube.Edit{{Op: "replace", Path: "/spec", Value: s.proposal.Addon.Spec}})
+	patch := field.JSON([]field.Edit{{Op: "replace", Path: "/spec", Value: s.proposal.Addon.Spec}})
 	_, err := conn.Addons.Patch(ctx, s.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 	return err
 }

@@ -16,7 +16,6 @@ import (
 	"ballast.sh/ballast/operator/ctl/internal/cluster"
 	"ballast.sh/ballast/operator/ctl/internal/output"
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // Uninstall removes the operator, and leaves the addons running and all that a later install needs to carry on.
@@ -111,7 +110,7 @@ func releaseAddons(ctx context.Context, conn *cluster.Conn, warn *output.Printer
 			continue
 		}
 		path := fmt.Sprint("/metadata/finalizers/", index)
-		patch := field.JSON([]kube.Edit{{Op: "test", Path: path, Value: v1.Finalizer}, {Op: "remove", Path: path}})
+		patch := field.JSON([]field.Edit{{Op: "test", Path: path, Value: v1.Finalizer}, {Op: "remove", Path: path}})
 		_, err := conn.Addons.Patch(ctx, addon.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return 0, fmt.Errorf("removing the finalizer of Addon %s, which would make deleting it hang (run uninstall again): %w", addon.Name, err)

@@ -12,7 +12,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/object"
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
-	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/revision/adoption"
 	"ballast.sh/ballast/store/progress"
 )
@@ -60,8 +59,8 @@ func (s *Session) retainClaims(ctx context.Context, set *object.Live) error {
 	// Until the controller has seen the new policy, it would make the StatefulSet the claims' owner again.
 	seen := field.At[int64](tree, "status", "observedGeneration") == set.Generation
 	if field.At[string](tree, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete" {
-		retain := kube.Edit{Op: "replace", Path: "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted", Value: "Retain"}
-		patched, err := s.Client.Patch(ctx, set, []kube.Edit{retain})
+		retain := field.Edit{Op: "replace", Path: "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted", Value: "Retain"}
+		patched, err := s.Client.Patch(ctx, set, []field.Edit{retain})
 		if err != nil {
 			return s.failed(mask.Masker{}, "keep the claims of", set.ID, err)
 		}
@@ -82,7 +81,7 @@ func (s *Session) retainClaims(ctx context.Context, set *object.Live) error {
 		if i < 0 {
 			continue
 		}
-		if _, err := s.Client.Patch(ctx, claim, []kube.Edit{{Op: "remove", Path: fmt.Sprint("/metadata/ownerReferences/", i)}}); err != nil {
+		if _, err := s.Client.Patch(ctx, claim, []field.Edit{{Op: "remove", Path: fmt.Sprint("/metadata/ownerReferences/", i)}}); err != nil {
 			return s.failed(mask.Masker{}, "keep", claim.ID, err)
 		}
 	}

@@ -1,15 +1,20 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "ballast.sh/ballast/addons/api/v1"
+	"ballast.sh/ballast/operator/internal/core/admission"
 	"ballast.sh/ballast/operator/internal/core/canary"
+	"ballast.sh/ballast/operator/internal/core/field"
 	"ballast.sh/ballast/operator/internal/core/health"
+	"ballast.sh/ballast/operator/internal/core/mask"
 	"ballast.sh/ballast/operator/internal/core/object"
+	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
 	"ballast.sh/ballast/operator/internal/core/trial"
 	"ballast.sh/ballast/operator/internal/kube"
@@ -63,22 +68,39 @@ func FindHeld(rev *rollout.Revision, read func(object.ID) (*object.Live, error))
 }
 
 // Withdraw puts the DaemonSet back. It needs no Addon, so it serves once that or the operator has gone.
-func (h Held) Withdraw(ctx context.Context, client *kube.Client, known []v1.CanaryStatus) (*object.Live, error) {
-	var edits []kube.Edit
-	for _, change := range h.Withdrawal(h.Live) {
-		edits = append(edits, kube.Edit{Op: change.Op, Path: change.Path, Value: change.Value})
+// The hold ends last, so that a withdrawal which is cut short is found and made again.
+func (h Held) Withdraw(ctx context.Context, client *kube.Client, known []v1.CanaryStatus) (live *object.Live, err error) {
+	edit := func(edits []field.Edit) (*object.Live, error) {
+		data, err := client.Edit(ctx, h.DaemonSet, edits)
+		if err != nil {
+			return nil, err
+		}
+		return object.Read(h.DaemonSet, data)
 	}
-	data, err := client.Edit(ctx, h.Live.ID, edits)
-	if err != nil {
-		return nil, err
-	}
-	// The rolling update replaces no ready pod while nodes that are down use up maxUnavailable, so the withdrawn ones are deleted here.
-	// A request that fails holds nothing up, since the rolling update comes to those pods in the end.
-	pods, _ := client.List(ctx, object.Core("Pod", h.Live.Namespace, ""), h.LaterPods(h.Live))
-	for _, pod := range pods {
-		if h.IsWithdrawn(health.PodOf(new(trial.Decode(pod.JSON))), h.Live, known) {
-			_ = client.Delete(ctx, pod.ID, pod.UID, metav1.DeletePropagationBackground)
+	if canary.TemplateOf(h.Live.Tree()) == canary.NewTemplate {
+		if h.Live, err = edit(h.RestoreTemplate()); err != nil {
+			return nil, err
 		}
 	}
-	return object.Read(h.Live.ID, data)
+	// A refusal holds nothing up, since the rolling update comes to those pods in the end.
+	if err := h.deleteNewPods(ctx, client, known); err != nil && MayPass(problem.Request(mask.Masker{}, "delete", h.DaemonSet.ObjectRef, err)) {
+		return nil, err
+	}
+	return edit(canary.Release())
+}
+
+// deleteNewPods does what the rolling update does not, for as long as nodes that are down use up maxUnavailable.
+func (h Held) deleteNewPods(ctx context.Context, client *kube.Client, known []v1.CanaryStatus) error {
+	pods, err := client.List(ctx, object.Core("Pod", h.Live.Namespace, ""), h.LaterPods(h.Live))
+	for _, pod := range pods {
+		if h.IsWithdrawn(health.PodOf(new(trial.Decode(pod.JSON))), h.Live, known) {
+			err = cmp.Or(err, client.Delete(ctx, pod.ID, pod.UID, metav1.DeletePropagationBackground))
+		}
+	}
+	return err
+}
+
+// MayPass reports whether a withdrawal that has met a problem is worth waiting for. A dead webhook may be what the next revision removes.
+func MayPass(p *problem.Problem) bool {
+	return p.Unanswered && admission.UnreachableWebhook(p) == ""
 }

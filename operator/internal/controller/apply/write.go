@@ -14,7 +14,6 @@ import (
 	"ballast.sh/ballast/operator/internal/core/plan"
 	"ballast.sh/ballast/operator/internal/core/problem"
 	"ballast.sh/ballast/operator/internal/core/rollout"
-	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/store"
 )
 
@@ -31,9 +30,9 @@ func (s *Session) send(ctx context.Context, rev *rollout.Revision, step *plan.St
 		return live, false, err
 	}
 	body := step.Body()
-	var edits []kube.Edit
+	var edits []field.Edit
 	for _, replacement := range step.Unblock {
-		edits = append(edits, kube.Edit{Op: "replace", Path: replacement.Pointer, Value: replacement.To})
+		edits = append(edits, field.Edit{Op: "replace", Path: replacement.Pointer, Value: replacement.To})
 		// The server fills an emptied map with its schema's defaults. If Ballast owned those, the apply would leave a null again.
 		if to, isMap := replacement.To.(field.Tree); isMap && len(to) == 0 {
 			step.Claim.Yielded = append(slices.Clip(step.Claim.Yielded), replacement.Path)
@@ -60,7 +59,7 @@ func (s *Session) update(ctx context.Context, step *plan.Step, body field.Tree, 
 		entries, err := step.Claim.Rewrite(live, body)
 		var next *object.Live
 		if len(entries) > 0 {
-			if next, err = s.Client.Patch(ctx, live, []kube.Edit{{Op: "add", Path: "/metadata/managedFields", Value: entries}}); err == nil {
+			if next, err = s.Client.Patch(ctx, live, []field.Edit{{Op: "add", Path: "/metadata/managedFields", Value: entries}}); err == nil {
 				live = next
 			}
 		}

@@ -51,6 +51,8 @@ type model struct {
 	goneAt, forgottenAt time.Time
 	// These hold while the Addon is gone, is not Ready at its spec, and asks to adopt the shared ConfigMap.
 	gone, unready, adopting spell
+	// overrideLost begins when an Addon is deleted after a retry --now.
+	overrideLost spell
 }
 
 func newModel() model {
@@ -136,6 +138,9 @@ func (a *addon) witnessAddon(c change) {
 			}
 		}
 		// Requests and restraints are annotations, so they go with the Addon.
+		if a.overridden {
+			a.overrideLost = spell{since: a.version}
+		}
 		a.restraints = restraints{}
 		a.onlyImage = ""
 		a.passing = false
@@ -219,7 +224,7 @@ func (a *addon) isUninstalling() bool {
 
 // excuseTrial waives a trial for an addon that is down, since its fix must not wait, and after a retry --now.
 func (a *addon) excuseTrial() {
-	if a.overridden || a.podsUnreachable || a.isDown() || !is(a.behaviour(a.liveImage()), good) {
+	if a.mayOverride() || a.podsUnreachable || a.isDown() || !is(a.behaviour(a.liveImage()), good) {
 		a.untried = ""
 	}
 }

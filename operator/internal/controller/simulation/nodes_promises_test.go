@@ -45,10 +45,18 @@ func (a *agent) witness(c change) {
 	case a.serving == nil:
 	case c.id == a.daemonSet, c.id == a.settings, c.id == a.webhook:
 		a.wantInLog(c.id)
+		if c.id == a.daemonSet && a.isWithdrawal(c) {
+			a.turnSince = time.Time{} // The status may not show the failure for another second.
+		}
 		if flaws := a.unexcused(a.flawsForAllNodes()); flaws != nil {
 			a.failf("it wrote %s, which gives %v to every node", c.id, flaws)
 		}
 	}
+}
+
+// isWithdrawal reports whether a write to the DaemonSet ends a canary without the newest revision's image.
+func (a *agent) isWithdrawal(c change) bool {
+	return isOnDelete(c.old) && !isOnDelete(c.next) && imageOf(c.next) != imageOf(a.newest().object(a.daemonSet))
 }
 
 // flawsForAllNodes lists those that Kubernetes would spread if the operator did no more.

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -121,6 +122,52 @@ func TestAFailedCanaryGetsItsOldPodBackThoughAnotherNodeIsDown(t *testing.T) {
 		web.upgradeTo(breaksPods)
 		web.cluster.run(4 * time.Minute)
 	})
+}
+
+func TestAWithdrawnPodGoesWhicheverRequestGetsNoAnswer(t *testing.T) {
+	endings := map[string]func(*agent){
+		"a rollback":   func(a *agent) { a.askForRollback(1) },
+		"a suspension": func(a *agent) { a.switchSuspension() },
+		"a deletion":   func(a *agent) { a.deleteAddon() },
+	}
+	faults := map[string]func(*nodeWorld){
+		"the first write's answer is lost":  func(w *nodeWorld) { w.loseAnswerAt = w.writes + 1 },
+		"the second write's answer is lost": func(w *nodeWorld) { w.loseAnswerAt = w.writes + 2 },
+		"the pods are not listed":           func(w *nodeWorld) { w.dropOnce(http.MethodGet, "Pod") },
+		"the pod is not deleted":            func(w *nodeWorld) { w.dropOnce(http.MethodDelete, "Pod") },
+		"the DaemonSet is not written":      func(w *nodeWorld) { w.dropOnce(http.MethodPatch, "DaemonSet") },
+	}
+	for ending, end := range endings {
+		for fault, cause := range faults {
+			t.Run(ending+", and "+fault, func(t *testing.T) {
+				tellsOfCluster(t, newNodeWorld(0, 1, 4, false), func(agents []*agent) {
+					web, w := agents[0], agents[0].cluster
+					w.kill(w.nodes[3])
+					w.run(timeout)
+					node := web.startLongCanary(time.Hour)
+					w.run(10 * time.Second)
+
+					cause(w)
+					end(web)
+					w.run(promptly)
+					if _, pod := web.podOn(node); imageOfPod(pod) != good {
+						web.failf("the canary node has the image %s", imageOfPod(pod))
+					}
+				})
+			})
+		}
+	}
+}
+
+// dropOnce loses the next request of one sort.
+func (w *nodeWorld) dropOnce(method, kind string) {
+	w.unanswered = func(r request) bool {
+		matches := r.method == method && r.id.Kind == kind
+		if matches {
+			w.unanswered = nil
+		}
+		return matches
+	}
 }
 
 func TestANodeThatJoinedLosesAWithdrawnPodThoughTheCanaryNodeIsDown(t *testing.T) {

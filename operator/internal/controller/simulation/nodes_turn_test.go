@@ -10,25 +10,32 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 )
 
-func TestAResumedUpgradeWaitsForItsTurnAgain(t *testing.T) {
-	tellsOfAgents(t, func(web, dns *agent) {
-		web.upgradeTo(good + "-2")
-		web.awaitCanary()
-		web.switchSuspension()
-		web.cluster.run(time.Minute)
-		dns.startLongCanary(time.Hour)
+func TestAnInterruptedUpgradeWaitsForItsTurnAgain(t *testing.T) {
+	for name, tc := range map[string]struct{ interrupt, goOn func(*agent) }{
+		"by a suspension": {(*agent).switchSuspension, (*agent).switchSuspension},
+		"by a deletion":   {(*agent).deleteAddon, (*agent).makeAgain},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tellsOfAgents(t, func(web, dns *agent) {
+				web.upgradeTo(good + "-2")
+				web.awaitCanary()
+				tc.interrupt(web)
+				web.cluster.run(time.Minute)
+				dns.startLongCanary(time.Hour)
 
-		web.switchSuspension()
-		web.cluster.run(2 * timeout)
-		if image := imageOf(web.get(web.daemonSet)); image != good || !strings.Contains(web.standing(), "waiting for its turn") {
-			web.failf("it has the image %s, and says %s", image, web.standing())
-		}
+				tc.goOn(web)
+				web.cluster.run(2 * timeout)
+				if image := imageOf(web.get(web.daemonSet)); image != good || !strings.Contains(web.standing(), "waiting for its turn") {
+					web.failf("it has the image %s, and says %s", image, web.standing())
+				}
 
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = nil })
-		web.cluster.run(5 * time.Minute)
-		web.wantReason("Healthy")
-		dns.wantReason("Healthy")
-	})
+				dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = nil })
+				web.cluster.run(5 * time.Minute)
+				web.wantReason("Healthy")
+				dns.wantReason("Healthy")
+			})
+		})
+	}
 }
 
 func TestAnUpgradeThatWasSuspendedForLongKeepsItsTurnOnceResumed(t *testing.T) {
@@ -175,27 +182,6 @@ func (w *world) runAlone(a *addon) {
 		w.runJob()
 		w.reconcile(a)
 	}
-}
-
-func TestAnAddonThatIsMadeAgainInItsCanaryWaitsForItsTurn(t *testing.T) {
-	tellsOfAgents(t, func(web, dns *agent) {
-		web.upgradeTo(good + "-2")
-		web.awaitCanary()
-		web.deleteAddon()
-		web.cluster.run(time.Minute)
-		dns.startLongCanary(time.Hour)
-
-		web.makeAgain()
-		web.cluster.run(2 * timeout)
-		if image := imageOf(web.get(web.daemonSet)); image != good || !strings.Contains(web.standing(), "waiting for its turn") {
-			web.failf("it has the image %s, and says %s", image, web.standing())
-		}
-
-		dns.editSpec(func(spec *v1.AddonSpec) { spec.Canary = nil })
-		web.cluster.run(5 * time.Minute)
-		web.wantReason("Healthy")
-		dns.wantReason("Healthy")
-	})
 }
 
 // An Addon that is replaced while no operator runs is never seen to be missing, so nothing has withdrawn its canary.

@@ -204,7 +204,7 @@ func (a *addon) checkStart(r *revision) {
 	outsideWindows := len(r.Spec.Windows) > 0 && now.Sub(now.Truncate(windowPeriod)) >= time.Minute
 	freshInstall := r.Number == 1 && !r.Spec.Adopt
 	switch {
-	case a.overridden:
+	case a.mayOverride():
 	case now.Before(a.frozenUntil):
 		a.failf("it started revision %d in a freeze", r.Number)
 	case outsideWindows && !freshInstall:
@@ -213,7 +213,7 @@ func (a *addon) checkStart(r *revision) {
 	for _, named := range r.Spec.DependsOn {
 		dependency := a.named(named.Name)
 		// A change that overrides a freeze goes ahead of a dependency that works, and whose own change is deferred.
-		overtakes := a.overridden && dependency.reason() == "Deferred"
+		overtakes := a.mayOverride() && dependency.reason() == "Deferred"
 		// So does one that lets go of an object without which the dependency cannot become Ready.
 		handsOver := labelOf(a.get(sharedID)) == a.name && !r.lists(sharedID) && dependency.needsSharedObject()
 		if a.known(dependency.unready) && !overtakes && !handsOver {

@@ -61,6 +61,11 @@ func (a *addon) retryNow() {
 	a.tell(v1.RetryAnnotation, a.unique("token")+names.NowSuffix)
 }
 
+// mayOverride is also true of an operator that has yet to hear that the Addon with the request is gone.
+func (a *addon) mayOverride() bool {
+	return a.overridden || a.overrideLost.since != 0 && !a.known(a.overrideLost)
+}
+
 func (a *addon) suspendForAWhile() {
 	a.annotate(v1.SuspendAnnotation, "true")
 	a.suspendedUntil = a.later(aWhile)

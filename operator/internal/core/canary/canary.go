@@ -111,26 +111,25 @@ func TemplateOf(daemonSet field.Tree) Template {
 	return Template(field.At[string](daemonSet, "metadata", "annotations", annotation))
 }
 
-// Edit is one operation of a JSON patch.
-type Edit struct {
-	Op, Path string
-	Value    json.RawMessage
+// annotationPointer is the annotation's path in a JSON patch.
+const annotationPointer = "/metadata/annotations/ballast.sh~1canary"
+
+// RestoreTemplate gives a DaemonSet that has the new template its old one, still under OnDelete.
+func (p Plan) RestoreTemplate() []field.Edit {
+	return []field.Edit{
+		{Op: "test", Path: annotationPointer, Value: NewTemplate},
+		{Op: "replace", Path: annotationPointer, Value: OldTemplate},
+		{Op: "replace", Path: "/spec/template", Value: p.Old},
+	}
 }
 
-// Withdrawal puts a live DaemonSet back as it was before its canary, so that its controller replaces just the canary's pod.
-// An edit to the old template stays.
-func (p Plan) Withdrawal(live *object.Live) []Edit {
-	const pointer = "/metadata/annotations/ballast.sh~1canary"
-	template := TemplateOf(live.Tree())
-	edits := []Edit{
-		{Op: "test", Path: pointer, Value: field.JSON(template)},
-		{Op: "remove", Path: pointer},
-		{Op: "replace", Path: "/spec/updateStrategy/type", Value: field.JSON("RollingUpdate")},
+// Release ends the hold on a DaemonSet that has its old template. An edit to that template stays.
+func Release() []field.Edit {
+	return []field.Edit{
+		{Op: "test", Path: annotationPointer, Value: OldTemplate},
+		{Op: "remove", Path: annotationPointer},
+		{Op: "replace", Path: "/spec/updateStrategy/type", Value: "RollingUpdate"},
 	}
-	if template == NewTemplate {
-		edits = append(edits, Edit{Op: "replace", Path: "/spec/template", Value: p.Old})
-	}
-	return edits
 }
 
 // Observed is what a DaemonSet's controller has acted on.
@@ -168,14 +167,14 @@ func (p Plan) LaterPods(daemonSet *object.Live) string {
 	return fmt.Sprintf("%s,%s>%d", daemonSet.PodSelector(), health.TemplateGenerationLabel, p.Generation)
 }
 
-// IsWithdrawn reports whether a pod, on any node, was made from the new template. held is the DaemonSet just before its withdrawal.
-// The template's hash is known only once the canary node has had its pod.
+// IsWithdrawn reports whether a pod, on any node, was made from the new template. held is the DaemonSet with its old template back.
+// The new one's hash is known only once a pod has been seen with it.
 func (p Plan) IsWithdrawn(pod *health.Pod, held *object.Live, canaries []v1.CanaryStatus) bool {
-	tree := held.Tree()
-	if TemplateOf(tree) == NewTemplate && pod.TemplateGeneration == templateGeneration(tree) {
-		return true
+	i := slices.IndexFunc(canaries, func(c v1.CanaryStatus) bool { return c.Object == held.ObjectRef })
+	if i >= 0 && canaries[i].TemplateHash != "" {
+		return p.IsStray(pod, canaries[i].TemplateHash)
 	}
-	return slices.ContainsFunc(canaries, func(c v1.CanaryStatus) bool { return c.Object == held.ObjectRef && p.IsStray(pod, c.TemplateHash) })
+	return pod.TemplateGeneration == templateGeneration(held.Tree())-1
 }
 
 // ReplacesPod reports whether a DaemonSet that was dry-run with the new template would make another pod than it does now. It would not

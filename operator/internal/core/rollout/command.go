@@ -60,6 +60,8 @@ type (
 		returns[Obstacle]
 		To        int64
 		Requested bool
+		// Lenient goes on though a request to withdraw a canary gets no answer.
+		Lenient bool
 	}
 )
 

@@ -55,7 +55,7 @@ func afterFailure(f Facts, current Step) Step {
 	case leftLiveAlone(f):
 		return current
 	case f.State.Healthy != nil && f.Head.Operation != Rollback && f.Addon.Spec.OnFailure != v1.FailureHold:
-		step = run(f, RollBack{To: *f.State.Healthy})
+		step = run(f, RollBack{To: *f.State.Healthy, Lenient: f.Timers.current.unanswered()})
 	case hookFailureReported(f):
 		step = run(f, CleanHooks{Event: f.Head.HookEvent(f.State.Phase)})
 	default:

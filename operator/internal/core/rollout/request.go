@@ -81,7 +81,7 @@ func rollBackOnRequest(f Facts) Step {
 	case f.Head.Restores != nil && *f.Head.Restores == to && f.State.Failure == nil:
 		return drop("the addon is rolled back to revision %d already", to)
 	}
-	step := run(f, RollBack{To: to, Requested: true})
+	step := run(f, RollBack{To: to, Requested: true, Lenient: f.Timers.next.unanswered()})
 	if f.Timers.next.stalls(step.Obstacle.Problem) {
 		return drop("%s", step.Obstacle.Problem)
 	}

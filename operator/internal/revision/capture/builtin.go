@@ -10,7 +10,6 @@ import (
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/charts"
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/kube"
 	"ballast.sh/ballast/operator/internal/revision/catalog"
 )
 
@@ -85,7 +84,7 @@ func (r *reading) fit(ctx context.Context, chart charts.Chart) (Result, error) {
 
 // keep adds to a result whatever makes one rendered object the same as the live one.
 func (r *reading) keep(p pair, result *Result) error {
-	var operations []kube.Edit
+	var operations []field.Edit
 	w := r.workloads[p.ref.Name]
 	if w != nil && p.ref.Kind == deploymentKind {
 		operations = w.align(p.rendered, result.Values)

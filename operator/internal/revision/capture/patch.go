@@ -9,7 +9,6 @@ import (
 
 	v1 "ballast.sh/ballast/addons/api/v1"
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/kube"
 )
 
 // mergedLists are those that a strategic merge patch adds to, unless it is told to replace them.
@@ -20,7 +19,7 @@ var mergedLists = []string{
 
 // patchesFor returns the patches that make a rendered object the same as the live one.
 // They name whole fields, and never one that the values already match, so the values go on working.
-func (e Env) patchesFor(p pair, operations []kube.Edit) (patches []v1.Patch, err error) {
+func (e Env) patchesFor(p pair, operations []field.Edit) (patches []v1.Patch, err error) {
 	rendered := field.At[field.Tree](withoutDefaults("", p.rendered))
 	live := field.At[field.Tree](withoutDefaults("", e.claimed(p.live)))
 	var bodies []any
@@ -167,10 +166,10 @@ func containerPatches(rendered, live []field.Tree) []field.Tree {
 }
 
 // missingRules appends the live role's rules that the chart's lacks: an edited Corefile or an older image may need them.
-func missingRules(rendered, live field.Tree) (operations []kube.Edit) {
+func missingRules(rendered, live field.Tree) (operations []field.Edit) {
 	for _, rule := range list(live, "rules") {
 		if !slices.ContainsFunc(list(rendered, "rules"), func(own any) bool { return covers(own, rule) }) {
-			operations = append(operations, kube.Edit{Op: "add", Path: "/rules/-", Value: rule})
+			operations = append(operations, field.Edit{Op: "add", Path: "/rules/-", Value: rule})
 		}
 	}
 	return operations

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"ballast.sh/ballast/operator/internal/core/field"
-	"ballast.sh/ballast/operator/internal/kube"
 )
 
 const deploymentKind = "Deployment"
@@ -131,13 +130,13 @@ func imageValues(container field.Tree) field.Tree {
 
 // align gives the rendered containers their live names and command lines. It changes rendered to
 // match, adds to values, and returns the renames: a merge patch could only replace the container.
-func (w *workload) align(rendered, values field.Tree) (renames []kube.Edit) {
+func (w *workload) align(rendered, values field.Tree) (renames []field.Edit) {
 	for i, container := range containersOf(rendered) {
 		live, command := w.roles[i].container, w.roles[i].command
 		if container["name"] != live["name"] {
 			container["name"] = live["name"]
 			path := fmt.Sprintf("/spec/template/spec/containers/%d/name", i)
-			renames = append(renames, kube.Edit{Op: "replace", Path: path, Value: live["name"]})
+			renames = append(renames, field.Edit{Op: "replace", Path: path, Value: live["name"]})
 		}
 		same := reflect.DeepEqual(container["command"], live["command"]) && reflect.DeepEqual(container["args"], live["args"])
 		if command == nil || same {

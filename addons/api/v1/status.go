@@ -38,6 +38,9 @@ const (
 	ReasonNotWatched = "NotWatched"
 )
 
+// The status has one writer, which replaces it whole. A list of its fields in managedFields would only slow each write to the Addon.
+// +structType=atomic
+
 // AddonStatus sums up an addon, and holds what must outlive the event log.
 type AddonStatus struct {
 	// ObservedGeneration is the generation that this status describes.

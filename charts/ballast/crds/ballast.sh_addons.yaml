@@ -1344,6 +1344,7 @@ spec:
                   type: object
                 type: array
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - spec
         type: object

@@ -36,6 +36,17 @@ func TestStatusAnswersWithTheOperatorDown(t *testing.T) {
 	h.addonctl("status").wantCode(1).wantOutput("Suspended")
 }
 
+func TestTheStatusIsOneFieldInManagedFields(t *testing.T) {
+	h := shared(t)
+	var sets []string
+	for _, entry := range h.install(namedChart()).get().ManagedFields {
+		if entry.Subresource == "status" {
+			sets = append(sets, entry.FieldsV1.GetRawString())
+		}
+	}
+	wantSame(h, "what the status's writers own", sets, []string{`{"f:status":{}}`})
+}
+
 func TestStatusWatchShowsEachChange(t *testing.T) {
 	h := shared(t)
 	a := h.install(namedChart())

@@ -264,6 +264,38 @@ func TestAHalfAppliedRevisionDoesNotUndoAFixByHandWhileItsSpecIsDeferred(t *test
 	})
 }
 
+func TestARevisionThatHasWrittenNothingDoesNotUndoAFixByHandWhileItsSpecIsDeferred(t *testing.T) {
+	for name, tried := range map[string]values{
+		"in its trial": {Image: good + "-3", Colour: "blue", Checks: true, Trial: true},
+		"in a hook":    {Image: good + "-3", Colour: "blue", Hook: good},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tells(t, func(web *addon) {
+				web.setValues(tried)
+				web.clock.Step(3 * time.Second)
+				web.drain()
+				web.clock.Step(3 * time.Second)
+				web.drain()
+				if imageOf(web.newest().object(web.deployment)) != tried.Image || web.image() == tried.Image {
+					web.failf("it has the image %s, and says %s", web.image(), web.reason())
+				}
+				web.switchSuspension()
+				web.freeze(forEver)
+				web.setImageAs("kubectl", good+"-fix")
+				web.setValues(values{Image: good + "-fix", Colour: "red"})
+				web.wait(5 * time.Second)
+
+				web.switchSuspension()
+				web.settle()
+				web.wantImage(good + "-fix")
+				web.freeze(0)
+				web.wait(timeout)
+				web.wantReason("Healthy")
+			})
+		})
+	}
+}
+
 func TestAFixByHandOutlastsAVersionLabelThatCannotBeWritten(t *testing.T) {
 	tells(t, func(web *addon) {
 		web.switchSuspension()

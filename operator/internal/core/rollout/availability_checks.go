@@ -19,7 +19,7 @@ func isUnderWay(s progress.State) bool {
 // watchLiveChecks asks each check that the revision's phase does not ask, if it repeats or if the addon needs its answer to be Available.
 func watchLiveChecks(f Facts, current Obstacle) Step {
 	isHeldUp := current.Wait.Reason == ForSuspended || current.Wait.Reason == ForTurn
-	stopped := f.State.Suspended || f.State.Failure != nil || isHeldUp || wouldUndoFixByHand(f)
+	stopped := f.State.Suspended || f.State.Failure != nil || isHeldUp || wouldUndoFixByHand(f, f.State.Phase)
 	// While pods are being replaced or are starting, it is for the phases to say what a wrong answer means.
 	replacingPods := !stopped && !f.State.Phase.Before(progress.Applying) && f.State.Phase.Before(progress.Soaking)
 	due := f.Timers.underWay.reaches(heldUpAfter, f.Now)

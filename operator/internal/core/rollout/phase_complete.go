@@ -20,7 +20,7 @@ func watchCompleted(f Facts) Step {
 	if openCheckRequest(f) != "" {
 		return watchHealth(f)
 	}
-	return each(f, watchHealth, watchChecks, noteProven, pruneLate)
+	return each(f, watchHealth, watchChecks, noteProven, confirmPrune, pruneLate)
 }
 
 // noteProven makes a revision the healthy one once it passes its checks, if it did not when it began to prune.

@@ -65,6 +65,19 @@ func deletesLeftovers(f Facts) bool {
 	return slices.ContainsFunc(f.Head.Leftovers, func(l Leftover) bool { return !l.Keep })
 }
 
+// confirmPrune repeats a prune that the status does not show yet. A restore of etcd may have brought the leftovers back, and with the
+// status unchanged nothing else would tell of it.
+func confirmPrune(f Facts) Step {
+	isReported := f.statusIsCurrent() && progress.Pruning.Before(progress.Phase(f.Reported.Phase))
+	if isReported || !deletesLeftovers(f) || f.State.Pending.Prune {
+		return Step{}
+	}
+	if _, found := suspendedLeftover(f); found {
+		return Step{}
+	}
+	return remove(f, Prune{})
+}
+
 // pruneLate does a prune that was postponed. That may be days later, so it keeps to windows and freezes. It leaves the leftovers to the
 // next revision if there is to be one, which may want them back.
 func pruneLate(f Facts) Step {

@@ -75,6 +75,9 @@ func confirmPrune(f Facts) Step {
 	if _, found := suspendedLeftover(f); found {
 		return Step{}
 	}
+	if step := run(f, AwaitAdopters{}); !step.Done() {
+		return step
+	}
 	return remove(f, Prune{})
 }
 

@@ -42,6 +42,8 @@ type model struct {
 	condemned map[int64]bool
 	// adopted is the UID of the shared ConfigMap, from when it is taken from another addon until a spec drops it.
 	adopted string
+	// unread has each absent object whose read got no answer while the Addon had spec.adopt. The operator must take it for adopted.
+	unread map[object.ID]bool
 	// owedRevision is the revision that an acknowledged retry has to get past.
 	owedRevision int64
 	// unlogged lists the writes that the log has yet to be searched for.
@@ -58,7 +60,7 @@ type model struct {
 func newModel() model {
 	return model{
 		revisions: map[string]*revision{}, listed: map[object.ID]bool{}, hookRuns: map[string]bool{}, rolledOut: map[string]bool{},
-		condemned: map[int64]bool{}, gone: spell{since: 1}, unready: spell{since: 1},
+		condemned: map[int64]bool{}, unread: map[object.ID]bool{}, gone: spell{since: 1}, unready: spell{since: 1},
 	}
 }
 
@@ -68,6 +70,7 @@ func (m model) clone() model {
 	m.hookRuns = maps.Clone(m.hookRuns)
 	m.rolledOut = maps.Clone(m.rolledOut)
 	m.condemned = maps.Clone(m.condemned)
+	m.unread = maps.Clone(m.unread)
 	m.unlogged = slices.Clone(m.unlogged)
 	return m
 }

@@ -161,6 +161,9 @@ func (w *world) RoundTrip(httpRequest *http.Request) (*http.Response, error) {
 	}
 	if !answered {
 		err = apierrors.NewTimeoutError("no answer", 0)
+		if r.method == http.MethodGet && w.working.spec.Adopt && w.get(r.id) == nil {
+			w.working.unread[r.id] = true
+		}
 	}
 	var status string
 	if r.id == w.working.id {

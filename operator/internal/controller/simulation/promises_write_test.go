@@ -249,8 +249,8 @@ func (a *addon) labelled() []object.ID {
 }
 
 // mayKeep reports whether an object may stay after the addon has dropped it: a CRD, what was left for another Addon to adopt,
-// and what a rollback found adopted.
+// and what a rollback found adopted, or could not tell from that.
 func (a *addon) mayKeep(id object.ID) bool {
 	offered := id == sharedID && slices.ContainsFunc(a.others(), func(other *addon) bool { return other.spec.Adopt })
-	return id == crdID || offered || a.adopted == uidOf(a.get(id))
+	return id == crdID || offered || a.unread[id] || a.adopted == uidOf(a.get(id))
 }

@@ -240,6 +240,8 @@ type (
 type Round struct {
 	Revision int64
 	Phase    progress.Phase
+	// RollingOut is set while old pods may be among those that answer.
+	RollingOut bool
 	// Trial is the index of the trial whose pod is asked, in that phase. Request is the latest request to run the checks.
 	Trial   int
 	Request string

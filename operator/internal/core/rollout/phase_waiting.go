@@ -89,5 +89,5 @@ func rolloutProbes(f Facts) []check.Probe {
 }
 
 func askDuringRollout(f Facts, p check.Probe) (check.Answer, Step) {
-	return latestAnswer(f, Ask{Probe: p, IfRight: askAgain, IfNot: askAgain}, Timeout(f.Addon))
+	return latestAnswer(f, Ask{Probe: p, IfRight: askAgain, IfNot: askAgain, Round: Round{RollingOut: true}}, Timeout(f.Addon))
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// The status is the same before and after the prune, so the log and the restored cluster seem to agree.
+// In these stories etcd is restored to a moment since the last write of the status, so the log and the cluster seem to agree.
+
 func TestALeftoverThatARestoreOfEtcdBringsBackIsPrunedAgain(t *testing.T) {
 	for _, checks := range []bool{false, true} {
 		t.Run(fmt.Sprint("with checks: ", checks), func(t *testing.T) {
@@ -36,4 +37,27 @@ func TestALeftoverThatARestoreOfEtcdBringsBackIsPrunedAgain(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestOldPodsThatARestoreOfEtcdBringsBackPassNoCheckForTheNewOnes(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.setValues(values{Image: good + "-3", Colour: "red", Checks: true})
+		web.wait(time.Minute)
+		web.setValues(values{Image: wrong, Colour: "red", Checks: true})
+		for range 4 {
+			web.drain()
+			web.clock.Step(time.Second)
+		}
+		web.drain()
+		web.wantImage(wrong)
+		restore := web.saveEtcd()
+		web.wait(500 * time.Millisecond)
+		if web.liveImage() != wrong {
+			web.failf("its pods have the image %s", web.liveImage())
+		}
+
+		restore()
+		web.wait(time.Minute)
+		web.wantReason("RolledBack")
+	})
 }

@@ -20,3 +20,20 @@ func TestARollbackThatIsHeldUpDoesNotExcuseTheNextRevision(t *testing.T) {
 		web.wantImage(good + "-3")
 	})
 }
+
+func TestARollbackToTheRunningRevisionKeepsThatAsTheWayBack(t *testing.T) {
+	tellsOfTwo(t, func(web, _ *addon) {
+		web.setValues(values{Image: good, Colour: "red"})
+		web.wait(35 * time.Second)
+		web.switchWebhook()
+		web.setColourAs("rival", "rival")
+		web.askForRollback(1)
+		web.wait(5 * time.Second)
+
+		web.setValues(values{Image: wrong, Colour: "red", Checks: true})
+		web.wait(10 * time.Second)
+		web.switchWebhook()
+		web.wait(3 * timeout)
+		web.wantImage(good)
+	})
+}

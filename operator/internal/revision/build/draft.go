@@ -54,8 +54,8 @@ func (d *Draft) Next(r Request, now time.Time) *rollout.Revision {
 		d.Found.Created = now.UTC()
 		head = d.Found
 		healthy = new(head.Number)
-	case d.Operation == rollout.Rollback && healthy != nil && *healthy == head.Number:
-		healthy = head.LastHealthy // What is rolled back from is never the way back.
+	case d.Operation == rollout.Rollback && healthy != nil && *healthy == head.Number && *d.Restores != head.Number:
+		healthy = head.LastHealthy // What is rolled back from is never the way back, unless it is also what is rolled back to.
 	}
 	next := d.After(head, r.State)
 	next.Addon = addon.Name

@@ -296,6 +296,31 @@ func TestARevisionThatHasWrittenNothingDoesNotUndoAFixByHandWhileItsSpecIsDeferr
 	}
 }
 
+func TestAnAddonWhoseBaselineWaitsForAFixedSpecIsStillAsked(t *testing.T) {
+	tells(t, func(web *addon) {
+		web.setValues(values{Image: good + "-3", Colour: "red", Checks: true})
+		web.wait(35 * time.Second)
+		web.blip()
+		web.setValues(values{Image: good + "-4", Colour: "red", Checks: true})
+		web.wait(2500 * time.Millisecond)
+		web.wantImage(good + "-3")
+		web.switchSuspension()
+		web.freeze(forEver)
+		web.setValues(values{Image: good + "-fix", Colour: "red", Checks: true})
+		web.wait(5 * time.Second)
+		web.switchSuspension()
+		web.wait(5 * time.Second)
+
+		web.deleteAddon()
+		web.makeAgain()
+		web.freeze(forEver)
+		web.wait(timeout)
+		if available := web.condition(v1.ConditionAvailable); available.Reason != v1.ReasonServing {
+			web.failf("the condition Available has the reason %s", available.Reason)
+		}
+	})
+}
+
 func TestAFixByHandOutlastsAVersionLabelThatCannotBeWritten(t *testing.T) {
 	tells(t, func(web *addon) {
 		web.switchSuspension()

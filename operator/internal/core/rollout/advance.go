@@ -55,8 +55,8 @@ func advance(f Facts) Step {
 }
 
 func runPhase(f Facts) Step {
-	if wouldUndoFixByHand(f, f.State.Phase) {
-		return awaitFixedSpec()
+	if awaitsFixedSpec(f) {
+		return waiting(untilFixedSpec)
 	}
 	step := each(f, clearWay, forgetRemovedChecks, answerCheckRequest)
 	if step.Acts() {
@@ -72,20 +72,22 @@ func runPhase(f Facts) Step {
 	if !step.Done() || f.State.Phase == progress.Complete {
 		return step
 	}
-	next := nextPhase(f)
-	// Entering Applying makes the state forget the suspension.
-	if wouldUndoFixByHand(f, next) {
-		return awaitFixedSpec()
+	if wouldUndoFixByHand(f) {
+		return waiting(untilFixedSpec)
 	}
-	return emit(entered(f, next))
+	return emit(entered(f, nextPhase(f)))
 }
 
-func awaitFixedSpec() Step { return waiting(Wait{Reason: ForResume, Paused: true}) }
+var untilFixedSpec = Wait{Reason: ForResume, Paused: true}
 
-// wouldUndoFixByHand reports whether a phase writes a revision, though the spec has changed in a suspension since. That spec
+// awaitsFixedSpec reports whether the revision stands still, as it did in the suspension. Pre-hooks run to their end first, since no
+// repair is made until then.
+func awaitsFixedSpec(f Facts) bool { return wouldUndoFixByHand(f) && f.State.Phase != progress.PreHooks }
+
+// wouldUndoFixByHand reports whether a revision has yet to be written whole, though the spec has changed in a suspension since. That spec
 // may have the edits that were made by hand, and they cannot be told from what the revision has still to change.
-func wouldUndoFixByHand(f Facts, phase progress.Phase) bool {
-	return phase.Applies() && f.Head.Operation != Rollback && f.State.Pending.Resume && specChanged(f)
+func wouldUndoFixByHand(f Facts) bool {
+	return f.State.Phase.Before(progress.Starting) && f.Head.Operation != Rollback && f.State.Pending.Resume && specChanged(f)
 }
 
 // awaitOwnObjects keeps a revision from passing while edits from a suspension stand, since what has passed may be those edits.

@@ -19,7 +19,7 @@ func isUnderWay(s progress.State) bool {
 // watchLiveChecks asks each check that the revision's phase does not ask, if it repeats or if the addon needs its answer to be Available.
 func watchLiveChecks(f Facts, current Obstacle) Step {
 	isHeldUp := current.Wait.Reason == ForSuspended || current.Wait.Reason == ForTurn
-	stopped := f.State.Suspended || f.State.Failure != nil || isHeldUp || wouldUndoFixByHand(f, f.State.Phase)
+	stopped := f.State.Suspended || f.State.Failure != nil || isHeldUp || awaitsFixedSpec(f)
 	// While pods are being replaced or are starting, it is for the phases to say what a wrong answer means.
 	replacingPods := !stopped && !f.State.Phase.Before(progress.Applying) && f.State.Phase.Before(progress.Soaking)
 	due := f.Timers.underWay.reaches(heldUpAfter, f.Now)
@@ -45,7 +45,7 @@ func isLeftToPhase(f Facts, p check.Probe) bool {
 	switch {
 	case f.Spec.Invalid != nil:
 		return true // The fault may be in the check.
-	case f.State.Suspended:
+	case f.State.Suspended, awaitsFixedSpec(f):
 		return false
 	case f.State.Phase == progress.Baseline, openCheckRequest(f) != "":
 		return true

@@ -130,7 +130,7 @@ func needsTurnAgain(f Facts) bool {
 	switch {
 	case !takesTurns(f), !wasInterrupted(f), progress.Canary.Before(f.State.Phase):
 		return false
-	case f.State.Failure != nil, wouldUndoFixByHand(f, f.State.Phase):
+	case f.State.Failure != nil, awaitsFixedSpec(f):
 		return false
 	}
 	mayBeFix := f.Head.Operation == Rollback || f.Head.Critical.Waiver.Why != "" || f.State.Availability.Lost() || isAskedToHurry(f)

@@ -82,7 +82,9 @@ var untilFixedSpec = Wait{Reason: ForResume, Paused: true}
 
 // awaitsFixedSpec reports whether the revision stands still, as it did in the suspension. Pre-hooks run to their end first, since no
 // repair is made until then.
-func awaitsFixedSpec(f Facts) bool { return wouldUndoFixByHand(f) && f.State.Phase != progress.PreHooks }
+func awaitsFixedSpec(f Facts) bool {
+	return wouldUndoFixByHand(f) && f.State.Phase != progress.PreHooks
+}
 
 // wouldUndoFixByHand reports whether a revision has yet to be written whole, though the spec has changed in a suspension since. That spec
 // may have the edits that were made by hand, and they cannot be told from what the revision has still to change.

@@ -16,7 +16,7 @@ var promised = []string{
 }
 
 // announced are the breaks for which CHANGELOG.md has an upgrade step. The list starts empty after each release.
-var announced = []string{"./store.Client.Backup"}
+var announced = []string{"./store.Client.Backup", "ballast.sh_addons.yaml: v1.status has another map type"}
 
 // promisedBreaks picks, from apidiff's report of incompatible changes, those that touch what is promised.
 func promisedBreaks(report string) (breaks []string) {

@@ -59,8 +59,12 @@ func schemaBreaks(path string, old, now apiextensions.JSONSchemaProps) (breaks [
 	if now.Enum != nil && (old.Enum == nil || slices.ContainsFunc(old.Enum, lost)) {
 		breaks = append(breaks, path+" has lost a choice")
 	}
+	if !reflect.DeepEqual(old.XMapType, now.XMapType) {
+		breaks = append(breaks, path+" has another map type")
+	}
 	for _, schema := range []*apiextensions.JSONSchemaProps{&old, &now} {
 		schema.Description, schema.Properties, schema.Items, schema.Required, schema.Enum = "", nil, nil, nil, nil
+		schema.XMapType = nil
 	}
 	if !reflect.DeepEqual(old, now) {
 		breaks = append(breaks, path+" has another type, default or rule")

@@ -17,6 +17,7 @@ func TestOnlyAdditionsToTheCRDAreCompatible(t *testing.T) {
 		{"required: []", "required: [drift]", "v1.drift has become required"},
 		{"path: {", "paths: {", "v1.ignore[].path is gone"},
 		{"path: {type: string", "path: {type: string, maxLength: 3", "v1.ignore[].path has another type, default or rule"},
+		{"items: {", "items: {x-kubernetes-map-type: atomic, ", "v1.ignore[] has another map type"},
 		{"served: true", "served: false", "v1 is no longer served"},
 		{"Cluster", "Namespaced", "the CRD's names or scope have changed"},
 	} {

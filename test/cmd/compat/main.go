@@ -39,7 +39,9 @@ func run(ctx context.Context) error {
 			return err
 		}
 		for _, text := range inCRD {
-			breaks = append(breaks, "- "+name+": "+text)
+			if found := name + ": " + text; !slices.Contains(announced, found) {
+				breaks = append(breaks, "- "+found)
+			}
 		}
 	}
 	slices.Sort(breaks)

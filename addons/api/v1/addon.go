@@ -37,7 +37,7 @@ const (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=ballast
 // +kubebuilder:subresource:status
-// +kubebuilder:metadata:annotations="ballast.sh/schema-revision=3"
+// +kubebuilder:metadata:annotations="ballast.sh/schema-revision=4"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Revision",type=integer,JSONPath=`.status.revision`

@@ -3,7 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
-    ballast.sh/schema-revision: "3"
+    ballast.sh/schema-revision: "4"
     controller-gen.kubebuilder.io/version: v0.22.0
   name: addons.ballast.sh
 spec:

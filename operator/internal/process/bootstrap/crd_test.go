@@ -17,6 +17,7 @@ var schemas = map[int]string{
 	1: "67fdebf57db90e7d",
 	2: "6c9c8ee430c65223",
 	3: "a0812c6330ee172e",
+	4: "1fbb81494eb2a47a",
 }
 
 // Clusters upgrade the CRD only when its marker rises, so a change without one would never reach them.

@@ -243,6 +243,20 @@ func TestARevisionDoesNotBecomeHealthyOnPodsThatWereFixedByHand(t *testing.T) {
 	}
 }
 
+// wantFixByHandKept fixes a suspended and frozen addon by hand and in its spec, resumes it, and wants the fix to last until it is unfrozen.
+func (a *addon) wantFixByHandKept() {
+	a.setImageAs("kubectl", good+"-fix")
+	a.setValues(values{Image: good + "-fix", Colour: "red"})
+	a.wait(5 * time.Second)
+
+	a.switchSuspension()
+	a.settle()
+	a.wantImage(good + "-fix")
+	a.freeze(0)
+	a.wait(timeout)
+	a.wantReason("Healthy")
+}
+
 func TestAHalfAppliedRevisionDoesNotUndoAFixByHandWhileItsSpecIsDeferred(t *testing.T) {
 	tells(t, func(web *addon) {
 		web.switchWebhook()
@@ -251,16 +265,7 @@ func TestAHalfAppliedRevisionDoesNotUndoAFixByHandWhileItsSpecIsDeferred(t *test
 		web.switchSuspension()
 		web.freeze(forEver)
 		web.switchWebhook()
-		web.setImageAs("kubectl", good+"-fix")
-		web.setValues(values{Image: good + "-fix", Colour: "red"})
-		web.wait(5 * time.Second)
-
-		web.switchSuspension()
-		web.settle()
-		web.wantImage(good + "-fix")
-		web.freeze(0)
-		web.wait(timeout)
-		web.wantReason("Healthy")
+		web.wantFixByHandKept()
 	})
 }
 
@@ -281,16 +286,7 @@ func TestARevisionThatHasWrittenNothingDoesNotUndoAFixByHandWhileItsSpecIsDeferr
 				}
 				web.switchSuspension()
 				web.freeze(forEver)
-				web.setImageAs("kubectl", good+"-fix")
-				web.setValues(values{Image: good + "-fix", Colour: "red"})
-				web.wait(5 * time.Second)
-
-				web.switchSuspension()
-				web.settle()
-				web.wantImage(good + "-fix")
-				web.freeze(0)
-				web.wait(timeout)
-				web.wantReason("Healthy")
+				web.wantFixByHandKept()
 			})
 		})
 	}
